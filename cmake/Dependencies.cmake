@@ -1,0 +1,20 @@
+# Header libraries come from the system where it has them.
+include(FetchContent)
+
+function(layoutfuzz_require package version url)
+  find_package(${package} ${version} QUIET GLOBAL)
+  if(NOT ${package}_FOUND)
+    message(STATUS "${package} ${version} is not installed; fetching it")
+    FetchContent_Declare(${package} URL ${url} DOWNLOAD_EXTRACT_TIMESTAMP ON SYSTEM)
+    FetchContent_MakeAvailable(${package})
+  endif()
+endfunction()
+
+layoutfuzz_require(nlohmann_json 3.11 https://github.com/nlohmann/json/releases/download/v3.11.3/json.tar.xz)
+layoutfuzz_require(CLI11 2.1 https://github.com/CLIUtils/CLI11/archive/refs/tags/v2.4.2.tar.gz)
+layoutfuzz_require(spdlog 1.10 https://github.com/gabime/spdlog/archive/refs/tags/v1.14.1.tar.gz)
+find_package(Threads REQUIRED)
+
+if(LAYOUTFUZZ_CUDA)
+  find_package(CUDAToolkit QUIET)
+endif()

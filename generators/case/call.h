@@ -1,0 +1,104 @@
+// One call of an operator, down to the bytes around its tensors.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "generators/case/dtype.h"
+#include "generators/case/layout.h"
+#include "generators/case/value.h"
+
+namespace layoutfuzz {
+
+// What fills the gaps of a storage and the margins around it. Simplest first.
+enum class Poison : std::uint8_t { kNaN, kHigh, kLow, kPattern, kZero };
+std::string_view name_of(Poison poison);
+Number poison_value(Poison poison, DType dtype);
+
+// Which end of a storage lies flush against unmapped memory.
+enum class Guard : std::uint8_t { kNone, kAfter, kBefore };
+
+// Storages start this aligned, plus their misalignment.
+inline constexpr std::int64_t kBaseAlignment = 256;
+// A larger storage is sparse: its gaps are zero and only its viewed elements are checked.
+inline constexpr std::int64_t kMaxPoisonedBytes = 64 << 20;
+
+// All quantities are bytes. Margins lie outside the storage, so a view's offset 0 stays 0.
+struct Storage {
+  std::int64_t bytes = 0;
+  std::int64_t misalignment = 0;
+  std::int64_t margin_before = 0;
+  std::int64_t margin_after = 0;
+  Poison poison = Poison::kNaN;
+  Guard guard = Guard::kNone;
+
+  bool is_sparse() const { return bytes > kMaxPoisonedBytes; }
+};
+
+struct Tensor {
+  std::size_t argument = 0;  // A position in Call::arguments.
+  std::size_t storage = 0;   // A position in Call::storages; tensors may share one.
+  DType dtype = DType::kFloat32;
+  Layout layout;
+  bool conj = false;
+  bool neg = false;
+  // Row-major, as the kernel should see them: after the lazy bits. Shared between calls, so that
+  // pointer equality means "the same values".
+  std::shared_ptr<const Bytes> values;
+
+  Number at(std::int64_t position) const {
+    return read_number(dtype, values->data() + position * element_bytes(dtype));
+  }
+  // The values as memory holds them: before the lazy bits.
+  std::shared_ptr<const Bytes> stored_values() const;
+};
+
+struct Argument {
+  std::string name;
+  Value value;
+};
+
+struct Call {
+  std::vector<Argument> arguments;  // In schema order.
+  std::vector<Tensor> tensors;
+  std::vector<Storage> storages;
+  std::uint8_t fresh_fill = 0xFF;  // Every byte of what the kernel allocates starts as this.
+  std::int64_t tuning = 0;         // Which of an autotuned kernel's configurations runs.
+
+  const Value* find(std::string_view name) const;
+  const std::string& name_of(const Tensor& tensor) const { return arguments[tensor.argument].name; }
+  // "self", or "tensors[1]" for a member of a list.
+  std::string label_of(std::size_t tensor) const;
+  bool shares_storage(std::size_t tensor) const;
+  // The distance of a tensor's data pointer from a multiple of kBaseAlignment.
+  std::int64_t pointer_residue(const Tensor& tensor) const;
+  // Logical elements, summed over all tensors.
+  std::int64_t elements() const;
+};
+
+// A call, and the earlier calls without which it does not fail.
+struct Case {
+  Call call;
+  std::vector<Call> before;
+};
+
+// Drops unused storages and sizes the others to their views.
+void fit_storages(Call& call);
+// Makes values agree wherever elements share an address.
+void reconcile_values(Call& call);
+// Both of the above: restores a call's invariants after an edit.
+void settle(Call& call);
+
+// Gives one tensor a storage of its own and a packed layout. The caller settles.
+void pack_tensor(Call& call, std::size_t tensor);
+// The same values, freshly allocated with canonical strides at offset 0.
+Call packed_twin(const Call& call);
+
+// Flips sign bits in place. It is its own inverse.
+void apply_lazy_bits(DType dtype, bool conj, bool neg, Bytes& values);
+Bytes convert_values(const Bytes& values, DType from, DType to);
+
+}  // namespace layoutfuzz

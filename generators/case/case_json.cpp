@@ -1,0 +1,342 @@
+#include "generators/case/case_json.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "generators/json.h"
+#include "generators/text.h"
+
+namespace layoutfuzz {
+namespace {
+
+constexpr std::array<std::string_view, 3> kGuardNames{"none", "after", "before"};
+constexpr std::int64_t kMaxStride = std::int64_t{1} << 36;
+constexpr std::size_t kMaxTensors = 64;
+
+// JSON has no NaN or infinity.
+Json real_to_json(double number) {
+  if (std::isnan(number)) return "nan";
+  if (std::isinf(number)) return number > 0 ? "inf" : "-inf";
+  return number;
+}
+
+double real_from_json(const Json& json) {
+  if (json.is_number()) return json.get<double>();
+  if (json == "nan") return NAN;
+  if (json == "inf") return INFINITY;
+  if (json == "-inf") return -INFINITY;
+  throw InputError(R"(expected a number, "nan", "inf" or "-inf", not )" +
+                   dump_json(json).substr(0, 40));
+}
+
+Json complex_to_json(Number number) {
+  return Json::array({real_to_json(number.real()), real_to_json(number.imag())});
+}
+
+Number number_from_json(const Json& json) {
+  if (!json.is_array() || json.size() != 2) return real_from_json(json);
+  return {real_from_json(json[0]), real_from_json(json[1])};
+}
+
+Json element_to_json(DType dtype, const std::byte* element) {
+  if (dtype == DType::kBool) return read_integer(dtype, element) != 0;
+  if (!is_inexact(dtype)) return read_integer(dtype, element);
+  const Number number = read_number(dtype, element);
+  return is_complex(dtype) ? complex_to_json(number) : real_to_json(number.real());
+}
+
+void element_from_json(const Json& json, DType dtype, std::byte* element) {
+  if (is_inexact(dtype)) {
+    write_number(dtype, element, is_complex(dtype) ? number_from_json(json) : real_from_json(json));
+  } else if (json.is_boolean()) {
+    write_integer(dtype, element, json.get<bool>() ? 1 : 0);
+  } else {
+    const auto high =
+        dtype == DType::kInt64 ? INT64_MAX : static_cast<std::int64_t>(info(dtype).highest);
+    write_integer(dtype, element,
+                  integer_between(json, static_cast<std::int64_t>(info(dtype).lowest), high));
+  }
+}
+
+Json tensor_to_json(const Tensor& tensor) {
+  Json json{{"dtype", name_of(tensor.dtype)},
+            {"sizes", tensor.layout.sizes},
+            {"strides", tensor.layout.strides},
+            {"offset", tensor.layout.offset},
+            {"storage", tensor.storage}};
+  if (tensor.conj) json["conj"] = true;
+  if (tensor.neg) json["neg"] = true;
+  Json& values = json["values"] = Json::array();
+  for (std::size_t at = 0; at < tensor.values->size(); at += element_bytes(tensor.dtype)) {
+    values.push_back(element_to_json(tensor.dtype, tensor.values->data() + at));
+  }
+  return json;
+}
+
+Json argument_to_json(const Call& call, const Value& value) {
+  if (const auto* tensor = value.get_if<TensorRef>())
+    return tensor_to_json(call.tensors[tensor->index]);
+  if (!value.is<Value::List>()) return to_json(value);
+  Json items = Json::array();
+  for (const Value& item : value.list()) items.push_back(argument_to_json(call, item));
+  return items;
+}
+
+Json call_to_json(const Call& call) {
+  Json json{{"args", Json::object()}, {"storages", Json::array()}, {"fresh_fill", call.fresh_fill}};
+  for (const Argument& argument : call.arguments) {
+    json["args"][argument.name] = argument_to_json(call, argument.value);
+  }
+  for (const Storage& storage : call.storages) {
+    json["storages"].push_back({{"bytes", storage.bytes},
+                                {"misalignment", storage.misalignment},
+                                {"margin_before", storage.margin_before},
+                                {"margin_after", storage.margin_after},
+                                {"poison", name_of(storage.poison)},
+                                {"guard", kGuardNames[static_cast<std::size_t>(storage.guard)]}});
+  }
+  if (call.tuning != 0) json["tuning"] = call.tuning;
+  return json;
+}
+
+std::int64_t bounded(const Json& object, const std::string& key, std::int64_t high,
+                     std::int64_t fallback) {
+  if (!object.contains(key)) return fallback;
+  return within(key, [&] { return integer_between(object[key], 0, high); });
+}
+
+Dims dims_from_json(const Json& object, const std::string& key, std::int64_t high) {
+  const Json& json = required(object, key);
+  return within(key, [&] {
+    if (!json.is_array() || json.size() > kMaxRank) {
+      throw InputError(concat("expected a list of at most ", kMaxRank, " whole numbers"));
+    }
+    Dims dims;
+    for (const Json& item : json) dims.push_back(integer_between(item, 0, high));
+    return dims;
+  });
+}
+
+Layout layout_from_json(const Json& json) {
+  const Dims sizes = dims_from_json(json, "sizes", kMaxCaseElements);
+  Dims extents = sizes;
+  std::ranges::replace(extents, 0, 1);
+  if (product(extents) > kMaxCaseElements) {
+    throw InputError(concat("sizes: more than the limit of ", kMaxCaseElements, " elements"));
+  }
+  Layout layout = Layout::packed(sizes);
+  if (json.contains("strides")) layout.strides = dims_from_json(json, "strides", kMaxStride);
+  if (layout.strides.size() != sizes.size()) {
+    throw InputError(
+        concat("has ", sizes.size(), " sizes but ", layout.strides.size(), " strides"));
+  }
+  layout.offset = bounded(json, "offset", kMaxStride, 0);
+  return layout;
+}
+
+std::shared_ptr<const Bytes> values_from_json(const Json& json, const Tensor& tensor) {
+  if (!json.is_array() || std::ssize(json) != tensor.layout.numel()) {
+    throw InputError(concat("expected a flat list of ", tensor.layout.numel(),
+                            " elements for sizes ", format_dims(tensor.layout.sizes),
+                            "; remove the key to have them generated"));
+  }
+  auto values = std::make_shared<Bytes>(json.size() * element_bytes(tensor.dtype));
+  for (std::size_t i = 0; i < json.size(); ++i) {
+    element_from_json(json[i], tensor.dtype, values->data() + i * element_bytes(tensor.dtype));
+  }
+  return values;
+}
+
+Storage storage_from_json(const Json& json) {
+  refuse_unknown_keys(
+      json, {"bytes", "misalignment", "margin_before", "margin_after", "poison", "guard"});
+  Storage storage;
+  storage.misalignment = bounded(json, "misalignment", kBaseAlignment - 1, 0);
+  const auto poison = optional_as<std::string>(json, "poison", "nan");
+  while (name_of(storage.poison) != poison) {
+    if (storage.poison == Poison::kZero)
+      throw InputError("poison: expected nan, high, low, pattern or zero");
+    storage.poison = static_cast<Poison>(static_cast<int>(storage.poison) + 1);
+  }
+  const auto* guard =
+      std::ranges::find(kGuardNames, optional_as<std::string>(json, "guard", "none"));
+  if (guard == kGuardNames.end()) throw InputError("guard: expected none, after or before");
+  storage.guard = static_cast<Guard>(guard - kGuardNames.begin());
+  return storage;
+}
+
+class CallReader {
+ public:
+  Call read(const Json& json) {
+    refuse_unknown_keys(json, {"args", "storages", "fresh_fill", "tuning", "before"});
+    const Json storages = json.value("storages", Json::array());
+    if (!storages.is_array() || storages.size() > kMaxTensors) {
+      throw InputError(concat("storages: expected a list of at most ", kMaxTensors));
+    }
+    for (const Json& storage : storages) {
+      call_.storages.push_back(within("storages", [&] { return storage_from_json(storage); }));
+    }
+    listed_storages_ = storages.size();
+    const Json& arguments = required(json, "args");
+    if (!arguments.is_object()) throw InputError("args: expected an object keyed by argument name");
+    for (const auto& item : arguments.items()) {
+      Value value = within("args." + item.key(), [&] { return read_argument(item.value()); });
+      call_.arguments.push_back({item.key(), std::move(value)});
+    }
+    call_.fresh_fill = bounded(json, "fresh_fill", UINT8_MAX, call_.fresh_fill);
+    call_.tuning = bounded(json, "tuning", INT32_MAX, 0);
+    place_tensors(storages);
+    return std::move(call_);
+  }
+
+ private:
+  Value read_argument(const Json& json) {
+    if (json.is_object() && !json.contains("float") && !json.contains("complex"))
+      return read_tensor(json);
+    if (!json.is_array()) return value_from_json(json);
+    Value::List items;
+    for (const Json& item : json) {
+      if (item.is_array()) throw InputError("lists cannot be nested");
+      items.push_back(read_argument(item));
+    }
+    return items;
+  }
+
+  Value read_tensor(const Json& json) {
+    refuse_unknown_keys(
+        json, {"dtype", "sizes", "strides", "offset", "storage", "conj", "neg", "values"});
+    if (call_.tensors.size() == kMaxTensors)
+      throw InputError(concat("more than ", kMaxTensors, " tensors"));
+    Tensor tensor;
+    tensor.argument = call_.arguments.size();
+    tensor.dtype = parse_dtype(required_as<std::string>(json, "dtype"));
+    tensor.layout = layout_from_json(json);
+    tensor.conj = optional_as(json, "conj", false);
+    tensor.neg = optional_as(json, "neg", false);
+    if (tensor.conj && !is_complex(tensor.dtype)) throw InputError("conj needs a complex dtype");
+    if (tensor.neg && !is_inexact(tensor.dtype))
+      throw InputError("neg needs a floating or complex dtype");
+    if (tensor.layout.end() > kMaxStorageBytes / element_bytes(tensor.dtype)) {
+      throw InputError(
+          concat("the view spans more than the limit of ", kMaxStorageBytes >> 30, " GiB"));
+    }
+    if (json.contains("values")) {
+      tensor.values = within("values", [&] { return values_from_json(json["values"], tensor); });
+    }
+    tensor.storage = bounded(json, "storage", kMaxTensors, std::ssize(call_.storages));
+    if (!json.contains("storage")) {
+      call_.storages.emplace_back();
+    } else if (tensor.storage >= listed_storages_) {
+      throw InputError(concat("storage ", tensor.storage, " is not in the list 'storages'"));
+    }
+    call_.tensors.push_back(std::move(tensor));
+    if (call_.elements() > 2 * kMaxCaseElements) {
+      throw InputError(
+          concat("the tensors hold more than the limit of ", 2 * kMaxCaseElements, " elements"));
+    }
+    return TensorRef{call_.tensors.size() - 1};
+  }
+
+  // Sizes the storages to their views, then lets what the file states take precedence.
+  void place_tensors(const Json& storages) {
+    std::vector<std::size_t> listed_as;
+    for (const Tensor& tensor : call_.tensors) {
+      listed_as.push_back(tensor.storage);
+      if (std::ranges::find(call_.tensors, tensor.storage, &Tensor::storage)->dtype !=
+          tensor.dtype) {
+        throw InputError("tensors that share a storage must have one dtype");
+      }
+      if (call_.storages[tensor.storage].misalignment % element_bytes(tensor.dtype) != 0) {
+        throw InputError("storages: misalignment must be a multiple of the element size");
+      }
+    }
+    fit_storages(call_);
+    for (std::size_t i = 0; i < call_.tensors.size(); ++i) {
+      if (listed_as[i] >= listed_storages_) continue;
+      within(concat("storages[", listed_as[i], "]"),
+             [&] { apply_stated_sizes(storages[listed_as[i]], i); });
+    }
+  }
+
+  void apply_stated_sizes(const Json& json, std::size_t index) {
+    const Tensor& tensor = call_.tensors[index];
+    Storage& storage = call_.storages[tensor.storage];
+    const std::int64_t bytes = element_bytes(tensor.dtype);
+    storage.bytes = bounded(json, "bytes", kMaxStorageBytes, storage.bytes);
+    storage.margin_before =
+        bounded(json, "margin_before", 8 * kMaxPoisonedBytes, storage.margin_before);
+    storage.margin_after =
+        bounded(json, "margin_after", 8 * kMaxPoisonedBytes, storage.margin_after);
+    if (tensor.layout.end() * bytes > storage.bytes) {
+      throw InputError(concat("the view '", call_.label_of(index), "' reaches byte ",
+                              tensor.layout.end() * bytes, ", outside its storage of ",
+                              storage.bytes,
+                              " bytes; remove the key 'bytes' to have the storage fitted"));
+    }
+    if (storage.bytes % bytes != 0 || storage.margin_before % bytes != 0 ||
+        storage.margin_after % bytes != 0) {
+      throw InputError("bytes and margins must be multiples of the element size");
+    }
+  }
+
+  Call call_;
+  std::size_t listed_storages_ = 0;
+};
+
+}  // namespace
+
+Json to_json(const Value& value) {
+  if (value.is<bool>()) return value.truthy();
+  if (value.is<std::int64_t>()) return value.integer();
+  if (value.is<std::string>()) return value.text();
+  if (value.is<double>()) {
+    return std::isfinite(value.real()) ? Json(value.real())
+                                       : Json{{"float", real_to_json(value.real())}};
+  }
+  if (const auto* number = value.get_if<Number>())
+    return Json{{"complex", complex_to_json(*number)}};
+  if (!value.is<Value::List>()) return nullptr;
+  Json items = Json::array();
+  for (const Value& item : value.list()) items.push_back(to_json(item));
+  return items;
+}
+
+Value value_from_json(const Json& json) {
+  if (json.is_null()) return {};
+  if (json.is_boolean()) return json.get<bool>();
+  if (json.is_number_integer()) return integer_between(json, INT64_MIN, INT64_MAX);
+  if (json.is_number()) return json.get<double>();
+  if (json.is_string()) return json.get<std::string>();
+  if (json.contains("complex")) return number_from_json(json["complex"]);
+  if (json.is_object()) return real_from_json(required(json, "float"));
+  Value::List items;
+  for (const Json& item : json) items.push_back(value_from_json(item));
+  return items;
+}
+
+Json to_json(const Case& tensor_case) {
+  Json json = call_to_json(tensor_case.call);
+  for (const Call& earlier : tensor_case.before) json["before"].push_back(call_to_json(earlier));
+  return json;
+}
+
+Case case_from_json(const Json& json) {
+  Case tensor_case{CallReader().read(json), {}};
+  if (!json.contains("before")) return tensor_case;
+  if (!json["before"].is_array() || json["before"].size() > kMaxEarlierCalls) {
+    throw InputError(concat("before: expected a list of at most ", kMaxEarlierCalls, " calls"));
+  }
+  std::int64_t elements = 0;
+  for (const Json& earlier : json["before"]) {
+    tensor_case.before.push_back(within("before", [&] { return CallReader().read(earlier); }));
+    elements += tensor_case.before.back().elements();
+    if (elements > 2 * kMaxCaseElements) {
+      throw InputError(
+          concat("before: more than the limit of ", 2 * kMaxCaseElements, " elements"));
+    }
+  }
+  return tensor_case;
+}
+
+}  // namespace layoutfuzz

@@ -1,0 +1,56 @@
+// Where a tensor's elements sit in its storage.
+//
+// Strides and offset count elements, never bytes. A zero stride broadcasts, so distinct indices
+// may share an address: ask may_overlap() before writing through a layout.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace layoutfuzz {
+
+using Dims = std::vector<std::int64_t>;
+inline constexpr int kMaxRank = 16;
+
+// Saturates instead of overflowing.
+std::int64_t product(const Dims& sizes);
+// As Python prints a tuple.
+std::string format_dims(const Dims& dims);
+// The coordinates of the element at a row-major position.
+Dims unravel(std::int64_t position, const Dims& sizes);
+
+struct Layout {
+  Dims sizes;
+  Dims strides;
+  std::int64_t offset = 0;
+
+  // Row-major, without gaps, at offset 0: the layout of a fresh tensor.
+  static Layout packed(Dims sizes);
+
+  int rank() const { return static_cast<int>(sizes.size()); }
+  std::int64_t numel() const { return product(sizes); }
+  // One past the last storage element that the view reaches.
+  std::int64_t end() const;
+  // As in PyTorch: the offset and the strides of size-1 dims are ignored.
+  bool is_contiguous() const;
+  // Errs towards true for interleaved strides.
+  bool may_overlap() const;
+  // The storage element that holds a row-major position.
+  std::int64_t address_of(std::int64_t position) const;
+
+  // The same character (order, steps, padding, zero strides) at other sizes of the same rank.
+  Layout refitted(const Dims& new_sizes) const;
+
+  bool operator==(const Layout&) const = default;
+};
+
+// Copies between packed row-major elements and a storage. Where a layout overlaps, scatter keeps
+// the last element.
+void scatter(const Layout& layout, std::int64_t element_bytes, const std::byte* packed,
+             std::byte* storage);
+void gather(const Layout& layout, std::int64_t element_bytes, const std::byte* storage,
+            std::byte* packed);
+
+}  // namespace layoutfuzz

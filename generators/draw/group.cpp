@@ -1,0 +1,209 @@
+#include "generators/draw/group.h"
+
+#include <algorithm>
+#include <array>
+
+#include "generators/draw/layouts.h"
+#include "generators/text.h"
+
+namespace layoutfuzz {
+namespace {
+
+// The first groups stay small, float32 and ordinary: the likeliest triggers at the least cost.
+constexpr std::int64_t kPlainGroups = 4;
+constexpr std::int64_t kUnnumbered = INT64_MAX;
+constexpr int kDrawAttempts = 40;
+
+DrawLimits draw_limits(const Operator& op, const DrawSettings& settings, ChoiceSource& choices,
+                       std::int64_t number) {
+  DrawLimits limits{.elements = 256, .dtypes = usable_dtypes(op, settings)};
+  if (number < kPlainGroups) {
+    limits.dtypes.resize(1);
+  } else {
+    constexpr std::array<std::int64_t, 6> kBudgets{16, 80, 600, 4200, 33'000, INT64_MAX};
+    const int budget = choices.weighted({16, 30, 30, 19, 3, 2});
+    limits.elements = kBudgets[budget];
+    limits.allow_empty = choices.percent(7);
+    limits.prefer_long = choices.percent(budget >= 3 ? 60 : 15);
+  }
+  limits.elements = std::min({limits.elements, settings.max_elements, op.max_elements});
+  return limits;
+}
+
+// The first group of every operator has a (7, 17) input, or the nearest that its spec allows.
+Wishes anchor_wishes(const Operator& op) {
+  const Value shape = Dims{7, 17};
+  for (const std::size_t index : op.draw_order) {
+    const Parameter& parameter = op.schema.parameters[index];
+    if (parameter.is_tensor())
+      return {{parameter.name, parameter.is_list() ? Value(Value::List{shape, shape}) : shape}};
+  }
+  return {};
+}
+
+void fill(Problem& problem, ValueStyle style, std::uint64_t seed, bool keep_derived) {
+  for (std::size_t i = 0; i < problem.call.tensors.size(); ++i) {
+    if (keep_derived && !problem.spec_of(i).derived_from.empty()) continue;
+    Tensor& tensor = problem.call.tensors[i];
+    tensor.values = draw_values(tensor.dtype, tensor.layout.sizes, problem.rules[i], style,
+                                combine_seeds(seed, i));
+  }
+}
+
+bool meets_contracts(const Problem& problem) {
+  for (std::size_t i = 0; i < problem.call.tensors.size(); ++i) {
+    if (!problem.spec_of(i).shaped_by_result && !problem.admits_layout(i)) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+std::vector<DType> usable_dtypes(const Operator& op, const DrawSettings& settings) {
+  std::vector<DType> dtypes = op.dtypes;
+  if (!settings.dtypes.empty()) {
+    std::erase_if(dtypes,
+                  [&](DType dtype) { return std::ranges::count(settings.dtypes, dtype) == 0; });
+  }
+  return dtypes;
+}
+
+Group::Group(const Operator& op, DrawSettings settings, ChoiceSource& choices, std::int64_t number,
+             const Completion& complete)
+    : settings_(std::move(settings)), number_(number) {
+  if (usable_dtypes(op, settings_).empty()) return;
+  DrawLimits limits = draw_limits(op, settings_, choices, number);
+  for (int attempt = 0; attempt < kDrawAttempts && !exists(); ++attempt) {
+    Evaluator evaluator(op, choices, limits,
+                        number == 0 && attempt < 8 ? anchor_wishes(op) : Wishes());
+    auto problem = evaluate_problem(evaluator, settings_.max_elements);
+    if (problem && meets_contracts(*problem)) base_ = std::move(*problem);
+    if (attempt % 4 == 3)
+      limits.elements =
+          std::max<std::int64_t>(limits.elements / 2, std::min<std::int64_t>(limits.elements, 32));
+  }
+  if (!exists()) return;
+  const bool plain = number < kPlainGroups;
+  const auto style = static_cast<ValueStyle>(plain ? 0 : choices.weighted({70, 17, 13}));
+  // A new configuration costs a compile, so most groups keep the first.
+  if (settings_.vary_tuning && !plain && choices.percent(35))
+    base_.call.tuning = choices.between(1, 63);
+  seed_ = choices.seed();
+  fill(base_, style, seed_, false);
+  fit_storages(base_.call);
+  if (op.needs_completion()) complete(base_);
+  const auto too_large = [&](const Tensor& tensor) {
+    return tensor.layout.numel() > settings_.max_elements;
+  };
+  if (std::ranges::any_of(base_.call.tensors, too_large)) base_.op = nullptr;
+  current_ = base_;
+}
+
+Group Group::numbered(const Operator& op, const DrawSettings& settings, std::int64_t number,
+                      const Completion& complete) {
+  ChoiceSource choices(combine_seeds(combine_seeds(settings.seed, stable_hash(op.name())), number));
+  return {op, settings, choices, number, complete};
+}
+
+Group Group::from_choices(const Operator& op, const DrawSettings& settings, ChoiceSource& choices,
+                          const Completion& complete) {
+  return {op, settings, choices, kUnnumbered, complete};
+}
+
+const Call& Group::variant(std::int64_t index) {
+  // The last variant repeats the layouts before it with new values: the same addresses and strides.
+  const bool repeats = index == kGroupSize - 1 && number_ % 4 == 3 && !base_.op->needs_completion();
+  ChoiceSource choices(combine_seeds(seed_, repeats ? index - 1 : index));
+  current_.call.tensors = base_.call.tensors;
+  current_.call.storages = base_.call.storages;
+  if (repeats) fill(current_, ValueStyle::kDistinct, seed_ + 1, true);
+  if (number_ == 0) {
+    anchor_layouts(index);
+  } else if (index != 0) {
+    draw_layouts(choices);
+  }
+  return finish(choices);
+}
+
+const Call& Group::variant(ChoiceSource& choices) {
+  current_.call.tensors = base_.call.tensors;
+  current_.call.storages = base_.call.storages;
+  if (choices.percent(90)) draw_layouts(choices);
+  return finish(choices);
+}
+
+// Often exactly one tensor is odd, so that one bug does not hide another; often all are.
+void Group::draw_layouts(ChoiceSource& choices) {
+  const std::int64_t count = std::ssize(current_.call.tensors);
+  const int spread = choices.weighted({52, 24, 12, 12});
+  const std::int64_t chosen = choices.below(count);
+  std::vector<Tensor>& tensors = current_.call.tensors;
+  for (std::int64_t i = 0; i < count; ++i) {
+    if (spread == 0 ? i != chosen : spread == 2 && i != chosen && choices.percent(50)) continue;
+    // Kernels have fast paths for operands that all have one layout.
+    if (spread == 3 && i > 0 && tensors[i].layout.sizes == tensors[0].layout.sizes) {
+      tensors[i].layout = tensors[0].layout;
+      if (current_.admits_layout(i)) continue;
+      tensors[i].layout = base_.call.tensors[i].layout;
+    }
+    draw_layout(current_, i, choices, settings_.large_bytes);
+  }
+  if (count > 1 && choices.percent(10)) draw_sharing(current_, choices);
+}
+
+// For (7, 17): strides (17, 1), (1, 7), (35, 2) at offset 1, and (0, 1). Variants 1 to 3 give them
+// to the first tensor; the later ones to the others, or pad and offset a lone tensor.
+void Group::anchor_layouts(std::int64_t index) {
+  using enum LayoutClass;
+  const std::vector<std::size_t>& order = base_.op->draw_order;
+  const auto first = std::ranges::find_if(order, [&](std::size_t argument) {
+    return base_.op->schema.parameters[argument].is_tensor();
+  });
+  const bool alone = current_.call.tensors.size() == 1;
+  constexpr std::array kOfFirst{kPacked, kPermuted, kStepped, kZeroStride,
+                                kPacked, kPacked,   kPacked,  kPadded};
+  constexpr std::array kOfOthers{kPacked,   kPacked,  kPacked,     kPacked,
+                                 kPermuted, kStepped, kZeroStride, kPadded};
+  constexpr std::array kOfLone{kPacked, kPermuted,    kStepped, kZeroStride,
+                               kOffset, kOverlapping, kPacked,  kPadded};
+  for (std::size_t i = 0; i < current_.call.tensors.size(); ++i) {
+    Tensor& tensor = current_.call.tensors[i];
+    const Dims sizes = tensor.layout.sizes;
+    const LayoutClass wanted = (alone                       ? kOfLone
+                                : tensor.argument == *first ? kOfFirst
+                                                            : kOfOthers)[index];
+    tensor.layout = typical_layout(sizes, wanted, wanted == kZeroStride ? 1 : 0);
+    if (wanted == kStepped && !sizes.empty()) {
+      Dims buffer = sizes;
+      buffer.back() = 2 * buffer.back() + 1;
+      tensor.layout.strides = Layout::packed(buffer).strides;
+      tensor.layout.strides.back() = 2;
+    }
+    if (wanted == kStepped || wanted == kOffset) tensor.layout.offset = 1;
+    if (!current_.admits_layout(i)) tensor.layout = Layout::packed(sizes);
+  }
+}
+
+const Call& Group::finish(ChoiceSource& choices) {
+  Call& call = current_.call;
+  const auto poison = static_cast<Poison>(choices.weighted({30, 25, 25, 18, 2}));
+  call.fresh_fill = choices.pick<std::uint8_t>({0xFF, 0xFF, 0x7B});
+  const Guard guard = !settings_.guard      ? Guard::kNone
+                      : choices.percent(25) ? Guard::kBefore
+                                            : Guard::kAfter;
+  for (Storage& storage : call.storages) {
+    storage.poison = poison;
+    storage.guard = guard;
+  }
+  fit_storages(call);
+  for (std::size_t i = 0; guard == Guard::kAfter && i < call.tensors.size(); ++i) {
+    if (current_.admits_layout(i))
+      continue;  // Ending at the guard moves the start, and its alignment.
+    call.storages[call.tensors[i].storage].guard = Guard::kBefore;
+    fit_storages(call);
+  }
+  reconcile_values(call);
+  return call;
+}
+
+}  // namespace layoutfuzz

@@ -1,0 +1,60 @@
+// A group is one logical problem in kGroupSize layouts, so that its reference is computed once and
+// its compiled kernel is reused. Case n of an operator is variant n % kGroupSize of group
+// n / kGroupSize, and depends only on the seed, the operator, the settings and n.
+#pragma once
+
+#include <functional>
+
+#include "generators/draw/problem.h"
+
+namespace layoutfuzz {
+
+inline constexpr std::int64_t kGroupSize = 8;
+inline constexpr std::int64_t kDefaultMaxElements = 1 << 18;
+
+struct DrawSettings {
+  std::uint64_t seed = 0;
+  std::int64_t max_elements = kDefaultMaxElements;
+  std::vector<DType> dtypes;     // Empty for all.
+  std::int64_t large_bytes = 0;  // See draw_layout.
+  bool guard = false;
+  bool vary_tuning = false;
+
+  bool operator==(const DrawSettings&) const = default;
+};
+
+// Those of the operator's dtypes that the settings allow.
+std::vector<DType> usable_dtypes(const Operator& op, const DrawSettings& settings);
+
+class Group {
+ public:
+  // `complete` fills in what only a worker can compute: out= shapes and derived values.
+  using Completion = std::function<void(Problem&)>;
+
+  static Group numbered(const Operator& op, const DrawSettings& settings, std::int64_t number,
+                        const Completion& complete);
+  // From a fuzzer's bytes; draw its variants from the rest of them.
+  static Group from_choices(const Operator& op, const DrawSettings& settings, ChoiceSource& choices,
+                            const Completion& complete);
+
+  // False when no draw met the spec's requirements within the size limit.
+  bool exists() const { return base_.op != nullptr; }
+  // Valid until the next call.
+  const Call& variant(std::int64_t index);
+  const Call& variant(ChoiceSource& choices);
+
+ private:
+  Group(const Operator& op, DrawSettings settings, ChoiceSource& choices, std::int64_t number,
+        const Completion& complete);
+  void draw_layouts(ChoiceSource& choices);
+  void anchor_layouts(std::int64_t index);
+  const Call& finish(ChoiceSource& choices);
+
+  DrawSettings settings_;
+  std::int64_t number_;
+  std::uint64_t seed_ = 0;
+  Problem base_;
+  Problem current_;
+};
+
+}  // namespace layoutfuzz

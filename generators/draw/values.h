@@ -1,0 +1,44 @@
+// The contents of tensors: distinct by position, and on a grid that keeps arithmetic exact.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "generators/case/call.h"
+
+namespace layoutfuzz {
+
+// Which values a tensor may hold.
+struct ValueRule {
+  std::optional<double> min, max;
+  std::vector<double> choices;   // Only these.
+  std::vector<double> required;  // Exactly these, in order.
+  std::optional<std::int64_t> unique_along;
+  bool unique = false;
+  bool sorted = false;  // Along the last dim.
+  bool nonzero = false;
+  bool finite = false;
+
+  // Whether elements depend on each other, so that no two may share an address.
+  bool links_elements() const { return unique || sorted || unique_along || !required.empty(); }
+};
+
+enum class ValueStyle : std::uint8_t {
+  kDistinct,
+  kTies,
+  kSpecial,  // With NaN, infinities and signed zeros.
+};
+
+std::shared_ptr<const Bytes> draw_values(DType dtype, const Dims& sizes, const ValueRule& rule,
+                                         ValueStyle style, std::uint64_t seed);
+
+// Small whole numbers where the rule allows: 1, 2, 3, ... or the reverse, as a person would write.
+std::shared_ptr<const Bytes> counting_values(DType dtype, const Dims& sizes, const ValueRule& rule,
+                                             double first, double step);
+
+bool obeys(const Tensor& tensor, const ValueRule& rule);
+bool has_ties(const Tensor& tensor);
+bool has_non_finite(const Tensor& tensor);
+
+}  // namespace layoutfuzz

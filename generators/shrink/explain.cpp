@@ -1,0 +1,303 @@
+#include "generators/shrink/explain.h"
+
+#include <algorithm>
+#include <bit>
+#include <map>
+
+#include "generators/draw/layouts.h"
+#include "generators/shrink/passes.h"
+#include "generators/spec/functions.h"
+#include "generators/text.h"
+
+namespace layoutfuzz {
+namespace {
+
+using enum LayoutClass;
+
+class Explainer {
+ public:
+  Explainer(const Editor& editor, Case minimal)
+      : editor_(editor), result_{.minimal = std::move(minimal)} {}
+
+  Explanation run() {
+    note_tied_tensors();
+    make_room();
+    std::map<std::string, std::string> stride_names;
+    for (std::size_t i = 0; i < call().tensors.size(); ++i) {
+      if ((classify(call(), i) & kNonContiguous) != 0)
+        stride_names[call().label_of(i)] = generalise_strides(i);
+    }
+    if (canonical_) {
+      result_.minimal = shrink_case(editor_, std::move(*canonical_));
+      note_tied_tensors();
+    }
+    for (std::size_t i = 0; i < call().tensors.size(); ++i) {
+      const ClassSet classes = classify(call(), i);
+      const auto general = stride_names.find(call().label_of(i));
+      if (general != stride_names.end() && (classes & kNonContiguous) != 0 &&
+          !general->second.empty()) {
+        add(i, general->second);
+      } else {
+        add_classes(i, classes & kNonContiguous);
+      }
+      add_classes(
+          i, classes & set_of(kSizeOneStride, kHugeStride, kConj, kNeg, kSharedStorage, kEmpty));
+      explain_address(i);
+      explain_shape(i);
+      explain_values(i);
+    }
+    explain_dtype();
+    explain_arguments();
+    if (call().tuning != 0) add("call", "autotune_config");
+    if (!result_.minimal.before.empty()) add("call", "after_earlier_call");
+    if (!result_.undone && classify(call()) != set_of(kPacked))
+      result_.undone = Case{packed_twin(call()), {}};
+    return std::move(result_);
+  }
+
+ private:
+  const Call& call() const { return result_.minimal.call; }
+
+  void add(const std::string& subject, std::string_view property) {
+    const Condition condition{subject, std::string(property)};
+    if (std::ranges::count(result_.trigger, condition) == 0) result_.trigger.push_back(condition);
+  }
+  void add(std::size_t tensor, std::string_view property) {
+    add(call().name_of(call().tensors[tensor]), property);
+  }
+
+  void add_classes(std::size_t tensor, ClassSet classes) {
+    for (int each = 0; each < kLayoutClassCount; ++each) {
+      if ((classes & set_of(each)) != 0) add(tensor, name_of(static_cast<LayoutClass>(each)));
+    }
+  }
+
+  std::optional<Case> failing(const std::optional<Case>& candidate) const {
+    return editor_.failing_form(candidate, !tied_.empty());
+  }
+
+  // Whether an edit that the spec grants makes the fault go away.
+  bool removes_fault(const Edit& edit, std::size_t tensor) {
+    const std::optional<Case> edited = editor_.apply(result_.minimal, edit);
+    if (!edited || tensor >= edited->call.tensors.size()) return false;
+    if (edited->call.tensors[tensor].layout == call().tensors[tensor].layout || failing(edited))
+      return false;
+    if (!result_.undone && (classify(call()) & ~kShapeClasses) == 0) result_.undone = edited;
+    return true;
+  }
+
+  // Shrinking prefers distinct values, so ties that remain matter, unless the layout forces them.
+  void note_tied_tensors() {
+    tied_.clear();
+    const Problem problem = adopt(editor_.op(), call());
+    for (std::size_t i = 0; i < call().tensors.size(); ++i) {
+      const Tensor& tensor = call().tensors[i];
+      if (!has_ties(tensor) || tensor.layout.may_overlap()) continue;
+      Tensor distinct = tensor;
+      distinct.values = counting_values(tensor.dtype, tensor.layout.sizes, problem.rules[i], 0, 1);
+      const auto refilled = editor_.apply(
+          result_.minimal, [&](Call& edited) { edited.tensors[i].values = distinct.values; });
+      if (!has_ties(distinct) && refilled && !editor_.failing_form(refilled)) tied_.push_back(i);
+    }
+  }
+
+  // A minimal case is too small to have most layouts, so find a larger one that still fails.
+  void make_room() {
+    roomy_ = result_.minimal;
+    const auto widen = [](Call& edited) {
+      for (Tensor& tensor : edited.tensors) {
+        Dims sizes = tensor.layout.sizes;
+        std::ranges::replace(sizes, 1, 2);
+        resize_tensor(tensor, sizes);
+      }
+    };
+    const std::optional<Case> wider = editor_.apply(roomy_, widen);
+    const std::optional<Case> still_failing = failing(wider);
+    needs_size_one_ = wider && !still_failing;
+    if (still_failing && still_failing->call.tensors.size() == call().tensors.size())
+      roomy_ = *still_failing;
+    for (std::size_t i = 0; i < call().tensors.size(); ++i) {
+      if ((classify(call(), i) & kNonContiguous) == 0 || roomy_.call.tensors[i].layout.rank() != 1)
+        continue;
+      const auto taller =
+          failing(editor_.apply(roomy_, editor_.add_leading_dim(roomy_.call, i, 2)));
+      if (taller && taller->call.tensors.size() == call().tensors.size()) roomy_ = *taller;
+    }
+  }
+
+  enum class Trial : std::uint8_t { kImpossible, kPasses, kFails };
+
+  Trial try_class(std::size_t tensor, LayoutClass stride_class,
+                  std::optional<Case>* witness = nullptr) const {
+    // An earlier call has the plainest strides already, so a sequence needs the other variant.
+    const int variant = roomy_.before.empty() ? 0 : 1;
+    const Layout layout =
+        typical_layout(roomy_.call.tensors[tensor].layout.sizes, stride_class, variant);
+    if ((classify_strides(layout) & set_of(stride_class)) == 0) return Trial::kImpossible;
+    const auto edited = editor_.apply_to(roomy_, roomy_.before.size(), [&](Call& each) {
+      if (tied_.empty()) editor_.counting(false)(each);
+      set_strides(tensor, layout.strides)(each);
+    });
+    if (!edited) return Trial::kImpossible;
+    std::optional<Case> form = failing(edited);
+    if (witness != nullptr) *witness = form;
+    return form ? Trial::kFails : Trial::kPasses;
+  }
+
+  // The most general class that holds, or nothing when only the case's own classes do.
+  std::string generalise_strides(std::size_t tensor) {
+    const ClassSet own = classify(call(), tensor);
+    std::optional<Case> stepped_case;
+    const Trial stepped = try_class(tensor, kStepped, &stepped_case);
+    const Trial padded = try_class(tensor, kPadded);
+    const Trial permuted = try_class(tensor, kPermuted);
+    if ((own & set_of(kChannelsLast)) != 0 && permuted == Trial::kPasses) return "channels_last";
+    std::string name;
+    if (stepped == Trial::kFails && padded != Trial::kPasses) {
+      const bool is_vector = padded == Trial::kImpossible && permuted == Trial::kImpossible;
+      if (is_vector ? try_class(tensor, kZeroStride) != Trial::kPasses
+                    : permuted != Trial::kPasses) {
+        name = "non_contiguous";
+      } else if ((own & kGapped) != 0 && !is_vector) {
+        name = "gapped";
+      }
+    }
+    if (!name.empty() && (own & kNonContiguous) != set_of(kStepped) && !canonical_)
+      canonical_ = std::move(stepped_case);
+    if (!name.empty()) return name;
+    // Of several classes that a case has at once, one alone may be enough.
+    if ((own & kGapped) != 0 && padded == Trial::kFails) return "padded";
+    if ((own & set_of(kStepped)) != 0 && stepped == Trial::kFails) return "stepped";
+    return (own & set_of(kPermuted)) != 0 && permuted == Trial::kFails ? "permuted" : "";
+  }
+
+  void explain_address(std::size_t tensor) {
+    const ClassSet classes = classify(call(), tensor);
+    if ((classes & set_of(kSharedStorage)) != 0) return;  // Slices of one buffer must start apart.
+    if (call().storages[call().tensors[tensor].storage].guard != Guard::kNone)
+      return add(tensor, "at_guard_page");
+    if ((classes & set_of(kOffset)) == 0) return add_classes(tensor, classes & set_of(kMisaligned));
+    const Tensor& view = call().tensors[tensor];
+    const auto fails_at = [&](std::int64_t offset, std::int64_t misalignment) {
+      return failing(editor_.apply_to(result_.minimal, SIZE_MAX, [&](Call& edited) {
+        edited.tensors[tensor].layout.offset = offset;
+        edited.storages[view.storage].misalignment = misalignment;
+      }));
+    };
+    if (fails_at(kBaseAlignment / element_bytes(view.dtype), 0)) return add(tensor, "offset");
+    add(tensor, fails_at(0, call().pointer_residue(view)) ? "misaligned" : "offset");
+  }
+
+  void explain_shape(std::size_t tensor) {
+    const Layout layout = call().tensors[tensor].layout;
+    const ClassSet classes = classify(call(), tensor);
+    const std::string& name = call().name_of(call().tensors[tensor]);
+    if (layout.rank() == 0 && removes_fault(editor_.add_leading_dim(call(), tensor, 1), tensor))
+      add(tensor, "rank_zero");
+    if (layout.rank() > 2 && (classes & set_of(kChannelsLast)) == 0 &&
+        spec_allows_lower_rank(tensor)) {
+      add(tensor, concat("rank_above_", layout.rank() - 1));
+    }
+    if (layout.numel() == 0) return;
+    if (needs_size_one_ && explain_broadcast(tensor)) return;
+    for (int dim = 0; dim < layout.rank(); ++dim) {
+      const std::int64_t size = layout.sizes[dim];
+      const auto unsigned_size = static_cast<std::uint64_t>(size);
+      const auto removed_at = [&](std::uint64_t other) {
+        return removes_fault(editor_.resize(tensor, dim, static_cast<std::int64_t>(other)), tensor);
+      };
+      const std::string subject = concat(name, " dim ", dim);
+      const bool implied = (classes & (kNonContiguous | set_of(kSizeOneStride))) != 0;
+      if (size == 1 && needs_size_one_ && !implied && removed_at(2) && removed_at(4))
+        add(subject, "size_one");
+      const std::uint64_t below = size > 4 ? std::bit_floor(unsigned_size - 1) : 0;
+      if (below != 0 && removed_at(below - 1)) add(subject, concat("longer_than_", below));
+      if (!std::has_single_bit(unsigned_size) && removed_at(std::bit_ceil(unsigned_size)))
+        add(subject, "not_power_of_two");
+    }
+  }
+
+  bool spec_allows_lower_rank(std::size_t tensor) const {
+    const auto lower = editor_.apply(result_.minimal, editor_.drop_dim(call(), tensor, 0, false));
+    const bool is_first = std::ranges::none_of(result_.trigger, [](const Condition& each) {
+      return each.property.starts_with("rank_above");
+    });
+    return is_first && lower && tensor < lower->call.tensors.size() &&
+           lower->call.tensors[tensor].layout.rank() < call().tensors[tensor].layout.rank();
+  }
+
+  bool explain_broadcast(std::size_t tensor) {
+    Value::List shapes;
+    for (const Tensor& each : call().tensors) shapes.emplace_back(each.layout.sizes);
+    const Dims full = broadcast_shapes(shapes);
+    const bool matters =
+        editor_.op().schema.pointwise &&
+        removes_fault([&](Call& edited) { resize_tensor(edited.tensors[tensor], full); }, tensor);
+    if (matters) add(tensor, "broadcast");
+    return matters;
+  }
+
+  void explain_values(std::size_t tensor) {
+    const Tensor& view = call().tensors[tensor];
+    if (!editor_.op().arguments[view.argument].derived_from.empty()) return;
+    if (std::ranges::count(tied_, tensor) != 0) add(tensor, "ties");
+    for (std::int64_t i = 0; i < view.layout.numel(); ++i) {
+      if (!is_finite(view.at(i))) add(tensor, is_nan(view.at(i)) ? "nan" : "inf");
+    }
+  }
+
+  void explain_dtype() {
+    const std::vector<DType>& dtypes = editor_.op().dtypes;
+    for (std::size_t i = 0; i < call().tensors.size(); ++i) {
+      const Tensor& tensor = call().tensors[i];
+      if (tensor.dtype == dtypes.front() ||
+          editor_.op().arguments[tensor.argument].shaped_by_result)
+        continue;
+      const auto plain = editor_.apply(result_.minimal, [&](Call& edited) {
+        for (Tensor& each : edited.tensors) {
+          if (each.dtype == tensor.dtype) retype_tensor(each, dtypes.front());
+        }
+      });
+      const bool is_free =
+          plain && i < plain->call.tensors.size() && plain->call.tensors[i].dtype != tensor.dtype;
+      const bool has_conj =
+          std::ranges::any_of(call().tensors, &Tensor::conj);  // It implies complex.
+      if (is_free && !has_conj) add("dtype", name_of(tensor.dtype));
+    }
+  }
+
+  void explain_arguments() {
+    for (std::size_t i = 0; i < call().arguments.size(); ++i) {
+      const Argument& argument = call().arguments[i];
+      const std::optional<Value> baseline = baseline_of(editor_.op().schema.parameters[i]);
+      const auto is_about = [&](const Condition& condition) {
+        return condition.argument() == argument.name;
+      };
+      if (!baseline || *baseline == argument.value ||
+          std::ranges::any_of(result_.trigger, is_about))
+        continue;
+      const auto plain = editor_.apply(result_.minimal, set_argument(i, *baseline));
+      if (!plain || plain->call.arguments[i].value != *baseline || failing(plain)) continue;
+      // At the minimal size, another argument can hide a fault merely by leaving it no room.
+      if (failing(editor_.apply(roomy_, set_argument(i, *baseline)))) continue;
+      add(argument.name, baseline->is_none()         ? "given"
+                         : argument.value.is<bool>() ? argument.value.repr()
+                                                     : "not_default");
+    }
+  }
+
+  const Editor& editor_;
+  Explanation result_;
+  Case roomy_;
+  std::optional<Case> canonical_;  // A general trigger is always shown by a stepped view.
+  std::vector<std::size_t> tied_;
+  bool needs_size_one_ = false;
+};
+
+}  // namespace
+
+Explanation explain_case(const Editor& editor, Case minimal) {
+  return Explainer(editor, std::move(minimal)).run();
+}
+
+}  // namespace layoutfuzz

@@ -1,0 +1,74 @@
+#include "generators/shrink/trigger.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+
+#include "generators/case/layout_class.h"
+#include "generators/domain.h"
+#include "generators/shrink/editor.h"
+#include "generators/text.h"
+
+namespace layoutfuzz {
+namespace {
+
+bool tensor_may_meet(const Call& call, std::size_t index, const std::string& property) {
+  const Tensor& tensor = call.tensors[index];
+  const Dims& sizes = tensor.layout.sizes;
+  if (const auto classes = find_classes(property)) return (classify(call, index) & *classes) != 0;
+  const std::int64_t number = std::strtoll(property.c_str() + property.rfind('_') + 1, nullptr, 10);
+  if (property.starts_with("longer_than_")) return tensor.layout.numel() > number;
+  if (property.starts_with("rank_above_")) return tensor.layout.rank() > number;
+  if (property == "size_one") return std::ranges::count(sizes, 1) != 0;
+  if (property == "nan" || property == "inf") return has_non_finite(tensor);
+  if (property == "not_power_of_two")
+    return !std::has_single_bit(static_cast<std::uint64_t>(tensor.layout.numel()));
+  if (property == "broadcast") {
+    return std::ranges::any_of(call.tensors,
+                               [&](const Tensor& other) { return other.layout.sizes != sizes; });
+  }
+  return property != "ties" || has_ties(tensor);
+}
+
+bool may_meet(const Operator& op, const Call& call, const Condition& condition) {
+  if (condition.subject == "dtype") {
+    return std::ranges::any_of(call.tensors, [&](const Tensor& tensor) {
+      return name_of(tensor.dtype) == condition.property;
+    });
+  }
+  const Parameter* parameter = op.schema.find(condition.argument());
+  if (parameter == nullptr) return condition.property != "autotune_config" || call.tuning != 0;
+  if (!parameter->is_tensor()) return baseline_of(*parameter) != *call.find(parameter->name);
+  for (std::size_t i = 0; i < call.tensors.size(); ++i) {
+    if (call.name_of(call.tensors[i]) == parameter->name &&
+        tensor_may_meet(call, i, condition.property))
+      return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::string format_trigger(const Trigger& trigger) {
+  std::vector<std::string> parts;
+  for (const Condition& condition : trigger)
+    parts.push_back(condition.subject + ": " + condition.property);
+  return parts.empty() ? std::string(kAnyInput) : join(parts);
+}
+
+Trigger parse_trigger(const std::string& text) {
+  Trigger trigger;
+  for (const std::string& part : split(text, ",")) {
+    const std::size_t colon = part.find(": ");
+    if (colon != std::string::npos)
+      trigger.push_back({join(split(part.substr(0, colon), " "), " "), part.substr(colon + 2)});
+  }
+  return trigger;
+}
+
+bool may_meet(const Operator& op, const Call& call, const Trigger& trigger) {
+  return std::ranges::all_of(
+      trigger, [&](const Condition& condition) { return may_meet(op, call, condition); });
+}
+
+}  // namespace layoutfuzz

@@ -1,0 +1,148 @@
+#include "generators/spec/catalog.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <set>
+
+#include "generators/spec/bundled_specs.h"
+#include "generators/spec/operator.h"
+#include "generators/text.h"
+
+namespace layoutfuzz {
+namespace {
+
+// "aten::add" gives "aten::add_", and "aten::__or__" gives "aten::__ior__".
+std::string in_place_name(const std::string& base) {
+  const std::size_t dunder = base.find("::__");
+  return dunder == std::string::npos ? base + "_" : std::string(base).insert(dunder + 4, "i");
+}
+
+// Whether `form` takes the same arguments as `functional`, out= arguments apart.
+bool has_same_inputs(const Schema& functional, const Schema& form) {
+  std::vector<Parameter> inputs = form.parameters;
+  std::erase_if(inputs, [](const Parameter& parameter) { return parameter.is_out(); });
+  return std::ranges::equal(
+      functional.parameters, inputs,
+      [](const Parameter& a, const Parameter& b) { return a.name == b.name && a.type == b.type; });
+}
+
+bool is_out_form(const Schema& schema) {
+  const auto is_single_out = [](const Parameter& parameter) {
+    return parameter.is_out() && !parameter.is_list();
+  };
+  return std::ranges::any_of(schema.parameters, is_single_out);
+}
+
+std::string without_namespace(const std::string& name) {
+  const std::size_t colons = name.find("::");
+  return colons == std::string::npos ? name : name.substr(colons + 2);
+}
+
+}  // namespace
+
+bool matches_operator(const std::string& pattern, const std::string& name) {
+  return fnmatch(qualified_name(pattern).c_str(), name.c_str(), 0) == 0 ||
+         fnmatch(pattern.c_str(), without_namespace(name).c_str(), 0) == 0;
+}
+
+void Catalog::add_specs(const Json& specs, const std::string& source, bool is_bundled) {
+  within(source, [&] {
+    for (const Json& spec : specs.is_array() ? specs : Json::array({specs})) {
+      for (const std::string& name :
+           within("ops", [&] { return word_list(required(spec, "ops")); })) {
+        entries_[qualified_name(name)] = {spec, source, is_bundled};
+      }
+    }
+  });
+}
+
+void Catalog::add_bundled_specs() {
+  for (const SpecFile& file : bundled_specs()) {
+    add_specs(within(file.name, [&] { return parse_json(file.text); }), file.name, true);
+  }
+}
+
+std::vector<std::string> Catalog::base_names() const {
+  std::set<std::string> names;
+  for (const auto& entry : entries_) {
+    const std::string base = entry.first.substr(0, entry.first.find('.'));
+    names.insert({base, in_place_name(base)});
+  }
+  return {names.begin(), names.end()};
+}
+
+void Catalog::define(const std::string& name, const Entry& entry, Json definition) {
+  definition["spec"] = entry.spec;
+  definition["bundled"] = entry.is_bundled;
+  if (word_list(entry.spec["ops"]).size() > 1) definition["spec"].erase("ops");
+  // Bundled specs are checked by the tests, which keeps start-up short.
+  if (!entry.is_bundled) within(entry.source + ": " + name, [&] { make_operator(definition); });
+  definitions_[name] = std::move(definition);
+}
+
+void Catalog::resolve(const std::vector<Schema>& schemas) {
+  std::multimap<std::string, const Schema*> overloads;
+  for (const Schema& schema : schemas) overloads.emplace(schema.base_name(), &schema);
+  for (const auto& [name, entry] : entries_) {
+    if (entry.spec.contains("skip")) continue;
+    const auto schema = std::ranges::find(schemas, name, &Schema::name);
+    if (schema == schemas.end()) {
+      const std::string custom =
+          name.starts_with("aten::") ? "custom::" + without_namespace(name) : name;
+      if (!entry.is_bundled) define(custom, entry, {{"name", custom}});
+      continue;
+    }
+    define(name, entry, {{"schema", to_json(*schema)}});
+    for (const std::string& base : {schema->base_name(), in_place_name(schema->base_name())}) {
+      for (auto [form, end] = overloads.equal_range(base); form != end; ++form) {
+        const Schema& derived = *form->second;
+        if (entries_.contains(derived.name) || !has_same_inputs(*schema, derived)) continue;
+        if (is_out_form(derived)) {
+          define(derived.name, entry, {{"schema", to_json(derived)}, {"functional", name}});
+        } else if (base != schema->base_name()) {
+          define(derived.name, entry, {{"schema", to_json(derived)}});
+        }
+      }
+    }
+  }
+}
+
+void Catalog::add_foreign(const std::string& name, const std::string& domain) {
+  definitions_[name] = {{"name", name}, {"domain", domain}};
+}
+
+std::string Catalog::reason_skipped(const std::string& name) const {
+  const auto entry = entries_.find(name);
+  return entry == entries_.end() ? "" : entry->second.spec.value("skip", "");
+}
+
+std::vector<std::string> Catalog::select(const std::vector<std::string>& patterns) const {
+  std::vector<std::string> chosen;
+  const auto take_matches = [&](const std::string& pattern) {
+    bool any = false;
+    for (const auto& definition : definitions_) {
+      if (!matches_operator(pattern, definition.first)) continue;
+      any = true;
+      if (std::ranges::count(chosen, definition.first) == 0) chosen.push_back(definition.first);
+    }
+    return any;
+  };
+  for (const std::string& pattern : patterns) {
+    if (take_matches(pattern) || take_matches(pattern + ".*")) continue;
+    const std::string reason = reason_skipped(qualified_name(pattern));
+    if (!reason.empty())
+      throw InputError(concat("the operator '", pattern, "' cannot be fuzzed: ", reason));
+    std::vector<std::string> known;
+    for (const auto& definition : definitions_) {
+      known.push_back(without_namespace(definition.first));
+      known.push_back(known.back().substr(0, known.back().find('.')));
+    }
+    throw InputError(concat("unknown operator '", pattern, "'",
+                            did_you_mean(without_namespace(pattern), known),
+                            " (`layoutfuzz ops` lists them; --spec adds your own)"));
+  }
+  return chosen;
+}
+
+}  // namespace layoutfuzz

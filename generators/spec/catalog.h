@@ -1,0 +1,52 @@
+// Every operator that can be fuzzed: specs joined with the dispatcher's schemas.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "generators/json.h"
+#include "generators/spec/schema.h"
+
+namespace layoutfuzz {
+
+class Catalog {
+ public:
+  // `specs` is one spec or a list. A later spec of an operator replaces an earlier one.
+  void add_specs(const Json& specs, const std::string& source, bool is_bundled = false);
+  void add_bundled_specs();
+
+  // The base names whose overloads resolve() needs.
+  std::vector<std::string> base_names() const;
+  // Derives the in-place and out= forms. Bundled specs of operators that this PyTorch lacks are
+  // passed over; a user's spec without a schema defines a custom operator.
+  void resolve(const std::vector<Schema>& schemas);
+  // An operator that is no tensor operator, with the name of its domain.
+  void add_foreign(const std::string& name, const std::string& domain);
+
+  // By qualified name; each is what make_operator takes.
+  const std::map<std::string, Json>& definitions() const { return definitions_; }
+  // Why the bundled specs leave an operator out, if they say.
+  std::string reason_skipped(const std::string& name) const;
+
+  // Names or globs, as `--op` takes them. "add" means every overload of aten::add unless there is
+  // an overload without a name. Throws an InputError that suggests the nearest name.
+  std::vector<std::string> select(const std::vector<std::string>& patterns) const;
+
+ private:
+  struct Entry {
+    Json spec;
+    std::string source;
+    bool is_bundled;
+  };
+
+  void define(const std::string& name, const Entry& entry, Json definition);
+
+  std::map<std::string, Entry> entries_;
+  std::map<std::string, Json> definitions_;
+};
+
+bool matches_operator(const std::string& pattern, const std::string& name);
+
+}  // namespace layoutfuzz

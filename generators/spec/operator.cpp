@@ -1,0 +1,248 @@
+#include "generators/spec/operator.h"
+
+#include <algorithm>
+#include <array>
+
+#include "generators/case/case_json.h"
+#include "generators/json.h"
+#include "generators/spec/evaluator.h"
+#include "generators/text.h"
+
+namespace layoutfuzz {
+namespace {
+
+Expression expression_from(const Json& json) {
+  if (json.is_string()) return parse_expression(json.get<std::string>());
+  if (!json.is_array()) return Expression::constant(value_from_json(json));
+  Expression list{.kind = Expression::Kind::kList};
+  for (const Json& item : json) {
+    list.operands.push_back(
+        item.is_string() ? parse_expression("[" + item.get<std::string>() + "]").operands.at(0)
+                         : expression_from(item));
+  }
+  return list;
+}
+
+template <class Enum, std::size_t kCount>
+Enum enum_from(const Json& object, const std::string& key,
+               const std::array<const char*, kCount>& names, Enum fallback) {
+  if (!object.contains(key)) return fallback;
+  const auto word = required_as<std::string>(object, key);
+  const auto found = std::ranges::find(names, word);
+  if (found == names.end())
+    throw InputError(concat(key, ": '", word, "' is not one of ", join(names)));
+  return static_cast<Enum>(found - names.begin());
+}
+
+std::vector<std::string> clauses_from(const Json& json) {
+  return json.is_string() ? split(json.get<std::string>(), ",;") : word_list(json);
+}
+
+// A custom operator's tensors are the arguments written as shapes.
+bool is_tensor_spec(const Json& json) {
+  if (json.is_object()) return json.contains("shape");
+  const std::string text = json.is_string() ? json.get<std::string>() : "";
+  return json.is_array() || text.starts_with('[') || text.starts_with("shape(") ||
+         text.starts_with("broadcast");
+}
+
+Schema schema_from_spec(const std::string& name, const Json& arguments) {
+  Schema schema{.name = name};
+  for (const auto& item : arguments.items()) {
+    const Json& json = item.value();
+    const bool tensor = is_tensor_spec(json) ||
+                        (json.is_string() && schema.find(json.get<std::string>()) != nullptr &&
+                         schema.find(json.get<std::string>())->is_tensor());
+    const bool is_list = json.is_object() && optional_as(json, "list", false);
+    schema.parameters.push_back(
+        {.name = item.key(),
+         .type = !tensor   ? "Any"
+                 : is_list ? "Tensor[]"
+                           : "Tensor",
+         .keyword_only = json.is_object() && optional_as(json, "keyword", false)});
+  }
+  return schema;
+}
+
+class SpecReader {
+ public:
+  explicit SpecReader(const Json& definition) : spec_(required(definition, "spec")) {
+    refuse_unknown_keys(spec_, {"ops", "args", "let", "require", "dtypes", "in_place_dtypes",
+                                "results", "arithmetic", "max_elements", "constant", "may_alias",
+                                "layout", "reference", "skip", "backward"});
+    if (!spec_.value("args", Json::object()).is_object())
+      throw InputError("args: expected an object");
+    op_.dispatched = definition.contains("schema");
+    op_.schema = op_.dispatched ? schema_from_json(definition["schema"])
+                                : schema_from_spec(required_as<std::string>(definition, "name"),
+                                                   required(spec_, "args"));
+    op_.functional = optional_as<std::string>(definition, "functional", "");
+    op_.in_place =
+        op_.dispatched && !op_.schema.parameters.empty() && op_.schema.parameters[0].written;
+  }
+
+  Operator read() {
+    op_.reference = optional_as<std::string>(spec_, "reference", op_.dispatched ? "" : "self");
+    op_.constant = optional_as(spec_, "constant", false);
+    op_.arithmetic =
+        enum_from(spec_, "arithmetic", std::array{"rounded", "exact", "matmul"}, op_.arithmetic);
+    if (spec_.contains("max_elements")) {
+      op_.max_elements = within("max_elements", [&] {
+        return integer_between(spec_["max_elements"], 1, kMaxCaseElements);
+      });
+    }
+    op_.may_alias =
+        within("may_alias", [&] { return word_list(spec_.value("may_alias", Json::array())); });
+    read_dtypes();
+    read_variables();
+    read_arguments();
+    const Json requirements = spec_.value("require", Json::array());
+    for (const Json& item : requirements) op_.requirements.push_back(checked("require", item));
+    const Json results = spec_.value("results", Json::object());
+    for (const auto& item : results.items()) {
+      within("results." + item.key(), [&] {
+        op_.results[integer_between(parse_json(item.key()), 0, 63)] = read_result(item.value());
+      });
+    }
+    return std::move(op_);
+  }
+
+ private:
+  Expression checked(const std::string& key, const Json& json) const {
+    return within(key, [&] {
+      Expression expression = expression_from(json);
+      check_names(op_, expression);
+      return expression;
+    });
+  }
+
+  Expression member(const Json& object, const std::string& key) const {
+    return object.contains(key) ? checked(key, object[key]) : Expression();
+  }
+
+  void read_dtypes() {
+    const std::string key =
+        op_.in_place && spec_.contains("in_place_dtypes") ? "in_place_dtypes" : "dtypes";
+    const Json fallback = op_.dispatched ? "floating" : "float32 float16 bfloat16";
+    op_.dtypes =
+        within(key, [&] { return parse_dtype_set(word_list(spec_.value(key, fallback))); });
+    if (op_.dtypes.empty()) throw InputError(key + ": names no dtype");
+  }
+
+  void read_variables() {
+    const Json variables = spec_.value("let", Json::object());
+    if (!variables.is_object()) throw InputError("let: expected an object");
+    for (const auto& item : variables.items()) op_.variables[item.key()];
+    for (const auto& item : variables.items()) {
+      op_.variables[item.key()] = checked("let." + item.key(), item.value());
+    }
+  }
+
+  void read_arguments() {
+    const std::vector<Parameter>& parameters = op_.schema.parameters;
+    const Json listed = spec_.value("args", Json::object());
+    std::vector<std::string> names;
+    for (const Parameter& parameter : parameters) names.push_back(parameter.name);
+    op_.arguments.resize(parameters.size());
+    for (const auto& item : listed.items()) {
+      const std::size_t index = std::ranges::find(names, item.key()) - names.begin();
+      if (index < names.size()) {
+        op_.draw_order.push_back(index);
+      } else if (!spec_.contains("ops") || word_list(spec_["ops"]).size() == 1) {
+        // In a family, an argument need not belong to every member.
+        throw InputError(concat("args: ", op_.name(), " has no argument '", item.key(), "'",
+                                did_you_mean(item.key(), names), " (it takes ", join(names), ")"));
+      }
+    }
+    for (std::size_t i = 0; i < parameters.size(); ++i) {
+      const bool is_listed = listed.contains(names[i]);
+      if (!is_listed) op_.draw_order.push_back(i);
+      op_.arguments[i] = within("args." + names[i], [&] {
+        return read_argument(parameters[i],
+                             is_listed ? listed[names[i]] : implied_spec(parameters[i]));
+      });
+    }
+  }
+
+  Json implied_spec(const Parameter& parameter) const {
+    if (parameter.is_out() && !op_.functional.empty()) return nullptr;
+    if (parameter.type == "bool") return "bool()";
+    if (parameter.default_value) return parameter.default_value->repr();
+    if (parameter.is_optional()) return nullptr;
+    if (parameter.type == "Scalar") return "scalar()";
+    throw InputError(concat("is missing; ", op_.name(), " needs this ", parameter.type));
+  }
+
+  ArgumentSpec read_argument(const Parameter& parameter, const Json& written) const {
+    const std::string key = parameter.is_tensor() ? "shape" : "value";
+    const Json json = written.is_object() ? written : Json{{key, written}};
+    ArgumentSpec argument;
+    if (!parameter.is_tensor()) refuse_unknown_keys(json, {"value", "keyword"});
+    argument.value = checked(key, required(json, key));
+    if (!parameter.is_tensor()) return argument;
+
+    refuse_unknown_keys(json, {"shape", "dtype", "min", "max", "below", "choices", "values",
+                               "unique", "unique_along", "sorted", "nonzero", "finite", "role",
+                               "layout", "from", "from_result", "list", "keyword"});
+    argument.dtype = json.contains("dtype") ? member(json, "dtype") : parse_expression("T");
+    argument.min = member(json, "min");
+    argument.max = member(json, "max");
+    argument.below = member(json, "below");
+    argument.choices = member(json, "choices");
+    argument.values = member(json, "values");
+    argument.unique_along = member(json, "unique_along");
+    argument.unique = optional_as(json, "unique", false);
+    argument.sorted = optional_as(json, "sorted", false);
+    argument.nonzero = optional_as(json, "nonzero", false);
+    argument.finite = optional_as(json, "finite", false);
+    argument.shaped_by_result = parameter.is_out() && !op_.functional.empty();
+    const Role by_schema = parameter.is_out()  ? Role::kOutput
+                           : parameter.written ? Role::kInOut
+                                               : Role::kInput;
+    argument.role =
+        enum_from(json, "role", std::array{"input", "mutated", "output", "scratch"}, by_schema);
+    if (json.contains("from"))
+      argument.derived_from = qualified_name(required_as<std::string>(json, "from"));
+    argument.derived_result = optional_as<std::size_t>(json, "from_result", 0);
+    for (const Json* owner : {&spec_, &json}) {
+      within("layout", [&] {
+        for (const std::string& clause : clauses_from(owner->value("layout", Json::array())))
+          argument.contract.add(clause);
+      });
+    }
+    return argument;
+  }
+
+  ResultSpec read_result(const Json& json) const {
+    refuse_unknown_keys(json, {"below", "ignore", "unordered_along", "gathers", "along", "span",
+                               "equals", "distinct"});
+    ResultSpec result{.below = member(json, "below"),
+                      .ignore = member(json, "ignore"),
+                      .unordered_along = member(json, "unordered_along"),
+                      .gathers = optional_as<std::string>(json, "gathers", ""),
+                      .along = member(json, "along"),
+                      .span = integer_between(json.value("span", Json(1)), 1, kMaxRank),
+                      .equals = optional_as<std::size_t>(json, "equals", 0),
+                      .distinct = member(json, "distinct")};
+    const Parameter* source = op_.schema.find(result.gathers);
+    if (!result.gathers.empty() && (source == nullptr || source->type != "Tensor")) {
+      throw InputError("gathers: '" + result.gathers + "' is not a tensor argument");
+    }
+    return result;
+  }
+
+  const Json& spec_;
+  Operator op_;
+};
+
+}  // namespace
+
+bool Operator::needs_completion() const {
+  return std::ranges::any_of(arguments, [](const ArgumentSpec& argument) {
+    return argument.shaped_by_result || !argument.derived_from.empty();
+  });
+}
+
+Operator make_operator(const Json& definition) { return SpecReader(definition).read(); }
+
+}  // namespace layoutfuzz

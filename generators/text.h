@@ -1,0 +1,44 @@
+// Small string helpers that the standard library lacks.
+#pragma once
+
+#include <cstdint>
+#include <sstream>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace layoutfuzz {
+
+template <class... Parts>
+std::string concat(const Parts&... parts) {
+  std::ostringstream out;
+  (out << ... << parts);
+  return out.str();
+}
+
+template <class Range>
+std::string join(const Range& items, std::string_view separator = ", ") {
+  std::ostringstream out;
+  std::string_view pending;
+  for (const auto& item : items) {
+    out << pending << item;
+    pending = separator;
+  }
+  return out.str();
+}
+
+// The non-empty pieces between any of the separator characters.
+std::vector<std::string> split(std::string_view text, std::string_view separators = ", \t\r\n");
+
+std::string lowercase(std::string_view text);
+
+// The shortest decimal form that reads back as the same double.
+std::string shortest_decimal(double number);
+
+// "; did you mean 'x'?" for the nearest known name, or nothing when none is near.
+std::string did_you_mean(std::string_view name, const std::vector<std::string>& known);
+
+// FNV-1a. Stored finding ids and seeded cases depend on it, so it never changes.
+std::uint64_t stable_hash(std::string_view text);
+
+}  // namespace layoutfuzz

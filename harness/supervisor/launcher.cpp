@@ -1,0 +1,128 @@
+#include "harness/supervisor/launcher.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <cstring>
+
+#include "generators/text.h"
+#include "harness/supervisor/interruption.h"
+
+namespace layoutfuzz {
+namespace {
+
+constexpr int kControlSocket = 3;
+
+std::vector<char*> c_strings(std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (std::string& text : strings) pointers.push_back(text.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+std::vector<std::string> environment_with(const std::map<std::string, std::string>& added) {
+  std::vector<std::string> entries;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (!added.contains(std::string(*entry, std::strcspn(*entry, "="))))
+      entries.emplace_back(*entry);
+  }
+  for (const auto& [name, value] : added) entries.push_back(concat(name, "=", value));
+  return entries;
+}
+
+}  // namespace
+
+ParentProcess::ParentProcess(const Command& command) : log_(make_memory_file(0)) {
+  {
+    auto [channel, far_end] = Channel::pair();
+    control_ = std::move(channel);
+    spawn(command, far_end);
+  }
+  try {
+    can_fork_ = receive().at("can_fork");
+  } catch (...) {
+    wait();
+    throw;
+  }
+}
+
+ParentProcess::~ParentProcess() { wait(); }
+
+void ParentProcess::spawn(const Command& command, const Descriptor& socket) {
+  posix_spawn_file_actions_t files;
+  posix_spawn_file_actions_init(&files);
+  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_adddup2(&files, log_.get(), STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&files, log_.get(), STDERR_FILENO);
+  posix_spawn_file_actions_adddup2(&files, socket.get(), kControlSocket);
+  // A group of its own: Ctrl-C is for the supervisor, and must not look like a kernel's crash.
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+  std::vector<std::string> words = command.words;
+  std::vector<std::string> variables = environment_with(command.variables);
+  const int error = posix_spawnp(&pid_, words[0].c_str(), &files, &attributes,
+                                 c_strings(words).data(), c_strings(variables).data());
+  posix_spawn_file_actions_destroy(&files);
+  posix_spawnattr_destroy(&attributes);
+  if (error != 0) throw CannotTest(concat("cannot start ", words[0], ": ", std::strerror(error)));
+}
+
+Json ParentProcess::receive() {
+  while (!control_.is_ready_within(0.05)) {
+    if (interruption() != 0) throw Interrupted();
+  }
+  const std::optional<Json> reply = control_.receive();
+  if (!reply)
+    throw CannotTest(concat("the process that loads PyTorch and the target ",
+                            describe_wait_status(wait()), "\n", read_log(log_)));
+  throw_if_error(*reply);
+  return *reply;
+}
+
+int ParentProcess::fork_worker(const Json& settings, const std::vector<int>& descriptors) {
+  const std::scoped_lock lock(mutex_);
+  control_.send({{"settings", settings}}, descriptors);
+  const int pid = receive().at("pid");
+  if (pid <= 0) throw CannotTest("cannot fork a worker");
+  return pid;
+}
+
+int ParentProcess::wait() {
+  int status = -1;
+  if (pid_ <= 0) return status;
+  // One that has closed its sockets is about to exit by itself, and its own status says more.
+  for (int turn = 0; turn < 50 && control_.is_ready_within(0); ++turn) {
+    siginfo_t ended{};
+    if (waitid(P_PID, pid_, &ended, WEXITED | WNOHANG | WNOWAIT) != 0 || ended.si_pid != 0) break;
+    usleep(10'000);
+  }
+  kill(-pid_, SIGKILL);
+  waitpid(std::exchange(pid_, 0), &status, 0);
+  return status;
+}
+
+Launcher::Launcher(Settings settings, const Command& wrapper)
+    : settings_(std::move(settings)), command_(worker_command(settings_)) {
+  command_.words.insert(command_.words.begin(), wrapper.words.begin(), wrapper.words.end());
+  command_.variables.insert(wrapper.variables.begin(), wrapper.variables.end());
+  parent_ = std::make_shared<ParentProcess>(command_);
+}
+
+std::unique_ptr<WorkerProcess> Launcher::launch(const std::string& device) {
+  std::shared_ptr<ParentProcess> parent;
+  {
+    const std::scoped_lock lock(mutex_);
+    parent = parent_ && parent_->can_fork() ? parent_ : std::move(parent_);
+  }
+  Json settings = to_json(settings_);
+  if (!device.empty()) settings["device"] = device;
+  auto worker = std::make_unique<WorkerProcess>();
+  worker->start(parent ? parent : std::make_shared<ParentProcess>(command_), settings);
+  return worker;
+}
+
+}  // namespace layoutfuzz

@@ -1,0 +1,55 @@
+// Starts workers. They are forked from one parent that has paid for importing PyTorch, unless the
+// user's imports initialise a device: then each worker is a parent of its own.
+#pragma once
+
+#include <memory>
+#include <mutex>
+
+#include "harness/supervisor/installation.h"
+#include "harness/supervisor/worker_process.h"
+
+namespace layoutfuzz {
+
+class ParentProcess {
+ public:
+  // Returns once it has imported everything. Throws CannotTest.
+  explicit ParentProcess(const Command& command);
+  ~ParentProcess();
+  ParentProcess(const ParentProcess&) = delete;
+  ParentProcess& operator=(const ParentProcess&) = delete;
+
+  bool can_fork() const { return can_fork_; }
+  // Returns the worker's process id.
+  int fork_worker(const Json& settings, const std::vector<int>& descriptors);
+  // Ends the process and its children, and returns its wait status.
+  int wait();
+
+ private:
+  void spawn(const Command& command, const Descriptor& socket);
+  Json receive();
+
+  Channel control_;
+  Descriptor log_;
+  std::mutex mutex_;
+  int pid_ = 0;
+  bool can_fork_ = false;
+};
+
+// Safe to share between threads.
+class Launcher {
+ public:
+  // `wrapper` is a program to run workers under, with its arguments.
+  explicit Launcher(Settings settings, const Command& wrapper = {});
+
+  const Settings& settings() const { return settings_; }
+  // On `device`, or else the settings' own.
+  std::unique_ptr<WorkerProcess> launch(const std::string& device = "");
+
+ private:
+  Settings settings_;
+  Command command_;
+  std::mutex mutex_;
+  std::shared_ptr<ParentProcess> parent_;
+};
+
+}  // namespace layoutfuzz

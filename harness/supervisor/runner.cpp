@@ -1,0 +1,122 @@
+#include "harness/supervisor/runner.h"
+
+#include "generators/text.h"
+#include "harness/supervisor/stopwatch.h"
+
+namespace layoutfuzz {
+namespace {
+
+// A death outside the candidate is a note against PyTorch, never the candidate's crash.
+Verdict verdict_of(const Death& death) {
+  if (!death.is_candidates()) {
+    const char* who = death.phase == Phase::kReference ? "the reference "
+                      : death.phase == Phase::kNative  ? "native PyTorch "
+                                                       : "the worker, between calls, ";
+    return Verdict::noted(Outcome::kInvalid, who + death.cause);
+  }
+  Verdict verdict;
+  verdict.add({.kind = death.timed_out ? Kind::kTimeout : Kind::kCrash,
+               .summary = "the kernel " + death.cause,
+               .log = death.log});
+  return verdict;
+}
+
+}  // namespace
+
+WorkerProcess& Runner::worker() {
+  if (!worker_) worker_ = spare_ ? std::move(spare_) : launcher_.launch(device_);
+  worker_->wait_until_ready();
+  return *worker_;
+}
+
+void Runner::retire() {
+  worker_.reset();
+  defined_.clear();
+}
+
+void Runner::refresh() {
+  if (worker_ && worker_->board().candidate_calls > 0) retire();
+}
+
+void Runner::prepare_spare() {
+  if (!spare_) spare_ = launcher_.launch(device_);
+}
+
+Json Runner::describe(const std::vector<std::string>& base_names) {
+  Reply reply =
+      worker().ask({{"action", "describe"}, {"base_names", base_names}}, settings().timeout);
+  if (const auto* death = std::get_if<Death>(&reply))
+    throw CannotTest("the worker " + death->cause + "\n" + death->log);
+  return std::get<Json>(std::move(reply));
+}
+
+Reply Runner::ask(const Subject& subject, Json request, double timeout, SearchResult* counts) {
+  Board& board = worker().board();
+  request["op"] = subject.name;
+  if (!defined_.contains(subject.name)) request["definition"] = subject.definition;
+  board.expected = 0;
+  if (counts != nullptr) board.tally = {};
+  const std::int64_t calls_before = board.candidate_calls;
+  const Stopwatch clock;
+  Reply reply = worker_->ask(request, timeout);
+  defined_.insert(subject.name);
+  candidate_calls_ += board.candidate_calls - calls_before;
+  if (counts != nullptr) {
+    *counts = {.next = board.case_number + 1, .seconds = clock.seconds(), .tally = board.tally};
+    last_expected_ = board.expected;
+    last_coverage_ = board.coverage;
+  }
+  if (std::holds_alternative<Death>(reply) || std::get<Json>(reply).value("spent", false)) retire();
+  return reply;
+}
+
+SearchResult Runner::search(const Subject& subject, const SearchRequest& request) {
+  Json message = to_json(request);
+  message["action"] = "search";
+  worker().board().case_number = request.first;
+  SearchResult result;
+  const Reply reply = ask(subject, std::move(message), settings().timeout, &result);
+  if (const auto* death = std::get_if<Death>(&reply)) {
+    const Verdict verdict = verdict_of(*death);
+    result.tally.count(verdict.outcome, last_coverage_);
+    if (verdict.symptoms.empty()) {
+      result.notes.push_back({subject.name, name_of(verdict.outcome), verdict.reason, 1});
+    } else if ((last_expected_ & family_bit(verdict.symptoms[0].kind)) == 0) {
+      if (auto input = draw(subject, request.draw, result.next - 1))
+        result.failure = {std::move(*input), verdict, result.next - 1};
+    }
+    return result;
+  }
+  const Json& json = std::get<Json>(reply);
+  result.next = json.at("next");
+  for (const Json& note : json.at("notes"))
+    result.notes.push_back({subject.name, note.at("kind"), note.at("reason"), note.at("count")});
+  if (json.contains("case"))
+    result.failure = {json["case"], verdict_from_json(json["verdict"]), result.next - 1};
+  return result;
+}
+
+std::optional<Json> Runner::ask_for_case(const Subject& subject, Json request) {
+  Reply reply = ask(subject, std::move(request), settings().timeout);
+  auto* json = std::get_if<Json>(&reply);
+  if (json == nullptr || !json->contains("case")) return std::nullopt;
+  return std::move((*json)["case"]);
+}
+
+std::optional<Json> Runner::draw(const Subject& subject, const DrawSettings& settings,
+                                 std::int64_t number) {
+  return ask_for_case(subject,
+                      {{"action", "draw"}, {"draw", to_json(settings)}, {"number", number}});
+}
+
+std::optional<Json> Runner::complete(const Subject& subject, const Json& input) {
+  return ask_for_case(subject, {{"action", "complete"}, {"case", input}});
+}
+
+Verdict Runner::check(const Subject& subject, const Json& input, bool full, double timeout) {
+  const Reply reply = ask(subject, {{"action", "check"}, {"case", input}, {"full", full}}, timeout);
+  if (const auto* death = std::get_if<Death>(&reply)) return verdict_of(*death);
+  return verdict_from_json(std::get<Json>(reply).at("verdict"));
+}
+
+}  // namespace layoutfuzz

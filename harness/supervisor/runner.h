@@ -1,0 +1,74 @@
+// Runs cases in a worker, and replaces the worker whenever it dies. One thread uses it at a time.
+#pragma once
+
+#include <optional>
+#include <set>
+
+#include "generators/domain.h"
+#include "harness/link/search_request.h"
+#include "harness/supervisor/launcher.h"
+#include "reports/summary.h"
+
+namespace layoutfuzz {
+
+// An operator under test.
+struct Subject {
+  Subject(std::string op_name, Json op_definition)
+      : name(std::move(op_name)), definition(std::move(op_definition)) {}
+
+  std::string name;
+  Json definition;
+};
+
+struct Failure {
+  Json input;
+  Verdict verdict;
+  std::int64_t number = -1;  // In the search; -1 for a case from elsewhere.
+};
+
+struct SearchResult {
+  std::int64_t next = 0;
+  double seconds = 0;  // Without the time that a worker took to start.
+  Tally tally;
+  std::vector<Note> notes;
+  std::optional<Failure> failure;  // With only those symptoms that no known fault explains.
+};
+
+class Runner {
+ public:
+  // On `device`, or else the launcher's own.
+  explicit Runner(Launcher& launcher, std::string device = "")
+      : launcher_(launcher), device_(std::move(device)) {}
+
+  const Settings& settings() const { return launcher_.settings(); }
+  Json describe(const std::vector<std::string>& base_names);
+  SearchResult search(const Subject& subject, const SearchRequest& request);
+  std::optional<Json> draw(const Subject& subject, const DrawSettings& settings,
+                           std::int64_t number);
+  std::optional<Json> complete(const Subject& subject, const Json& input);
+  // `full` asks every opinion; otherwise only a symptom's family is sure. A death is a verdict too.
+  Verdict check(const Subject& subject, const Json& input, bool full, double timeout);
+
+  // The next case meets a candidate that has never been called.
+  void refresh();
+  // Starts a worker now that will be needed soon. Worth it where loading takes seconds.
+  void prepare_spare();
+  std::int64_t candidate_calls() const { return candidate_calls_; }
+
+ private:
+  WorkerProcess& worker();
+  Reply ask(const Subject& subject, Json request, double timeout, SearchResult* counts = nullptr);
+  std::optional<Json> ask_for_case(const Subject& subject, Json request);
+  void retire();
+
+  Launcher& launcher_;
+  std::string device_;
+  std::unique_ptr<WorkerProcess> worker_;
+  std::unique_ptr<WorkerProcess> spare_;
+  std::set<std::string> defined_;  // The operators that the worker knows.
+  std::int64_t candidate_calls_ = 0;
+  FamilySet last_expected_ = 0;
+  Coverage last_coverage_;
+};
+
+}  // namespace layoutfuzz

@@ -1,0 +1,60 @@
+#include "harness/supervisor/survey.h"
+
+#include <algorithm>
+
+#include "generators/text.h"
+#include "reports/environment.h"
+
+namespace layoutfuzz {
+
+Survey::Survey(Runner& runner, Catalog specs) : catalog(std::move(specs)) {
+  const Json reply = runner.describe(catalog.base_names());
+  for (const Json& schema : reply.at("schemas")) schemas.push_back(schema_from_json(schema));
+  catalog.resolve(schemas);
+  if (reply.contains("operators")) offered = reply["operators"].get<std::vector<std::string>>();
+  if (offered) std::ranges::sort(*offered);
+  environment = record_environment(reply.at("environment"));
+  is_interpreted = reply.at("is_interpreted");
+  compiles = reply.at("compiles");
+}
+
+std::vector<Subject> Survey::select(const std::vector<std::string>& patterns,
+                                    const std::string& target) const {
+  std::vector<std::string> names =
+      catalog.select(patterns.empty() ? std::vector<std::string>{"*"} : patterns);
+  if (offered) {
+    const std::string wanted = join(names);
+    std::erase_if(names, [&](const std::string& name) {
+      return !std::ranges::binary_search(*offered, name);
+    });
+    if (names.empty())
+      throw CannotTest(
+          concat("the target ", target, " does not have ",
+                 patterns.empty() ? "any operator with a spec" : wanted.substr(0, 200)));
+  } else if (patterns.empty()) {
+    std::erase_if(names, [&](const std::string& name) {
+      return catalog.definitions().at(name).value("bundled", true);
+    });
+    if (names.empty())
+      throw InputError("say with --op which operator " + target +
+                       " implements, as in --op aten::argmin");
+  }
+  std::vector<Subject> subjects;
+  subjects.reserve(names.size());
+  for (const std::string& name : names) subjects.emplace_back(name, catalog.definitions().at(name));
+  return subjects;
+}
+
+Subject Survey::subject_of(const Reproducer& reproducer) const {
+  const bool is_recorded = reproducer.definition.is_object();
+  const bool is_known = catalog.definitions().contains(reproducer.op);
+  if (is_recorded && (!is_known || !optional_as(reproducer.definition, "bundled", true)))
+    return {reproducer.op, reproducer.definition};
+  const std::vector<std::string> names = catalog.select({reproducer.op});
+  if (names.size() > 1)
+    throw InputError(
+        concat("op: '", reproducer.op, "' may mean ", join(names).substr(0, 200), "; name one"));
+  return {names[0], catalog.definitions().at(names[0])};
+}
+
+}  // namespace layoutfuzz

@@ -1,0 +1,29 @@
+// What a target offers: asked of its first worker, and joined with the specs.
+#pragma once
+
+#include <optional>
+
+#include "generators/spec/catalog.h"
+#include "harness/supervisor/runner.h"
+
+namespace layoutfuzz {
+
+struct Survey {
+  // `catalog` holds the specs; they are resolved here.
+  Survey(Runner& runner, Catalog specs);
+
+  // Those that match the patterns; without any, all that the target has and a spec describes.
+  std::vector<Subject> select(const std::vector<std::string>& patterns,
+                              const std::string& target) const;
+  // The operator of a reproducer: by today's spec where that is bundled, else by the recorded one.
+  Subject subject_of(const Reproducer& reproducer) const;
+
+  Catalog catalog;
+  std::vector<Schema> schemas;
+  std::optional<std::vector<std::string>> offered;  // Absent when the user must name the operator.
+  Json environment;
+  bool is_interpreted = false;
+  bool compiles = false;
+};
+
+}  // namespace layoutfuzz

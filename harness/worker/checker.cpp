@@ -1,0 +1,213 @@
+#include "harness/worker/checker.h"
+
+#include <algorithm>
+
+#include "generators/spec/catalog.h"
+#include "generators/text.h"
+#include "targets/native.h"
+
+namespace layoutfuzz {
+namespace {
+
+using How = Ending::How;
+
+bool is_packed(const Call& call) { return (classify(call) & ~kShapeClasses) == 0; }
+
+std::unique_ptr<Kernel> reference_kernel(Workbench& bench, const Operator& op) {
+  if (op.reference.empty()) return nullptr;
+  return bench.target_named(op.reference == "self" ? bench.settings.target : op.reference)
+      .kernel(op);
+}
+
+Verdict failure(Kind kind, const Ending& ending) {
+  Verdict verdict;
+  verdict.add({.kind = kind, .summary = ending.message.substr(0, 1000), .log = ending.log});
+  return verdict;
+}
+
+}  // namespace
+
+Checker::Checker(Workbench& bench, const Operator& op)
+    : bench_(bench),
+      op_(op),
+      candidate_(bench.target_named(bench.settings.target).kernel(op)),
+      native_(op.dispatched && op.reference.empty() ? make_native_kernel(op.name()) : nullptr),
+      own_reference_(reference_kernel(bench, op)),
+      // A user's reference is written for the device, like the kernel beside it.
+      reference_(op, own_reference_ ? *own_reference_ : *native_,
+                 own_reference_ ? bench.on_device : bench.on_host, bench.on_device) {
+  if (!own_reference_ && !native_) throw CannotTest("this PyTorch has no operator " + op.name());
+  for (const OperatorTolerance& entry : bench.settings.tolerances) {
+    if (matches_operator(entry.op, op.name()) || matches_operator(entry.op + ".*", op.name()))
+      tolerances_.push_back(entry.tolerance);
+  }
+}
+
+Observation Checker::run_candidate(const Call& call) {
+  bench_.board.enter(Phase::kCandidate);
+  ++bench_.board.candidate_calls;
+  return bench_.on_device.run(op_, call, *candidate_);
+}
+
+Observation Checker::run_native(const Call& call) {
+  bench_.board.enter(Phase::kNative);
+  Observation native = bench_.on_device.run(op_, call, *native_);
+  // The context is lost, so end as a death in this phase: a note against PyTorch.
+  if (native.ending.how == How::kDeviceFault) std::_Exit(EXIT_FAILURE);
+  return native;
+}
+
+Difference Checker::compare(const Call& call, const Results& actual) {
+  if (are_identical(actual, reference_.results())) return {};
+  bench_.board.enter(Phase::kReference);
+  const auto conditioning = [this]() -> const Conditioning& { return reference_.conditioning(); };
+  return Comparison{op_,          call,        reference_.results(),
+                    conditioning, tolerances_, !bench_.on_device.device().is_cpu()}
+      .judge(actual);
+}
+
+Verdict Checker::check(const Call& call, Depth depth) {
+  Board& board = bench_.board;
+  const bool is_own_reference = op_.reference == "self";
+  board.enter(is_own_reference ? Phase::kCandidate : Phase::kReference);
+  reference_.prepare(call);
+  if (!reference_.ending().returned()) {
+    if (is_own_reference) return judge_ending(call, reference_.ending(), Depth::kFamily);
+    return Verdict::noted(Outcome::kInvalid, reference_.ending().message);
+  }
+  board.enter(Phase::kCandidate);
+  ++board.candidate_calls;
+  bench_.on_device.run(op_, call, *candidate_, seen_);
+  std::vector<std::string> remarks =
+      depth == Depth::kFull ? candidate_->remarks() : std::vector<std::string>();
+  Verdict verdict;
+  if (!seen_.ending.returned()) {
+    verdict = judge_ending(call, seen_.ending, depth);
+  } else if (Difference difference = compare(call, seen_.results);
+             difference.agreement != Agreement::kAgrees) {
+    verdict = judge_difference(call, std::move(difference), depth);
+  }
+  for (const Symptom& trespass : seen_.trespasses) {
+    // Some operators write or alias without their schema saying so.
+    const bool is_customary = trespass.kind != Kind::kStrayWrite && !is_own_reference &&
+                              reference_.trespasses(trespass.kind);
+    if (!is_customary) verdict.add(trespass);
+  }
+  verdict.remarks = std::move(remarks);
+  if (verdict.outcome != Outcome::kPassed) return verdict;
+  if (seen_.ending.how == How::kNotExercised)
+    return Verdict::noted(Outcome::kNotExercised, seen_.ending.message);
+  if (reference_.is_vacuous())
+    return Verdict::noted(Outcome::kNotExercised, "the expected result is all zero or NaN");
+  const bool same_kernel = is_own_reference || (bench_.traits.is_native && !own_reference_ &&
+                                                bench_.on_device.device().is_cpu());
+  if (same_kernel && is_packed(call))
+    return Verdict::noted(Outcome::kNotExercised,
+                          "on packed inputs the kernel is its own reference");
+  return verdict;
+}
+
+Verdict Checker::judge_ending(const Call& call, const Ending& ending, Depth depth) {
+  if (ending.how == How::kDeviceFault) return failure(Kind::kCrash, ending);
+  if (ending.how == How::kCannotRun) return Verdict::noted(Outcome::kNotExercised, ending.message);
+  if (ending.how == How::kDeclined && !bench_.settings.strict)
+    return Verdict::noted(Outcome::kDeclined, ending.message);
+  Verdict verdict = failure(Kind::kError, ending);
+  if (native_ && !bench_.traits.is_native) {
+    const Ending native = run_native(call).ending;
+    if (!native.returned())
+      return Verdict::noted(Outcome::kDeclined, "native PyTorch refuses too: " + native.message);
+    verdict.native = "right";
+  }
+  if (depth == Depth::kFull) verdict.twin = is_packed(call) ? "refused" : twin_opinion(call);
+  return verdict;
+}
+
+std::string Checker::native_opinion(const Call& call) {
+  if (!native_) return "";
+  if (bench_.traits.is_native) return "same answer";
+  const Observation native = run_native(call);
+  if (!native.ending.returned()) return "refused";
+  if (compare(call, native.results).agreement <= Agreement::kNumerics) return "right";
+  const Conditioning unknown;
+  const Comparison with_native{
+      op_,         call, native.results, [&]() -> const Conditioning& { return unknown; },
+      tolerances_, true};
+  return with_native.judge(seen_.results).agreement <= Agreement::kNumerics ? "same answer"
+                                                                            : "wrong";
+}
+
+std::string Checker::twin_opinion(const Call& call) {
+  if (is_packed(call)) return "wrong";
+  const Observation twin = run_candidate(packed_twin(call));
+  if (!twin.ending.returned()) return "refused";
+  return compare(call, twin.results).agreement <= Agreement::kNumerics ? "right" : "wrong";
+}
+
+// A stray read is a finding when the result depends on it. An unwritten output is the same
+// dependence on what fresh memory holds.
+std::optional<Kind> Checker::dependence_on_surroundings(const Call& call) {
+  const auto changes_result = [&](const Call& other) {
+    const Observation again = run_candidate(other);
+    return again.ending.returned() && !are_identical(again.results, seen_.results);
+  };
+  Call other = call;
+  other.fresh_fill = call.fresh_fill == 0 ? 0x7B : 0;
+  std::optional<Kind> kind =
+      changes_result(other) ? std::optional(Kind::kUnwrittenOutput) : std::nullopt;
+  other.fresh_fill = call.fresh_fill;
+  for (const Poison poison : {Poison::kHigh, Poison::kLow, Poison::kNaN}) {
+    bool differs = false;
+    for (const Tensor& tensor : call.tensors) {
+      // An extreme integer could be read as an index, and crash a call that did not.
+      const Poison mild = poison == Poison::kHigh ? Poison::kPattern : Poison::kZero;
+      other.storages[tensor.storage].poison = is_inexact(tensor.dtype) ? poison : mild;
+      differs =
+          differs || other.storages[tensor.storage].poison != call.storages[tensor.storage].poison;
+    }
+    if (!kind && differs && changes_result(other)) kind = Kind::kStrayRead;
+  }
+  // A kernel that is not deterministic changes its result whatever surrounds it.
+  return kind && !changes_result(call) ? kind : std::nullopt;
+}
+
+Verdict Checker::judge_difference(const Call& call, Difference difference, Depth depth) {
+  Symptom& symptom = difference.symptom;
+  if (difference.agreement == Agreement::kNumerics) {
+    return Verdict::noted(Outcome::kNumerics,
+                          "rounds more coarsely than " +
+                              name_of(reference_.results()[symptom.result].dtype) + " needs");
+  }
+  const bool non_finite =
+      difference.agreement == Agreement::kNonFinite ||
+      (symptom.kind == Kind::kWrongValue && std::ranges::any_of(call.tensors, has_non_finite));
+  Verdict verdict;
+  verdict.native = native_opinion(call);
+  const bool is_doubtful = non_finite || verdict.is_shared_with_native();
+  if (is_doubtful || depth == Depth::kFull) verdict.twin = twin_opinion(call);
+  const bool twin_is_right = verdict.twin == "right";
+  std::optional<Verdict> excuse;
+  if (twin_is_right && verdict.is_shared_with_native() && non_finite) {
+    excuse = Verdict::noted(Outcome::kReferenceInconsistent,
+                            "native PyTorch treats NaN or infinity differently in this layout");
+  } else if (!twin_is_right && verdict.is_shared_with_native() &&
+             (!bench_.traits.is_native || non_finite || symptom.kind == Kind::kWrongMetadata)) {
+    excuse = Verdict::noted(
+        Outcome::kPlatformDifference,
+        non_finite ? "native PyTorch treats NaN or infinity differently on this device"
+                   : "native PyTorch on this device differs from the CPU in the same way");
+  } else if (!twin_is_right && non_finite) {
+    excuse = Verdict::noted(Outcome::kNumerics,
+                            "treats NaN, infinity or overflow differently, in every layout");
+  }
+  const bool may_depend = symptom.kind == Kind::kWrongValue && (excuse || depth == Depth::kFull);
+  const std::optional<Kind> dependence =
+      may_depend ? dependence_on_surroundings(call) : std::nullopt;
+  if (excuse && !dependence) return *excuse;
+  symptom.kind = dependence.value_or(symptom.kind);
+  if (bench_.traits.is_native) verdict.native.clear();
+  verdict.add(std::move(symptom));
+  return verdict;
+}
+
+}  // namespace layoutfuzz

@@ -1,0 +1,35 @@
+// Draws and checks the cases of one operator: the worker's side of a Domain.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "generators/draw/group.h"
+#include "generators/json.h"
+#include "oracles/verdict/tally.h"
+
+namespace layoutfuzz {
+
+// How far to study a failure.
+enum class Depth : std::uint8_t {
+  kFamily,  // Just far enough to be sure of it, and of its family.
+  kFull,    // Every opinion, and the exact kind.
+};
+
+class Engine {
+ public:
+  virtual ~Engine() = default;
+
+  // Each makes a case the current one. draw() is false when there is no such case.
+  virtual bool draw(const DrawSettings& settings, std::int64_t number) = 0;
+  virtual void load(const Json& input) = 0;
+
+  virtual Json current() const = 0;
+  virtual Coverage coverage() const = 0;
+  virtual bool may_meet(const std::string& trigger) = 0;
+  virtual Verdict check(Depth depth) = 0;
+  // See Probe::complete. False when the case is invalid.
+  virtual bool complete() { return true; }
+};
+
+}  // namespace layoutfuzz

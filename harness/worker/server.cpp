@@ -1,0 +1,82 @@
+#include "harness/worker/server.h"
+
+#include <ATen/Parallel.h>
+#include <c10/util/Exception.h>
+
+#include "harness/worker/search_loop.h"
+#include "harness/worker/workbench.h"
+#include "targets/native.h"
+
+namespace layoutfuzz {
+namespace {
+
+// Deprecation warnings would repeat for every case.
+struct SilentWarnings final : c10::WarningHandler {
+  void process(const c10::Warning&) override {}
+};
+
+class Server {
+ public:
+  explicit Server(Workbench& bench) : bench_(bench) {}
+
+  Json answer(const Json& request) {
+    const std::string action = request.at("action");
+    if (action == "describe") return describe(request.at("base_names"));
+    std::unique_ptr<Engine>& engine = engines_[request.at("op")];
+    if (request.contains("definition")) engine = bench_.make_engine(request["definition"]);
+    if (action == "search") return search(*engine, bench_.board, search_request_from_json(request));
+    if (action == "draw") {
+      const bool exists =
+          engine->draw(draw_settings_from_json(request.at("draw")), request.at("number"));
+      return exists ? Json{{"case", engine->current()}} : Json::object();
+    }
+    engine->load(request.at("case"));
+    if (action == "complete")
+      return engine->complete() ? Json{{"case", engine->current()}} : Json::object();
+    const Verdict verdict = engine->check(request.at("full") ? Depth::kFull : Depth::kFamily);
+    return {{"verdict", to_json(verdict)}, {"spent", verdict.in_family(Kind::kCrash) != nullptr}};
+  }
+
+ private:
+  Json describe(const std::vector<std::string>& base_names) const {
+    Json reply{{"schemas", Json::array()},
+               {"environment", bench_.host.environment()},
+               {"is_interpreted", bench_.traits.is_interpreted},
+               {"compiles", bench_.traits.compiles}};
+    for (const Schema& schema : dispatcher_schemas(base_names))
+      reply["schemas"].push_back(to_json(schema));
+    if (bench_.traits.operators) reply["operators"] = *bench_.traits.operators;
+    return reply;
+  }
+
+  Workbench& bench_;
+  std::map<std::string, std::unique_ptr<Engine>> engines_;
+};
+
+}  // namespace
+
+void serve_requests(Host& host, const Settings& settings, const Channel& channel, Board& board) {
+  SilentWarnings silence;
+  const c10::WarningUtils::WarningHandlerGuard guard(&silence);
+  try {
+    if (at::get_num_threads() != settings.threads) at::set_num_threads(settings.threads);
+    Workbench bench(host, settings, board);
+    Server server(bench);
+    channel.send({{"ready", true}});
+    while (const std::optional<Json> request = channel.receive()) {
+      Json reply;
+      try {
+        reply = server.answer(*request);
+      } catch (const InputError& error) {
+        reply = error_reply(error);
+      }
+      board.enter(Phase::kHarness);
+      channel.send(reply);
+    }
+    std::_Exit(0);  // Tearing down a target or a device can only hang or crash.
+  } catch (const std::exception& error) {
+    channel.send(error_reply(error));
+  }
+}
+
+}  // namespace layoutfuzz

@@ -1,0 +1,32 @@
+#include "harness/worker/workbench.h"
+
+#include "harness/worker/tensor_engine.h"
+
+namespace layoutfuzz {
+
+Workbench::Workbench(Host& own_host, Settings own_settings, Board& own_board)
+    : host(own_host),
+      settings(std::move(own_settings)),
+      board(own_board),
+      on_device(host.open_device(settings.device)) {
+  traits = target_named(settings.target).traits();
+  host.report_progress = [this](bool compiling) {
+    const Phase phase = board.phase;
+    const bool in_candidate = phase == Phase::kCandidate || phase == Phase::kCompiling;
+    board.enter(!in_candidate ? phase : compiling ? Phase::kCompiling : Phase::kCandidate);
+  };
+}
+
+Target& Workbench::target_named(const std::string& name) {
+  std::unique_ptr<Target>& target = targets[name];
+  if (!target) target = host.load(name);
+  return *target;
+}
+
+std::unique_ptr<Engine> Workbench::make_engine(const Json& definition) {
+  const auto domain = optional_as<std::string>(definition, "domain", "tensor");
+  if (domain == "tensor") return make_tensor_engine(*this, definition);
+  throw InputError("unknown domain '" + domain + "'");
+}
+
+}  // namespace layoutfuzz

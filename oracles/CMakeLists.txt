@@ -1,0 +1,11 @@
+layoutfuzz_library(layoutfuzz_verdict FOLDERS verdict LINKS layoutfuzz_generators)
+layoutfuzz_hot(verdict/comparison.cpp memory/guarded_storage.cpp memory/fresh_allocations.cpp executor.cpp)
+
+if(LAYOUTFUZZ_ENGINE)
+  layoutfuzz_library(layoutfuzz_oracles FOLDERS . memory LINKS layoutfuzz_verdict layoutfuzz::torch ${CMAKE_DL_LIBS})
+  if(CUDAToolkit_FOUND)
+    # Headers only: the driver is opened at run time, so one build also runs without a GPU.
+    set_source_files_properties(memory/cuda_region.cpp PROPERTIES COMPILE_DEFINITIONS LAYOUTFUZZ_HAS_CUDA)
+    target_include_directories(layoutfuzz_oracles SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  endif()
+endif()

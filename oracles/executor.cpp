@@ -1,0 +1,183 @@
+#include "oracles/executor.h"
+
+#include <algorithm>
+
+#include "generators/text.h"
+
+namespace layoutfuzz {
+namespace {
+
+bool has_layout(const at::Tensor& view, const Layout& layout) {
+  return view.sizes().equals(layout.sizes) && view.strides().equals(layout.strides) &&
+         view.storage_offset() == layout.offset;
+}
+
+std::string_view aliased_parameter(const Operator& op, std::size_t index) {
+  const std::vector<Return>& returns = op.schema.returns;
+  return returns.empty() ? std::string_view()
+                         : returns[std::min(index, returns.size() - 1)].aliases;
+}
+
+// An in-place or out= operator hands back the argument that it wrote, which is checked where it
+// lies.
+bool returns_written_argument(const Operator& op, std::size_t index) {
+  const Parameter* parameter = op.schema.find(aliased_parameter(op, index));
+  return parameter != nullptr && parameter->written;
+}
+
+}  // namespace
+
+void Executor::build(const Call& call) {
+  while (storages_.size() < call.storages.size()) storages_.emplace_back(device_);
+  for (std::size_t i = 0; i < call.storages.size(); ++i) storages_[i].build(call, i);
+  for (const Tensor& tensor : call.tensors) {
+    views_.push_back(storages_[tensor.storage].view(tensor));
+    if (!has_layout(views_.back(), tensor.layout))
+      throw std::logic_error("a view lost its layout on the way to the kernel");
+  }
+}
+
+void Executor::run(const Operator& op, const Call& call, Kernel& kernel, Observation& observation) {
+  views_.clear();
+  returned_.clear();
+  observation.trespasses.clear();
+  build(call);
+  {
+    const FreshAllocations::Scope poisoned(fresh_, call.fresh_fill);
+    observation.ending = kernel.call(call, views_, device_, returned_);
+  }
+  try {
+    // Even after an error: a fault of the device may show only now.
+    for (std::size_t i = 0; i < call.storages.size(); ++i) storages_[i].fetch(call, i);
+    fresh_.fetch();
+    if (call.storages.empty()) fresh_.wait();
+    if (!call.storages.empty()) storages_[0].wait();
+    if (observation.ending.returned()) collect(op, call, observation);
+  } catch (const c10::Error& error) {
+    observation.ending = {Ending::How::kRaised, error.what_without_backtrace()};
+  } catch (const std::runtime_error& error) {
+    observation.ending = {Ending::How::kRaised, error.what()};
+  }
+  if (!observation.ending.returned()) {
+    observation.results.clear();
+    if (is_device_fault(observation.ending.message))
+      observation.ending.how = Ending::How::kDeviceFault;
+  }
+}
+
+Observation Executor::run(const Operator& op, const Call& call, Kernel& kernel) {
+  Observation observation;
+  run(op, call, kernel, observation);
+  return observation;
+}
+
+void Executor::collect(const Operator& op, const Call& call, Observation& observation) {
+  Results& results = observation.results;
+  std::size_t count = 0;
+  const auto next = [&]() -> Result& {
+    return count++ < results.size() ? results[count - 1] : results.emplace_back();
+  };
+  // A kernel may return None where the schema hands back its argument, or the reverse.
+  const bool returns_nothing =
+      returned_.size() == 1 && !returned_[0].defined() && op.schema.returns.empty();
+  for (std::size_t i = 0; i < returned_.size() && !returns_nothing; ++i) {
+    const auto is_written_view = [&](const Tensor& tensor) {
+      return op.arguments[tensor.argument].role != Role::kInput &&
+             returned_[i].is_same(views_[&tensor - call.tensors.data()]);
+    };
+    if (returns_written_argument(op, i) || std::ranges::any_of(call.tensors, is_written_view))
+      continue;
+    read_returned(returned_[i], next());
+    check_alias(op, call, i, observation.trespasses);
+  }
+  for (std::size_t i = 0; i < call.tensors.size(); ++i) {
+    const Tensor& tensor = call.tensors[i];
+    const Role role = op.arguments[tensor.argument].role;
+    if (role != Role::kInOut && role != Role::kOutput) continue;
+    Result& result = next();
+    // A resized argument lies elsewhere, and its new shape is the result.
+    if (!views_[i].sizes().equals(tensor.layout.sizes)) {
+      read_returned(views_[i], result);
+    } else {
+      result.defined = true;
+      result.dtype = tensor.dtype;
+      result.sizes = tensor.layout.sizes;
+      result.strides = tensor.layout.strides;
+      storages_[tensor.storage].read(tensor, result.values);
+    }
+    result.label = call.label_of(i);
+  }
+  results.resize(count);
+  for (std::size_t i = 0; i < call.storages.size(); ++i)
+    storages_[i].find_trespasses(op, call, i, observation.trespasses);
+  fresh_.find_trespasses(observation.trespasses);
+  check_views(op, call, observation.trespasses);
+}
+
+void Executor::read_returned(const at::Tensor& tensor, Result& result) const {
+  result.label.clear();
+  result.defined = tensor.defined();
+  if (!result.defined) {
+    result = {};
+    return;
+  }
+  const std::optional<DType> dtype = from_scalar_type(tensor.scalar_type());
+  if (!dtype || tensor.layout() != at::kStrided || tensor.dim() > kMaxRank) {
+    throw std::runtime_error(concat("the kernel returned a ", tensor.toString(), " of rank ",
+                                    tensor.dim(), ", which cannot be compared"));
+  }
+  result.dtype = *dtype;
+  result.sizes.assign(tensor.sizes().begin(), tensor.sizes().end());
+  result.strides.assign(tensor.strides().begin(), tensor.strides().end());
+  result.values.resize(tensor.numel() * element_bytes(*dtype));
+  if (result.values.empty()) return;
+  const std::byte* mirrored = tensor.is_cpu() || tensor._is_zerotensor()
+                                  ? nullptr
+                                  : fresh_.on_host(tensor.const_data_ptr());
+  const at::Tensor host = tensor._is_zerotensor()                  ? tensor.clone().cpu()
+                          : mirrored != nullptr || tensor.is_cpu() ? tensor
+                                                                   : tensor.cpu();
+  thread_local Layout layout;
+  layout.sizes = result.sizes;
+  layout.strides.assign(host.strides().begin(), host.strides().end());
+  gather(layout, element_bytes(*dtype),
+         mirrored != nullptr ? mirrored : static_cast<const std::byte*>(host.const_data_ptr()),
+         result.values.data());
+  if (host.is_conj() || host.is_neg()) {
+    if (is_inexact(*dtype)) apply_lazy_bits(*dtype, host.is_conj(), host.is_neg(), result.values);
+  }
+}
+
+void Executor::check_views(const Operator& op, const Call& call,
+                           std::vector<Symptom>& found) const {
+  for (std::size_t i = 0; i < call.tensors.size(); ++i) {
+    const Tensor& tensor = call.tensors[i];
+    if (op.arguments[tensor.argument].role != Role::kInput || has_layout(views_[i], tensor.layout))
+      continue;
+    found.push_back({.kind = Kind::kInputMutated,
+                     .summary = concat("the input ", call.label_of(i), " now has sizes ",
+                                       format_dims(views_[i].sizes().vec()), " and strides ",
+                                       format_dims(views_[i].strides().vec()))});
+  }
+}
+
+void Executor::check_alias(const Operator& op, const Call& call, std::size_t index,
+                           std::vector<Symptom>& found) const {
+  const at::Tensor& returned = returned_[index];
+  // A custom operator has no schema to hold it to.
+  if (!op.dispatched || !returned.defined() || returned.numel() == 0 || returned._is_zerotensor())
+    return;
+  std::optional<std::size_t> shared;
+  for (std::size_t i = 0; i < call.tensors.size(); ++i) {
+    if (!storages_[call.tensors[i].storage].holds(returned.const_data_ptr())) continue;
+    const std::string& name = call.name_of(call.tensors[i]);
+    if (name == aliased_parameter(op, index) || std::ranges::count(op.may_alias, name) != 0) return;
+    shared = shared.value_or(i);
+  }
+  if (!shared) return;
+  found.push_back({.kind = Kind::kUnexpectedAlias,
+                   .summary = concat("the result shares memory with ", call.label_of(*shared),
+                                     ", which the schema does not allow")});
+}
+
+}  // namespace layoutfuzz

@@ -1,0 +1,35 @@
+#include "oracles/kernel.h"
+
+#include <algorithm>
+#include <array>
+
+namespace layoutfuzz {
+namespace {
+
+constexpr std::array<c10::ScalarType, kDTypeCount> kScalarTypes{
+    at::kFloat,        at::kDouble,        at::kHalf,        at::kBFloat16,      at::kLong,
+    at::kInt,          at::kShort,         at::kChar,        at::kByte,          at::kBool,
+    at::kComplexFloat, at::kComplexDouble, at::kComplexHalf, at::kFloat8_e4m3fn, at::kFloat8_e5m2};
+
+}  // namespace
+
+c10::ScalarType to_scalar_type(DType dtype) {
+  return kScalarTypes[static_cast<std::size_t>(dtype)];
+}
+
+std::optional<DType> from_scalar_type(c10::ScalarType type) {
+  const auto* found = std::ranges::find(kScalarTypes, type);
+  if (found == kScalarTypes.end()) return std::nullopt;
+  return static_cast<DType>(found - kScalarTypes.begin());
+}
+
+bool is_device_fault(std::string_view message) {
+  constexpr std::array kSigns{"illegal memory access",      "misaligned address",
+                              "device-side assert",         "illegal instruction",
+                              "unspecified launch failure", "invalid program counter",
+                              "hardware stack error"};
+  return std::ranges::any_of(
+      kSigns, [&](const char* sign) { return message.find(sign) != std::string_view::npos; });
+}
+
+}  // namespace layoutfuzz

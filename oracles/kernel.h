@@ -1,0 +1,36 @@
+// One way of running one operator: the candidate, native PyTorch or a user's reference.
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <string>
+#include <vector>
+
+#include "generators/case/call.h"
+#include "oracles/verdict/observation.h"
+
+namespace layoutfuzz {
+
+using Tensors = std::vector<at::Tensor>;
+
+class Kernel {
+ public:
+  virtual ~Kernel() = default;
+
+  // `tensors` are the views of call.tensors. Appends what the kernel returns to `returned`: lists
+  // flattened, None as an undefined tensor, a number as a scalar tensor. Waits for the device.
+  // The kernel's own exceptions come back as the ending.
+  virtual Ending call(const Call& call, const Tensors& tensors, c10::Device device,
+                      Tensors& returned) = 0;
+
+  // Facts about the last call that belong in a report.
+  virtual std::vector<std::string> remarks() const { return {}; }
+};
+
+c10::ScalarType to_scalar_type(DType dtype);
+std::optional<DType> from_scalar_type(c10::ScalarType type);
+
+// Whether an error's text says that the device's context is lost.
+bool is_device_fault(std::string_view message);
+
+}  // namespace layoutfuzz

@@ -1,0 +1,157 @@
+#include "oracles/memory/fresh_allocations.h"
+
+#include <ATen/EmptyTensor.h>
+#include <ATen/ops/empty_ops.h>
+#include <ATen/ops/empty_strided_ops.h>
+#include <torch/library.h>
+
+#include <algorithm>
+
+#include "generators/text.h"
+#include "oracles/memory/guarded_storage.h"
+
+namespace layoutfuzz {
+namespace {
+
+// A key that PyTorch sets aside for modes outside its own code. Unlike a custom allocator, it works
+// alike on every device.
+constexpr c10::DispatchKey kMode = c10::DispatchKey::TESTING_ONLY_GenericMode;
+constexpr std::int64_t kRegionBytes = 32 << 20;
+constexpr std::int64_t kRedZone = 512;  // Also the alignment that CUDA's allocator gives.
+
+thread_local FreshAllocations* serving = nullptr;
+
+struct Request {
+  std::optional<at::ScalarType> dtype;
+  std::optional<at::Layout> layout;
+  std::optional<at::Device> device;
+  std::optional<bool> pinned;
+
+  std::optional<at::Tensor> serve(c10::IntArrayRef sizes, c10::IntArrayRef strides) const {
+    const auto negative = [](std::int64_t number) { return number < 0; };
+    const at::ScalarType type = c10::dtype_or_default(dtype);
+    if (serving == nullptr || c10::layout_or_default(layout) != at::kStrided ||
+        pinned.value_or(false) || c10::isQIntType(type) || sizes.size() != strides.size() ||
+        std::ranges::any_of(sizes, negative) || std::ranges::any_of(strides, negative)) {
+      return std::nullopt;
+    }
+    const auto bytes = static_cast<std::int64_t>(
+        at::detail::computeStorageNbytes(sizes, strides, c10::elementSize(type)));
+    std::optional<c10::Storage> storage = serving->allocate(c10::device_or_default(device), bytes);
+    if (!storage) return std::nullopt;
+    return make_view(std::move(*storage), type, sizes, strides, 0);
+  }
+};
+
+at::Tensor empty(c10::SymIntArrayRef sizes, std::optional<at::ScalarType> dtype,
+                 std::optional<at::Layout> layout, std::optional<at::Device> device,
+                 std::optional<bool> pinned, std::optional<at::MemoryFormat> format) {
+  const c10::IntArrayRef plain = C10_AS_INTARRAYREF_SLOW(sizes);
+  if (auto tensor = Request{dtype, layout, device, pinned}.serve(
+          plain, Layout::packed(plain.vec()).strides)) {
+    if (format) tensor->unsafeGetTensorImpl()->empty_tensor_restride(*format);
+    return *tensor;
+  }
+  const c10::impl::ExcludeDispatchKeyGuard natively(kMode);
+  return at::_ops::empty_memory_format::call(sizes, dtype, layout, device, pinned, format);
+}
+
+at::Tensor empty_strided(c10::SymIntArrayRef sizes, c10::SymIntArrayRef strides,
+                         std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+                         std::optional<at::Device> device, std::optional<bool> pinned) {
+  const Request request{dtype, layout, device, pinned};
+  if (auto tensor = request.serve(C10_AS_INTARRAYREF_SLOW(sizes), C10_AS_INTARRAYREF_SLOW(strides)))
+    return *tensor;
+  const c10::impl::ExcludeDispatchKeyGuard natively(kMode);
+  return at::_ops::empty_strided::call(sizes, strides, dtype, layout, device, pinned);
+}
+
+TORCH_LIBRARY_IMPL(_, TESTING_ONLY_GenericMode, library) {
+  library.fallback(torch::CppFunction::makeFallthrough());
+}
+
+TORCH_LIBRARY_IMPL(aten, TESTING_ONLY_GenericMode, library) {
+  library.impl("empty.memory_format", TORCH_FN(empty));
+  library.impl("empty_strided", TORCH_FN(empty_strided));
+}
+
+std::int64_t zone_end(std::int64_t start, std::int64_t bytes) {
+  return start + (bytes + kRedZone - 1) / kRedZone * kRedZone + kRedZone;
+}
+
+}  // namespace
+
+FreshAllocations::Scope::Scope(FreshAllocations& allocations, std::uint8_t fill) : mode_(kMode) {
+  allocations.begin(fill);
+  serving = &allocations;
+}
+
+FreshAllocations::Scope::~Scope() { serving = nullptr; }
+
+void FreshAllocations::begin(std::uint8_t fill) {
+  std::erase_if(blocks_, [](const Block& block) { return block.user.expired(); });
+  first_ = blocks_.empty() ? 0 : zone_end(blocks_.back().start, blocks_.back().bytes);
+  if (first_ > kRegionBytes / 2) {  // What the kernel keeps also keeps its region alive.
+    region_.reset();
+    blocks_.clear();
+    first_ = 0;
+  }
+  kept_ = blocks_.size();
+  next_ = first_;
+  fill_ = fill;
+}
+
+std::optional<c10::Storage> FreshAllocations::allocate(c10::Device device, std::int64_t bytes) {
+  const bool is_ours =
+      device.type() == device_.type() && (!device.has_index() || device.index() == device_.index());
+  const std::int64_t start = next_ + kRedZone;
+  if (!is_ours || bytes == 0 || bytes > kRegionBytes || zone_end(start, bytes) > kRegionBytes)
+    return std::nullopt;
+  const c10::impl::ExcludeDispatchKeyGuard natively(kMode);
+  if (!region_) region_ = make_region(device_, kRegionBytes + (1 << 20));
+  region_->fill(next_, zone_end(start, bytes) - next_, fill_);
+  next_ = zone_end(start, bytes);
+  auto user = std::make_shared<std::shared_ptr<Region>>(region_);
+  blocks_.push_back({start, bytes, user});
+  return borrow_storage(std::move(user), region_->base() + start, bytes, device_);
+}
+
+void FreshAllocations::fetch() {
+  if (next_ > first_) region_->download(first_, next_ - first_);
+}
+
+void FreshAllocations::wait() {
+  if (next_ > first_) region_->wait();
+}
+
+void FreshAllocations::find_trespasses(std::vector<Symptom>& found) const {
+  const auto first_change = [&](std::int64_t begin, std::int64_t end) {
+    const std::byte* host = region_->host();
+    const bool untouched = host[begin] == std::byte{fill_} &&
+                           std::memcmp(host + begin, host + begin + 1, end - begin - 1) == 0;
+    return untouched ? end : std::find_if(host + begin, host + end, [&](std::byte byte) {
+                               return byte != std::byte{fill_};
+                             }) - host;
+  };
+  for (std::size_t i = kept_; i < blocks_.size(); ++i) {
+    const Block& block = blocks_[i];
+    const std::int64_t end = block.start + block.bytes;
+    const std::int64_t after = first_change(end, zone_end(block.start, block.bytes));
+    const bool overran = after != zone_end(block.start, block.bytes);
+    if (!overran && first_change(block.start - kRedZone, block.start) == block.start) continue;
+    found.push_back(
+        {.kind = Kind::kStrayWrite,
+         .summary =
+             concat("wrote ", overran ? concat("to byte ", after - block.start, " of") : "before",
+                    " a tensor of ", block.bytes, " bytes that the kernel itself allocated")});
+    return;
+  }
+}
+
+const std::byte* FreshAllocations::on_host(const void* address) const {
+  if (next_ == first_ || address < region_->base() + first_ || address >= region_->base() + next_)
+    return nullptr;
+  return region_->host() + (static_cast<const std::byte*>(address) - region_->base());
+}
+
+}  // namespace layoutfuzz

@@ -1,0 +1,61 @@
+// What a kernel allocates through PyTorch while it runs comes from a guarded region, filled with a
+// known byte and set between red zones. An unwritten output then shows, and so does a store past
+// the kernel's own output, on any device.
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "oracles/memory/region.h"
+#include "oracles/verdict/verdict.h"
+
+namespace layoutfuzz {
+
+class FreshAllocations {
+ public:
+  explicit FreshAllocations(c10::Device device) : device_(device) {}
+
+  // Serves this thread's allocations on the device while it lives.
+  class Scope {
+   public:
+    Scope(FreshAllocations& allocations, std::uint8_t fill);
+    ~Scope();
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+
+   private:
+    c10::impl::IncludeDispatchKeyGuard mode_;
+  };
+
+  // Nothing for another device, or when the region is full.
+  std::optional<c10::Storage> allocate(c10::Device device, std::int64_t bytes);
+
+  // Queues the copy back of the last scope's blocks. The rest may be asked after wait().
+  void fetch();
+  void wait();
+  void find_trespasses(std::vector<Symptom>& found) const;
+  // The host's view of an address in one of those blocks, or null.
+  const std::byte* on_host(const void* address) const;
+
+ private:
+  struct Block {
+    std::int64_t start;
+    std::int64_t bytes;
+    std::weak_ptr<void> user;
+  };
+
+  void begin(std::uint8_t fill);
+
+  c10::Device device_;
+  std::shared_ptr<Region> region_;
+  std::vector<Block> blocks_;  // In address order. Those that the kernel has kept come first.
+  std::size_t kept_ = 0;
+  std::int64_t first_ = 0;  // Where this scope's blocks begin and end, red zones included.
+  std::int64_t next_ = 0;
+  std::uint8_t fill_ = 0;
+};
+
+}  // namespace layoutfuzz

@@ -1,0 +1,127 @@
+#include "oracles/reference.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "generators/choice_source.h"
+
+namespace layoutfuzz {
+namespace {
+
+constexpr int kPerturbations = 3;
+// Small enough to stay linear, and far above float64's own rounding.
+constexpr double kPerturbation = 0x1p-22;
+
+// Every floating tensor and dtype argument narrower than `real`, in that precision.
+Call widened(Call call, DType real) {
+  const auto wider = [&](DType dtype) {
+    if (!is_inexact(dtype) || info(dtype).precision >= info(real).precision) return dtype;
+    return !is_complex(dtype)        ? real
+           : real == DType::kFloat64 ? DType::kComplex128
+                                     : DType::kComplex64;
+  };
+  for (Tensor& tensor : call.tensors) retype_tensor(tensor, wider(tensor.dtype));
+  for (Argument& argument : call.arguments) {
+    const auto dtype =
+        argument.value.is<std::string>() ? find_dtype(argument.value.text()) : std::nullopt;
+    if (dtype) argument.value = name_of(wider(*dtype));
+    if (argument.name == "half_to_float") argument.value = false;  // It demands float16.
+  }
+  fit_storages(call);
+  return call;
+}
+
+Call perturbed(Call call, ChoiceSource& choices) {
+  for (Tensor& tensor : call.tensors) {
+    if (!is_inexact(tensor.dtype)) continue;
+    auto values = std::make_shared<Bytes>(*tensor.values);
+    auto* parts = reinterpret_cast<double*>(values->data());
+    for (std::size_t i = 0; i < values->size() / sizeof(double); ++i) {
+      const double size = 0.5 + static_cast<double>(choices.below(1024)) / 2048;
+      parts[i] *= 1 + (choices.percent(50) ? size : -size) * kPerturbation;
+    }
+    tensor.values = std::move(values);
+  }
+  return call;
+}
+
+}  // namespace
+
+bool Reference::is_prepared(const Call& call) const {
+  return used_ != nullptr &&
+         std::ranges::equal(call.tensors, packed_.tensors,
+                            [](const Tensor& a, const Tensor& b) {
+                              return a.values == b.values && a.dtype == b.dtype &&
+                                     a.layout.sizes == b.layout.sizes;
+                            }) &&
+         std::ranges::equal(call.arguments, packed_.arguments, {}, &Argument::value,
+                            &Argument::value);
+}
+
+void Reference::prepare(const Call& call) {
+  if (is_prepared(call)) return;
+  packed_ = packed_twin(call);
+  conditioning_.reset();
+  used_ = &host_;
+  host_.run(op_, packed_, kernel_, expected_);
+  const std::string& message = expected_.ending.message;
+  const bool lacks_kernel =
+      !expected_.ending.returned() && (message.find("not implemented for") != std::string::npos ||
+                                       message.find("'CPU' backend") != std::string::npos ||
+                                       message.find("not supported on CPU") != std::string::npos);
+  if (lacks_kernel && !compute_widened() && device_.device() != host_.device()) {
+    used_ = &device_;
+    device_.run(op_, packed_, kernel_, expected_);
+  }
+  vacuous_ = !op_.constant && layoutfuzz::is_vacuous(expected_.results);
+}
+
+bool Reference::compute_widened() {
+  const auto narrow = std::ranges::find_if(packed_.tensors, [](const Tensor& tensor) {
+    return is_inexact(tensor.dtype) && info(tensor.dtype).precision < 24;
+  });
+  const Value* half_to_float = packed_.find("half_to_float");
+  if (narrow == packed_.tensors.end()) return false;
+  Observation wide = host_.run(op_, widened(packed_, DType::kFloat32), kernel_);
+  if (!wide.ending.returned()) return false;
+  for (Result& result : wide.results) {
+    if (result.dtype != DType::kFloat32 || (half_to_float != nullptr && half_to_float->truthy()))
+      continue;
+    result.values = convert_values(result.values, result.dtype, narrow->dtype);
+    result.dtype = narrow->dtype;
+  }
+  expected_ = std::move(wide);
+  return true;
+}
+
+bool Reference::trespasses(Kind kind) const {
+  return std::ranges::count(expected_.trespasses, kind, &Symptom::kind) != 0;
+}
+
+const Conditioning& Reference::conditioning() {
+  if (conditioning_) return *conditioning_;
+  Conditioning& conditioning = conditioning_.emplace();
+  const Call wide = widened(packed_, DType::kFloat64);
+  conditioning.exact = used_->run(op_, wide, kernel_).results;
+  for (const Result& result : conditioning.exact)
+    conditioning.sensitivity.emplace_back(result.numel());
+  ChoiceSource choices(1);
+  for (int round = 0; round < kPerturbations && !conditioning.exact.empty(); ++round) {
+    const Results moved = used_->run(op_, perturbed(wide, choices), kernel_).results;
+    for (std::size_t index = 0; index < std::min(moved.size(), conditioning.exact.size());
+         ++index) {
+      const Result& exact = conditioning.exact[index];
+      if (!is_inexact(exact.dtype) || moved[index].values.size() != exact.values.size()) continue;
+      for (std::int64_t i = 0; i < exact.numel(); ++i) {
+        const double shift = std::abs(moved[index].at(i) - exact.at(i)) / kPerturbation;
+        float& sensitivity = conditioning.sensitivity[index][i];
+        // NaN means that the input lies on the edge of the domain.
+        sensitivity =
+            std::isnan(shift) ? INFINITY : std::max(sensitivity, static_cast<float>(shift));
+      }
+    }
+  }
+  return conditioning;
+}
+
+}  // namespace layoutfuzz

@@ -1,0 +1,43 @@
+// The expected results of a call, computed on packed copies of its values: native kernels have
+// stride bugs too.
+#pragma once
+
+#include <optional>
+
+#include "oracles/executor.h"
+#include "oracles/verdict/comparison.h"
+
+namespace layoutfuzz {
+
+class Reference {
+ public:
+  // Runs on `host`, widened where that lacks the dtype, else on `device`.
+  Reference(const Operator& op, Kernel& kernel, Executor& host, Executor& device)
+      : op_(op), kernel_(kernel), host_(host), device_(device) {}
+
+  // Computes only when the values or arguments differ from the last call's.
+  void prepare(const Call& call);
+  bool is_prepared(const Call& call) const;
+
+  const Ending& ending() const { return expected_.ending; }
+  const Results& results() const { return expected_.results; }
+  bool is_vacuous() const { return vacuous_; }
+  // Whether the reference itself broke the rule that this kind is about.
+  bool trespasses(Kind kind) const;
+  const Conditioning& conditioning();
+
+ private:
+  bool compute_widened();
+
+  const Operator& op_;
+  Kernel& kernel_;
+  Executor& host_;
+  Executor& device_;
+  Executor* used_ = nullptr;
+  Call packed_;
+  Observation expected_;
+  bool vacuous_ = false;
+  std::optional<Conditioning> conditioning_;
+};
+
+}  // namespace layoutfuzz

@@ -1,0 +1,56 @@
+// Compares results with the reference, allowing what rounding explains and what the operator
+// leaves unspecified. docs/verdicts.md gives the reasons for the bounds.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "generators/case/call.h"
+#include "generators/spec/operator.h"
+#include "oracles/verdict/observation.h"
+
+namespace layoutfuzz {
+
+// A user's own bound for one dtype. It replaces the computed ones.
+struct Tolerance {
+  std::optional<DType> dtype;  // All when absent.
+  double relative = 0;
+  double absolute = 0;
+};
+
+// The reference in float64, and for each element how far it moves per unit of relative change in
+// the inputs. Empty where the reference cannot be widened.
+struct Conditioning {
+  Results exact;
+  std::vector<std::vector<float>> sensitivity;
+};
+
+enum class Agreement : std::uint8_t {
+  kAgrees,
+  kNumerics,   // More than a careful kernel's rounding, but no more than a careless one's.
+  kNonFinite,  // Only where NaN, infinity or overflow is involved.
+  kWrong,
+};
+
+struct Difference {
+  Agreement agreement = Agreement::kAgrees;
+  Symptom symptom;  // Of the worst agreement.
+};
+
+struct Comparison {
+  const Operator& op;
+  const Call& call;
+  const Results& expected;
+  // Asked only when a result differs by more than a few units in the last place.
+  std::function<const Conditioning&()> conditioning;
+  const std::vector<Tolerance>& tolerances;
+  bool allow_tf32 = false;
+
+  Difference judge(const Results& actual) const;
+};
+
+bool are_identical(const Results& first, const Results& second);
+// Whether agreeing with these results would prove nothing: they are all NaN, or many and all zero.
+bool is_vacuous(const Results& results);
+
+}  // namespace layoutfuzz

@@ -1,0 +1,102 @@
+#include "oracles/verdict/error_bound.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace layoutfuzz {
+namespace {
+
+constexpr double kFloat32Unit = 0x1p-24;
+constexpr double kTf32Unit = 0x1p-11;
+// Fast approximations lose several bits, and many kernels compute float64 in float32.
+constexpr double kCarelessUnit = 0x1p-16;
+
+double unit_of(DType dtype) {
+  return is_inexact(dtype) ? std::ldexp(1.0, -info(dtype).precision) : 0;
+}
+double magnitude(Number number) {
+  return number.imag() == 0 ? std::abs(number.real()) : std::abs(number);
+}
+
+}  // namespace
+
+ErrorBound::ErrorBound(const Comparison& comparison, std::size_t result)
+    : comparison_(comparison), result_(result), type_(info(comparison.expected[result].dtype)) {
+  const Result& expected = comparison.expected[result];
+  for (const Tolerance& tolerance : comparison.tolerances) {
+    if (!tolerance.dtype || tolerance.dtype == expected.dtype) own_ = &tolerance;
+  }
+  storage_unit_ = unit_of(expected.dtype);
+  std::int64_t terms = 1;
+  for (const Tensor& tensor : comparison.call.tensors) {
+    storage_unit_ = std::max(storage_unit_, unit_of(tensor.dtype));
+    if (comparison.op.schema.pointwise) continue;
+    terms = std::max(terms, tensor.layout.numel() / std::max<std::int64_t>(expected.numel(), 1));
+    for (const std::int64_t size : tensor.layout.sizes) terms = std::max(terms, size);
+  }
+  growth_ = std::sqrt(static_cast<double>(terms));
+  sum_unit_ = std::min(storage_unit_, kFloat32Unit);
+  if (comparison.op.arithmetic == Arithmetic::kMatmul && comparison.allow_tf32 &&
+      storage_unit_ == kFloat32Unit) {
+    storage_unit_ = kTf32Unit;
+  }
+}
+
+ErrorBound::Bounds ErrorBound::bounds_at(std::int64_t position, Number expected) {
+  if (own_ != nullptr) {
+    const double allowed = own_->absolute + own_->relative * magnitude(expected);
+    return {expected, allowed, allowed};
+  }
+  // Selecting and copying need no tolerance; passing float64 through float32 is still rounding.
+  if (comparison_.op.arithmetic == Arithmetic::kExact) {
+    return {
+        expected, 0,
+        2 * std::max(storage_unit_, kFloat32Unit) * magnitude(expected) + type_.smallest_normal};
+  }
+  const Conditioning& conditioning = comparison_.conditioning();
+  const bool known = result_ < conditioning.exact.size() &&
+                     conditioning.exact[result_].sizes == comparison_.expected[result_].sizes &&
+                     conditioning.exact[result_].defined;
+  const Number exact = known ? conditioning.exact[result_].at(position) : expected;
+  // Without the conditioning, assume inputs of the generated size that cancel.
+  const double scale =
+      magnitude(exact) + (known ? conditioning.sensitivity[result_][position] : 4 * growth_);
+  const double native_error = is_finite(expected - exact) ? magnitude(expected - exact) : 0;
+  const double tight = (4 * storage_unit_ + 8 * sum_unit_ * growth_) * scale + 2 * native_error +
+                       type_.smallest_normal;
+  // The last term is for cancellation inside a formula, as in 1 + erf(x), which the conditioning
+  // of the function does not show.
+  const double careless = std::max(storage_unit_, kCarelessUnit);
+  const double gross = 2 * tight +
+                       (4 * careless + std::max(storage_unit_, kFloat32Unit) * growth_) * scale +
+                       std::max(4 * storage_unit_, 64 * kFloat32Unit);
+  return {exact, tight, gross};
+}
+
+Agreement ErrorBound::judge(std::int64_t position, Number actual, Number expected) {
+  if (!is_finite(expected)) return Agreement::kNonFinite;
+  const bool default_bounds = own_ == nullptr && comparison_.op.arithmetic != Arithmetic::kExact;
+  if (default_bounds &&
+      magnitude(actual - expected) <= 4 * std::ldexp(magnitude(expected), -type_.precision))
+    return Agreement::kAgrees;
+  const Bounds bounds = bounds_at(position, expected);
+  const double error = magnitude(actual - bounds.exact);
+  if (error <= bounds.tight) return Agreement::kAgrees;
+  if (error <= bounds.gross) return Agreement::kNumerics;
+  // Near the end of the range a square or a partial sum may overflow on the way.
+  const double range = std::min(type_.highest, info(DType::kFloat32).highest);
+  const bool may_overflow =
+      !is_finite(actual) && magnitude(expected) > (range > 1e5 ? std::sqrt(range) : range / 16);
+  return may_overflow || !std::isfinite(bounds.gross) ? Agreement::kNonFinite : Agreement::kWrong;
+}
+
+double ErrorBound::largest(const Result& expected) {
+  double most = 0;
+  for (std::int64_t i = 0; is_inexact(expected.dtype) && i < expected.numel(); ++i) {
+    const double gross = is_finite(expected.at(i)) ? bounds_at(i, expected.at(i)).gross : 0;
+    if (std::isfinite(gross)) most = std::max(most, gross);
+  }
+  return most;
+}
+
+}  // namespace layoutfuzz

@@ -1,0 +1,59 @@
+// What one call left behind, copied to the host.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "generators/case/dtype.h"
+#include "generators/case/layout.h"
+#include "oracles/verdict/verdict.h"
+
+namespace layoutfuzz {
+
+struct Result {
+  bool defined = false;
+  DType dtype = DType::kFloat32;
+  Dims sizes;
+  Dims strides;  // As returned; `values` are packed whatever they are.
+  Bytes values;
+  std::string label;  // The argument's name, for one that is written in place.
+
+  std::int64_t numel() const { return std::ssize(values) / element_bytes(dtype); }
+  const std::byte* element(std::int64_t position) const {
+    return values.data() + position * element_bytes(dtype);
+  }
+  Number at(std::int64_t position) const { return read_number(dtype, element(position)); }
+  bool same_as(const Result& other) const {
+    return defined == other.defined && dtype == other.dtype && sizes == other.sizes &&
+           values == other.values;
+  }
+};
+
+using Results = std::vector<Result>;
+
+// How a call ended.
+struct Ending {
+  enum class How : std::uint8_t {
+    kReturned,
+    kNotExercised,  // It returned, but the candidate's own code never ran.
+    kDeclined,      // The target refused by its own choice.
+    kCannotRun,     // Something other than the kernel, such as an interpreter, is not up to it.
+    kRaised,
+    kDeviceFault,  // The device is unusable afterwards.
+  };
+  How how = How::kReturned;
+  std::string message;
+  std::string log;
+
+  bool returned() const { return how == How::kReturned || how == How::kNotExercised; }
+};
+
+struct Observation {
+  Ending ending;
+  // What is returned first, then the arguments that are written.
+  Results results;
+  // Stray writes, changed inputs and unexpected aliases: they need no reference.
+  std::vector<Symptom> trespasses;
+};
+
+}  // namespace layoutfuzz

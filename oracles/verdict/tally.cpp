@@ -1,0 +1,92 @@
+#include "oracles/verdict/tally.h"
+
+#include <bit>
+
+#include "generators/json.h"
+
+namespace layoutfuzz {
+namespace {
+
+constexpr std::int64_t kMaxCount = std::int64_t{1} << 53;
+
+void add(OutcomeCounts& sum, const OutcomeCounts& more) {
+  for (std::size_t i = 0; i < sum.size(); ++i) sum[i] += more[i];
+}
+
+Json to_json(const OutcomeCounts& counts) {
+  Json json = Json::object();
+  for (std::size_t i = 0; i < counts.size(); ++i) {
+    if (counts[i] != 0) json[name_of(static_cast<Outcome>(i))] = counts[i];
+  }
+  return json;
+}
+
+OutcomeCounts counts_from_json(const Json& json) {
+  OutcomeCounts counts{};
+  for (const auto& item : json.items()) {
+    counts[static_cast<std::size_t>(parse_outcome(item.key()))] =
+        integer_between(item.value(), 0, kMaxCount);
+  }
+  return counts;
+}
+
+}  // namespace
+
+void Tally::count(Outcome outcome, const Coverage& coverage) {
+  const auto column = static_cast<std::size_t>(outcome);
+  ++outcomes[column];
+  if (outcome == Outcome::kInvalid) return;
+  ++cases;
+  elements += coverage.elements;
+  for (ClassSet rest = coverage.classes; rest != 0; rest &= rest - 1) {
+    ++cells[std::countr_zero(rest)][static_cast<std::size_t>(coverage.dtype)][column];
+  }
+}
+
+Tally& Tally::operator+=(const Tally& other) {
+  cases += other.cases;
+  elements += other.elements;
+  steered_past += other.steered_past;
+  add(outcomes, other.outcomes);
+  for (std::size_t row = 0; row < cells.size(); ++row) {
+    for (std::size_t dtype = 0; dtype < cells[row].size(); ++dtype)
+      add(cells[row][dtype], other.cells[row][dtype]);
+  }
+  return *this;
+}
+
+Json to_json(const Tally& tally) {
+  Json json{{"cases", tally.cases},
+            {"elements", tally.elements},
+            {"steered_past", tally.steered_past},
+            {"outcomes", to_json(tally.outcomes)},
+            {"coverage", Json::object()}};
+  for (std::size_t row = 0; row < tally.cells.size(); ++row) {
+    for (std::size_t dtype = 0; dtype < tally.cells[row].size(); ++dtype) {
+      if (tally.cells[row][dtype] == OutcomeCounts{}) continue;
+      const std::string layout_class(name_of(static_cast<LayoutClass>(row)));
+      json["coverage"][layout_class][name_of(static_cast<DType>(dtype))] =
+          to_json(tally.cells[row][dtype]);
+    }
+  }
+  return json;
+}
+
+Tally tally_from_json(const Json& json) {
+  Tally tally{.cases = integer_between(required(json, "cases"), 0, kMaxCount),
+              .elements = integer_between(required(json, "elements"), 0, kMaxCount),
+              .steered_past = integer_between(json.value("steered_past", Json(0)), 0, kMaxCount),
+              .outcomes = counts_from_json(required(json, "outcomes"))};
+  for (const auto& row : required(json, "coverage").items()) {
+    const ClassSet classes = find_classes(row.key()).value_or(0);
+    if (!std::has_single_bit(classes))
+      throw InputError("coverage: unknown layout class '" + row.key() + "'");
+    for (const auto& cell : row.value().items()) {
+      tally.cells[std::countr_zero(classes)][static_cast<std::size_t>(parse_dtype(cell.key()))] =
+          counts_from_json(cell.value());
+    }
+  }
+  return tally;
+}
+
+}  // namespace layoutfuzz

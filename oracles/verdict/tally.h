@@ -1,0 +1,37 @@
+// Counts of one operator's cases. It is plain data, so that it can live in shared memory and
+// outlast a worker that dies.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "generators/case/layout_class.h"
+#include "oracles/verdict/verdict.h"
+
+namespace layoutfuzz {
+
+using OutcomeCounts = std::array<std::int64_t, kOutcomeCount>;
+
+// Where a case falls in the coverage matrix. A case that has no tensors has no classes.
+struct Coverage {
+  ClassSet classes = 0;
+  DType dtype = DType::kFloat32;
+  std::int64_t elements = 0;
+};
+
+struct Tally {
+  std::int64_t cases = 0;  // Checked candidate calls.
+  std::int64_t elements = 0;
+  std::int64_t steered_past = 0;
+  OutcomeCounts outcomes{};
+  std::array<std::array<OutcomeCounts, kDTypeCount>, kLayoutClassCount> cells{};
+
+  std::int64_t of(Outcome outcome) const { return outcomes[static_cast<std::size_t>(outcome)]; }
+  void count(Outcome outcome, const Coverage& coverage);
+  Tally& operator+=(const Tally& other);
+};
+
+Json to_json(const Tally& tally);
+Tally tally_from_json(const Json& json);
+
+}  // namespace layoutfuzz

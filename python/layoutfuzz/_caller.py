@@ -1,0 +1,124 @@
+"""Calls a Python kernel with a schema's arguments, and says how the call ended."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import torch
+
+from layoutfuzz import _launches
+from layoutfuzz._refusal import Ending, classify, user_traceback
+
+Reply = tuple[Ending, list[torch.Tensor | None], str, str]
+
+
+def _flatten(result: Any, into: list[torch.Tensor | None]) -> None:
+    if result is None or isinstance(result, torch.Tensor):
+        into.append(result)
+    elif isinstance(result, (tuple, list)):
+        for item in result:
+            _flatten(item, into)
+    elif isinstance(result, (bool, int, float, complex)):
+        into.append(torch.tensor(result, dtype=torch.float64 if type(result) is float else None))
+    else:
+        raise TypeError(f"the kernel returned a {type(result).__name__}, not a tensor")
+
+
+def _signature(function: Callable[..., Any]) -> inspect.Signature | None:
+    try:
+        return inspect.signature(function)
+    except (TypeError, ValueError):
+        return None
+
+
+class Caller:
+    """With `as_dispatcher`, the kernel gets just what PyTorch's dispatcher would hand it."""
+
+    def __init__(
+        self, function: Callable[..., Any], schema: dict[str, Any], as_dispatcher: bool = False
+    ) -> None:
+        self._function = function
+        self._schema = schema
+        self._as_dispatcher = as_dispatcher
+        self._parameters: list[dict[str, Any]] = schema["parameters"]
+        self._positional = sum(not p.get("keyword_only") for p in self._parameters)
+        self._keywords = [p["name"] for p in self._parameters[self._positional :]]
+        self._named_constants = [
+            index
+            for index, parameter in enumerate(self._parameters)
+            if parameter["type"].startswith(("ScalarType", "MemoryFormat", "Any"))
+        ]
+        is_factory = not any(p["type"].startswith("Tensor") for p in self._parameters)
+        self._names_device = is_factory and "device" in self._keywords
+        self._signature = _signature(function)
+        self._takes_all = not as_dispatcher and self._binds(
+            [None] * self._positional, dict.fromkeys(self._keywords)
+        )
+
+    def _binds(self, args: list[Any], kwargs: dict[str, Any]) -> bool:
+        try:
+            if self._signature is not None:
+                self._signature.bind(*args, **kwargs)
+        except TypeError:
+            return False
+        return True
+
+    def _without_defaults(self, values: list[Any]) -> tuple[list[Any], dict[str, Any]]:
+        def is_default(index: int) -> bool:
+            parameter, value = self._parameters[index], values[index]
+            comparable = value is None or not parameter["type"].startswith("Tensor")
+            return comparable and "default" in parameter and value == parameter["default"]
+
+        count = self._positional
+        while count > 0 and is_default(count - 1):
+            count -= 1
+        keywords = range(self._positional, len(values))
+        return values[:count], {
+            self._parameters[i]["name"]: values[i] for i in keywords if not is_default(i)
+        }
+
+    def _resolve_bits(self, value: Any) -> Any:
+        if isinstance(value, list):
+            return [self._resolve_bits(item) for item in value]
+        if isinstance(value, torch.Tensor):
+            value = value if self._schema["passes_conj"] else value.resolve_conj()
+            value = value if self._schema["passes_neg"] else value.resolve_neg()
+        return value
+
+    def __call__(self, values: list[Any], device: str, tuning: int) -> Reply:
+        for index in self._named_constants:
+            constant = vars(torch).get(values[index]) if isinstance(values[index], str) else None
+            if isinstance(constant, (torch.dtype, torch.memory_format)):
+                values[index] = constant
+        if self._names_device:
+            values[self._positional + self._keywords.index("device")] = torch.device(device)
+        if self._as_dispatcher:
+            values = self._resolve_bits(values)
+        if self._takes_all:
+            args = values[: self._positional]
+            kwargs = dict(zip(self._keywords, values[self._positional :], strict=True))
+        else:
+            args, kwargs = self._without_defaults(values)
+            if not self._binds(args, kwargs):
+                given = [p["name"] for p in self._parameters[: len(args)]] + list(kwargs)
+                return Ending.DECLINED, [], f"the kernel does not take ({', '.join(given)})", ""
+        return self._call(args, kwargs, device, tuning)
+
+    def _call(self, args: list[Any], kwargs: dict[str, Any], device: str, tuning: int) -> Reply:
+        _launches.state.begin_call(tuning)
+        results: list[torch.Tensor | None] = []
+        try:
+            _flatten(self._function(*args, **kwargs), results)
+            if device != "cpu":  # The kernel may have used any stream.
+                torch.get_device_module(device).synchronize()
+        except (Exception, SystemExit) as error:
+            ending, message = classify(error, lambda: self._function(*args, **kwargs))
+            return ending, [], message, user_traceback(error) if ending is Ending.RAISED else ""
+        if self._as_dispatcher and _launches.state.launches == 0:
+            return Ending.NOT_EXERCISED, results, "no Triton kernel was launched", ""
+        return Ending.RETURNED, results, "", ""
+
+    def remarks(self) -> list[str]:
+        return _launches.state.remarks()

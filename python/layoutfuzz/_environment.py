@@ -1,0 +1,89 @@
+"""The versions and hardware that a reproducer records."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import importlib.metadata
+import importlib.util
+import platform
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+
+
+def _git(folder: Path, *arguments: str) -> str:
+    with contextlib.suppress(OSError, subprocess.SubprocessError):
+        command = ["git", "--no-optional-locks", "-C", str(folder), *arguments]
+        return subprocess.run(command, capture_output=True, text=True, timeout=10).stdout.strip()
+    return ""
+
+
+def _checkout(file: str | None) -> dict[str, Any]:
+    """A version string does not identify a fork, so name the commit of a source checkout."""
+    path = Path(file or "site-packages").resolve()
+    if "site-packages" in path.parts or "dist-packages" in path.parts:
+        return {}
+    commit = _git(path.parent, "rev-parse", "--verify", "--quiet", "HEAD")
+    if not commit:
+        return {}
+    is_tracked = bool(_git(path.parent, "ls-files", "--", path.name))
+    changes = _git(path.parent, "status", "--porcelain", "--untracked-files=no")
+    return {"commit": commit, "dirty": bool(changes) or not is_tracked}
+
+
+def _package(name: str) -> dict[str, Any] | None:
+    spec = importlib.util.find_spec(name) if name.isidentifier() else None
+    if spec is None:
+        return None
+    version = getattr(sys.modules.get(name), "__version__", None)
+    with contextlib.suppress(importlib.metadata.PackageNotFoundError):
+        version = version or importlib.metadata.version(name)
+    return {"version": str(version or "unknown"), **_checkout(spec.origin)}
+
+
+def _nvidia() -> dict[str, Any] | None:
+    """Through NVML, which unlike CUDA can be asked without initialising a device."""
+    try:
+        nvml = ctypes.CDLL("libnvidia-ml.so.1")
+    except OSError:
+        return None
+    driver, model = ctypes.create_string_buffer(96), ctypes.create_string_buffer(96)
+    handle = ctypes.c_void_p()
+    if nvml.nvmlInit_v2() or nvml.nvmlDeviceGetHandleByIndex_v2(0, ctypes.byref(handle)):
+        return None
+    nvml.nvmlSystemGetDriverVersion(driver, len(driver))
+    nvml.nvmlDeviceGetName(handle, model, len(model))
+    nvml.nvmlShutdown()
+    return {"model": model.value.decode(), "driver": driver.value.decode()}
+
+
+def _gpu(device: str) -> dict[str, Any] | None:
+    gpu = _nvidia()
+    backend = torch.get_device_module(device)
+    if device != "cpu" and hasattr(backend, "get_device_name"):
+        gpu = {**(gpu or {}), "model": str(backend.get_device_name())}
+    return gpu
+
+
+def record(settings: dict[str, Any], function: Callable[..., Any] | None) -> dict[str, Any]:
+    names = ["torch", "triton", "flag_gems", *(n.partition(".")[0] for n in settings["imports"])]
+    packages = {name: found for name in names if (found := _package(name))}
+    packages["torch"].setdefault("commit", torch.version.git_version)
+    environment = {
+        "gpu": _gpu(settings["device"]),
+        "cuda_runtime": torch.version.cuda,
+        "python": platform.python_version(),
+        "packages": packages,
+    }
+    module = sys.modules.get(getattr(function, "__module__", None) or "")
+    if module is not None:
+        top = module.__name__.partition(".")[0]
+        version = (_package(top) or {}).get("version", "unknown")
+        source = _checkout(getattr(module, "__file__", None))
+        environment["target"] = {"module": top, "version": version, **source}
+    return environment

@@ -1,0 +1,91 @@
+"""What the engine asks of Python: devices, targets and the environment."""
+
+from __future__ import annotations
+
+import gc
+import importlib
+import json
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import torch
+
+from layoutfuzz import _environment, _launches
+from layoutfuzz._caller import Caller
+from layoutfuzz._flaggems import FlagGems
+from layoutfuzz._loading import after_import, load_callable
+
+
+class CallableTarget:
+    """One Python callable, which implements whichever operator the user names."""
+
+    def __init__(self, name: str, interpreted: bool) -> None:
+        self.function = load_callable(name)
+        self.compiles = "triton" in sys.modules
+        self.is_interpreted = interpreted and self.compiles
+
+    def operators(self) -> list[str] | None:
+        return None
+
+    def caller(self, schema: str) -> Caller:
+        return Caller(self.function, json.loads(schema))
+
+
+class Host:
+    def __init__(self, settings: dict[str, Any]) -> None:
+        self._settings = settings
+        self._on_cpu = settings["device"] == "cpu"
+        self._targets: dict[str, CallableTarget | FlagGems] = {}
+        torch.set_num_threads(settings["threads"])
+        after_import("triton", self._adapt_triton)
+        # Whatever is loaded here is free in every fork. On a GPU, loading initialises the device.
+        if self._on_cpu and settings["threads"] == 1:
+            self.load(settings["target"])
+        elif settings["target"] == "flaggems":
+            FlagGems.import_dependencies()
+        gc.freeze()  # Collecting would touch, and so copy, every page in every fork.
+
+    def _adapt_triton(self) -> None:
+        if self._on_cpu:
+            importlib.import_module("layoutfuzz._interpreter").repair()
+        _launches.watch(pin_configs=self._settings["autotune"] == "pinned")
+
+    def load(self, name: str) -> CallableTarget | FlagGems | None:
+        """None for a target that needs no Python."""
+        if name not in self._targets and name == "flaggems":
+            self._targets[name] = FlagGems(self._on_cpu)
+        elif name not in self._targets and name.startswith("py:"):
+            self._targets[name] = CallableTarget(name, self._on_cpu)
+        return self._targets.get(name)
+
+    def open_device(self, name: str) -> None:
+        try:
+            device = torch.device(name)
+            if device.type == "cpu":
+                return
+            backend = torch.get_device_module(device)
+            count = backend.device_count() if backend.is_available() else 0
+        except RuntimeError:
+            raise ImportError(
+                f"PyTorch knows no device '{name}'; a vendor's needs --import MODULE"
+            ) from None
+        if (device.index or 0) >= count:
+            raise ImportError(
+                f"the device '{name}' is not available: PyTorch sees {count} of its type"
+            )
+        if device.index is not None and hasattr(backend, "set_device"):
+            backend.set_device(device.index)
+        torch.empty(1, device=device)
+
+    def can_fork(self) -> bool:
+        backend = getattr(torch, self._settings["device"].partition(":")[0], None)
+        return self._on_cpu or not getattr(backend, "is_initialized", lambda: False)()
+
+    def report_progress_to(self, report: Callable[[bool], None]) -> None:
+        _launches.state.report_progress = report
+
+    def environment(self) -> str:
+        target = self._targets.get(self._settings["target"])
+        function = target.function if isinstance(target, CallableTarget) else None
+        return json.dumps(_environment.record(self._settings, function))

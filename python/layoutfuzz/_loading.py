@@ -1,0 +1,102 @@
+"""Imports the user's code. ImportError means "cannot test", and ValueError "bad usage"."""
+
+from __future__ import annotations
+
+import difflib
+import importlib
+import importlib.abc
+import importlib.util
+import os
+import sys
+import traceback
+from collections.abc import Callable, Sequence
+from importlib.machinery import ModuleSpec
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+
+def _explain(name: str, error: BaseException) -> ImportError:
+    """One message that points at the user's own line, without our frames."""
+    frames = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if "importlib" not in frame.filename and frame.filename != __file__
+    ]
+    place = f" ({frames[-1].filename}, line {frames[-1].lineno})" if frames else ""
+    return ImportError(f"cannot import {name}: {type(error).__name__}: {error}{place}")
+
+
+def _import_file(path: Path) -> ModuleType:
+    for module in list(sys.modules.values()):
+        if getattr(module, "__dict__", {}).get("__file__") == str(path):
+            return module
+    name = path.stem if path.stem not in sys.modules else f"layoutfuzz_target_{path.stem}"
+    spec = importlib.util.spec_from_file_location(name, path)
+    if spec is None or spec.loader is None:
+        raise ImportError("it is not a Python file")
+    sys.path.insert(0, str(path.parent))  # As for a script, its siblings can be imported.
+    sys.modules[name] = module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def import_or_explain(name: str) -> ModuleType:
+    """A module by name, or by path when the name ends in .py."""
+    is_file = name.endswith(".py") or os.sep in name
+    path = Path(name).expanduser()
+    if is_file and not path.is_file():
+        raise ImportError(f"cannot load {name}: there is no such file")
+    try:
+        return _import_file(path.resolve()) if is_file else importlib.import_module(name)
+    except (Exception, SystemExit) as error:
+        raise _explain(name, error) from None
+
+
+def load_callable(target: str) -> Callable[..., Any]:
+    """The callable that py:FILE.py:NAME or py:module:NAME names. NAME may have dots."""
+    source, _, name = target.removeprefix("py:").rpartition(":")
+    if not source or not name:
+        raise ValueError(f"the target '{target}' should read py:FILE.py:NAME or py:module:NAME")
+    found: Any = import_or_explain(source)
+    for part in name.split("."):
+        if not hasattr(found, part):
+            near = difflib.get_close_matches(part, dir(found), n=1)
+            hint = f"; did you mean '{near[0]}'?" if near else ""
+            raise ImportError(f"{source} has no '{name}'{hint}")
+        found = getattr(found, part)
+    if not callable(found):
+        raise ImportError(f"'{name}' in {source} is a {type(found).__name__}, not a callable")
+    return found  # type: ignore[no-any-return]
+
+
+class _AfterImport(importlib.abc.MetaPathFinder):
+    def __init__(self, name: str, action: Callable[[], None]) -> None:
+        self._name, self._action = name, action
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        if name != self._name:
+            return None
+        sys.meta_path.remove(self)
+        spec: Any = importlib.util.find_spec(name)
+        sys.meta_path.insert(0, self)  # A mere lookup may never be followed by an import.
+        if spec is None:
+            return None
+        execute = spec.loader.exec_module
+
+        def execute_then_act(module: ModuleType) -> None:
+            execute(module)
+            self._action()
+
+        spec.loader.exec_module = execute_then_act
+        return spec  # type: ignore[no-any-return]
+
+
+def after_import(name: str, action: Callable[[], None]) -> None:
+    """Runs `action` once a module is imported, and before its importer goes on."""
+    if name in sys.modules:
+        action()
+    else:
+        sys.meta_path.insert(0, _AfterImport(name, action))

@@ -1,0 +1,58 @@
+"""The parent of all workers: the user's imports, then PyTorch, then the engine."""
+
+from __future__ import annotations
+
+import faulthandler
+import importlib
+import json
+import os
+import struct
+import sys
+import warnings
+from typing import Any
+
+from layoutfuzz._loading import import_or_explain
+
+CONTROL_SOCKET = 3
+
+
+def _check_torch_version() -> None:
+    """LibTorch has no stable C++ ABI, so the engine would crash against another version."""
+    found = import_or_explain("torch").__version__
+    built_for = importlib.import_module("layoutfuzz._built_for").TORCH_VERSION
+    if found != built_for:
+        raise ImportError(
+            f"layoutfuzz was built against PyTorch {built_for}, but {found} is installed now; "
+            "reinstall it: pip install --no-build-isolation --force-reinstall --no-deps <source>"
+        )
+
+
+def _prepare(settings: dict[str, Any]) -> tuple[Any, Any]:
+    if settings["device"] == "cpu":
+        os.environ["TRITON_INTERPRET"] = "1"
+    for module in settings["imports"]:
+        import_or_explain(module)
+    _check_torch_version()
+    engine = import_or_explain("layoutfuzz._engine")
+    from layoutfuzz._host import Host
+
+    return engine, Host(settings)
+
+
+def main() -> None:
+    os.set_inheritable(CONTROL_SOCKET, False)
+    faulthandler.enable()
+    warnings.simplefilter("ignore")
+    settings = json.loads(sys.argv.pop())
+    try:
+        engine, host = _prepare(settings)
+    except (ImportError, ValueError) as error:
+        reply = {"error": str(error), "is_input_error": isinstance(error, ValueError)}
+        text = json.dumps(reply).encode()
+        os.write(CONTROL_SOCKET, struct.pack("=I", len(text)) + text)
+        return
+    engine.serve(host, CONTROL_SOCKET)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,82 @@
+#include "reports/environment.h"
+
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+#include <thread>
+
+#include "generators/json.h"
+#include "generators/text.h"
+
+namespace layoutfuzz {
+namespace {
+
+// Whole names, never prefixes: TRITON_ or FLAGGEMS_ would also match URLs with passwords.
+constexpr std::array kRecordedVariables{"ATEN_CPU_CAPABILITY",
+                                        "CUBLAS_WORKSPACE_CONFIG",
+                                        "CUDA_LAUNCH_BLOCKING",
+                                        "CUDA_MODULE_LOADING",
+                                        "CUDA_VISIBLE_DEVICES",
+                                        "FLAGOS_BACKEND_CONFIG",
+                                        "FLAGOS_LOG_DISPATCH",
+                                        "FLAGOS_USE_FLAGGEMS",
+                                        "GEMS_VENDOR",
+                                        "MKL_NUM_THREADS",
+                                        "NVIDIA_TF32_OVERRIDE",
+                                        "OMP_NUM_THREADS",
+                                        "PYTORCH_ALLOC_CONF",
+                                        "PYTORCH_CUDA_ALLOC_CONF",
+                                        "PYTORCH_NO_CUDA_MEMORY_CACHING",
+                                        "TORCH_ALLOW_TF32_CUBLAS_OVERRIDE",
+                                        "TRITON_DEFAULT_FP_FUSION",
+                                        "TRITON_F32_DEFAULT",
+                                        "TRITON_INTERPRET",
+                                        "USE_C_EXTENSION"};
+
+// The value of the first "key: value" or "key=value" line.
+std::string field_of(const char* path, const std::string& key) {
+  std::ifstream file(path);
+  for (std::string line; std::getline(file, line);) {
+    if (line.starts_with(key))
+      return join(split(line.substr(line.find_first_of(":=") + 1), " \t\""), " ");
+  }
+  return "unknown";
+}
+
+}  // namespace
+
+std::string layoutfuzz_version() { return LAYOUTFUZZ_VERSION; }
+
+Json record_environment(const Json& from_worker) {
+  utsname system{};
+  uname(&system);
+  Json environment{{"layoutfuzz", layoutfuzz_version()},
+                   {"os", concat(field_of("/etc/os-release", "PRETTY_NAME"), ", ", system.sysname,
+                                 " ", system.release)},
+                   {"cpu", concat(field_of("/proc/cpuinfo", "model name"), ", ", system.machine,
+                                  ", ", std::thread::hardware_concurrency(), " cores")}};
+  environment.update(from_worker);
+  environment["variables"] = Json::object();
+  for (const char* name : kRecordedVariables) {
+    if (const char* value = std::getenv(name)) environment["variables"][name] = without_home(value);
+  }
+  return environment;
+}
+
+std::string without_home(std::string text) {
+  const char* variable = std::getenv("HOME");
+  const std::string home = variable == nullptr ? "" : join(split(variable, "/"), "/");
+  if (home.empty()) return text;
+  const std::string prefix = "/" + home + "/";
+  for (std::size_t at = text.find(prefix); at != std::string::npos;
+       at = text.find(prefix, at + 1)) {
+    const bool starts_path = at == 0 || std::isalnum(static_cast<unsigned char>(text[at - 1])) == 0;
+    if (starts_path) text.replace(at, prefix.size(), "~/");
+  }
+  return text;
+}
+
+}  // namespace layoutfuzz

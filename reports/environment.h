@@ -1,0 +1,20 @@
+// The record of where a finding was made. It is meant to be pasted into a public issue, so it holds
+// no token, user name or host name.
+#pragma once
+
+#include <string>
+
+#include "generators/json_fwd.h"
+
+namespace layoutfuzz {
+
+std::string layoutfuzz_version();
+
+// The OS, the CPU and allow-listed variables, joined with what a worker told of its packages and
+// GPU.
+Json record_environment(const Json& from_worker);
+
+// Writes the home folder as "~".
+std::string without_home(std::string text);
+
+}  // namespace layoutfuzz

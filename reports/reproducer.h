@@ -1,0 +1,43 @@
+// One finding with all that is needed to run it again. docs/formats.md describes the file.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "generators/json.h"
+#include "oracles/verdict/verdict.h"
+#include "reports/settings.h"
+
+namespace layoutfuzz {
+
+inline constexpr int kReproducerVersion = 1;
+
+struct Reproducer {
+  std::string op;
+  Kind kind = Kind::kWrongValue;
+  std::string trigger;
+  std::vector<Kind> also;  // Other kinds that the same bug shows.
+  Settings settings;
+  Json input;       // The case; only its Domain looks inside.
+  Json definition;  // Of the operator, as the Catalog gives it. Null in a file written by hand.
+  Verdict verdict;
+  Json environment;
+  std::int64_t size = 0;  // As its Domain measures it.
+  std::int64_t runs = 1;  // In fresh confirmation; fewer failures than runs means flaky.
+  std::int64_t failures = 1;
+  std::int64_t shrink_calls = 0;
+  std::int64_t explain_calls = 0;
+  bool is_minimal = true;  // False when the shrink budget ran out.
+
+  // A readable hash of the identity: operator, kind and trigger. It is safe as a file name.
+  std::string id() const;
+  const Symptom* symptom() const { return verdict.in_family(family_of(kind)); }
+};
+
+Json to_json(const Reproducer& reproducer);
+// Only "op" and "case" are required. The case is checked by its Domain, not here.
+Reproducer reproducer_from_json(const Json& json);
+Reproducer load_reproducer(const std::filesystem::path& path);
+
+}  // namespace layoutfuzz

@@ -1,0 +1,38 @@
+// Everything besides the case that decides a verdict. A worker starts from it, and a reproducer
+// records it.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "generators/json_fwd.h"
+#include "oracles/verdict/comparison.h"
+
+namespace layoutfuzz {
+
+struct OperatorTolerance {
+  std::string op = "*";  // A pattern, as for --op.
+  Tolerance tolerance;
+};
+
+struct Settings {
+  std::string target;
+  std::string device = "cpu";
+  double timeout = 10;  // Seconds for one call.
+  int threads = 1;
+  bool strict = false;  // A refusal is a finding.
+  bool native_autotune = false;
+  std::vector<std::string> imports;           // Python modules, imported in order before torch.
+  std::vector<OperatorTolerance> tolerances;  // The last that matches holds.
+};
+
+Json to_json(const Settings& settings);
+Settings settings_from_json(const Json& json);
+
+// "[OP[:DTYPE]=]RTOL[,ATOL]"
+OperatorTolerance parse_tolerance(const std::string& text);
+// "30s", "500ms", "10m", "8h", or plain seconds.
+double parse_duration(const std::string& text);
+
+}  // namespace layoutfuzz

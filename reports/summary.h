@@ -1,0 +1,51 @@
+// A campaign as it is saved: DIR/summary.json, and a reproducer for each finding in DIR/findings/.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "oracles/verdict/tally.h"
+#include "reports/reproducer.h"
+
+namespace layoutfuzz {
+
+inline constexpr int kSummaryVersion = 1;
+
+// Something that happened and does not fail the run.
+struct Note {
+  std::string op;
+  std::string kind;  // An outcome, "unconfirmed" or "slow".
+  std::string reason;
+  std::int64_t count = 0;
+};
+
+struct OperatorRecord {
+  Tally tally;
+  double seconds = 0;
+};
+
+struct Summary {
+  Settings settings;
+  Json environment;
+  double search_seconds = 0;
+  bool finished = false;  // False while it runs, and when it was cut short.
+  std::map<std::string, OperatorRecord> operators;
+  std::vector<Reproducer> findings;
+  std::vector<Note> notes;
+
+  Tally total() const;
+  // Adds to the count of an equal note. Each operator keeps a bounded number of reasons.
+  void add_note(const Note& note);
+};
+
+// Relative to the campaign's folder.
+std::filesystem::path file_of(const Reproducer& finding);
+
+void save_finding(const std::filesystem::path& folder, const Reproducer& finding);
+// The summary alone: findings are saved as they are confirmed.
+void save_summary(const std::filesystem::path& folder, const Summary& summary);
+Summary load_summary(const std::filesystem::path& folder);
+
+}  // namespace layoutfuzz

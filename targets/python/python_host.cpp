@@ -1,0 +1,126 @@
+#include "targets/python/python_host.h"
+
+#include <pybind11/complex.h>
+#include <pybind11/stl.h>
+#include <torch/csrc/autograd/python_variable.h>
+#include <unistd.h>
+
+#include "generators/json.h"
+#include "targets/native.h"
+
+namespace layoutfuzz {
+namespace {
+
+namespace py = pybind11;
+
+// The Python side raises only errors whose text is meant for the user.
+template <class Action>
+auto translating_errors(Action action) {
+  try {
+    return action();
+  } catch (py::error_already_set& error) {
+    const auto message = py::str(error.value()).cast<std::string>();
+    if (error.matches(PyExc_ValueError)) throw InputError(message);
+    throw CannotTest(error.matches(PyExc_ImportError) ? message : error.what());
+  }
+}
+
+py::object to_python(const Value& value, const Tensors& tensors) {
+  if (const auto* tensor = value.get_if<TensorRef>())
+    return py::reinterpret_steal<py::object>(THPVariable_Wrap(tensors[tensor->index]));
+  if (value.is<bool>()) return py::bool_(value.truthy());
+  if (value.is<std::int64_t>()) return py::int_(value.integer());
+  if (value.is<double>()) return py::float_(value.real());
+  if (value.is<std::string>()) return py::str(value.text());
+  if (const auto* number = value.get_if<Number>()) return py::cast(*number);
+  if (value.is_none()) return py::none();
+  py::list items;
+  for (const Value& item : value.list()) items.append(to_python(item, tensors));
+  return items;
+}
+
+class PythonKernel final : public Kernel {
+ public:
+  explicit PythonKernel(py::object caller) : caller_(std::move(caller)) {}
+
+  Ending call(const Call& call, const Tensors& tensors, c10::Device device,
+              Tensors& returned) override {
+    py::list arguments;
+    for (const Argument& argument : call.arguments)
+      arguments.append(to_python(argument.value, tensors));
+    const py::tuple reply =
+        translating_errors([&] { return caller_(arguments, device.str(), call.tuning); });
+    for (const py::handle item : reply[1])
+      returned.push_back(item.is_none() ? at::Tensor() : THPVariable_Unpack(item.ptr()));
+    return {static_cast<Ending::How>(reply[0].cast<int>()), reply[2].cast<std::string>(),
+            reply[3].cast<std::string>()};
+  }
+
+  std::vector<std::string> remarks() const override {
+    return caller_.attr("remarks")().cast<std::vector<std::string>>();
+  }
+
+ private:
+  py::object caller_;
+};
+
+class PythonTarget final : public Target {
+ public:
+  explicit PythonTarget(py::object target) : target_(std::move(target)) {}
+
+  TargetTraits traits() const override {
+    return {
+        .is_interpreted = target_.attr("is_interpreted").cast<bool>(),
+        .compiles = target_.attr("compiles").cast<bool>(),
+        .operators = target_.attr("operators")().cast<std::optional<std::vector<std::string>>>()};
+  }
+
+  std::unique_ptr<Kernel> kernel(const Operator& op) override {
+    Json schema = to_json(op.schema);
+    schema["passes_conj"] = passes_lazy_bit(op.name(), c10::DispatchKey::Conjugate);
+    schema["passes_neg"] = passes_lazy_bit(op.name(), c10::DispatchKey::Negative);
+    return std::make_unique<PythonKernel>(
+        translating_errors([&] { return target_.attr("caller")(dump_json(schema)); }));
+  }
+
+ private:
+  py::object target_;
+};
+
+class PythonHost final : public Host {
+ public:
+  explicit PythonHost(py::object host) : host_(std::move(host)) {
+    host_.attr("report_progress_to")(
+        py::cpp_function([this](bool compiling) { report_progress(compiling); }));
+  }
+
+  std::unique_ptr<Target> load(const std::string& target) override {
+    py::object loaded = translating_errors([&] { return host_.attr("load")(target); });
+    if (loaded.is_none()) return Host::load(target);
+    return std::make_unique<PythonTarget>(std::move(loaded));
+  }
+
+  c10::Device open_device(const std::string& name) override {
+    translating_errors([&] { return host_.attr("open_device")(name); });
+    return Host::open_device(name);
+  }
+
+  Json environment() const override {
+    return parse_json(
+        translating_errors([&] { return host_.attr("environment")().cast<std::string>(); }));
+  }
+
+  bool can_fork() const override { return host_.attr("can_fork")().cast<bool>(); }
+  int fork() override { return py::module_::import("os").attr("fork")().cast<int>(); }
+
+ private:
+  py::object host_;
+};
+
+}  // namespace
+
+std::unique_ptr<Host> make_python_host(py::object host) {
+  return std::make_unique<PythonHost>(std::move(host));
+}
+
+}  // namespace layoutfuzz

@@ -1,0 +1,13 @@
+// The host of a worker that lives in the user's own interpreter. It converts arguments and results;
+// python/layoutfuzz/_host.py does the loading.
+#pragma once
+
+#include <pybind11/pybind11.h>
+
+#include "targets/target.h"
+
+namespace layoutfuzz {
+
+std::unique_ptr<Host> make_python_host(pybind11::object host);
+
+}  // namespace layoutfuzz

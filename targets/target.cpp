@@ -1,0 +1,44 @@
+#include "targets/target.h"
+
+#include <ATen/ops/empty.h>
+#include <c10/core/impl/VirtualGuardImpl.h>
+#include <torch/version.h>
+#include <unistd.h>
+
+#include "generators/json.h"
+#include "generators/text.h"
+#include "targets/native.h"
+
+namespace layoutfuzz {
+
+std::unique_ptr<Target> Host::load(const std::string& target) {
+  if (target == "aten") return make_native_target();
+  if (target == "flaggems" || target.starts_with("py:")) {
+    throw CannotTest("the target '" + target +
+                     "' needs Python, and this layoutfuzz was built without it");
+  }
+  throw InputError("unknown target '" + target +
+                   "'; write aten, flaggems, py:FILE.py:NAME, py:module:NAME or lib:FILE.so");
+}
+
+c10::Device Host::open_device(const std::string& name) {
+  try {
+    const c10::Device named(name);
+    if (named.is_cpu()) return c10::kCPU;
+    const c10::Device device = at::empty({1}, at::TensorOptions(named)).device();
+    const c10::impl::VirtualGuardImpl backend(device.type());
+    backend.setDevice(device);
+    at::empty({1}, at::TensorOptions(device)).cpu();
+    return device;
+  } catch (const std::exception& error) {
+    const std::string message = error.what();
+    throw CannotTest(concat("the device '", name, "' is not available: ",
+                            message.substr(0, message.find('\n')).substr(0, 200)));
+  }
+}
+
+Json Host::environment() const { return {{"packages", {{"torch", {{"version", TORCH_VERSION}}}}}}; }
+
+int Host::fork() { return ::fork(); }
+
+}  // namespace layoutfuzz

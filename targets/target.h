@@ -1,0 +1,52 @@
+// A way of reaching kernels, and the process that can load one.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "generators/json_fwd.h"
+#include "generators/spec/operator.h"
+#include "oracles/kernel.h"
+
+namespace layoutfuzz {
+
+struct TargetTraits {
+  bool is_native = false;
+  bool is_interpreted = false;  // Its kernels run under Triton's interpreter.
+  bool compiles = false;        // It compiles kernels at run time, and may autotune them.
+  // Absent when the user must name the operator.
+  std::optional<std::vector<std::string>> operators;
+};
+
+class Target {
+ public:
+  virtual ~Target() = default;
+  virtual TargetTraits traits() const = 0;
+  // `op` outlives the kernel. Throws CannotTest.
+  virtual std::unique_ptr<Kernel> kernel(const Operator& op) = 0;
+};
+
+// What differs between a worker inside Python and one without it.
+class Host {
+ public:
+  virtual ~Host() = default;
+
+  // Throws CannotTest for a target that does not load, and InputError for a malformed name.
+  virtual std::unique_ptr<Target> load(const std::string& target);
+  // Initialises the device. Throws CannotTest.
+  virtual c10::Device open_device(const std::string& name);
+  // The versions and hardware that only this process can tell.
+  virtual Json environment() const;
+  // False once a device is initialised, which a child cannot inherit.
+  virtual bool can_fork() const { return true; }
+  virtual int fork();
+
+  // A target calls this with true while it compiles, which is no hang, and with false whenever it
+  // has visibly moved on.
+  std::function<void(bool compiling)> report_progress = [](bool) {};
+};
+
+}  // namespace layoutfuzz

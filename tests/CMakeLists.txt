@@ -1,0 +1,6 @@
+find_package(GTest REQUIRED)
+file(GLOB sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(layoutfuzz_tests ${sources})
+target_link_libraries(layoutfuzz_tests PRIVATE layoutfuzz_supervisor GTest::gtest_main)
+target_compile_options(layoutfuzz_tests PRIVATE -O0)
+add_test(NAME unit COMMAND layoutfuzz_tests)

@@ -1,0 +1,113 @@
+#include "tools/cli/command_line.h"
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <map>
+
+#include "generators/errors.h"
+#include "generators/text.h"
+#include "reports/environment.h"
+#include "reports/text_report.h"
+
+namespace layoutfuzz {
+namespace {
+
+std::string command_as_typed;
+
+std::multimap<int, void (*)(CommandLine&)>& registered() {
+  static std::multimap<int, void (*)(CommandLine&)> adders;
+  return adders;
+}
+
+void handle_as(const std::string& name, const Subcommand::Handler& handle,
+               const std::string& text) {
+  try {
+    handle(text);
+  } catch (const InputError& error) {
+    throw InputError(name.starts_with('-') ? name + ": " + error.what() : error.what());
+  }
+}
+
+}  // namespace
+
+void Subcommand::option(const std::string& name, const std::string& placeholder,
+                        const std::string& help, const Handler& handle) {
+  app_.add_option_function<std::string>(
+          name, [=](const std::string& text) { handle_as(name, handle, text); }, help)
+      ->type_name(placeholder)
+      ->multi_option_policy(name.starts_with('-') ? CLI::MultiOptionPolicy::TakeLast
+                                                  : CLI::MultiOptionPolicy::Throw)
+      ->required(!name.starts_with('-'));
+}
+
+void Subcommand::repeated(const std::string& name, const std::string& placeholder,
+                          const std::string& help, const Handler& handle) {
+  const auto handle_all = [=](const std::vector<std::string>& texts) {
+    for (const std::string& text : texts) handle_as(name, handle, text);
+  };
+  app_.add_option_function<std::vector<std::string>>(name, handle_all, help)
+      ->type_name(placeholder)
+      ->allow_extra_args(!name.starts_with('-'))
+      ->required(!name.starts_with('-'));
+}
+
+void Subcommand::number(const std::string& name, const std::string& help, std::int64_t low,
+                        std::int64_t high, const std::function<void(std::int64_t)>& handle) {
+  option(name, "N", help, [=](const std::string& text) {
+    std::int64_t value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error != std::errc() || end != text.data() + text.size() || value < low || value > high) {
+      throw InputError(
+          concat("expected a whole number from ", low, " to ", high, ", not '", text, "'"));
+    }
+    handle(value);
+  });
+}
+
+void Subcommand::flag(const std::string& name, const std::string& help, bool& set) {
+  app_.add_flag_callback(
+      name, [&set] { set = true; }, help);
+}
+
+void Subcommand::runs(std::function<int()> command) {
+  app_.callback([&chosen = chosen_, command = std::move(command)] { chosen = command; });
+}
+
+CommandLine::CommandLine()
+    : app_(std::make_unique<CLI::App>(
+          "Finds the strides, offsets and shapes that a tensor kernel gets wrong.", "layoutfuzz")) {
+  app_->set_version_flag("--version", "layoutfuzz " + layoutfuzz_version());
+  app_->require_subcommand(0, 1);
+  app_->footer("Exit status: 0 nothing found, 1 findings, 2 bad usage or input, 3 could not test.");
+  for (const auto& entry : registered()) entry.second(*this);
+}
+
+CommandLine::~CommandLine() = default;
+
+Subcommand CommandLine::add(const std::string& name, const std::string& purpose,
+                            const std::string& example) {
+  return {*app_->add_subcommand(name, purpose)->footer("Example:\n  " + example), chosen_};
+}
+
+int CommandLine::run(int argc, char** argv) {
+  command_as_typed = "layoutfuzz";
+  for (int i = 1; i < argc; ++i) command_as_typed += " " + shell_word(without_home(argv[i]));
+  try {
+    app_->parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return app_->exit(request);
+  } catch (const CLI::ParseError& error) {
+    throw InputError(concat(error.what(), " (see --help)"));
+  }
+  if (chosen_) return chosen_();
+  std::cerr << app_->help();
+  return kBadInput;
+}
+
+Registration::Registration(int order, void (*add)(CommandLine&)) {
+  registered().emplace(order, add);
+}
+
+const std::string& typed_command() { return command_as_typed; }
+
+}  // namespace layoutfuzz

@@ -1,0 +1,21 @@
+#include "generators/errors.h"
+#include "harness/supervisor/interruption.h"
+#include "tools/cli/command_line.h"
+#include "tools/cli/terminal.h"
+
+int main(int argc, char** argv) {
+  using namespace layoutfuzz;  // NOLINT(google-build-using-namespace)
+  constexpr int kSignalStatus = 128;
+  catch_interruptions();
+  try {
+    return CommandLine().run(argc, argv);
+  } catch (const Interrupted&) {
+    return kSignalStatus + interruption();
+  } catch (const InputError& error) {
+    print_error(error.what());
+    return kBadInput;
+  } catch (const std::exception& error) {
+    print_error(error.what());
+    return kCannotTest;
+  }
+}

@@ -1,0 +1,56 @@
+#include "generators/text.h"
+#include "reports/text_report.h"
+#include "tools/cli/stored_case.h"
+#include "tools/cli/terminal.h"
+
+namespace layoutfuzz {
+namespace {
+
+struct ReplayOptions {
+  TargetOptions target;
+  std::vector<std::filesystem::path> paths;
+};
+
+int replay(const ReplayOptions& options) {
+  std::vector<StoredCase> cases = load_stored_cases(options.paths, options.target);
+  Replayer replayer(options.target);
+  std::size_t failing = 0;
+  std::size_t untested = 0;
+  for (StoredCase& stored : cases) {
+    Reproducer& finding = stored.reproducer;
+    finding.verdict = replayer.replay(stored);
+    const Outcome outcome = finding.verdict.outcome;
+    if (outcome == Outcome::kFailed) {
+      ++failing;
+      if (finding.symptom() == nullptr) finding.kind = finding.verdict.symptoms[0].kind;
+      print("FAILS   " + describe_finding(finding, stored.file));
+      continue;
+    }
+    if (outcome == Outcome::kInvalid || outcome == Outcome::kDeclined) ++untested;
+    print(printable(outcome == Outcome::kPassed
+                        ? concat("passes  ", stored.file.string(), "\n")
+                        : concat(name_of(outcome), "  ", stored.file.string(), ": ",
+                                 finding.verdict.reason, "\n")));
+  }
+  print(concat(failing, " of ", cases.size(), " still failing\n"));
+  if (failing == 0 && untested != 0 && untested == cases.size())
+    throw CannotTest("nothing was tested: every case was declined or invalid");
+  return failing > 0 ? kFindings : kClean;
+}
+
+void add_replay(CommandLine& command_line) {
+  Subcommand command = command_line.add(
+      "replay",
+      "Run reproducers again. This runs the code that each names, unless --target replaces it",
+      "layoutfuzz replay layoutfuzz-out --target py:kernels.py:fixed_argmin");
+  const auto options = std::make_shared<ReplayOptions>();
+  command.repeated("paths", "FILE|DIR", "Reproducers, or folders of them",
+                   [options](const std::string& path) { options->paths.emplace_back(path); });
+  options->target.declare(command);
+  command.runs([options] { return replay(*options); });
+}
+
+const Registration kRegistration(20, add_replay);
+
+}  // namespace
+}  // namespace layoutfuzz

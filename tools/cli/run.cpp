@@ -1,0 +1,21 @@
+#include "tools/cli/search_options.h"
+
+namespace layoutfuzz {
+namespace {
+
+void add_run(CommandLine& command_line) {
+  Subcommand command = command_line.add(
+      "run", "Search a target for faults, and shrink each one",
+      "layoutfuzz run --target py:kernels.py:my_argmin --op aten::argmin --time 30s");
+  const auto options = std::make_shared<SearchOptions>();
+  options->declare(command);
+  command.runs([options] {
+    OpenTarget target(options->target.settings(), options->target.specs());
+    return exit_status_of(run_search(target, *options));
+  });
+}
+
+const Registration kRegistration(10, add_run);
+
+}  // namespace
+}  // namespace layoutfuzz

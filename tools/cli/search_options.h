@@ -1,0 +1,25 @@
+// The options that shape a search, and running one with live output.
+#pragma once
+
+#include "harness/supervisor/campaign.h"
+#include "tools/cli/target_options.h"
+
+namespace layoutfuzz {
+
+struct SearchOptions {
+  void declare(Subcommand& command);
+
+  TargetOptions target;
+  std::vector<std::string> patterns;
+  CampaignOptions campaign;
+  std::optional<std::int64_t> max_elements;
+  bool large = false;
+};
+
+// Prints each finding as it is confirmed.
+Summary run_search(OpenTarget& target, const SearchOptions& options);
+
+// By the Contract. Throws CannotTest when no case was really tested.
+int exit_status_of(const Summary& summary);
+
+}  // namespace layoutfuzz

@@ -1,0 +1,87 @@
+#include "harness/supervisor/investigation.h"
+#include "reports/text_report.h"
+#include "tools/cli/stored_case.h"
+#include "tools/cli/terminal.h"
+
+namespace layoutfuzz {
+namespace {
+
+struct ShrinkOptions {
+  TargetOptions target;
+  std::filesystem::path file;
+  std::filesystem::path out = "layoutfuzz-out";
+  std::int64_t budget = kDefaultShrinkBudget;
+};
+
+// A bug report rarely gives the values or what lay beside them, so try a few.
+Failure first_failure(Replayer& replayer, StoredCase& stored) {
+  const Reproducer& given = stored.reproducer;
+  const Verdict as_given = replayer.replay(stored);
+  Failure failure{given.input, as_given};
+  Runner& runner = replayer.open(stored).runner;
+  for (const Json& form : make_domain(given.definition)->refillings(given.input)) {
+    if (failure.verdict.outcome == Outcome::kFailed) return failure;
+    failure = {form,
+               runner.check({given.op, given.definition}, form, false, given.settings.timeout)};
+  }
+  return failure;
+}
+
+int shrink(const ShrinkOptions& options) {
+  if (std::filesystem::is_directory(options.file))
+    throw InputError(options.file.string() + " is a folder; name one reproducer");
+  StoredCase stored = load_stored_cases({options.file}, options.target).at(0);
+  Replayer replayer(options.target);
+  const Failure failure = first_failure(replayer, stored);
+  const Verdict& verdict = failure.verdict;
+  if (verdict.outcome == Outcome::kInvalid)
+    throw InputError("the reference refuses this case: " + verdict.reason);
+  if (verdict.outcome == Outcome::kDeclined)
+    throw CannotTest("the target declines this case: " + verdict.reason);
+  if (verdict.outcome != Outcome::kFailed) {
+    print(printable("The case does not fail, so there is nothing to shrink. " + verdict.reason +
+                    "\n"));
+    return kClean;
+  }
+  OpenTarget& target = replayer.open(stored);
+  const Reproducer& given = stored.reproducer;
+  const Kind recorded = family_of(given.kind);
+  const bool keeps_kind = verdict.in_family(recorded) != nullptr && given.also.empty();
+  const Lead lead{failure, keeps_kind ? recorded : leading_family(verdict)};
+  Conclusion conclusion =
+      investigate(target.runner, {given.op, given.definition}, lead, options.budget);
+  if (!conclusion.finding) throw CannotTest(conclusion.note.value_or(Note()).reason);
+  Reproducer& finding = *conclusion.finding;
+  finding.environment = target.survey.environment;
+  finding.environment["command"] = typed_command();
+  save_finding(options.out, finding);
+  // A campaign that is already there keeps its own summary.
+  if (!std::filesystem::exists(options.out / "summary.json")) {
+    save_summary(options.out, {.settings = finding.settings,
+                               .environment = finding.environment,
+                               .finished = true,
+                               .findings = {finding}});
+  }
+  print(describe_finding(finding, options.out / file_of(finding)));
+  return kFindings;
+}
+
+void add_shrink(CommandLine& command_line) {
+  Subcommand command =
+      command_line.add("shrink", "Shrink and explain one case, which may be written by hand",
+                       "layoutfuzz shrink reported.json --out shrunk");
+  const auto options = std::make_shared<ShrinkOptions>();
+  command.option("file", "FILE", "A reproducer",
+                 [options](const std::string& path) { options->file = path; });
+  command.option("--out", "DIR", "Where to save the result (default layoutfuzz-out)",
+                 [options](const std::string& path) { options->out = path; });
+  command.number("--shrink-budget", "The most cases to try (default 600)", 0, INT32_MAX,
+                 [options](std::int64_t count) { options->budget = count; });
+  options->target.declare(command);
+  command.runs([options] { return shrink(*options); });
+}
+
+const Registration kRegistration(30, add_shrink);
+
+}  // namespace
+}  // namespace layoutfuzz

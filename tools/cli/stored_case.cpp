@@ -1,0 +1,87 @@
+#include "tools/cli/stored_case.h"
+
+#include <algorithm>
+
+#include "generators/text.h"
+#include "tools/cli/terminal.h"
+
+namespace layoutfuzz {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<fs::path> reproducer_files(const fs::path& path) {
+  if (!fs::is_directory(path)) return {path};
+  std::vector<fs::path> files;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path)) {
+    const fs::path& file = entry.path();
+    const bool is_campaigns_own = fs::exists(file.parent_path() / "summary.json");
+    if (entry.is_regular_file() && file.extension() == ".json" && !is_campaigns_own)
+      files.push_back(file);
+  }
+  if (files.empty() && !fs::exists(path / "summary.json"))
+    throw InputError(path.string() + " holds no reproducer");
+  std::ranges::sort(files);
+  return files;
+}
+
+}  // namespace
+
+std::vector<StoredCase> load_stored_cases(const std::vector<fs::path>& paths,
+                                          const TargetOptions& options) {
+  std::vector<StoredCase> cases;
+  for (const fs::path& path : paths) {
+    for (const fs::path& file : reproducer_files(path)) {
+      Reproducer& reproducer =
+          cases.emplace_back(StoredCase{file, load_reproducer(file)}).reproducer;
+      within(file.string(), [&] {
+        // Refuse a bad case before any code is loaded for it.
+        if (reproducer.definition.is_object())
+          within("case", [&] { make_domain(reproducer.definition)->normalise(reproducer.input); });
+        reproducer.settings = options.settings(reproducer.settings);
+      });
+    }
+  }
+  return cases;
+}
+
+OpenTarget& Replayer::open(StoredCase& stored) {
+  Reproducer& reproducer = stored.reproducer;
+  const Settings& settings = reproducer.settings;
+  if (!target_ || to_json(target_->launcher.settings()) != to_json(settings)) {
+    print_notice(concat("Loading ", settings.target, " on ", settings.device,
+                        settings.imports.empty() ? "" : ", after importing ",
+                        join(settings.imports)));
+    target_.reset();
+    target_ = std::make_unique<OpenTarget>(settings, options_.specs(), wrapper_);
+  }
+  within(stored.file.string(), [&] {
+    const Subject subject = target_->survey.subject_of(reproducer);
+    const std::string reference =
+        subject.definition.value("spec", Json::object()).value("reference", "self");
+    if (reference != "self") print_notice("Loading " + reference + " as the reference");
+    reproducer.op = subject.name;
+    reproducer.definition = subject.definition;
+    reproducer.input = within(
+        "case", [&] { return make_domain(subject.definition)->normalise(reproducer.input); });
+  });
+  return *target_;
+}
+
+Verdict Replayer::replay(StoredCase& stored) {
+  Runner& runner = open(stored).runner;
+  const Reproducer& reproducer = stored.reproducer;
+  const Subject subject(reproducer.op, reproducer.definition);
+  const std::int64_t tries =
+      reproducer.failures < reproducer.runs
+          ? std::min<std::int64_t>(1000, 10 * reproducer.runs / (reproducer.failures + 1))
+          : 1;
+  runner.refresh();
+  Verdict verdict;
+  for (std::int64_t turn = 0; turn < tries && verdict.symptoms.empty(); ++turn) {
+    verdict = runner.check(subject, reproducer.input, true, reproducer.settings.timeout);
+  }
+  return verdict;
+}
+
+}  // namespace layoutfuzz

@@ -1,0 +1,36 @@
+// A reproducer from a file, made ready to run.
+#pragma once
+
+#include <map>
+
+#include "tools/cli/target_options.h"
+
+namespace layoutfuzz {
+
+struct StoredCase {
+  std::filesystem::path file;
+  Reproducer reproducer;  // With the flags laid over its settings.
+};
+
+// Every reproducer in the given files and folders.
+std::vector<StoredCase> load_stored_cases(const std::vector<std::filesystem::path>& paths,
+                                          const TargetOptions& options);
+
+// Starts the targets of reproducers, and keeps one for as long as they have the same settings.
+class Replayer {
+ public:
+  explicit Replayer(const TargetOptions& options, Command wrapper = {})
+      : options_(options), wrapper_(std::move(wrapper)) {}
+
+  // Says which code it loads. Checks the case, and fills in what one written by hand leaves out.
+  OpenTarget& open(StoredCase& stored);
+  // In a fresh worker, as often as a flaky finding needs.
+  Verdict replay(StoredCase& stored);
+
+ private:
+  const TargetOptions& options_;
+  Command wrapper_;
+  std::unique_ptr<OpenTarget> target_;
+};
+
+}  // namespace layoutfuzz

@@ -1,0 +1,56 @@
+#include "tools/cli/terminal.h"
+
+#include <spdlog/logger.h>
+#include <spdlog/sinks/stdout_color_sinks.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <utility>
+
+#include "harness/supervisor/stopwatch.h"
+#include "reports/text_report.h"
+
+namespace layoutfuzz {
+namespace {
+
+constexpr double kLogIntervalSeconds = 30;
+bool progress_is_shown = false;
+
+void erase_progress() {
+  if (std::exchange(progress_is_shown, false)) std::fputs("\r\033[K", stderr);
+}
+
+void log(spdlog::level::level_enum level, const char* pattern, const std::string& line) {
+  static spdlog::logger logger("layoutfuzz",
+                               std::make_shared<spdlog::sinks::stderr_color_sink_mt>());
+  erase_progress();
+  logger.set_pattern(pattern);
+  logger.log(level, spdlog::string_view_t(printable(line)));
+}
+
+}  // namespace
+
+void print(const std::string& text) {
+  erase_progress();
+  std::fwrite(text.data(), 1, text.size(), stdout);
+  std::fflush(stdout);
+}
+
+void print_notice(const std::string& line) { log(spdlog::level::info, "%v", line); }
+
+void print_error(const std::string& message) {
+  log(spdlog::level::err, "layoutfuzz: %^error%$: %v", message);
+}
+
+void print_progress(const std::string& line) {
+  static Stopwatch since_line;
+  if (isatty(STDERR_FILENO) != 0) {
+    std::fprintf(stderr, "\r%s\033[K", line.c_str());
+    progress_is_shown = true;
+  } else if (since_line.seconds() >= kLogIntervalSeconds) {
+    log(spdlog::level::info, "[%T] %v", line);
+    since_line = {};
+  }
+}
+
+}  // namespace layoutfuzz
