@@ -45,6 +45,13 @@ class ChoiceSource {
     return static_cast<std::int64_t>(number % limit);
   }
 
+  // The same, but a fuzzer's next two or four bytes are the number itself, so that a constant
+  // which it saw the kernel compare with can be pasted in.
+  std::int64_t verbatim(std::int64_t count) {
+    return seeded_ ? below(count)
+                   : below(count <= 1 << 16 ? 1 << 16 : std::int64_t{1} << 32) % count;
+  }
+
   std::int64_t between(std::int64_t low, std::int64_t high) { return low + below(high - low + 1); }
   bool percent(int chance) { return below(100) >= 100 - chance; }
   std::uint64_t seed() { return static_cast<std::uint64_t>(below(INT32_MAX)); }

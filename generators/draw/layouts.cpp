@@ -11,6 +11,7 @@ using enum LayoutClass;
 
 // Gaps are poisoned and checked, so they cost time.
 constexpr std::int64_t kMaxDrawnSpan = 1 << 21;
+constexpr std::int64_t kMaxDrawnPitch = 1 << 13;
 
 // Strides as a program comes by them: permuting, slicing and expanding a dense tensor.
 class Recipe {
@@ -75,10 +76,12 @@ class Recipe {
     if (rank_ < 2) return;
     const std::int64_t place = choices.percent(35) ? choices.below(rank_ - 1) : rank_ - 2;
     const std::int64_t width = sizes_[order_[place + 1]];
-    // Odd pitches, aligned pitches, and one of three slices of a fused buffer.
-    const std::int64_t gap =
-        choices.pick<std::int64_t>({1, 3, 2, 8 - width % 8, 64 - width % 64, 2 * width, 0});
-    pad_[order_[place]] = gap != 0 ? gap : choices.between(1, 256);
+    // Any pitch at all; else odd ones, aligned ones, and one of three slices of a fused buffer.
+    const std::int64_t any_gap = choices.percent(15) ? choices.verbatim(kMaxDrawnPitch) - width : 0;
+    pad_[order_[place]] =
+        any_gap > 0
+            ? any_gap
+            : choices.pick<std::int64_t>({1, 3, 2, 8 - width % 8, 64 - width % 64, 2 * width});
   }
 
   void expand(std::int64_t dim, ChoiceSource& choices) {

@@ -18,6 +18,7 @@ bool is_prime(std::int64_t number) {
 std::int64_t draw_size(ChoiceSource& choices, std::int64_t low, std::int64_t high,
                        bool prefer_long) {
   if (low >= high) return low;
+  if (choices.percent(8)) return std::clamp(choices.verbatim(high + 1), low, high);
   const std::int64_t top = std::bit_width(static_cast<std::uint64_t>(high)) - 1;
   const bool is_long = prefer_long && choices.percent(75);
   const int style = choices.weighted({is_long ? 0 : 32, 36, 10, 6, 16});

@@ -90,7 +90,7 @@ def _repair_scalars() -> None:
 
 
 def _patch_language_once_per_launch() -> None:
-    """It is otherwise patched at every call of a device function, which is most of the time taken."""
+    """Patching it at every call of a device function takes most of the time."""
     patch_language = interpreter._patch_lang
     both = type("Scope", (), {"__globals__": {"tl": tl, "core": tl.core}})
 

@@ -1,4 +1,4 @@
-"""libdevice for Triton's interpreter, which has none. What is not provided here stops the launch."""
+"""libdevice for Triton's interpreter, which has none. What is missing here stops the launch."""
 
 from __future__ import annotations
 
