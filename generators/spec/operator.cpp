@@ -82,7 +82,8 @@ class SpecReader {
   }
 
   Operator read() {
-    op_.reference = optional_as<std::string>(spec_, "reference", op_.dispatched ? "" : "self");
+    const bool has_native = op_.dispatched && op_.name().starts_with("aten::");
+    op_.reference = optional_as<std::string>(spec_, "reference", has_native ? "" : "self");
     op_.constant = optional_as(spec_, "constant", false);
     op_.arithmetic =
         enum_from(spec_, "arithmetic", std::array{"rounded", "exact", "matmul"}, op_.arithmetic);
@@ -215,7 +216,7 @@ class SpecReader {
 
   ResultSpec read_result(const Json& json) const {
     refuse_unknown_keys(json, {"below", "ignore", "unordered_along", "gathers", "along", "span",
-                               "equals", "distinct"});
+                               "equals", "distinct", "strides"});
     ResultSpec result{.below = member(json, "below"),
                       .ignore = member(json, "ignore"),
                       .unordered_along = member(json, "unordered_along"),
@@ -223,7 +224,8 @@ class SpecReader {
                       .along = member(json, "along"),
                       .span = integer_between(json.value("span", Json(1)), 1, kMaxRank),
                       .equals = optional_as<std::size_t>(json, "equals", 0),
-                      .distinct = member(json, "distinct")};
+                      .distinct = member(json, "distinct"),
+                      .strides = member(json, "strides")};
     const Parameter* source = op_.schema.find(result.gathers);
     if (!result.gathers.empty() && (source == nullptr || source->type != "Tensor")) {
       throw InputError("gathers: '" + result.gathers + "' is not a tensor argument");

@@ -52,6 +52,7 @@ struct ResultSpec {
   std::int64_t span = 1;
   std::size_t equals = 0;
   Expression distinct;  // When true, no index repeats along that dim.
+  Expression strides;   // Promised for every dim that steps. Without it, any strides are right.
 };
 
 // How results may differ through rounding.

@@ -58,7 +58,9 @@ Observation Checker::run_native(const Call& call) {
 }
 
 Difference Checker::compare(const Call& call, const Results& actual) {
-  if (are_identical(actual, reference_.results())) return {};
+  const bool promises_strides = std::ranges::any_of(
+      op_.results, [](const auto& result) { return !result.second.strides.is_none(); });
+  if (!promises_strides && are_identical(actual, reference_.results())) return {};
   bench_.board.enter(Phase::kReference);
   const auto conditioning = [this]() -> const Conditioning& { return reference_.conditioning(); };
   return Comparison{op_,          call,        reference_.results(),

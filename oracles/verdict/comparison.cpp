@@ -78,7 +78,7 @@ class Judge {
       const ResultSpec& spec = listed == with_.op.results.end() ? none : listed->second;
       // A result that the reference leaves out was not asked for.
       if (!with_.expected[i].defined || about(spec.ignore).truthy()) continue;
-      if (const std::string problem = metadata_problem(i); !problem.empty())
+      if (const std::string problem = metadata_problem(i, spec); !problem.empty())
         return metadata(label_of(actual_, i) + problem);
       if (!spec.below.is_none() && !check_range(i, spec)) return std::move(worst_);
       pending_.emplace_back(i, spec);
@@ -103,7 +103,7 @@ class Judge {
     return {Agreement::kWrong, {.kind = Kind::kWrongMetadata, .summary = std::move(summary)}};
   }
 
-  std::string metadata_problem(std::size_t index) const {
+  std::string metadata_problem(std::size_t index, const ResultSpec& spec) const {
     const Result& got = actual_[index];
     const Result& wanted = with_.expected[index];
     if (!got.defined) return " is None, expected a tensor";
@@ -112,7 +112,15 @@ class Judge {
                     format_dims(wanted.sizes));
     if (got.dtype != wanted.dtype)
       return concat(" has dtype ", name_of(got.dtype), ", expected ", name_of(wanted.dtype));
-    return "";
+    const Value promise = about(spec.strides);
+    if (promise.is_none() || got.numel() == 0) return "";
+    const Dims promised = promise.dims();
+    bool kept = promised.size() == got.strides.size();
+    for (std::size_t dim = 0; kept && dim < promised.size(); ++dim)
+      kept = got.sizes[dim] == 1 || got.strides[dim] == promised[dim];
+    return kept ? ""
+                : concat(" has strides ", format_dims(got.strides), ", but the spec promises ",
+                         format_dims(promised));
   }
 
   void record(Agreement agreement, Kind kind, std::size_t index, const Result& got,
