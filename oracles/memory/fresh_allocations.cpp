@@ -17,6 +17,7 @@ namespace {
 // alike on every device.
 constexpr c10::DispatchKey kMode = c10::DispatchKey::TESTING_ONLY_GenericMode;
 constexpr std::int64_t kRegionBytes = 32 << 20;
+constexpr std::int64_t kMaxFilledBytes = std::int64_t{4} << 30;
 constexpr std::int64_t kRedZone = 512;  // Also the alignment that CUDA's allocator gives.
 
 thread_local FreshAllocations* serving = nullptr;
@@ -105,9 +106,14 @@ std::optional<c10::Storage> FreshAllocations::allocate(c10::Device device, std::
   const bool is_ours =
       device.type() == device_.type() && (!device.has_index() || device.index() == device_.index());
   const std::int64_t start = next_ + kRedZone;
-  if (!is_ours || bytes == 0 || bytes > kRegionBytes || zone_end(start, bytes) > kRegionBytes)
-    return std::nullopt;
+  if (!is_ours || bytes == 0 || bytes > kMaxFilledBytes) return std::nullopt;
   const c10::impl::ExcludeDispatchKeyGuard natively(kMode);
+  // Without red zones, but still filled: a recycled block may hold the right answer already.
+  if (zone_end(start, bytes) > kRegionBytes) {
+    return at::_ops::empty_memory_format::call({bytes}, at::kByte, {}, device_, {}, {})
+        .fill_(fill_)
+        .storage();
+  }
   if (!region_) region_ = make_region(device_, kRegionBytes + (1 << 20));
   region_->fill(next_, zone_end(start, bytes) - next_, fill_);
   next_ = zone_end(start, bytes);

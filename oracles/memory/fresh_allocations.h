@@ -30,7 +30,7 @@ class FreshAllocations {
     c10::impl::IncludeDispatchKeyGuard mode_;
   };
 
-  // Nothing for another device, or when the region is full.
+  // Nothing for another device, or for a block of several GiB.
   std::optional<c10::Storage> allocate(c10::Device device, std::int64_t bytes);
 
   // Queues the copy back of the last scope's blocks. The rest may be asked after wait().

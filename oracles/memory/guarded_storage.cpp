@@ -62,6 +62,12 @@ void GuardedStorage::for_each_sparse_element(const Call& call, std::size_t stora
                                              Copy copy) const {
   for (const Tensor& tensor : call.tensors) {
     const std::int64_t bytes = element_bytes(tensor.dtype);
+    const std::int64_t span = tensor.layout.end() - tensor.layout.offset;
+    // A view that is large in itself, not through its gaps, moves in one piece.
+    if (tensor.storage == storage && span > 0 && span / 1024 < tensor.layout.numel()) {
+      copy(start_ + tensor.layout.offset * bytes, span * bytes);
+      continue;
+    }
     for (std::int64_t i = 0; tensor.storage == storage && i < tensor.layout.numel(); ++i) {
       copy(start_ + tensor.layout.address_of(i) * bytes, bytes);
     }
