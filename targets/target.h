@@ -19,6 +19,7 @@ struct TargetTraits {
   bool compiles = false;        // It compiles kernels at run time, and may autotune them.
   // Absent when the user must name the operator.
   std::optional<std::vector<std::string>> operators;
+  std::string specs = "[]";  // Those that the target carries, as a JSON list.
 };
 
 class Target {

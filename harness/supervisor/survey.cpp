@@ -10,6 +10,16 @@ namespace layoutfuzz {
 Survey::Survey(Runner& runner, Catalog specs) : catalog(std::move(specs)) {
   const Json reply = runner.describe(catalog.base_names());
   for (const Json& schema : reply.at("schemas")) schemas.push_back(schema_from_json(schema));
+  // A library's own specs are for the operators that have none yet.
+  const std::vector<std::string> described = catalog.base_names();
+  for (Json spec : reply.value("specs", Json::array())) {
+    std::vector<std::string> names = word_list(spec.at("ops"));
+    std::erase_if(names, [&](const std::string& name) {
+      return std::ranges::binary_search(described, qualified_name(name.substr(0, name.find('.'))));
+    });
+    spec["ops"] = names;
+    catalog.add_specs(spec, "the library's specs");
+  }
   catalog.resolve(schemas);
   if (reply.contains("operators")) offered = reply["operators"].get<std::vector<std::string>>();
   if (offered) std::ranges::sort(*offered);
