@@ -39,6 +39,28 @@ std::string without_namespace(const std::string& name) {
   return colons == std::string::npos ? name : name.substr(colons + 2);
 }
 
+// A spec with "ranks" stands for one spec a rank, with that number for each # of its "ops" and as
+// R.
+std::vector<Json> one_for_each_rank(Json spec) {
+  if (!spec.contains("ranks")) return std::vector<Json>(1, spec);
+  const Json ranks = spec["ranks"];
+  if (!ranks.is_array() || ranks.empty()) throw InputError("ranks: expected a list, as in [1, 2]");
+  if (!spec.value("let", Json::object()).is_object()) throw InputError("let: expected an object");
+  const std::string names =
+      within("ops", [&] { return join(word_list(required(spec, "ops")), " "); });
+  spec.erase("ranks");
+  std::vector<Json> specs;
+  for (const Json& item : ranks) {
+    const std::int64_t rank = within("ranks", [&] { return integer_between(item, 0, 9); });
+    std::string numbered = names;
+    std::ranges::replace(numbered, '#', static_cast<char>('0' + rank));
+    spec["ops"] = numbered;
+    spec["let"]["R"] = rank;
+    specs.push_back(spec);
+  }
+  return specs;
+}
+
 }  // namespace
 
 bool matches_operator(const std::string& pattern, const std::string& name) {
@@ -48,10 +70,12 @@ bool matches_operator(const std::string& pattern, const std::string& name) {
 
 void Catalog::add_specs(const Json& specs, const std::string& source, bool is_bundled) {
   within(source, [&] {
-    for (const Json& spec : specs.is_array() ? specs : Json::array({specs})) {
-      for (const std::string& name :
-           within("ops", [&] { return word_list(required(spec, "ops")); })) {
-        entries_[qualified_name(name)] = {spec, source, is_bundled};
+    for (const Json& family : specs.is_array() ? specs : Json::array({specs})) {
+      for (const Json& spec : one_for_each_rank(family)) {
+        for (const std::string& name :
+             within("ops", [&] { return word_list(required(spec, "ops")); })) {
+          entries_[qualified_name(name)] = {spec, source, is_bundled};
+        }
       }
     }
   });
@@ -114,7 +138,12 @@ void Catalog::add_foreign(const std::string& name, const std::string& domain) {
 
 std::string Catalog::reason_skipped(const std::string& name) const {
   const auto entry = entries_.find(name);
-  return entry == entries_.end() ? "" : entry->second.spec.value("skip", "");
+  if (entry != entries_.end()) return entry->second.spec.value("skip", "");
+  // What keeps an operator out keeps its other overloads out too, unless they have a spec.
+  const auto base = entries_.find(name.substr(0, name.find('.')));
+  return base == entries_.end() || definitions_.contains(name)
+             ? ""
+             : base->second.spec.value("skip", "");
 }
 
 std::vector<std::string> Catalog::select(const std::vector<std::string>& patterns) const {
