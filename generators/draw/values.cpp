@@ -228,14 +228,18 @@ bool obeys(const Tensor& tensor, const ValueRule& rule) {
   };
   const double low = rounded(rule.min.value_or(-INFINITY));
   const double high = rounded(rule.max.value_or(INFINITY));
+  std::vector<double> choices = rule.choices;
+  std::ranges::transform(choices, choices.begin(), rounded);
   for (std::int64_t i = 0; bounded && i < tensor.layout.numel(); ++i) {
     const Number number = tensor.at(i);
     const double value = number.real();
     if (value < low || value > high || (rule.nonzero && number == 0.0) ||
         (rule.finite && !is_finite(number)))
       return false;
-    if (!rule.choices.empty() && std::ranges::count(rule.choices, value, rounded) == 0)
-      return false;
+    const auto is_chosen = [&](double choice) {
+      return choice == value || (std::isnan(choice) && std::isnan(value));
+    };
+    if (!choices.empty() && std::ranges::none_of(choices, is_chosen)) return false;
     if (!rule.required.empty() && value != rounded(rule.required[i % rule.required.size()]))
       return false;
   }
