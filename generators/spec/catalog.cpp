@@ -99,7 +99,6 @@ std::vector<std::string> Catalog::base_names() const {
 void Catalog::define(const std::string& name, const Entry& entry, Json definition) {
   definition["spec"] = entry.spec;
   definition["bundled"] = entry.is_bundled;
-  if (word_list(entry.spec["ops"]).size() > 1) definition["spec"].erase("ops");
   // Bundled specs are checked by the tests, which keeps start-up short.
   if (!entry.is_bundled) within(entry.source + ": " + name, [&] { make_operator(definition); });
   definitions_[name] = std::move(definition);

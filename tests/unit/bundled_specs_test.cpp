@@ -1,0 +1,70 @@
+// Properties of every bundled spec. The schemas come from a worker, so the engine must be built.
+#include <gtest/gtest.h>
+
+#include "generators/draw/group.h"
+#include "generators/text.h"
+#include "harness/supervisor/survey.h"
+
+namespace layoutfuzz {
+namespace {
+
+std::string describe(const Call& call) {
+  std::string text;
+  for (const auto& [name, value] : wishes_of(call)) text += concat(name, "=", value.repr(), " ");
+  return text;
+}
+
+// Shrinking repairs a call after every edit, so a repair that changes a valid call loses the fault.
+std::string first_call_that_repair_changes(const Operator& op) {
+  for (std::int64_t number = 0; number < 40; ++number) {
+    Group group = Group::numbered(op, {.max_elements = 600}, number, [](Problem&) {});
+    if (!group.exists()) continue;
+    const Call& drawn = group.variant(0);
+    const std::optional<Problem> repaired = repair(op, drawn);
+    if (!repaired) return describe(drawn) + "is refused";
+    if (describe(repaired->call) != describe(drawn))
+      return concat(describe(drawn), "becomes ", describe(repaired->call));
+    for (std::size_t i = 0; i < drawn.tensors.size(); ++i) {
+      if (*repaired->call.tensors[i].values != *drawn.tensors[i].values)
+        return concat(describe(drawn), "loses the values of ", drawn.label_of(i));
+    }
+  }
+  return "";
+}
+
+TEST(BundledSpecs, RepairKeepsEveryDrawnCall) {
+  Catalog specs;
+  specs.add_bundled_specs();
+  std::optional<Survey> survey;
+  try {
+    Launcher launcher({.target = "aten"});
+    Runner runner(launcher);
+    survey.emplace(runner, std::move(specs));
+  } catch (const CannotTest& error) {
+    GTEST_SKIP() << "no worker: " << error.what();
+  }
+  ASSERT_GE(survey->catalog.definitions().size(), 600);
+  for (const auto& [name, definition] : survey->catalog.definitions()) {
+    try {
+      EXPECT_EQ(first_call_that_repair_changes(make_operator(definition)), "") << name;
+    } catch (const InputError& error) {
+      ADD_FAILURE() << name << ": " << error.what();
+    }
+  }
+}
+
+TEST(Catalog, RanksNumberTheNamesAndDefineR) {
+  Catalog catalog;
+  catalog.add_specs(
+      parse_json(R"json({"ops": "pool#d", "ranks": [1, 3], "args": {"x": "shape(R, R)"}})json"),
+      "test");
+  catalog.resolve({});
+  ASSERT_EQ(catalog.definitions().size(), 2);
+  const Operator op = make_operator(catalog.definitions().at("custom::pool3d"));
+  EXPECT_EQ(Group::numbered(op, {}, 5, {}).variant(0).tensors.at(0).layout.rank(), 3);
+  EXPECT_THROW(catalog.add_specs(parse_json(R"({"ops": "pool#d", "ranks": 2})"), "test"),
+               InputError);
+}
+
+}  // namespace
+}  // namespace layoutfuzz
