@@ -1,2 +1,14 @@
-layoutfuzz_library(layoutfuzz_reports FOLDERS . LINKS layoutfuzz_verdict)
+layoutfuzz_library(layoutfuzz_reports FOLDERS . export pages LINKS layoutfuzz_verdict)
 set_source_files_properties(environment.cpp PROPERTIES COMPILE_DEFINITIONS "LAYOUTFUZZ_VERSION=\"${PROJECT_VERSION}\"")
+
+# An exported script that runs under Triton's interpreter carries the package's own repairs to it.
+file(GLOB assets CONFIGURE_DEPENDS export/*.py pages/*.html pages/*.css pages/*.js)
+foreach(module _interpreter _libdevice _flaggems _launches _refusal)
+  list(APPEND assets "${PROJECT_SOURCE_DIR}/python/layoutfuzz/${module}.py")
+endforeach()
+add_custom_command(
+  OUTPUT assets.cpp
+  COMMAND "${CMAKE_COMMAND}" "-DFILES=${assets}" -DOUTPUT=assets.cpp -P "${CMAKE_CURRENT_SOURCE_DIR}/EmbedAssets.cmake"
+  DEPENDS ${assets} EmbedAssets.cmake
+  VERBATIM)
+target_sources(layoutfuzz_reports PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/assets.cpp")

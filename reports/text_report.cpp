@@ -1,6 +1,7 @@
 #include "reports/text_report.h"
 
 #include <algorithm>
+#include <array>
 #include <iomanip>
 
 #include "generators/domain.h"
@@ -21,7 +22,51 @@ std::string plural(std::int64_t count, const std::string& noun) {
   return concat(count, " ", noun, count == 1 ? "" : "s");
 }
 
+void add_entries(const Json& json, const std::string& path, std::string& text) {
+  if (json.is_object()) {
+    for (const auto& item : json.items()) {
+      const bool adds_nothing = item.key() == "packages" || item.key() == "version";
+      add_entries(item.value(), adds_nothing ? path : concat(path, " ", item.key()), text);
+    }
+  } else if (!json.is_null() && !path.empty()) {
+    text += concat(path.substr(1), ": ",
+                   json.is_string() ? json.get<std::string>() : dump_json(json), "\n");
+  }
+}
+
 }  // namespace
+
+std::string describe_environment(const Json& environment) {
+  std::string text;
+  add_entries(environment, "", text);
+  return printable(text);
+}
+
+std::string meaning_of(Kind kind) {
+  constexpr std::array<const char*, kKindCount> kMeanings{
+      "crashes",
+      "does not return in time",
+      "raises an error on a valid input",
+      "writes outside the tensors that it may write",
+      "changes an input",
+      "returns a wrong shape or dtype",
+      "returns an index that is out of range",
+      "returns a result that depends on memory outside its inputs",
+      "returns a result that depends on uninitialised memory",
+      "returns a wrong value",
+      "returns memory that it shares with an input"};
+  return kMeanings[static_cast<std::size_t>(kind)];
+}
+
+std::vector<const Symptom*> own_symptoms(const Reproducer& finding) {
+  std::vector<const Symptom*> own;
+  for (const Symptom& symptom : finding.verdict.symptoms) {
+    if (family_of(symptom.kind) == family_of(finding.kind) ||
+        std::ranges::count(finding.also, family_of(symptom.kind), family_of) != 0)
+      own.push_back(&symptom);
+  }
+  return own;
+}
 
 std::vector<std::string> caveats_of(const Reproducer& finding) {
   std::vector<std::string> caveats = finding.verdict.remarks;
@@ -37,12 +82,9 @@ std::string describe_finding(const Reproducer& finding, const std::filesystem::p
   std::string text = concat(name_of(finding.kind), " in ", finding.op, "  [", finding.id(), "]\n");
   add_field(text, "trigger", {finding.trigger});
   add_field(text, "input", make_domain(finding.definition)->describe(finding.input));
-  for (const Symptom& symptom : finding.verdict.symptoms) {
-    const bool is_own = family_of(symptom.kind) == family_of(finding.kind) ||
-                        std::ranges::count(finding.also, symptom.kind) != 0;
-    if (!is_own) continue;
-    add_field(text, "result", split(symptom.summary, "\n"));
-    std::vector<std::string> log = split(symptom.log, "\n");
+  for (const Symptom* symptom : own_symptoms(finding)) {
+    add_field(text, "result", split(symptom->summary, "\n"));
+    std::vector<std::string> log = split(symptom->log, "\n");
     if (log.size() > kShownLogLines) log.erase(log.begin(), log.end() - kShownLogLines);
     add_field(text, "log", log);
   }
@@ -90,29 +132,6 @@ std::string describe_campaign(const Summary& summary) {
                    finding.trigger, ")\n");
   }
   return printable(text);
-}
-
-std::string shell_word(const std::string& word) {
-  const auto is_plain = [](char letter) {
-    return std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
-           std::string_view("_-+=:,./@").find(letter) != std::string_view::npos;
-  };
-  if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
-  std::string quoted = "'";
-  for (const char letter : word)
-    quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-  return quoted + "'";
-}
-
-std::string printable(std::string text) {
-  std::ranges::replace_if(
-      text,
-      [](char letter) {
-        return std::iscntrl(static_cast<unsigned char>(letter)) != 0 && letter != '\n' &&
-               letter != '\t';
-      },
-      '?');
-  return text;
 }
 
 }  // namespace layoutfuzz

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <string>
 
+#include "reports/escape.h"
 #include "reports/summary.h"
 
 namespace layoutfuzz {
@@ -13,11 +14,14 @@ std::string describe_finding(const Reproducer& finding, const std::filesystem::p
 // The counts, the main notes and a line for each finding.
 std::string describe_campaign(const Summary& summary);
 
+// A line for each entry of an environment record.
+std::string describe_environment(const Json& environment);
+
+// What a kernel does that has a finding of this kind, such as "returns a wrong value".
+std::string meaning_of(Kind kind);
+// Those of the verdict's symptoms that belong to this bug.
+std::vector<const Symptom*> own_symptoms(const Reproducer& finding);
 // What qualifies a finding: flaky, interpreted, shared with native, not minimal.
 std::vector<std::string> caveats_of(const Reproducer& finding);
-// Quoted only where the shell needs it.
-std::string shell_word(const std::string& word);
-// Text from a kernel or a file, without the control characters that would command a terminal.
-std::string printable(std::string text);
 
 }  // namespace layoutfuzz

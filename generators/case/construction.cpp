@@ -99,9 +99,12 @@ std::string describe_tensor(const Call& call, std::size_t index) {
 Idiom find_idiom(const Layout& layout) {
   if (layout == Layout::packed(layout.sizes)) return {layout.sizes, ""};
   if (auto idiom = as_view(layout)) return *idiom;
-  return {{layout.end()},
-          concat(".as_strided(", format_dims(layout.sizes), ", ", format_dims(layout.strides), ", ",
-                 layout.offset, ")")};
+  return {{layout.end()}, as_strided_suffix(layout)};
+}
+
+std::string as_strided_suffix(const Layout& layout) {
+  return concat(".as_strided(", format_dims(layout.sizes), ", ", format_dims(layout.strides), ", ",
+                layout.offset, ")");
 }
 
 std::vector<std::string> describe_call(const Call& call) {

@@ -15,6 +15,7 @@ struct Idiom {
 };
 // By slicing, permuting and expanding where that gives the exact layout, else by as_strided.
 Idiom find_idiom(const Layout& layout);
+std::string as_strided_suffix(const Layout& layout);
 
 // One line for each tensor, and one for the other arguments.
 std::vector<std::string> describe_call(const Call& call);

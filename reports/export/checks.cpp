@@ -1,0 +1,188 @@
+#include "reports/export/checks.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "generators/draw/problem.h"
+#include "generators/text.h"
+#include "reports/escape.h"
+#include "reports/export/inputs.h"
+#include "reports/export/loading.h"
+
+namespace layoutfuzz {
+namespace {
+
+class CheckWriter {
+ public:
+  CheckWriter(const Reproducer& finding, const Operator& op, const Call& call)
+      : finding_(finding), op_(op), call_(call) {}
+
+  std::string write() {
+    const bool compares = shows(Kind::kWrongValue) || shows(Kind::kWrongMetadata);
+    line("args, kwargs = make_inputs()");
+    // A kernel that is its own reference has seen the packed inputs first.
+    if (compares || op_.reference == "self") compute_expected();
+    call_kernel(compares || shows(Kind::kUnexpectedAlias));
+    if (shows(Kind::kWrongMetadata)) compare_metadata();
+    if (shows(Kind::kWrongValue)) compare_values();
+    if (shows(Kind::kUnexpectedAlias)) refuse_aliases();
+    return "def check(kernel):\n" + code_ + "\n\n";
+  }
+
+ private:
+  template <class... Parts>
+  void line(const Parts&... parts) {
+    code_ += concat("    ", parts..., "\n");
+  }
+  bool shows(Kind family) const { return shows_family(finding_, family); }
+  Role role_of(std::size_t tensor) const {
+    return op_.arguments[call_.tensors[tensor].argument].role;
+  }
+  Value about(const Expression& expression) const { return evaluate_about(op_, call_, expression); }
+  std::string place(std::size_t tensor) const { return place_of_tensor(op_, call_, tensor); }
+
+  // The results of a call, numbered as the spec numbers them.
+  std::string results_of(const std::string& returned, const std::string& prefix) const {
+    std::vector<std::string> written;
+    for (std::size_t i = 0; i < call_.tensors.size(); ++i) {
+      if (role_of(i) == Role::kInOut || role_of(i) == Role::kOutput)
+        written.push_back(prefix + place(i));
+    }
+    if (written.empty()) return "flat(" + returned + ")";
+    const bool returns_only_written =
+        op_.dispatched && std::ranges::all_of(op_.schema.returns, [&](const Return& each) {
+          const Parameter* parameter = op_.schema.find(each.aliases);
+          return parameter != nullptr && parameter->written;
+        });
+    if (returns_only_written) return "[" + join(written) + "]";
+    return concat("with_written(", returned, ", [", join(written), "])");
+  }
+
+  std::string reference() const {
+    if (op_.reference == "self") return "kernel";
+    if (!op_.reference.empty()) return kernel_expression(op_.reference, op_, call_);
+    std::string native = kernel_expression("aten", op_, call_);
+    const auto narrow = std::ranges::find_if(call_.tensors, [](const Tensor& tensor) {
+      return is_inexact(tensor.dtype) && info(tensor.dtype).precision < 24;
+    });
+    if (narrow == call_.tensors.end()) return native;
+    return concat("wherever_implemented(", native, ", torch.", name_of(narrow->dtype), ")");
+  }
+
+  void compute_expected() {
+    line("packed_args, packed_kwargs = packed([args, kwargs], ",
+         op_.reference.empty() ? "\"cpu\")" : "DEVICE)");
+    line("returned = ", reference(), "(*packed_args, **packed_kwargs)");
+    line("expected = ", results_of("returned", "packed_"));
+  }
+
+  std::vector<std::size_t> inputs_named_by(Kind kind, const std::string& lead) const {
+    const Symptom* symptom = finding_.verdict.in_family(kind);
+    std::vector<std::size_t> all;
+    for (std::size_t i = 0; i < call_.tensors.size(); ++i) {
+      const std::string text = symptom == nullptr ? "" : symptom->summary;
+      for (const char* end : {"[", " ", ","}) {
+        if (text.find(lead + call_.label_of(i) + end) != std::string::npos) return {i};
+      }
+      if (role_of(i) == Role::kInput) all.push_back(i);
+    }
+    return all;
+  }
+
+  std::vector<std::string> watchers() const {
+    std::vector<std::string> managers;
+    const Symptom* stray = finding_.verdict.in_family(Kind::kStrayWrite);
+    const bool in_own_memory = shows(Kind::kStrayWrite) && stray != nullptr &&
+                               stray->summary.find("itself allocated") != std::string::npos;
+    if (shows(Kind::kStrayWrite) && !in_own_memory) {
+      std::vector<std::string> places;
+      for (std::size_t i = 0; i < call_.tensors.size(); ++i) places.push_back(place(i));
+      managers.push_back("surroundings_unchanged([" + join(places) + "])");
+    }
+    if (shows(Kind::kInputMutated)) {
+      for (const std::size_t i : inputs_named_by(Kind::kInputMutated, "the input "))
+        managers.push_back(concat("unchanged(", python_string(call_.label_of(i)), ", ", place(i), ")"));
+    }
+    const Symptom* wrong = finding_.verdict.in_family(Kind::kWrongValue);
+    const bool sees_fresh_memory = shows(Kind::kWrongValue) && wrong != nullptr &&
+        (wrong->kind == Kind::kUnwrittenOutput || wrong->kind == Kind::kIndexOutOfRange);
+    if (in_own_memory || sees_fresh_memory) {
+      managers.push_back(concat("dirty_allocations(", int{call_.fresh_fill},
+                                in_own_memory ? ", check_bounds=True)" : ")"));
+    }
+    if (shows(Kind::kTimeout))
+      managers.push_back("deadline(" + python_real(finding_.settings.timeout) + ")");
+    return managers;
+  }
+
+  void call_kernel(bool keeps_results) {
+    const std::vector<std::string> managers = watchers();
+    if (!managers.empty()) line("with ", join(managers), ":");
+    const char* indent = managers.empty() ? "" : "    ";
+    line(indent, keeps_results ? "returned = " : "", "kernel(*args, **kwargs)");
+    if (finding_.settings.device != "cpu")
+      line(indent, "torch.get_device_module(DEVICE).synchronize()");
+    if (keeps_results) line("actual = ", results_of("returned", ""));
+  }
+
+  void compare_metadata() {
+    std::vector<std::size_t> unspecified;
+    for (const auto& [index, spec] : op_.results) {
+      if (about(spec.ignore).truthy()) unspecified.push_back(index);
+    }
+    line("assert_same_metadata(actual, expected",
+         unspecified.empty() ? ")" : ", unspecified=[" + join(unspecified) + "])");
+  }
+
+  // Only the result that was wrong has a recorded tolerance.
+  void compare_values() {
+    const Symptom* symptom = finding_.verdict.in_family(Kind::kWrongValue);
+    if (symptom == nullptr || symptom->result < 0)
+      throw InputError("it does not record which result is wrong; layoutfuzz shrink adds that");
+    const std::size_t index = symptom->result;
+    const auto listed = op_.results.find(index);
+    const ResultSpec spec = listed == op_.results.end() ? ResultSpec() : listed->second;
+    const Value* source = call_.find(spec.gathers);
+    if (source != nullptr && source->is<TensorRef>()) {
+      return line("assert_selects(actual[", index, "], actual[", spec.equals, "], packed_",
+                  place(source->get_if<TensorRef>()->index), ", dim=",
+                  python_value(about(spec.along)), ", span=", spec.span,
+                  ", distinct=", python_value(about(spec.distinct).truthy()), ")");
+    }
+    const Value along = about(spec.unordered_along);
+    const std::string result =
+        concat("[", index, "]", along.is_none() ? "" : ".sort(" + python_value(along) + ").values");
+    line("assert_close(actual", result, ", expected", result,
+         ", atol=", python_real(symptom->tolerance), ")");
+    // That is the bound of the largest element. A small one can be wrong by less.
+    const double error = std::abs(std::strtod(symptom->actual.c_str(), nullptr) -
+                                  std::strtod(symptom->expected.c_str(), nullptr));
+    if (symptom->wrong_elements.empty() || !(error > 0 && error <= 2 * symptom->tolerance)) return;
+    const std::string element = concat(result, ".flatten()[", symptom->wrong_elements[0], "]");
+    line("assert_close(actual", element, ", expected", element, ", atol=", python_real(error / 2),
+         ")");
+  }
+
+  void refuse_aliases() {
+    for (const std::size_t i : inputs_named_by(Kind::kUnexpectedAlias, "memory with "))
+      line("assert_no_alias(actual, ", python_string(call_.label_of(i)), ", ", place(i), ")");
+  }
+
+  const Reproducer& finding_;
+  const Operator& op_;
+  const Call& call_;
+  std::string code_;
+};
+
+}  // namespace
+
+bool shows_family(const Reproducer& finding, Kind family) {
+  return family_of(finding.kind) == family ||
+         std::ranges::count(finding.also, family, family_of) != 0;
+}
+
+std::string check_function(const Reproducer& finding, const Operator& op, const Call& call) {
+  return CheckWriter(finding, op, call).write();
+}
+
+}  // namespace layoutfuzz

@@ -1,0 +1,305 @@
+"""Parts of exported scripts. A script gets the top-level definitions that it names, and no more."""
+
+import contextlib
+import ctypes
+import faulthandler
+import importlib
+import importlib.metadata
+import importlib.util
+import inspect
+import math
+import mmap
+import os
+import platform
+import sys
+import warnings
+from math import inf, nan  # noqa: F401
+
+import torch
+
+DEVICE = "cpu"
+TUNING = 0
+BLOCKS = {}
+
+
+def print_environment(*packages):
+    print("python", platform.python_version(), "on", platform.platform())
+    print("torch", torch.__version__, "on", DEVICE, flush=True)
+    if DEVICE.startswith("cuda"):
+        print(torch.cuda.get_device_name(DEVICE), "with CUDA", torch.version.cuda, flush=True)
+    for name in packages:
+        with contextlib.suppress(importlib.metadata.PackageNotFoundError):
+            print(name, importlib.metadata.version(name), flush=True)
+
+
+def import_file(path):
+    path = os.path.abspath(os.path.expanduser(path))
+    name = os.path.basename(path).removesuffix(".py")
+    if getattr(sys.modules.get(name), "__file__", path) != path:
+        name += "_under_test"
+    if name not in sys.modules:
+        sys.path.insert(0, os.path.dirname(path))
+        spec = importlib.util.spec_from_file_location(name, path)
+        sys.modules[name] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(sys.modules[name])
+    return sys.modules[name]
+
+
+def defaults_optional(function, defaults):
+    """Leaves out the arguments that have their default, if the function cannot take them."""
+
+    def call(*args, **kwargs):
+        try:
+            inspect.signature(function).bind(*args, **kwargs)
+        except TypeError:
+            while defaults.get(len(args) - 1, ...) == args[-1]:
+                args = args[:-1]
+            kwargs = {k: v for k, v in kwargs.items() if defaults.get(k, ...) != v}
+        except ValueError:
+            pass
+        return function(*args, **kwargs)
+
+    return call
+
+
+def with_lazy_bits_resolved(function, op):
+    """As the dispatcher does, unless the operator handles the bits itself."""
+
+    def resolve(value):
+        if isinstance(value, list):
+            return [resolve(item) for item in value]
+        for key, method in ("Conjugate", "resolve_conj"), ("Negative", "resolve_neg"):
+            passes = torch._C._dispatch_has_kernel_for_dispatch_key(op, key)
+            value = getattr(value, method)() if torch.is_tensor(value) and not passes else value
+        return value
+
+    return lambda *args, **kwargs: function(*resolve(list(args)), **kwargs)
+
+
+def pin_autotuning():
+    """Makes every Triton autotuner run configuration number TUNING instead of the fastest."""
+    tuner_class = importlib.import_module("triton.runtime").Autotuner
+    initialise = tuner_class.__init__
+
+    def initialise_pinned(tuner, *args, **kwargs):
+        initialise(tuner, *args, **kwargs)
+        configs, run = tuner.configs, tuner.run
+
+        def run_pinned(*args, **kwargs):
+            allowed = configs
+            if tuner.early_config_prune and len(configs) > 1:
+                named = dict(zip(tuner.arg_names, args, strict=False))
+                allowed = list(tuner.early_config_prune(configs, named, **kwargs)) or configs
+            tuner.configs = [allowed[TUNING % len(allowed)]]
+            return run(*args, **kwargs)
+
+        tuner.run = run_pinned
+
+    tuner_class.__init__ = initialise_pinned
+
+
+def put(buffer, sizes, strides, offset, values):
+    values = torch.tensor(values, dtype=buffer.dtype).view(sizes)
+    once = tuple(slice(None if stride else 1) for stride in strides)
+    buffer.as_strided(sizes, strides, offset)[once].copy_(values[once])
+
+
+def amid_poison(buffer, slot, poison, before, after, misalignment=0):
+    """The same buffer between margins, which lie outside its storage. Sizes are in bytes."""
+    count = (before + 256 + buffer.nbytes + after) // buffer.itemsize
+    filling = torch.tensor([poison], dtype=buffer.dtype).repeat(count).view(torch.uint8)
+    if slot not in BLOCKS or len(BLOCKS[slot]) < len(filling):
+        BLOCKS[slot] = torch.zeros(len(filling) + 65536, dtype=torch.uint8, device=DEVICE)
+    BLOCKS[slot][: len(filling)] = filling
+    start = before + (misalignment - BLOCKS[slot].data_ptr() - before) % 256
+    storage = BLOCKS[slot].untyped_storage()[start : start + buffer.nbytes]
+    return buffer.new_empty(0).set_(storage, 0, buffer.shape).copy_(buffer)
+
+
+def fenced_host_memory(size):
+    """Bytes with inaccessible memory on either side."""
+    memory = torch.frombuffer(mmap.mmap(-1, 3 * size), dtype=torch.uint8)
+    for fence in memory[:size], memory[2 * size :]:
+        ctypes.CDLL(None).mprotect(ctypes.c_void_p(fence.data_ptr()), ctypes.c_size_t(size), 0)
+    return memory[size : 2 * size]
+
+
+def fenced_cuda_memory(size):
+    """Bytes with unmapped addresses on either side."""
+    index = torch.zeros(1, device=DEVICE).device.index
+    cuda, word = ctypes.CDLL("libcuda.so.1"), ctypes.c_uint64
+    base, handle, zero = word(), word(), word(0)
+    on_device = (ctypes.c_int * 8)(1, 0, 1, index)  # CUmemAllocationProp
+    read_write = (ctypes.c_int * 3)(1, index, 3)  # CUmemAccessDesc
+    failed = cuda.cuMemAddressReserve(ctypes.byref(base), word(3 * size), zero, zero, zero)
+    start = base.value + size
+    failed |= cuda.cuMemCreate(ctypes.byref(handle), word(size), on_device, zero)
+    failed |= cuda.cuMemMap(word(start), word(size), zero, handle, zero)
+    failed |= cuda.cuMemSetAccess(word(start), word(size), read_write, word(1))
+    if failed:
+        raise OSError("the CUDA driver cannot map memory between unmapped addresses")
+    device = torch.device("cuda", index)
+    storage = torch._C._construct_storage_from_data_pointer(start, device, size)
+    return torch.empty(0, dtype=torch.uint8, device=device).set_(storage)
+
+
+def at_edge(buffer, slot, poison, fenced_memory, edge):
+    """The same buffer, flush against memory that faults: "before" or "after" it."""
+    block = BLOCKS[slot] = fenced_memory(((buffer.nbytes >> 21) + 2) << 21)
+    block.view(buffer.dtype).copy_(torch.tensor(poison, dtype=buffer.dtype))
+    start = block.storage_offset() + (len(block) - buffer.nbytes if edge == "after" else 0)
+    storage = block.untyped_storage()[start : start + buffer.nbytes]
+    return buffer.new_empty(0).set_(storage, 0, buffer.shape).copy_(buffer)
+
+
+@contextlib.contextmanager
+def dirty_allocations(fill, check_bounds=False):
+    """What the kernel allocates starts as `fill` in every byte, and so do 512 bytes around it."""
+    arena = torch.full((32 << 20,), fill, dtype=torch.uint8, device=DEVICE)
+    spans = [(0, 0)]
+
+    def serve(factory, *args, device=None, pin_memory=None, **options):
+        like = factory(*args, **options, device="meta")
+        start, size = (spans[-1][1] + 1535) // 512 * 512, like.untyped_storage().nbytes()
+        if 0 < size < len(arena) - start - 1024:
+            spans.append((start, start + size))
+            storage = arena.untyped_storage()[start : start + size]
+        else:
+            storage = torch.UntypedStorage(size, device=DEVICE)
+        return arena.view(like.dtype).data.set_(storage, 0, like.shape, like.stride())
+
+    key = torch._C._dispatch_key_for_device(arena.device.type)
+    with torch.library._scoped_library("aten", "IMPL") as library:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            library.impl("empty.memory_format", lambda *a, **k: serve(torch.empty, *a, **k), key)
+            library.impl("empty_strided", lambda *a, **k: serve(torch.empty_strided, *a, **k), key)
+        yield
+    for start, end in spans[1:] if check_bounds else []:
+        around = torch.cat([arena[start - 512 : start], arena[end : end + 512]])
+        assert (around == fill).all(), f"wrote outside {end - start} bytes that it allocated"
+
+
+@contextlib.contextmanager
+def deadline(seconds):
+    """Prints where the kernel hangs, and exits with 1."""
+    compiles = "triton" in sys.modules and DEVICE != "cpu"
+    faulthandler.dump_traceback_later(seconds + 30 * compiles, exit=True)
+    yield
+    faulthandler.cancel_dump_traceback_later()
+
+
+def packed(value, device):
+    """Freshly allocated copies, with canonical strides at offset 0."""
+    if isinstance(value, dict):
+        return {name: packed(item, device) for name, item in value.items()}
+    if isinstance(value, list):
+        return [packed(item, device) for item in value]
+    if torch.is_tensor(value):
+        return torch.empty(value.shape, dtype=value.dtype, device=device).copy_(value)
+    return torch.device(device) if isinstance(value, torch.device) else value
+
+
+def flat(value):
+    if isinstance(value, list | tuple):
+        return [leaf for item in value for leaf in flat(item)]
+    if isinstance(value, float):
+        return [torch.tensor(value, dtype=torch.float64)]
+    return [torch.tensor(value) if isinstance(value, int | complex) else value]
+
+
+def with_written(returned, written):
+    """What is returned first, then the arguments that are written."""
+    returned = [] if returned is None else flat(returned)
+    return [r for r in returned if not any(r is w for w in written)] + written
+
+
+def wherever_implemented(native, narrow):
+    """Where the CPU lacks the dtype, computes in float32, or else on the device."""
+
+    def widen(value):
+        if isinstance(value, list):
+            return [widen(item) for item in value]
+        if torch.is_tensor(value) and value.dtype == narrow:
+            return value.float()
+        return torch.float32 if value is narrow else value
+
+    def call(*args, **kwargs):
+        with contextlib.suppress(RuntimeError):
+            return native(*args, **kwargs)
+        given = [*args, *kwargs.values()]
+        for moved in widen(given), packed(given, DEVICE):
+            with contextlib.suppress(RuntimeError):
+                keywords = dict(zip(kwargs, moved[len(args) :], strict=True))
+                returned = flat(native(*moved[: len(args)], **keywords))
+                break
+        else:
+            raise RuntimeError("PyTorch cannot compute the reference for these inputs")
+        for old, new in zip(given, moved, strict=True):
+            if torch.is_tensor(old) and any(new is r for r in returned):
+                returned = [old.copy_(new) if r is new else r for r in returned]
+        is_wide = [getattr(r, "dtype", None) == torch.float32 and r.is_cpu for r in returned]
+        return [r.to(narrow) if wide else r for r, wide in zip(returned, is_wide, strict=True)]
+
+    return call
+
+
+def assert_same_metadata(actual, expected, unspecified=()):
+    assert len(actual) == len(expected), f"gave {len(actual)} results, expected {len(expected)}"
+    for index, pair in enumerate(zip(actual, expected, strict=True)):
+        got, wanted = (None if t is None else (tuple(t.shape), t.dtype) for t in pair)
+        is_free = wanted is None or index in unspecified
+        assert is_free or got == wanted, f"result {index} is {got}, expected {wanted}"
+
+
+def assert_close(actual, expected, atol):
+    print("expected:", expected, "\nactual:  ", actual, flush=True)
+    assert actual is not None and actual.dtype == expected.dtype, "the result has another type"
+    wide = torch.cdouble if actual.is_complex() else torch.double
+    wide = wide if actual.is_complex() or actual.is_floating_point() else torch.long
+    pair = (tensor.cpu().to(wide) for tensor in (actual, expected))
+    torch.testing.assert_close(*pair, rtol=0, atol=atol, equal_nan=True)
+
+
+def assert_selects(indices, values, source, dim, span, distinct):
+    """Among equal elements any index is right, so look at what the indices select."""
+    print("indices:", indices, "\nvalues: ", values, flush=True)
+    first = 0 if dim is None or source.dim() == 0 else dim % source.dim()
+    last = source.dim() if dim is None else first + span
+    lines = math.prod(source.shape[:first]), -1, math.prod(source.shape[last:])
+    source, indices, values = (t.cpu().reshape(lines) for t in (source, indices, values))
+    assert ((indices >= 0) & (indices < source.size(1))).all(), "an index is out of range"
+    selected = source.double().gather(1, indices.long())
+    torch.testing.assert_close(selected, values.double(), rtol=0, atol=0, equal_nan=True)
+    assert not distinct or (indices.sort(1).values.diff(dim=1) != 0).all(), "an index repeats"
+
+
+@contextlib.contextmanager
+def surroundings_unchanged(tensors):
+    saved = {slot: block.clone() for slot, block in BLOCKS.items()}
+    views = [(t.data_ptr(), t.shape, t.stride(), t.itemsize) for t in tensors]
+    yield
+    for slot, block in BLOCKS.items():
+        changed = (block != saved[slot]).cpu()
+        for address, sizes, strides, size in views:
+            if 0 <= (start := address - block.data_ptr()) < len(block):
+                in_bytes = (*sizes, size), (*(stride * size for stride in strides), 1)
+                changed.as_strided(*in_bytes, start).fill_(False)
+        assert not changed.any(), f"wrote {int(changed.sum())} bytes outside the tensors"
+
+
+@contextlib.contextmanager
+def unchanged(name, tensor):
+    layout, saved = (tensor.shape, tensor.stride(), tensor.storage_offset()), packed(tensor, "cpu")
+    yield
+    now = tensor.shape, tensor.stride(), tensor.storage_offset()
+    assert now == layout, f"the layout of the input {name} changed from {layout} to {now}"
+    old, new = (t.view(-1).view(torch.uint8) for t in (saved, packed(tensor, "cpu")))
+    assert torch.equal(old, new), f"the input {name} changed from {saved} to {tensor}"
+
+
+def assert_no_alias(results, name, tensor):
+    storage = tensor.untyped_storage()
+    for result in results:
+        is_inside = result is not None and 0 <= result.data_ptr() - storage.data_ptr() < len(storage)
+        assert not (is_inside and result.numel()), f"the result shares memory with {name}"

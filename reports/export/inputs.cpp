@@ -1,0 +1,234 @@
+#include "reports/export/inputs.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <utility>
+
+#include "generators/case/construction.h"
+#include "generators/text.h"
+#include "reports/escape.h"
+#include "reports/export/helper_library.h"
+
+namespace layoutfuzz {
+namespace {
+
+constexpr std::size_t kLineWidth = 92;
+
+std::string python_complex(Number number) {
+  return concat("complex(", python_real(number.real()), ", ", python_real(number.imag()), ")");
+}
+
+std::string python_element(DType dtype, const std::byte* element) {
+  if (dtype == DType::kBool) return read_integer(dtype, element) != 0 ? "True" : "False";
+  if (!is_inexact(dtype)) return std::to_string(read_integer(dtype, element));
+  const Number number = read_number(dtype, element);
+  return is_complex(dtype) ? python_complex(number) : python_real(number.real());
+}
+
+std::string nested_list(DType dtype, const Dims& sizes, const std::byte*& next) {
+  if (sizes.empty()) return python_element(dtype, std::exchange(next, next + element_bytes(dtype)));
+  const Dims inner(sizes.begin() + 1, sizes.end());
+  std::vector<std::string> items;
+  for (std::int64_t i = 0; i < sizes[0]; ++i) items.push_back(nested_list(dtype, inner, next));
+  return "[" + join(items) + "]";
+}
+
+std::string literal_of(DType dtype, const Dims& sizes, const Bytes& values) {
+  const std::byte* next = values.data();
+  std::string text = nested_list(dtype, sizes, next);
+  if (text.size() < kLineWidth / 2) return text;
+  std::string wrapped;
+  for (std::size_t at = 0; at < text.size();) {
+    const std::size_t end =
+        text.size() - at <= kLineWidth ? text.size() : text.rfind(' ', at + kLineWidth);
+    wrapped += "\n        " + text.substr(at, end - at);
+    at = end + 1;
+  }
+  return wrapped;
+}
+
+class InputWriter {
+ public:
+  InputWriter(const Operator& op, const Call& call, const InputStyle& style)
+      : op_(op), call_(call), style_(style) {
+    for (std::size_t i = 0; i < call.tensors.size(); ++i) {
+      std::string name = replace_all(replace_all(call.label_of(i), "[", "_"), "]", "");
+      if (!is_python_name(name)) name = "tensor";
+      while (is_helper_name(name) || name == "complex" || name.starts_with("storage") ||
+             std::ranges::count(names_, name) != 0)
+        name.insert(0, "a_");
+      names_.push_back(name);
+    }
+  }
+
+  std::string write() {
+    for (std::size_t storage = 0; storage < call_.storages.size(); ++storage) build(storage);
+    const std::vector<Parameter>& parameters = op_.schema.parameters;
+    std::vector<std::string> args;
+    std::vector<std::string> kwargs;
+    std::size_t needed = 0;
+    for (std::size_t i = 0; i < parameters.size(); ++i) {
+      const Parameter& parameter = parameters[i];
+      const Value& value = call_.arguments.at(i).value;
+      const bool names_device = call_.tensors.empty() && parameter.name == "device";
+      const std::string text = names_device ? "torch.device(DEVICE)" : argument(value, parameter);
+      const bool omitted = style_.omit_defaults && !names_device && parameter.default_value == value;
+      if (!parameter.keyword_only) {
+        args.push_back(text);
+        if (!omitted) needed = args.size();
+      } else if (!omitted) {
+        kwargs.push_back(python_string(parameter.name) + ": " + text);
+      }
+    }
+    args.resize(needed);
+    line("return [", join(args), "], {", join(kwargs), "}");
+    return std::move(code_);
+  }
+
+ private:
+  template <class... Parts>
+  void line(const Parts&... parts) {
+    code_ += concat("    ", parts..., "\n");
+  }
+
+  std::string argument(const Value& value, const Parameter& parameter) const {
+    if (const auto* tensor = value.get_if<TensorRef>()) return names_[tensor->index];
+    if (!value.is<Value::List>()) return python_value(value, parameter.type);
+    std::vector<std::string> items;
+    for (const Value& item : value.list()) items.push_back(argument(item, parameter));
+    return "[" + join(items) + "]";
+  }
+
+  void build(std::size_t index) {
+    std::vector<const Tensor*> views;
+    for (const Tensor& tensor : call_.tensors) {
+      if (tensor.storage == index) views.push_back(&tensor);
+    }
+    if (views.empty()) return;
+    const Storage& storage = call_.storages[index];
+    const std::int64_t count = storage.bytes / element_bytes(views[0]->dtype);
+    const Idiom idiom = find_idiom(views[0]->layout);
+    const std::int64_t dense = product(idiom.buffer);
+    // An idiom's buffer may be longer than the storage by the rest of its last row.
+    const bool is_idiomatic = views.size() == 1 && (dense == count || (dense > count &&
+                              dense <= 2 * count + 4096 && storage.guard == Guard::kNone));
+    const auto name_of_view = [&](const Tensor* view) { return names_[view - call_.tensors.data()]; };
+    const std::string buffer = is_idiomatic ? name_of_view(views[0]) : concat("storage", index);
+    fill(buffer, is_idiomatic ? idiom.buffer : Dims{count}, storage, views);
+    if (storage.bytes > 0) surround(buffer, index, views[0]->dtype);
+    for (const Tensor* view : views) {
+      const Layout& layout = view->layout;
+      const std::string suffix =
+          concat(is_idiomatic ? idiom.suffix : as_strided_suffix(layout),
+                 view->conj ? ".conj()" : "", view->neg ? "._neg_view()" : "");
+      if (suffix.empty()) continue;
+      line(name_of_view(view), " = ", buffer, suffix, "  # sizes ", format_dims(layout.sizes),
+           ", strides ", format_dims(layout.strides), ", offset ", layout.offset);
+    }
+  }
+
+  static Bytes poison_element(const Storage& storage, DType dtype) {
+    Bytes element(element_bytes(dtype));
+    write_number(dtype, element.data(), poison_value(storage.poison, dtype));
+    return element;
+  }
+
+  void fill(const std::string& buffer, const Dims& shape, const Storage& storage,
+            const std::vector<const Tensor*>& views) {
+    const DType dtype = views[0]->dtype;
+    const std::string options = concat(", dtype=torch.", name_of(dtype), ", device=DEVICE)");
+    const Bytes poison = poison_element(storage, dtype);
+    const std::int64_t count = product(shape);
+    if (count == 0) return line(buffer, " = torch.empty(", format_dims(shape), options);
+    if (count <= 2 * views[0]->layout.numel() + 32 && !storage.is_sparse()) {
+      Bytes memory;
+      for (std::int64_t i = 0; i < count; ++i)
+        memory.insert(memory.end(), poison.begin(), poison.end());
+      for (const Tensor* view : views)
+        scatter(view->layout, element_bytes(dtype), view->stored_values()->data(), memory.data());
+      return line(buffer, " = torch.tensor(", literal_of(dtype, shape, memory), options);
+    }
+    if (storage.is_sparse()) {  // Untouched host pages are zero, and cost nothing.
+      line(buffer, " = torch.", style_.device == "cpu" ? "empty(" : "zeros(", format_dims(shape),
+           options);
+    } else {
+      line(buffer, " = torch.tensor(", python_element(dtype, poison.data()), options, ".repeat(",
+           format_dims(shape), ")");
+    }
+    for (const Tensor* view : views) {
+      const Layout& layout = view->layout;
+      line("put(", buffer, ", ", format_dims(layout.sizes), ", ", format_dims(layout.strides), ", ",
+           layout.offset, ", ", literal_of(dtype, {layout.numel()}, *view->stored_values()), ")");
+    }
+  }
+
+  void surround(const std::string& buffer, std::size_t index, DType dtype) {
+    const Storage& storage = call_.storages[index];
+    const std::string head = concat("(", buffer, ", slot=", index, ", poison=",
+                                    python_element(dtype, poison_element(storage, dtype).data()));
+    const bool on_host = style_.device == "cpu";
+    if (storage.guard != Guard::kNone && (on_host || style_.device.starts_with("cuda"))) {
+      line(buffer, " = at_edge", head, ", fenced_memory=fenced_", on_host ? "host" : "cuda",
+           "_memory, edge=", storage.guard == Guard::kAfter ? "\"after\")" : "\"before\")");
+    } else if (!storage.is_sparse() && (style_.margins || storage.misalignment != 0)) {
+      line(buffer, " = amid_poison", head, ", before=", storage.margin_before,
+           ", after=", storage.margin_after,
+           storage.misalignment == 0 ? "" : concat(", misalignment=", storage.misalignment), ")");
+    }
+  }
+
+  const Operator& op_;
+  const Call& call_;
+  const InputStyle& style_;
+  std::vector<std::string> names_;  // Of each tensor's variable.
+  std::string code_;
+};
+
+}  // namespace
+
+std::string inputs_function(const std::string& name, const Operator& op, const Call& call,
+                            const InputStyle& style) {
+  return concat("def ", name, "():\n", InputWriter(op, call, style).write(), "\n\n");
+}
+
+std::string place_of_tensor(const Operator& op, const Call& call, std::size_t tensor) {
+  const std::size_t index = call.tensors[tensor].argument;
+  const std::vector<Parameter>& parameters = op.schema.parameters;
+  const auto position = std::count_if(parameters.begin(), parameters.begin() + std::ptrdiff_t(index),
+                                      [](const Parameter& each) { return !each.keyword_only; });
+  const std::string member = call.label_of(tensor).substr(call.arguments[index].name.size());
+  return parameters[index].keyword_only
+             ? concat("kwargs[", python_string(parameters[index].name), "]", member)
+             : concat("args[", position, "]", member);
+}
+
+std::string python_value(const Value& value, const std::string& type) {
+  constexpr std::array kMemoryFormats{"contiguous_format", "preserve_format", "channels_last",
+                                      "channels_last_3d"};
+  if (value.is<bool>()) return value.truthy() ? "True" : "False";
+  if (value.is<std::int64_t>()) return std::to_string(value.integer());
+  if (value.is<double>()) return python_real(value.real());
+  if (const auto* number = value.get_if<Number>()) return python_complex(*number);
+  if (const auto* text = value.get_if<std::string>()) {
+    if (type.starts_with("ScalarType") || type.starts_with("MemoryFormat") || type == "Any") {
+      const std::optional<DType> dtype = find_dtype(*text);
+      if (dtype && (type != "Any" || name_of(*dtype) == *text)) return "torch." + name_of(*dtype);
+      if (std::ranges::count(kMemoryFormats, *text) != 0) return "torch." + *text;
+    }
+    return python_string(*text);
+  }
+  if (!value.is<Value::List>()) return "None";
+  std::vector<std::string> items;
+  for (const Value& item : value.list()) items.push_back(python_value(item, type));
+  return "[" + join(items) + "]";
+}
+
+std::string python_real(double number) {
+  if (std::isnan(number)) return "nan";
+  if (std::isinf(number)) return number > 0 ? "inf" : "-inf";
+  const std::string text = shortest_decimal(number);
+  return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
+}
+
+}  // namespace layoutfuzz

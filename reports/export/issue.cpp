@@ -1,0 +1,101 @@
+#include "reports/export/issue.h"
+
+#include "generators/domain.h"
+#include "generators/text.h"
+#include "reports/environment.h"
+#include "reports/escape.h"
+#include "reports/export/script.h"
+#include "reports/files.h"
+#include "reports/text_report.h"
+
+namespace layoutfuzz {
+namespace {
+
+constexpr std::size_t kMaxBlockBytes = 4000;
+
+std::string section(const std::string& heading, const std::string& body) {
+  return body.empty() ? "" : concat("\n### ", heading, "\n\n", body);
+}
+
+std::string block(const std::string& text) {
+  return text.empty() ? "" : markdown_block(shortened(without_home(text), kMaxBlockBytes));
+}
+
+std::string summary_of(const Reproducer& finding) {
+  const Settings& settings = finding.settings;
+  std::string text = concat(
+      markdown_code(shortened(finding.op, 200)), " of ",
+      markdown_code(shortened(without_home(settings.target), 200)), " on ",
+      markdown_code(shortened(settings.device, 40)), " ", meaning_of(finding.kind), ".\n\n",
+      "- Trigger: ", markdown_code(finding.trigger), "\n- Failed in ", finding.failures, " of ",
+      finding.runs, " confirming runs\n");
+  std::vector<std::string> caveats = caveats_of(finding);
+  caveats.resize(std::min<std::size_t>(caveats.size(), 6));
+  for (const std::string& caveat : caveats)
+    text += "- " + markdown_code(shortened(caveat, 300)) + "\n";
+  return text;
+}
+
+std::string output_of(const Reproducer& finding) {
+  std::string output;
+  for (const Symptom* symptom : own_symptoms(finding))
+    output += symptom->summary + "\n" + symptom->log;
+  return block(output);
+}
+
+std::string expected_against_actual(const Reproducer& finding) {
+  const Symptom* symptom = finding.symptom();
+  if (symptom == nullptr || symptom->expected.empty()) return "";
+  return concat("| | First wrong element |\n| --- | --- |\n| Expected | ",
+                markdown_cell(shortened(symptom->expected, 100)), " |\n| Actual | ",
+                markdown_cell(shortened(symptom->actual, 100)), " |\n",
+                symptom->tolerance > 0
+                    ? concat("\nRounding explains an error of at most ", symptom->tolerance, ".\n")
+                    : "");
+}
+
+std::string opinions_of(const Reproducer& finding) {
+  const auto cell = [](const std::string& opinion) {
+    return opinion.empty() ? "not asked" : markdown_cell(shortened(opinion, 40));
+  };
+  return concat("| Call | Result |\n| --- | --- |\n| The candidate on this input | `",
+                name_of(finding.kind), "` |\n| The candidate on packed copies (the twin) | ",
+                cell(finding.verdict.twin), " |\n| Native PyTorch on this input and device | ",
+                finding.settings.target == "aten" ? "is the candidate" : cell(finding.verdict.native),
+                " |\n");
+}
+
+std::string way_to_reproduce(const Reproducer& finding, std::size_t room) {
+  std::string text;
+  try {
+    text = "It needs only PyTorch and the kernel, and exits nonzero while the bug exists.\n\n" +
+           markdown_block(python_script(finding), "python");
+    if (text.size() <= room) return text;
+  } catch (const InputError&) {
+    text.clear();
+  }
+  const std::string file = finding.id() + ".json";
+  text = concat("Save this as `", file, "` and run `layoutfuzz replay ", file, "`.\n\n",
+                markdown_block(pretty_json(to_json(finding)), "json"));
+  if (text.size() <= room) return text;
+  return concat("The input is too large for an issue. Attach `", file,
+                "`; `layoutfuzz replay` runs it, and `layoutfuzz export --as python` makes a "
+                "script of it.\n");
+}
+
+}  // namespace
+
+std::string issue_markdown(const Reproducer& finding) {
+  if (!finding.definition.is_object()) python_script(finding);  // It says what is missing.
+  const std::string input = join(make_domain(finding.definition)->describe(finding.input), "\n");
+  const std::string head =
+      concat("# ", markdown_code(title_of(finding)), "\n", section("Summary", summary_of(finding)),
+             section("Input", block(input)), section("Actual output", output_of(finding)),
+             section("Expected against actual", expected_against_actual(finding)),
+             section("What was compared", opinions_of(finding)));
+  const std::string tail = section("Environment", block(describe_environment(finding.environment)));
+  const std::size_t room = kMaxIssueBytes - std::min(kMaxIssueBytes, head.size() + tail.size() + 64);
+  return head + section("To reproduce", way_to_reproduce(finding, room)) + tail;
+}
+
+}  // namespace layoutfuzz

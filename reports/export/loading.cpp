@@ -1,0 +1,72 @@
+#include "reports/export/loading.h"
+
+#include <algorithm>
+
+#include "generators/errors.h"
+#include "generators/text.h"
+#include "reports/escape.h"
+#include "reports/export/inputs.h"
+
+namespace layoutfuzz {
+namespace {
+
+std::string with_members(std::string expression, const std::vector<std::string>& members) {
+  for (const std::string& member : members) {
+    expression = is_python_name(member)
+                     ? concat(expression, ".", member)
+                     : concat("getattr(", expression, ", ", python_string(member), ")");
+  }
+  return expression;
+}
+
+std::string dispatcher_expression(const Operator& op) {
+  std::vector<std::string> path = split(op.name(), ":.");
+  if (path.size() == 2) path.emplace_back("default");
+  return with_members("torch.ops", path);
+}
+
+std::string callable_expression(const std::string& target, const Operator& op, const Call& call) {
+  const std::size_t colon = target.rfind(':');
+  if (colon <= 3 || colon + 1 == target.size())
+    throw InputError("the target '" + target + "' should read py:FILE.py:NAME or py:module:NAME");
+  std::string function = with_members(module_expression(target.substr(3, colon - 3)),
+                                      split(target.substr(colon + 1), "."));
+  std::vector<std::string> defaults;
+  bool has_default_value = false;
+  for (std::size_t i = 0; i < op.schema.parameters.size(); ++i) {
+    const Parameter& parameter = op.schema.parameters[i];
+    if (!parameter.default_value) continue;
+    has_default_value = has_default_value || parameter.default_value == call.arguments.at(i).value;
+    defaults.push_back(
+        concat(parameter.keyword_only ? python_string(parameter.name) : std::to_string(i), ": ",
+               python_value(*parameter.default_value, parameter.type)));
+  }
+  if (!has_default_value) return function;
+  return concat("defaults_optional(", function, ", {", join(defaults), "})");
+}
+
+std::string flaggems_expression(const Operator& op, const Call& call) {
+  std::string function =
+      concat("{entry[0]: entry[1] for entry in importlib.import_module(\"flag_gems\")._FULL_CONFIG}[",
+             python_string(replace_all(op.name(), "aten::", "")), "]");
+  if (std::ranges::none_of(call.tensors, [](const Tensor& each) { return each.conj || each.neg; }))
+    return function;
+  return concat("with_lazy_bits_resolved(", function, ", ", python_string(op.name()), ")");
+}
+
+}  // namespace
+
+std::string module_expression(const std::string& module) {
+  const bool is_file = module.ends_with(".py") || module.find('/') != std::string::npos;
+  return concat(is_file ? "import_file(" : "importlib.import_module(", python_string(module), ")");
+}
+
+std::string kernel_expression(const std::string& target, const Operator& op, const Call& call) {
+  if (target == "aten") return dispatcher_expression(op);
+  if (target == "flaggems") return flaggems_expression(op, call);
+  if (target.starts_with("py:")) return callable_expression(target, op, call);
+  throw InputError("a script cannot call the target '" + target +
+                   "'; use layoutfuzz replay, or name a Python wrapper with --target py:FILE:NAME");
+}
+
+}  // namespace layoutfuzz

@@ -1,0 +1,18 @@
+// How an exported script reaches a kernel without layoutfuzz.
+#pragma once
+
+#include <string>
+
+#include "generators/case/call.h"
+#include "generators/spec/operator.h"
+
+namespace layoutfuzz {
+
+// A Python expression for a module, given by name or by path.
+std::string module_expression(const std::string& module);
+
+// A Python expression for what `target` does for this operator. Throws an InputError for a target
+// that a script cannot call.
+std::string kernel_expression(const std::string& target, const Operator& op, const Call& call);
+
+}  // namespace layoutfuzz
