@@ -101,10 +101,12 @@ class CheckWriter {
     }
     if (shows(Kind::kInputMutated)) {
       for (const std::size_t i : inputs_named_by(Kind::kInputMutated, "the input "))
-        managers.push_back(concat("unchanged(", python_string(call_.label_of(i)), ", ", place(i), ")"));
+        managers.push_back(
+            concat("unchanged(", python_string(call_.label_of(i)), ", ", place(i), ")"));
     }
     const Symptom* wrong = finding_.verdict.in_family(Kind::kWrongValue);
-    const bool sees_fresh_memory = shows(Kind::kWrongValue) && wrong != nullptr &&
+    const bool sees_fresh_memory =
+        shows(Kind::kWrongValue) && wrong != nullptr &&
         (wrong->kind == Kind::kUnwrittenOutput || wrong->kind == Kind::kIndexOutOfRange);
     if (in_own_memory || sees_fresh_memory) {
       managers.push_back(concat("dirty_allocations(", int{call_.fresh_fill},
@@ -132,6 +134,11 @@ class CheckWriter {
     }
     line("assert_same_metadata(actual, expected",
          unspecified.empty() ? ")" : ", unspecified=[" + join(unspecified) + "])");
+    for (const auto& [index, spec] : op_.results) {
+      const Value promise = about(spec.strides);
+      if (!promise.is_none())
+        line("assert_strides(actual[", index, "], ", python_value(promise), ")");
+    }
   }
 
   // Only the result that was wrong has a recorded tolerance.
@@ -145,8 +152,8 @@ class CheckWriter {
     const Value* source = call_.find(spec.gathers);
     if (source != nullptr && source->is<TensorRef>()) {
       return line("assert_selects(actual[", index, "], actual[", spec.equals, "], packed_",
-                  place(source->get_if<TensorRef>()->index), ", dim=",
-                  python_value(about(spec.along)), ", span=", spec.span,
+                  place(source->get_if<TensorRef>()->index),
+                  ", dim=", python_value(about(spec.along)), ", span=", spec.span,
                   ", distinct=", python_value(about(spec.distinct).truthy()), ")");
     }
     const Value along = about(spec.unordered_along);

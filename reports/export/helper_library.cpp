@@ -57,8 +57,11 @@ void add_import(const std::string& statement, std::vector<Definition>& definitio
   const std::vector<std::string> words = split(statement.substr(0, statement.find('#')), " ,()\n");
   if (words[0] == "import") return definitions.push_back({words.back(), join(words, " "), true});
   if (words[1].starts_with("layoutfuzz") || words[1] == "__future__") return;
-  for (std::size_t i = 3; i < words.size(); ++i)
-    definitions.push_back({words[i], concat("from ", words[1], " import ", words[i]), true});
+  for (std::size_t i = 3; i < words.size(); ++i) {
+    std::string text = concat("from ", words[1], " import ", words[i]);
+    if (i + 2 < words.size() && words[i + 1] == "as") text += " as " + words[i += 2];
+    definitions.push_back({words[i], text, true});
+  }
 }
 
 std::vector<std::string> statements_of(const std::string& source) {
@@ -66,7 +69,8 @@ std::vector<std::string> statements_of(const std::string& source) {
   bool is_open = false;  // After a decorator or a comment, which belong to what follows.
   std::istringstream lines(source.substr(end_of_string(source, 0)));
   for (std::string line; std::getline(lines, line);) {
-    const bool is_top = !line.empty() && (is_word_part(line[0]) || line[0] == '@' || line[0] == '#');
+    const bool is_top =
+        !line.empty() && (is_word_part(line[0]) || line[0] == '@' || line[0] == '#');
     if (is_top && !is_open) statements.emplace_back();
     if (is_top) is_open = !is_word_part(line[0]);
     if (!statements.empty()) statements.back() += line + "\n";

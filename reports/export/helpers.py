@@ -252,6 +252,12 @@ def assert_same_metadata(actual, expected, unspecified=()):
         assert is_free or got == wanted, f"result {index} is {got}, expected {wanted}"
 
 
+def assert_strides(result, promised):
+    dims = zip(result.shape, result.stride(), promised, strict=True)
+    is_kept = all(size == 1 or got == wanted for size, got, wanted in dims)
+    assert is_kept or not result.numel(), f"has strides {result.stride()}, promised {promised}"
+
+
 def assert_close(actual, expected, atol):
     print("expected:", expected, "\nactual:  ", actual, flush=True)
     assert actual is not None and actual.dtype == expected.dtype, "the result has another type"
@@ -301,5 +307,7 @@ def unchanged(name, tensor):
 def assert_no_alias(results, name, tensor):
     storage = tensor.untyped_storage()
     for result in results:
-        is_inside = result is not None and 0 <= result.data_ptr() - storage.data_ptr() < len(storage)
+        is_inside = result is not None and 0 <= result.data_ptr() - storage.data_ptr() < len(
+            storage
+        )
         assert not (is_inside and result.numel()), f"the result shares memory with {name}"

@@ -73,7 +73,8 @@ class InputWriter {
       const Value& value = call_.arguments.at(i).value;
       const bool names_device = call_.tensors.empty() && parameter.name == "device";
       const std::string text = names_device ? "torch.device(DEVICE)" : argument(value, parameter);
-      const bool omitted = style_.omit_defaults && !names_device && parameter.default_value == value;
+      const bool omitted =
+          style_.omit_defaults && !names_device && parameter.default_value == value;
       if (!parameter.keyword_only) {
         args.push_back(text);
         if (!omitted) needed = args.size();
@@ -111,9 +112,12 @@ class InputWriter {
     const Idiom idiom = find_idiom(views[0]->layout);
     const std::int64_t dense = product(idiom.buffer);
     // An idiom's buffer may be longer than the storage by the rest of its last row.
-    const bool is_idiomatic = views.size() == 1 && (dense == count || (dense > count &&
-                              dense <= 2 * count + 4096 && storage.guard == Guard::kNone));
-    const auto name_of_view = [&](const Tensor* view) { return names_[view - call_.tensors.data()]; };
+    const bool is_idiomatic =
+        views.size() == 1 && (dense == count || (dense > count && dense <= 2 * count + 4096 &&
+                                                 storage.guard == Guard::kNone));
+    const auto name_of_view = [&](const Tensor* view) {
+      return names_[view - call_.tensors.data()];
+    };
     const std::string buffer = is_idiomatic ? name_of_view(views[0]) : concat("storage", index);
     fill(buffer, is_idiomatic ? idiom.buffer : Dims{count}, storage, views);
     if (storage.bytes > 0) surround(buffer, index, views[0]->dtype);
@@ -165,8 +169,9 @@ class InputWriter {
 
   void surround(const std::string& buffer, std::size_t index, DType dtype) {
     const Storage& storage = call_.storages[index];
-    const std::string head = concat("(", buffer, ", slot=", index, ", poison=",
-                                    python_element(dtype, poison_element(storage, dtype).data()));
+    const std::string head =
+        concat("(", buffer, ", slot=", index,
+               ", poison=", python_element(dtype, poison_element(storage, dtype).data()));
     const bool on_host = style_.device == "cpu";
     if (storage.guard != Guard::kNone && (on_host || style_.device.starts_with("cuda"))) {
       line(buffer, " = at_edge", head, ", fenced_memory=fenced_", on_host ? "host" : "cuda",
@@ -195,8 +200,9 @@ std::string inputs_function(const std::string& name, const Operator& op, const C
 std::string place_of_tensor(const Operator& op, const Call& call, std::size_t tensor) {
   const std::size_t index = call.tensors[tensor].argument;
   const std::vector<Parameter>& parameters = op.schema.parameters;
-  const auto position = std::count_if(parameters.begin(), parameters.begin() + std::ptrdiff_t(index),
-                                      [](const Parameter& each) { return !each.keyword_only; });
+  const auto position =
+      std::count_if(parameters.begin(), parameters.begin() + std::ptrdiff_t(index),
+                    [](const Parameter& each) { return !each.keyword_only; });
   const std::string member = call.label_of(tensor).substr(call.arguments[index].name.size());
   return parameters[index].keyword_only
              ? concat("kwargs[", python_string(parameters[index].name), "]", member)

@@ -23,12 +23,12 @@ std::string block(const std::string& text) {
 
 std::string summary_of(const Reproducer& finding) {
   const Settings& settings = finding.settings;
-  std::string text = concat(
-      markdown_code(shortened(finding.op, 200)), " of ",
-      markdown_code(shortened(without_home(settings.target), 200)), " on ",
-      markdown_code(shortened(settings.device, 40)), " ", meaning_of(finding.kind), ".\n\n",
-      "- Trigger: ", markdown_code(finding.trigger), "\n- Failed in ", finding.failures, " of ",
-      finding.runs, " confirming runs\n");
+  std::string text =
+      concat(markdown_code(shortened(finding.op, 200)), " of ",
+             markdown_code(shortened(without_home(settings.target), 200)), " on ",
+             markdown_code(shortened(settings.device, 40)), " ", meaning_of(finding.kind), ".\n\n",
+             "- Trigger: ", markdown_code(finding.trigger), "\n- Failed in ", finding.failures,
+             " of ", finding.runs, " confirming runs\n");
   std::vector<std::string> caveats = caveats_of(finding);
   caveats.resize(std::min<std::size_t>(caveats.size(), 6));
   for (const std::string& caveat : caveats)
@@ -58,11 +58,12 @@ std::string opinions_of(const Reproducer& finding) {
   const auto cell = [](const std::string& opinion) {
     return opinion.empty() ? "not asked" : markdown_cell(shortened(opinion, 40));
   };
-  return concat("| Call | Result |\n| --- | --- |\n| The candidate on this input | `",
-                name_of(finding.kind), "` |\n| The candidate on packed copies (the twin) | ",
-                cell(finding.verdict.twin), " |\n| Native PyTorch on this input and device | ",
-                finding.settings.target == "aten" ? "is the candidate" : cell(finding.verdict.native),
-                " |\n");
+  return concat(
+      "| Call | Result |\n| --- | --- |\n| The candidate on this input | `", name_of(finding.kind),
+      "` |\n| The candidate on packed copies (the twin) | ", cell(finding.verdict.twin),
+      " |\n| Native PyTorch on this input and device | ",
+      finding.settings.target == "aten" ? "is the candidate" : cell(finding.verdict.native),
+      " |\n");
 }
 
 std::string way_to_reproduce(const Reproducer& finding, std::size_t room) {
@@ -94,7 +95,8 @@ std::string issue_markdown(const Reproducer& finding) {
              section("Expected against actual", expected_against_actual(finding)),
              section("What was compared", opinions_of(finding)));
   const std::string tail = section("Environment", block(describe_environment(finding.environment)));
-  const std::size_t room = kMaxIssueBytes - std::min(kMaxIssueBytes, head.size() + tail.size() + 64);
+  const std::size_t room =
+      kMaxIssueBytes - std::min(kMaxIssueBytes, head.size() + tail.size() + 64);
   return head + section("To reproduce", way_to_reproduce(finding, room)) + tail;
 }
 

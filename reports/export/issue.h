@@ -1,4 +1,5 @@
-// A finding as GitHub Markdown, for `gh issue create --body-file`. It states only what was observed.
+// A finding as GitHub Markdown, for `gh issue create --body-file`. It states only what was
+// observed.
 #pragma once
 
 #include <string>

@@ -46,9 +46,9 @@ std::string callable_expression(const std::string& target, const Operator& op, c
 }
 
 std::string flaggems_expression(const Operator& op, const Call& call) {
-  std::string function =
-      concat("{entry[0]: entry[1] for entry in importlib.import_module(\"flag_gems\")._FULL_CONFIG}[",
-             python_string(replace_all(op.name(), "aten::", "")), "]");
+  std::string function = concat(
+      "{entry[0]: entry[1] for entry in importlib.import_module(\"flag_gems\")._FULL_CONFIG}[",
+      python_string(replace_all(op.name(), "aten::", "")), "]");
   if (std::ranges::none_of(call.tensors, [](const Tensor& each) { return each.conj || each.neg; }))
     return function;
   return concat("with_lazy_bits_resolved(", function, ", ", python_string(op.name()), ")");

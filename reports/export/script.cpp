@@ -47,11 +47,10 @@ class ScriptWriter {
     const std::string entry =
         as_test && !isolates ? "" : "if __name__ == \"__main__\":\n    main()\n";
     const ScriptSupport support = support_for(body);
-    std::string script =
-        concat(header(), early_lines(), isolates ? "import subprocess\n" : "", support.imports,
-               "\nDEVICE = ", python_string(settings_.device), "\n",
-               pins() ? concat("TUNING = ", case_.call.tuning, "\n") : "", "\n\n", body,
-               support.definitions, entry);
+    std::string script = concat(header(), early_lines(), isolates ? "import subprocess\n" : "",
+                                support.imports, "\nDEVICE = ", python_string(settings_.device),
+                                "\n", pins() ? concat("TUNING = ", case_.call.tuning, "\n") : "",
+                                "\n\n", body, support.definitions, entry);
     return script.erase(script.find_last_not_of('\n') + 2);
   }
 
@@ -71,9 +70,10 @@ class ScriptWriter {
   }
   bool pins() const {
     // A call that dies leaves no remark on what ran.
-    const bool is_tuned = is_flaggems() || has_remark("autotune") ||
-                          (ends_process() && case_.call.tuning != 0);
-    return is_tuned && settings_.target != "aten" && (!settings_.native_autotune || is_interpreted());
+    const bool is_tuned =
+        is_flaggems() || has_remark("autotune") || (ends_process() && case_.call.tuning != 0);
+    return is_tuned && settings_.target != "aten" &&
+           (!settings_.native_autotune || is_interpreted());
   }
   // A plain wrong value is known not to depend on what surrounds the storages.
   bool needs_margins() const {

@@ -32,15 +32,16 @@ void add_export(CommandLine& command_line) {
   const auto options = std::make_shared<ExportOptions>();
   command.option("file", "FILE", "A reproducer",
                  [options](const std::string& path) { options->file = path; });
-  command.option("--as", "python|pytest|issue", "What to print (default python)",
-                 [options](const std::string& form) {
-                   const std::map<std::string, decltype(options->render)> forms{
-                       {"python", python_script}, {"pytest", pytest_module}, {"issue", issue_markdown}};
-                   const auto found = forms.find(lowercase(form));
-                   if (found == forms.end())
-                     throw InputError("expected python, pytest or issue, not '" + form + "'");
-                   options->render = found->second;
-                 });
+  command.option(
+      "--as", "python|pytest|issue", "What to print (default python)",
+      [options](const std::string& form) {
+        const std::map<std::string, decltype(options->render)> forms{
+            {"python", python_script}, {"pytest", pytest_module}, {"issue", issue_markdown}};
+        const auto found = forms.find(lowercase(form));
+        if (found == forms.end())
+          throw InputError("expected python, pytest or issue, not '" + form + "'");
+        options->render = found->second;
+      });
   command.option("--target", "T", "Call this instead of the recorded target",
                  [options](const std::string& text) { options->target = text; });
   command.option("--device", "D", "Build the inputs here instead of on the recorded device",
