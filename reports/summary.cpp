@@ -1,6 +1,7 @@
 #include "reports/summary.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "reports/environment.h"
 #include "reports/files.h"
@@ -11,7 +12,7 @@ namespace {
 constexpr const char* kSummaryFile = "summary.json";
 constexpr std::ptrdiff_t kReasonsPerKind = 6;
 
-Json to_json(const Summary& summary) {
+Json without_operators(const Summary& summary) {
   const Tally total = summary.total();
   Settings settings = summary.settings;
   settings.target = without_home(settings.target);
@@ -24,8 +25,8 @@ Json to_json(const Summary& summary) {
             {"findings", Json::array()},
             {"notes", Json::array()},
             {"settings", to_json(settings)},
-            {"environment", summary.environment},
-            {"operators", Json::object()}};
+            {"environment", summary.environment}};
+  if (!summary.plan.is_null()) json["plan"] = summary.plan;
   for (const Reproducer& finding : summary.findings) {
     json["findings"].push_back({{"id", finding.id()},
                                 {"op", finding.op},
@@ -39,11 +40,23 @@ Json to_json(const Summary& summary) {
                              {"reason", without_home(note.reason)},
                              {"count", note.count}});
   }
-  for (const auto& [name, record] : summary.operators) {
-    Json& entry = json["operators"][name] = to_json(record.tally);
-    entry["seconds"] = record.seconds;
-  }
   return json;
+}
+
+// A line for each operator, made one at a time: as one tree, a thousand would take 100 MB.
+std::string text_of(const Summary& summary) {
+  std::string text = pretty_json(without_operators(summary));
+  text.resize(text.rfind("\n}"));
+  text += ",\n  \"operators\": {";
+  const char* separator = "\n    ";
+  for (const auto& [name, record] : summary.operators) {
+    Json entry = to_json(record.tally);
+    entry["seconds"] = record.seconds;
+    if (!record.checkpoint.is_null()) entry["checkpoint"] = record.checkpoint;
+    text += std::exchange(separator, ",\n    ") + dump_json(name) + ": " + dump_json(entry);
+  }
+  text += "\n  }\n}\n";
+  return text;
 }
 
 Summary summary_from_json(const Json& json, const std::filesystem::path& folder) {
@@ -52,7 +65,8 @@ Summary summary_from_json(const Json& json, const std::filesystem::path& folder)
                       "settings", [&] { return settings_from_json(required(json, "settings")); }),
                   .environment = required(json, "environment"),
                   .search_seconds = required_as<double>(json, "search_seconds"),
-                  .finished = required_as<bool>(json, "finished")};
+                  .finished = required_as<bool>(json, "finished"),
+                  .plan = json.value("plan", Json())};
   for (const Json& entry : required(json, "findings")) {
     const auto file =
         std::filesystem::path(required_as<std::string>(entry, "file")).lexically_normal();
@@ -68,7 +82,8 @@ Summary summary_from_json(const Json& json, const std::filesystem::path& folder)
   for (const auto& item : required(json, "operators").items()) {
     summary.operators[item.key()] = within("operators." + item.key(), [&] {
       return OperatorRecord{tally_from_json(item.value()),
-                            required_as<double>(item.value(), "seconds")};
+                            required_as<double>(item.value(), "seconds"),
+                            item.value().value("checkpoint", Json())};
     });
   }
   return summary;
@@ -107,7 +122,7 @@ void save_finding(const std::filesystem::path& folder, const Reproducer& finding
 }
 
 void save_summary(const std::filesystem::path& folder, const Summary& summary) {
-  write_atomically(folder / kSummaryFile, pretty_json(to_json(summary)));
+  write_atomically(folder / kSummaryFile, text_of(summary));
 }
 
 Summary load_summary(const std::filesystem::path& folder) {

@@ -16,7 +16,7 @@ inline constexpr int kSummaryVersion = 1;
 // Something that happened and does not fail the run.
 struct Note {
   std::string op;
-  std::string kind;  // An outcome, "unconfirmed" or "slow".
+  std::string kind;  // An outcome, "unconfirmed", "slow" or "leak".
   std::string reason;
   std::int64_t count = 0;
 };
@@ -24,6 +24,7 @@ struct Note {
 struct OperatorRecord {
   Tally tally;
   double seconds = 0;
+  Json checkpoint;  // Only the supervisor looks inside. Null when there is nothing to resume.
 };
 
 struct Summary {
@@ -34,6 +35,7 @@ struct Summary {
   std::map<std::string, OperatorRecord> operators;
   std::vector<Reproducer> findings;
   std::vector<Note> notes;
+  Json plan;  // What decides the cases: seed, sizes, shard. Null unless a search made it.
 
   Tally total() const;
   // Adds to the count of an equal note. Each operator keeps a bounded number of reasons.

@@ -1,183 +1,281 @@
 #include "harness/supervisor/campaign.h"
 
 #include <algorithm>
-#include <deque>
 #include <thread>
 
 #include "harness/supervisor/interruption.h"
-#include "harness/supervisor/stopwatch.h"
+#include "harness/supervisor/memory.h"
+#include "harness/supervisor/study.h"
 
 namespace layoutfuzz {
 namespace {
 
-constexpr auto kWatchInterval = std::chrono::milliseconds(200);
-constexpr double kSaveSeconds = 5;
+constexpr auto kWatchInterval = std::chrono::milliseconds(100);
+constexpr double kSaveSeconds = 1;
+// The pause after saving, as a multiple of the time that it took.
+constexpr double kSavePause = 50;
+constexpr double kUrgentSavePause = 10;
+// How long past --time a compiler or the reference may go on.
+constexpr double kGraceSeconds = 5;
+constexpr int kFixedCasesPatience = 8;
+
+// Whether a layout class and dtype has passed or failed for the first time.
+bool shows_novelty(const Tally& before, const Tally& added) {
+  for (std::size_t row = 0; row < added.cells.size(); ++row) {
+    for (std::size_t dtype = 0; dtype < added.cells[row].size(); ++dtype) {
+      for (const Outcome outcome : {Outcome::kPassed, Outcome::kFailed}) {
+        const auto column = static_cast<std::size_t>(outcome);
+        if (added.cells[row][dtype][column] > 0 && before.cells[row][dtype][column] == 0)
+          return true;
+      }
+    }
+  }
+  return false;
+}
 
 }  // namespace
 
 Campaign::Campaign(Launcher& launcher, std::vector<Subject> subjects, CampaignOptions options,
-                   Json environment, CampaignEvents events)
+                   Summary start, CampaignEvents events)
     : launcher_(launcher),
       subjects_(std::move(subjects)),
       options_(std::move(options)),
       events_(std::move(events)),
-      scheduler_(subjects_.size(), options_.budget),
-      ledgers_(subjects_.size()),
-      under_study_(subjects_.size()),
-      summary_{.settings = launcher.settings(), .environment = std::move(environment)} {
-  for (const Subject& subject : subjects_) summary_.operators[subject.name];
+      summary_(std::move(start)),
+      casebooks_(subjects_.size()),
+      scheduler_(restore(), options_.budget, summary_.search_seconds) {
+  for (std::size_t op = 0; op < subjects_.size(); ++op) close_if_hopeless(op);
+  summary_.finished = false;
+  status_ = {scheduler_.progress(), summary_.search_seconds, summary_.total().cases,
+             summary_.findings.size()};
+  stopping_ = options_.fail_fast && !summary_.findings.empty();
+}
+
+std::vector<Standing> Campaign::restore() {
+  std::vector<Standing> standings;
+  for (std::size_t op = 0; op < subjects_.size(); ++op) {
+    const std::string& name = subjects_[op].name;
+    OperatorRecord& record = summary_.operators[name];
+    Checkpoint saved{.open = {options_.shard.share_of(name, options_.budget.cases)}};
+    if (!record.checkpoint.is_null())
+      saved = within("the checkpoint of " + name,
+                     [&] { return checkpoint_from_json(std::exchange(record.checkpoint, {})); });
+    casebooks_[op] = {.ledger = std::move(saved.ledger), .origins = std::move(saved.origins)};
+    const Tally& tally = record.tally;
+    standings.push_back({std::move(saved.open),
+                         tally.cases + tally.steered_past + tally.of(Outcome::kInvalid),
+                         record.seconds});
+  }
+  return standings;
 }
 
 Summary Campaign::run(Runner& first) {
-  save_summary(options_.out, summary_);
+  Lock lock(mutex_);
+  save(lock);
   working_ = options_.budget.jobs;
-  {
-    std::vector<std::jthread> jobs;
-    for (int job = 0; job < options_.budget.jobs; ++job) {
-      jobs.emplace_back([this, job, &first] {
-        Runner own(launcher_);
-        work(job == 0 ? first : own);
-      });
-    }
-    watch();
+  std::vector<std::jthread> jobs;
+  for (int job = 0; job < options_.budget.jobs; ++job) {
+    jobs.emplace_back([this, job, &first] {
+      const std::vector<std::string>& devices = options_.devices;
+      Runner own(launcher_, devices.empty() ? "" : devices[job % devices.size()]);
+      Runner& runner = job == 0 && devices.empty() ? first : own;
+      const Supervision usual = runner.supervise(
+          {options_.memory_limit.value_or(default_memory_limit(options_.budget.jobs)), &stopping_,
+           &in_overtime_});
+      work(job, runner);
+      runner.supervise(usual);
+    });
   }
+  watch(lock);
   summary_.finished = !error_ && interruption() == 0;
   std::ranges::sort(summary_.findings, {}, &Reproducer::id);
-  save_summary(options_.out, summary_);
+  save(lock);
   if (error_) std::rethrow_exception(error_);
   return std::move(summary_);
 }
 
-void Campaign::watch() {
-  std::unique_lock lock(mutex_);
+void Campaign::watch(Lock& lock) {
   Stopwatch since_save;
+  double save_seconds = 0;
   while (!changed_.wait_for(lock, kWatchInterval, [&] { return working_ == 0; })) {
     if (events_.progressed) events_.progressed(status_);
-    if (since_save.seconds() < kSaveSeconds || error_) continue;
-    try {
-      save_summary(options_.out, summary_);
-    } catch (const InputError&) {
-      error_ = std::current_exception();
-      stopping_ = true;
-    }
+    in_overtime_ = status_.cases > 0 && scheduler_.overtime() > kGraceSeconds;
+    const double pause = has_unsaved_finding_ ? kUrgentSavePause * save_seconds
+                                              : std::max(kSaveSeconds, kSavePause * save_seconds);
+    if (since_save.seconds() < pause) continue;
+    const Stopwatch clock;
+    save(lock);
+    save_seconds = clock.seconds();
     since_save = {};
   }
 }
 
-void Campaign::work(Runner& runner) {
+void Campaign::save(Lock& lock) {
+  Summary snapshot = summary_;
+  for (std::size_t op = 0; op < subjects_.size(); ++op) {
+    const Casebook& book = casebooks_[op];
+    Checkpoint checkpoint{scheduler_.unfinished(op), book.ledger, book.origins};
+    for (const auto& entry : book.parked) checkpoint.open.push_back(entry.second.cases);
+    std::erase_if(checkpoint.open,
+                  [](const CaseRange& range) { return range.first == range.last; });
+    std::ranges::sort(checkpoint.open, {}, &CaseRange::first);
+    snapshot.operators[subjects_[op].name].checkpoint = to_json(checkpoint);
+  }
+  has_unsaved_finding_ = false;
+  lock.unlock();
   std::exception_ptr error;
   try {
-    std::optional<std::size_t> recent;
-    while (const std::optional<Slice> slice = next_slice(recent)) {
-      recent = slice->op;
-      SearchRequest request{options_.draw, slice->first, slice->last, slice->seconds,
-                            !options_.budget.cases};
-      {
-        const std::scoped_lock lock(mutex_);
-        request.known = ledgers_[slice->op].known();
-      }
-      SearchResult result = runner.search(subjects_[slice->op], request);
-      // Its cases count as run only once their failure is saved.
-      if (result.failure) follow_up(runner, slice->op, std::move(*result.failure));
-      record(*slice, result);
-    }
-  } catch (const Interrupted&) {  // NOLINT(bugprone-empty-catch): run() asks for the signal.
-  } catch (...) {
+    save_summary(options_.out, snapshot);
+  } catch (const InputError&) {
     error = std::current_exception();
   }
-  const std::scoped_lock lock(mutex_);
-  if (!error_) error_ = error;
-  stopping_ = stopping_ || error_ || interruption() != 0;
+  lock.lock();
+  if (error) stop(error);
+}
+
+void Campaign::stop(std::exception_ptr error) {
+  if (!error_) error_ = std::move(error);
+  stopping_ = true;
+  changed_.notify_all();
+}
+
+void Campaign::work(int job, Runner& runner) {
+  Lock lock(mutex_);
+  try {
+    while (!stopping_) {
+      if (const std::optional<std::size_t> op = next_study()) {
+        study(*op, runner, lock);
+      } else if (const std::optional<Slice> slice = scheduler_.take(job)) {
+        search(job, *slice, runner, lock);
+      } else if (scheduler_.has_slices_out() || status_.shrinking > 0) {
+        changed_.wait(lock);
+        continue;
+      } else {
+        break;
+      }
+      changed_.notify_all();
+    }
+  } catch (const Interrupted&) {
+    if (!lock) lock.lock();
+    stop(nullptr);
+  } catch (...) {
+    if (!lock) lock.lock();
+    stop(std::current_exception());
+  }
   --working_;
   changed_.notify_all();
 }
 
-std::optional<Slice> Campaign::next_slice(std::optional<std::size_t> recent) {
-  std::unique_lock lock(mutex_);
-  while (!stopping_) {
-    if (auto slice = scheduler_.take(recent)) return slice;
-    if (!scheduler_.has_slices_out()) break;
-    changed_.wait(lock);
+void Campaign::search(int job, const Slice& slice, Runner& runner, Lock& lock) {
+  Casebook& book = casebooks_[slice.op];
+  const SearchRequest request{options_.draw,          slice.first,        slice.last, slice.seconds,
+                              !options_.budget.cases, book.ledger.known()};
+  lock.unlock();
+  SearchResult result = options_.search(runner, subjects_[slice.op], request);
+  lock.lock();
+  // Waiting out a hang is free only while hangs lead somewhere, or --time would bound nothing.
+  if (!result.failure || book.ledger.has_dead_end(Kind::kTimeout)) result.seconds += result.waited;
+  const std::int64_t next = std::clamp(result.next, slice.first, slice.last);
+  scheduler_.give_back(job, next, result.seconds);
+  in_overtime_ = in_overtime_ && scheduler_.overtime() > kGraceSeconds;
+  status_.cases += result.tally.cases;
+  status_.progress = scheduler_.progress();
+  status_.search_seconds = summary_.search_seconds = scheduler_.search_seconds();
+  if (!result.failure) return commit(slice.op, result);
+  if (!book.parked.try_emplace(slice.first, Stretch{{slice.first, next}, result}).second)
+    return commit(slice.op, result);
+  if (scheduler_.is_under_study(slice.op)) return scheduler_.hold(slice.op, slice.first);
+  scheduler_.hold(slice.op, book.parked.begin()->first);
+  waiting_.insert(slice.op);
+}
+
+void Campaign::commit(std::size_t op, const SearchResult& result) {
+  OperatorRecord& record = summary_.operators[subjects_[op].name];
+  if (shows_novelty(record.tally, result.tally)) scheduler_.note_novelty(op);
+  record.tally += result.tally;
+  record.seconds += result.seconds;
+  for (const Note& note : result.notes) summary_.add_note(note);
+}
+
+std::optional<std::size_t> Campaign::next_study() const {
+  const bool is_over = !scheduler_.has_slices_out() && scheduler_.overtime() >= 0;
+  for (const std::size_t op : waiting_) {
+    if (!options_.budget.cases || is_over) return op;
+    const std::vector<CaseRange> ranges = scheduler_.unfinished(op);
+    if (ranges.empty() || ranges[0].first >= casebooks_[op].parked.begin()->first) return op;
   }
   return std::nullopt;
 }
 
-void Campaign::record(const Slice& slice, const SearchResult& result) {
+// One job studies an operator at a time, since what it learns may explain the parked failures.
+void Campaign::study(std::size_t op, Runner& runner, Lock& lock) {
+  Casebook& book = casebooks_[op];
+  const auto stretch = book.parked.begin();
+  const std::int64_t origin = stretch->second.cases.last - 1;
+  waiting_.erase(op);
+  scheduler_.set_under_study(op, true);
+  if (book.parked.size() == 1) scheduler_.hold(op, std::nullopt);
+  ++status_.shrinking;
+  // On a copy: a campaign that is killed meanwhile then repeats the study from its start.
+  Ledger ledger = book.ledger;
+  std::vector<Note> notes;
+  const Study study{.subject = subjects_[op],
+                    .draw = options_.draw,
+                    .shrink_budget = options_.shrink_budget,
+                    .patience = options_.budget.cases ? kFixedCasesPatience : 1,
+                    .found = [&](Reproducer finding) { report(op, std::move(finding), origin); },
+                    .noted = [&](const Note& note) { notes.push_back(note); }};
+  Failure failure = stretch->second.result.failure.value();
+  lock.unlock();
+  try {
+    study.follow(runner, std::move(failure), ledger);
+  } catch (const Interrupted&) {
+    // Under --fail-fast, the cases up to the finding still count.
+    if (!options_.fail_fast || ledger.known().size() == book.ledger.known().size()) throw;
+  }
+  lock.lock();
+  book.ledger = std::move(ledger);
+  commit(op, stretch->second.result);
+  for (const Note& note : notes) summary_.add_note(note);
+  book.parked.erase(stretch);
+  --status_.shrinking;
+  scheduler_.set_under_study(op, false);
+  scheduler_.hold(op,
+                  book.parked.empty() ? std::nullopt : std::optional(book.parked.begin()->first));
+  if (!book.parked.empty()) waiting_.insert(op);
+  close_if_hopeless(op);
+}
+
+void Campaign::report(std::size_t op, Reproducer finding, std::int64_t origin) {
   const std::scoped_lock lock(mutex_);
-  scheduler_.give_back(slice, result.next, result.seconds);
+  const std::string id = finding.id();
+  casebooks_[op].origins.try_emplace(id, origin);
+  const auto is_same = [&](const Reproducer& each) {
+    return each.op == finding.op && each.id() == id;
+  };
+  if (std::ranges::any_of(summary_.findings, is_same)) return;  // Saved before it was resumed.
+  if (options_.fail_fast && !summary_.findings.empty()) return;
+  finding.environment = summary_.environment;
+  try {
+    save_finding(options_.out, finding);
+  } catch (const InputError&) {
+    if (events_.found) events_.found(finding);  // The terminal is all that is left.
+    throw;
+  }
+  if (events_.found) events_.found(finding);
+  summary_.findings.push_back(std::move(finding));
+  status_.findings = summary_.findings.size();
+  has_unsaved_finding_ = true;
+  scheduler_.note_finding(op);
+  if (options_.fail_fast) stop(nullptr);
+}
+
+void Campaign::close_if_hopeless(std::size_t op) {
   const auto ends_every_call = [](const KnownFault& fault) {
     return fault.trigger == kAnyInput && fault.family <= Kind::kTimeout;
   };
-  if (!options_.budget.cases && std::ranges::any_of(ledgers_[slice.op].known(), ends_every_call))
-    scheduler_.close(slice.op);
-  OperatorRecord& record = summary_.operators[subjects_[slice.op].name];
-  record.tally += result.tally;
-  record.seconds += result.seconds;
-  for (const Note& note : result.notes) summary_.add_note(note);
-  status_.cases += result.tally.cases;
-  status_.progress = scheduler_.progress();
-  status_.search_seconds = summary_.search_seconds = scheduler_.search_seconds();
-  changed_.notify_all();
-}
-
-void Campaign::follow_up(Runner& runner, std::size_t op, Failure failure) {
-  const Subject& subject = subjects_[op];
-  const auto is_known = [&](const Reproducer& finding) {
-    const std::scoped_lock lock(mutex_);
-    return ledgers_[op].covers(finding);
-  };
-  for (std::deque<Failure> queue{std::move(failure)}; !queue.empty();) {
-    Lead lead{queue.front(), leading_family(queue.front().verdict)};
-    std::erase_if(queue.front().verdict.symptoms,
-                  [&](const Symptom& symptom) { return family_of(symptom.kind) == lead.family; });
-    if (queue.front().verdict.symptoms.empty()) queue.pop_front();
-    if (!claim(op, lead.failure.input, lead.family)) continue;
-    lead.earlier = [&](std::int64_t back) {
-      return back > lead.failure.number
-                 ? std::nullopt
-                 : runner.draw(subject, options_.draw, lead.failure.number - back);
-    };
-    if (launcher_.settings().device != "cpu") runner.prepare_spare();
-    Conclusion conclusion = investigate(runner, subject, lead, options_.shrink_budget, is_known);
-    conclude(op, lead.family, conclusion);
-    if (conclusion.finding) std::ranges::move(conclusion.others, std::back_inserter(queue));
-  }
-}
-
-// One job studies an operator at a time, since what it learns may explain the others' failures.
-bool Campaign::claim(std::size_t op, const Json& input, Kind family) {
-  const std::unique_ptr<Domain> domain = make_domain(subjects_[op].definition);
-  std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] { return stopping_ || !under_study_[op]; });
-  Ledger& ledger = ledgers_[op];
-  if (stopping_ || ledger.explains(*domain, input, family) ||
-      !ledger.is_worth_study(family, options_.budget.cases ? 8 : 1))
-    return false;
-  ++status_.shrinking;
-  under_study_[op] = true;
-  return true;
-}
-
-void Campaign::conclude(std::size_t op, Kind family, Conclusion& conclusion) {
-  const std::scoped_lock lock(mutex_);
-  --status_.shrinking;
-  under_study_[op] = false;
-  changed_.notify_all();
-  if (conclusion.note) summary_.add_note(*conclusion.note);
-  const bool is_new = conclusion.finding && !ledgers_[op].covers(*conclusion.finding);
-  if (conclusion.finding) ledgers_[op].add(*conclusion.finding);
-  if (!is_new) {
-    conclusion.finding.reset();
-    return ledgers_[op].note_dead_end(family);
-  }
-  Reproducer& finding = summary_.findings.emplace_back(*conclusion.finding);
-  finding.environment = summary_.environment;
-  status_.findings = summary_.findings.size();
-  scheduler_.reward(op);
-  stopping_ = stopping_ || options_.fail_fast;
-  if (events_.found) events_.found(finding);
-  save_finding(options_.out, finding);
-  save_summary(options_.out, summary_);
+  if (!options_.budget.cases && std::ranges::any_of(casebooks_[op].ledger.known(), ends_every_call))
+    scheduler_.close(op);
 }
 
 }  // namespace layoutfuzz

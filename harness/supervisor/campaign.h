@@ -1,16 +1,25 @@
 // A search over many operators by several jobs, saved as it goes.
+//
+// With a fixed number of cases, each operator's failures are studied in the order of their cases,
+// and a case counts as run only once its failure has been studied. So the findings do not depend on
+// the number of jobs, nor on where a campaign was killed and resumed.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <filesystem>
 #include <functional>
 #include <mutex>
 
+#include "harness/supervisor/checkpoint.h"
 #include "harness/supervisor/investigation.h"
-#include "harness/supervisor/ledger.h"
 #include "harness/supervisor/scheduler.h"
 
 namespace layoutfuzz {
+
+// Called by every job at once, each with its own runner. It should return after `request.seconds`
+// or `request.last - request.first` cases, with `next` as `request.first` plus the number that ran.
+using SearchStep = std::function<SearchResult(Runner&, const Subject&, const SearchRequest&)>;
 
 struct CampaignOptions {
   Budget budget;
@@ -18,6 +27,10 @@ struct CampaignOptions {
   bool fail_fast = false;
   std::int64_t shrink_budget = kDefaultShrinkBudget;
   std::filesystem::path out;
+  Shard shard;
+  std::vector<std::string> devices;  // Dealt to the jobs in turn. Empty for the settings' own.
+  std::optional<std::int64_t> memory_limit;  // Bytes for each worker.
+  SearchStep search = &Runner::search;
 };
 
 struct Status {
@@ -36,35 +49,55 @@ struct CampaignEvents {
 
 class Campaign {
  public:
+  // `start` has the settings and the environment, and when resuming all that was saved.
   Campaign(Launcher& launcher, std::vector<Subject> subjects, CampaignOptions options,
-           Json environment, CampaignEvents events);
+           Summary start, CampaignEvents events);
 
   // `first` is a runner that is already warm. An interruption ends it early, with all saved.
   Summary run(Runner& first);
 
  private:
-  void work(Runner& runner);
-  std::optional<Slice> next_slice(std::optional<std::size_t> recent);
-  void record(const Slice& slice, const SearchResult& result);
-  void follow_up(Runner& runner, std::size_t op, Failure failure);
-  bool claim(std::size_t op, const Json& input, Kind family);
-  void conclude(std::size_t op, Kind family, Conclusion& conclusion);
-  void watch();
+  // Cases that have run, the last of which may have failed.
+  struct Stretch {
+    CaseRange cases;
+    SearchResult result;
+  };
+  struct Casebook {
+    Ledger ledger;
+    std::map<std::int64_t, Stretch> parked;  // By first case; each waits for or is under study.
+    std::map<std::string, std::int64_t> origins;
+  };
+  using Lock = std::unique_lock<std::mutex>;
+
+  std::vector<Standing> restore();
+  void work(int job, Runner& runner);
+  // These three let go of the lock while they wait for a worker or the disk.
+  void search(int job, const Slice& slice, Runner& runner, Lock& lock);
+  void study(std::size_t op, Runner& runner, Lock& lock);
+  void save(Lock& lock);
+  std::optional<std::size_t> next_study() const;
+  void commit(std::size_t op, const SearchResult& result);
+  void report(std::size_t op, Reproducer finding, std::int64_t origin);
+  void close_if_hopeless(std::size_t op);
+  void stop(std::exception_ptr error);
+  void watch(Lock& lock);
 
   Launcher& launcher_;
   const std::vector<Subject> subjects_;
   const CampaignOptions options_;
   CampaignEvents events_;
+  std::atomic<bool> stopping_ = false;
+  std::atomic<bool> in_overtime_ = false;
 
   std::mutex mutex_;  // Guards all below.
   std::condition_variable changed_;
-  Scheduler scheduler_;
-  std::vector<Ledger> ledgers_;
-  std::vector<bool> under_study_;
   Summary summary_;
+  std::vector<Casebook> casebooks_;
+  Scheduler scheduler_;
+  std::set<std::size_t> waiting_;  // Operators with a parked failure and none under study.
   Status status_;
   int working_ = 0;
-  bool stopping_ = false;
+  bool has_unsaved_finding_ = false;
   std::exception_ptr error_;
 };
 

@@ -1,4 +1,4 @@
-// SIGINT and SIGTERM end a command in order: what was found is saved first.
+// SIGINT, SIGTERM and SIGHUP end a command in order: what was found is saved first.
 #pragma once
 
 #include <exception>
@@ -10,7 +10,7 @@ struct Interrupted : std::exception {
   const char* what() const noexcept override { return "interrupted"; }
 };
 
-// A second signal ends the process at once.
+// A later signal ends the process at once.
 void catch_interruptions();
 // The signal that arrived, or 0.
 int interruption();

@@ -35,4 +35,30 @@ bool Ledger::is_worth_study(Kind family, int patience) {
   return true;
 }
 
+Json Ledger::save() const {
+  Json json = Json::object();
+  for (const KnownFault& fault : known_)
+    json["known"].push_back({{"family", name_of(fault.family)}, {"trigger", fault.trigger}});
+  for (std::size_t kind = 0; kind < dead_ends_.size(); ++kind) {
+    if (dead_ends_[kind] > 0)
+      json["dead_ends"][name_of(static_cast<Kind>(kind))] = {dead_ends_[kind], passed_over_[kind]};
+  }
+  return json;
+}
+
+Ledger Ledger::restore(const Json& json) {
+  Ledger ledger;
+  for (const Json& fault : json.value("known", Json::array())) {
+    ledger.known_.push_back({parse_kind(required_as<std::string>(fault, "family")),
+                             required_as<std::string>(fault, "trigger")});
+  }
+  const Json dead_ends = json.value("dead_ends", Json::object());
+  for (const auto& item : dead_ends.items()) {
+    const auto kind = static_cast<std::size_t>(parse_kind(item.key()));
+    ledger.dead_ends_[kind] = static_cast<int>(integer_between(item.value().at(0), 0, 1 << 20));
+    ledger.passed_over_[kind] = integer_between(item.value().at(1), 0, INT64_MAX / 2);
+  }
+  return ledger;
+}
+
 }  // namespace layoutfuzz

@@ -21,6 +21,10 @@ class Ledger {
   // leads nowhere new doubles the number passed over, once `patience` of them have.
   bool is_worth_study(Kind family, int patience);
   void note_dead_end(Kind family) { ++dead_ends_[static_cast<std::size_t>(family)]; }
+  bool has_dead_end(Kind family) const { return dead_ends_[static_cast<std::size_t>(family)] > 0; }
+
+  Json save() const;
+  static Ledger restore(const Json& json);
 
  private:
   std::vector<KnownFault> known_;

@@ -15,17 +15,21 @@ Verdict verdict_of(const Death& death) {
     return Verdict::noted(Outcome::kInvalid, who + death.cause);
   }
   Verdict verdict;
-  verdict.add({.kind = death.timed_out ? Kind::kTimeout : Kind::kCrash,
+  verdict.add({.kind = death.ending == Ending::kTimedOut ? Kind::kTimeout : Kind::kCrash,
                .summary = "the kernel " + death.cause,
                .log = death.log});
   return verdict;
+}
+
+Note leak_note(const Subject& subject) {
+  return {subject.name, "leak", "a worker outgrew the memory limit and was replaced", 1};
 }
 
 }  // namespace
 
 WorkerProcess& Runner::worker() {
   if (!worker_) worker_ = spare_ ? std::move(spare_) : launcher_.launch(device_);
-  worker_->wait_until_ready();
+  worker_->wait_until_ready(supervision_);
   return *worker_;
 }
 
@@ -57,36 +61,47 @@ Reply Runner::ask(const Subject& subject, Json request, double timeout, SearchRe
   board.expected = 0;
   if (counts != nullptr) board.tally = {};
   const std::int64_t calls_before = board.candidate_calls;
-  const Stopwatch clock;
-  Reply reply = worker_->ask(request, timeout);
+  const std::int64_t first_case = board.case_number;
+  Supervision supervision = supervision_;
+  if (counts == nullptr) supervision.in_overtime = nullptr;
+  Reply reply;
+  try {
+    reply = worker_->ask(request, timeout, supervision);
+  } catch (const Interrupted&) {
+    retire();
+    throw;
+  }
+  was_fresh_ = calls_before == 0 && board.case_number == first_case;
   defined_.insert(subject.name);
   candidate_calls_ += board.candidate_calls - calls_before;
   if (counts != nullptr) {
-    *counts = {.next = board.case_number + 1, .seconds = clock.seconds(), .tally = board.tally};
+    *counts = {.next = board.case_number + 1, .tally = board.tally};
     last_expected_ = board.expected;
     last_coverage_ = board.coverage;
   }
-  if (std::holds_alternative<Death>(reply) || std::get<Json>(reply).value("spent", false)) retire();
+  if (std::holds_alternative<Death>(reply) || std::get<Json>(reply).value("spent", false)) {
+    retire();
+  } else if (worker_->exceeds(supervision_.memory_limit)) {
+    if (counts != nullptr) counts->notes.push_back(leak_note(subject));
+    retire();
+  }
   return reply;
 }
 
 SearchResult Runner::search(const Subject& subject, const SearchRequest& request) {
   Json message = to_json(request);
   message["action"] = "search";
+  // Replacing a worker that the search itself lost is part of the search.
+  if (!lost_in_search_) worker();
+  const Stopwatch clock;
   worker().board().case_number = request.first;
   SearchResult result;
   const Reply reply = ask(subject, std::move(message), settings().timeout, &result);
-  if (const auto* death = std::get_if<Death>(&reply)) {
-    const Verdict verdict = verdict_of(*death);
-    result.tally.count(verdict.outcome, last_coverage_);
-    if (verdict.symptoms.empty()) {
-      result.notes.push_back({subject.name, name_of(verdict.outcome), verdict.reason, 1});
-    } else if ((last_expected_ & family_bit(verdict.symptoms[0].kind)) == 0) {
-      if (auto input = draw(subject, request.draw, result.next - 1))
-        result.failure = {std::move(*input), verdict, result.next - 1};
-    }
-    return result;
-  }
+  const auto* death = std::get_if<Death>(&reply);
+  if (death != nullptr) account_for(*death, subject, request, result);
+  result.seconds = clock.seconds() - result.waited;
+  lost_in_search_ = !worker_;
+  if (death != nullptr) return result;
   const Json& json = std::get<Json>(reply);
   result.next = json.at("next");
   for (const Json& note : json.at("notes"))
@@ -94,6 +109,31 @@ SearchResult Runner::search(const Subject& subject, const SearchRequest& request
   if (json.contains("case"))
     result.failure = {json["case"], verdict_from_json(json["verdict"]), result.next - 1};
   return result;
+}
+
+// A worker that fills up over many calls has a leak, which is no fault of the last one.
+bool Runner::is_leak(const Death& death) const {
+  return death.ending == Ending::kOutOfMemory && !was_fresh_;
+}
+
+void Runner::account_for(const Death& death, const Subject& subject, const SearchRequest& request,
+                         SearchResult& result) {
+  if (is_leak(death) || death.ending == Ending::kAbandoned) {
+    const Tally& tally = result.tally;
+    // What was not counted runs again.
+    result.next = request.first + tally.cases + tally.steered_past + tally.of(Outcome::kInvalid);
+    if (is_leak(death)) result.notes.push_back(leak_note(subject));
+    return;
+  }
+  const Verdict verdict = verdict_of(death);
+  result.waited = death.waited;
+  result.tally.count(verdict.outcome, last_coverage_);
+  if (verdict.symptoms.empty()) {
+    result.notes.push_back({subject.name, name_of(verdict.outcome), verdict.reason, 1});
+  } else if ((last_expected_ & family_bit(verdict.symptoms[0].kind)) == 0) {
+    if (auto input = draw(subject, request.draw, result.next - 1))
+      result.failure = {std::move(*input), verdict, result.next - 1};
+  }
 }
 
 std::optional<Json> Runner::ask_for_case(const Subject& subject, Json request) {
@@ -114,7 +154,11 @@ std::optional<Json> Runner::complete(const Subject& subject, const Json& input) 
 }
 
 Verdict Runner::check(const Subject& subject, const Json& input, bool full, double timeout) {
-  const Reply reply = ask(subject, {{"action", "check"}, {"case", input}, {"full", full}}, timeout);
+  lost_in_search_ = false;
+  const Json request{{"action", "check"}, {"case", input}, {"full", full}};
+  Reply reply = ask(subject, request, timeout);
+  if (const auto* death = std::get_if<Death>(&reply); death != nullptr && is_leak(*death))
+    reply = ask(subject, request, timeout);
   if (const auto* death = std::get_if<Death>(&reply)) return verdict_of(*death);
   return verdict_from_json(std::get<Json>(reply).at("verdict"));
 }

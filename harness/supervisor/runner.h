@@ -28,10 +28,11 @@ struct Failure {
 
 struct SearchResult {
   std::int64_t next = 0;
-  double seconds = 0;  // Without the time that a worker took to start.
+  double seconds = 0;  // Without a worker's first start, or `waited`.
   Tally tally;
   std::vector<Note> notes;
   std::optional<Failure> failure;  // With only those symptoms that no known fault explains.
+  double waited = 0;               // Seconds, for a call that never returned.
 };
 
 class Runner {
@@ -53,12 +54,17 @@ class Runner {
   void refresh();
   // Starts a worker now that will be needed soon. Worth it where loading takes seconds.
   void prepare_spare();
+  // Returns what held before.
+  Supervision supervise(const Supervision& next) { return std::exchange(supervision_, next); }
   std::int64_t candidate_calls() const { return candidate_calls_; }
 
  private:
   WorkerProcess& worker();
   Reply ask(const Subject& subject, Json request, double timeout, SearchResult* counts = nullptr);
   std::optional<Json> ask_for_case(const Subject& subject, Json request);
+  bool is_leak(const Death& death) const;
+  void account_for(const Death& death, const Subject& subject, const SearchRequest& request,
+                   SearchResult& result);
   void retire();
 
   Launcher& launcher_;
@@ -66,6 +72,9 @@ class Runner {
   std::unique_ptr<WorkerProcess> worker_;
   std::unique_ptr<WorkerProcess> spare_;
   std::set<std::string> defined_;  // The operators that the worker knows.
+  Supervision supervision_;
+  bool lost_in_search_ = false;
+  bool was_fresh_ = false;  // The last request ended in its worker's first case.
   std::int64_t candidate_calls_ = 0;
   FamilySet last_expected_ = 0;
   Coverage last_coverage_;

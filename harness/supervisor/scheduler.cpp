@@ -1,68 +1,107 @@
 #include "harness/supervisor/scheduler.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "generators/draw/group.h"
 
 namespace layoutfuzz {
 namespace {
 
+constexpr double kEndless = std::numeric_limits<double>::infinity();
 constexpr double kLongestSlice = 0.5;
 constexpr double kShortestSlice = 0.005;
-constexpr std::int64_t kFirstSliceCases = 16 * kGroupSize;
+constexpr std::int64_t kFewestSliceCases = 16 * kGroupSize;
+constexpr int kOpeningGroups = 2;
+// However slow, an operator's opening may take this long, or its fair share if that is longer.
+constexpr double kOpeningSeconds = 3;
+// Time without novelty weighs this much more than other time.
+constexpr double kQuietWeight = 3;
+// Another job takes an operator over only when it has had this many times less than the job's own.
+constexpr double kMovingCost = 2;
 
 }  // namespace
 
-Scheduler::Scheduler(std::size_t operators, Budget budget)
-    : budget_(budget),
-      operators_(operators, Progress{.open = {{0, budget.cases.value_or(INT64_MAX / 2)}}}) {}
-
-// Short enough that every operator has several turns.
-double Scheduler::slice_seconds() const {
-  if (!budget_.seconds) return kLongestSlice;
-  const double fair_share =
-      *budget_.seconds * budget_.jobs / static_cast<double>(operators_.size());
-  return std::clamp(fair_share / 4, kShortestSlice, kLongestSlice);
+Scheduler::Scheduler(const std::vector<Standing>& operators, Budget budget, double search_seconds)
+    : budget_(budget), spent_(search_seconds * budget.jobs) {
+  for (const Standing& standing : operators) {
+    Progress& progress = operators_.emplace_back();
+    progress.done = standing.done;
+    progress.seconds = standing.seconds;
+    total_cases_ += static_cast<double>(standing.done);
+    for (const CaseRange& range : standing.open) {
+      if (range.first < range.last) progress.open[range.first] = range.last;
+      total_cases_ += static_cast<double>(range.last - range.first);
+    }
+  }
 }
 
-// The smallest claim goes first.
-double Scheduler::claim_of(std::size_t op, bool is_recent) const {
-  const Progress& progress = operators_[op];
-  const double used = progress.seconds + progress.jobs * 4 * kLongestSlice;
-  // An operator's first group holds its likeliest triggers, so it is finished before all else.
-  if (progress.done < kGroupSize && progress.jobs == 0) return is_recent ? -2 : -1;
-  return used / (1 + 0.5 * std::min(progress.discoveries, 4)) /
-         (is_recent && !budget_.seconds ? 1e9 : 1);
+double Scheduler::fair_share() const {
+  return budget_.seconds.value_or(kEndless) * budget_.jobs / static_cast<double>(operators_.size());
 }
 
-std::optional<Slice> Scheduler::take(std::optional<std::size_t> recent) {
-  const double left =
-      budget_.seconds ? *budget_.seconds * budget_.jobs - spent_ : kLongestSlice + promised_;
-  if (left - promised_ <= 0) return std::nullopt;
-  std::optional<std::size_t> best;
+double Scheduler::opening_seconds_left(const Progress& progress) const {
+  if (progress.done >= kOpeningGroups * kGroupSize || progress.jobs > 0) return 0;
+  return std::max(kOpeningSeconds, fair_share()) - progress.seconds;
+}
+
+// A slice that overruns, as when it compiles, is charged as it goes.
+double Scheduler::unpromised_seconds() const {
+  double left = budget_.seconds.value_or(kEndless) * budget_.jobs - spent_;
+  for (const auto& [job, loan] : loans_)
+    left -= std::max(std::min(loan.slice.seconds, kLongestSlice), loan.clock.seconds());
+  return left;
+}
+
+// The lowest goes first.
+Scheduler::Rank Scheduler::rank_of(const Progress& progress, int job) const {
+  const bool is_home = progress.home == job;
+  if (progress.is_under_study) return {kOpeningGroups + 2, progress.jobs};
+  if (opening_seconds_left(progress) > 0)
+    return {static_cast<int>(progress.done / kGroupSize), is_home ? 0 : progress.home < 0 ? 1 : 2};
+  const int tier = kOpeningGroups + (progress.jobs > 0 ? 1 : 0);
+  if (!budget_.seconds) return {tier, is_home ? -1 : progress.jobs};
+  const double used =
+      progress.seconds + kQuietWeight * progress.quiet_seconds + progress.jobs * kLongestSlice;
+  return {tier, used / (1 + 0.5 * std::min(progress.findings, 4)) * (is_home ? 1 : kMovingCost)};
+}
+
+std::optional<Slice> Scheduler::take(int job) {
+  const double left = unpromised_seconds();
+  if (left <= 0) return std::nullopt;
+  std::optional<std::pair<Rank, std::size_t>> best;
   for (std::size_t op = 0; op < operators_.size(); ++op) {
-    if (!operators_[op].open.empty() &&
-        (!best || claim_of(op, op == recent) < claim_of(*best, best == recent)))
-      best = op;
+    const Progress& each = operators_[op];
+    if (each.is_closed || each.open.empty() || each.open.begin()->first >= each.held_from) continue;
+    const std::pair candidate(rank_of(each, job), op);
+    if (!best || candidate < *best) best = candidate;
   }
   if (!best) return std::nullopt;
-  Progress& progress = operators_[*best];
+  Progress& progress = operators_[best->second];
   const auto [first, end] = *progress.open.begin();
-  const double seconds = std::min(slice_seconds(), left - promised_);
-  const double rate =
-      progress.seconds > 0 ? static_cast<double>(progress.done) / progress.seconds : 0;
-  const std::int64_t count = std::max(kFirstSliceCases, static_cast<std::int64_t>(rate * seconds));
-  const Slice slice{*best, first, std::min(end, (first + count) / kGroupSize * kGroupSize),
+  // Short enough that every operator has several turns.
+  double seconds = std::min(left, std::clamp(fair_share() / 4, kShortestSlice, kLongestSlice));
+  std::int64_t count = kGroupSize;
+  if (const double opening = opening_seconds_left(progress); opening > 0) {
+    seconds = std::max(seconds, std::min({opening, left / budget_.jobs, 60.0}));
+  } else {
+    const double rate = static_cast<double>(progress.done) / std::max(progress.seconds, 1e-6);
+    // A slow operator gets one group, so that two jobs never compile the same one.
+    count = std::max(rate * seconds < kGroupSize ? kGroupSize : kFewestSliceCases,
+                     static_cast<std::int64_t>(std::min(rate * seconds, 1e9)));
+  }
+  const Slice slice{best->second, first, std::min(end, (first + count) / kGroupSize * kGroupSize),
                     seconds};
   progress.open.erase(first);
   if (slice.last < end) progress.open[slice.last] = end;
   ++progress.jobs;
-  ++slices_out_;
-  promised_ += seconds;
+  progress.home = job;
+  loans_[job] = {slice, {}};
   return slice;
 }
 
-void Scheduler::give_back(const Slice& slice, std::int64_t next, double seconds) {
+void Scheduler::give_back(int job, std::int64_t next, double seconds) {
+  const Slice slice = loans_.extract(job).mapped().slice;
   Progress& progress = operators_[slice.op];
   if (next < slice.last) {
     const auto following = progress.open.extract(slice.last);
@@ -70,19 +109,37 @@ void Scheduler::give_back(const Slice& slice, std::int64_t next, double seconds)
   }
   progress.done += next - slice.first;
   progress.seconds += seconds;
+  progress.quiet_seconds += seconds;
   --progress.jobs;
-  promised_ = --slices_out_ == 0 ? 0 : promised_ - slice.seconds;
   spent_ += seconds;
 }
+
+void Scheduler::hold(std::size_t op, std::optional<std::int64_t> number) {
+  operators_[op].held_from = number.value_or(INT64_MAX);
+}
+
+void Scheduler::note_finding(std::size_t op) {
+  ++operators_[op].findings;
+  note_novelty(op);
+}
+
+std::vector<CaseRange> Scheduler::unfinished(std::size_t op) const {
+  std::vector<CaseRange> ranges;
+  for (const auto& [first, last] : operators_[op].open) ranges.push_back({first, last});
+  for (const auto& [job, loan] : loans_) {
+    if (loan.slice.op == op) ranges.push_back({loan.slice.first, loan.slice.last});
+  }
+  std::ranges::sort(ranges, {}, &CaseRange::first);
+  return ranges;
+}
+
+double Scheduler::overtime() const { return -unpromised_seconds() / budget_.jobs; }
 
 double Scheduler::progress() const {
   double done = 0;
   for (const Progress& each : operators_) done += static_cast<double>(each.done);
-  const double by_cases = budget_.cases ? done / static_cast<double>(*budget_.cases) /
-                                              static_cast<double>(operators_.size())
-                                        : 0;
-  return std::min(1.0,
-                  std::max(by_cases, budget_.seconds ? search_seconds() / *budget_.seconds : 0));
+  return std::min(1.0, std::max(done / std::max(total_cases_, 1.0),
+                                search_seconds() / budget_.seconds.value_or(kEndless)));
 }
 
 }  // namespace layoutfuzz

@@ -1,13 +1,17 @@
 // Decides which cases of which operator a job runs next. It is not thread-safe.
 //
-// With a fixed number of cases it only deals them out. Under a time limit it goes breadth-first,
-// and gives more time to operators that still show something new.
+// Every operator's first group runs before any second, and every second before the rest. After
+// that a fixed number of cases is only dealt out, while a time limit favours operators that still
+// show something new. An operator stays with the job whose worker has compiled its kernels.
 #pragma once
 
 #include <cstdint>
 #include <map>
 #include <optional>
 #include <vector>
+
+#include "harness/supervisor/shard.h"
+#include "harness/supervisor/stopwatch.h"
 
 namespace layoutfuzz {
 
@@ -24,42 +28,71 @@ struct Slice {
   double seconds = 0;
 };
 
+// Where one operator stands when a campaign starts or resumes.
+struct Standing {
+  std::vector<CaseRange> open;  // Still to run.
+  std::int64_t done = 0;
+  double seconds = 0;
+};
+
 class Scheduler {
  public:
-  Scheduler(std::size_t operators, Budget budget);
+  Scheduler(const std::vector<Standing>& operators, Budget budget, double search_seconds = 0);
 
-  // Nothing when the budget is spent, or all that is left is in other jobs' hands.
-  // `recent` is the job's last operator, whose kernels its worker has already compiled.
-  std::optional<Slice> take(std::optional<std::size_t> recent);
-  // The slice's cases before `next` have run; the others are dealt again.
-  void give_back(const Slice& slice, std::int64_t next, double seconds);
-  void reward(std::size_t op) { ++operators_[op].discoveries; }
+  // Nothing when the budget is spent, or all that is left is held or in other jobs' hands.
+  std::optional<Slice> take(int job);
+  // The cases before `next` of the job's slice have run; the others are dealt again.
+  void give_back(int job, std::int64_t next, double seconds);
+
+  // Deals none of its cases from `number` on; without a number, all again.
+  void hold(std::size_t op, std::optional<std::int64_t> number);
+  // While a failure of it is studied, it is dealt only to a job with nothing else to do.
+  void set_under_study(std::size_t op, bool is_so) { operators_[op].is_under_study = is_so; }
+  void note_novelty(std::size_t op) { operators_[op].quiet_seconds = 0; }
+  void note_finding(std::size_t op);
   // No more of it: every case would fail as a known one did.
-  void close(std::size_t op) { operators_[op].open.clear(); }
+  void close(std::size_t op) { operators_[op].is_closed = true; }
 
-  bool has_slices_out() const { return slices_out_ > 0; }
+  bool is_under_study(std::size_t op) const { return operators_[op].is_under_study; }
+  // In order, with the slices that are out.
+  std::vector<CaseRange> unfinished(std::size_t op) const;
+  bool has_slices_out() const { return !loans_.empty(); }
   // Time spent searching, as if all jobs had searched at once.
   double search_seconds() const { return spent_ / budget_.jobs; }
+  // For how long each job has on average gone past the time limit; negative before it.
+  double overtime() const;
   // From 0 to 1.
   double progress() const;
 
  private:
   struct Progress {
-    std::map<std::int64_t, std::int64_t> open;  // Ranges of cases still to run.
+    std::map<std::int64_t, std::int64_t> open;  // First case to last.
+    std::int64_t held_from = INT64_MAX;
     std::int64_t done = 0;
     double seconds = 0;
-    int discoveries = 0;
+    double quiet_seconds = 0;  // Since it last showed something new.
+    int findings = 0;
     int jobs = 0;
+    int home = -1;  // The job that ran it last.
+    bool is_under_study = false;
+    bool is_closed = false;
   };
+  struct Loan {
+    Slice slice;
+    Stopwatch clock;
+  };
+  using Rank = std::pair<int, double>;
 
-  double claim_of(std::size_t op, bool is_recent) const;
-  double slice_seconds() const;
+  Rank rank_of(const Progress& progress, int job) const;
+  double fair_share() const;
+  double opening_seconds_left(const Progress& progress) const;
+  double unpromised_seconds() const;
 
   Budget budget_;
   std::vector<Progress> operators_;
-  double spent_ = 0;
-  double promised_ = 0;  // To the slices that are out.
-  int slices_out_ = 0;
+  std::map<int, Loan> loans_;  // By job.
+  double spent_ = 0;           // Summed over jobs.
+  double total_cases_ = 0;
 };
 
 }  // namespace layoutfuzz

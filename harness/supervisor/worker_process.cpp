@@ -9,7 +9,6 @@
 #include "generators/text.h"
 #include "harness/supervisor/interruption.h"
 #include "harness/supervisor/launcher.h"
-#include "harness/supervisor/stopwatch.h"
 
 namespace layoutfuzz {
 namespace {
@@ -17,9 +16,12 @@ namespace {
 constexpr off_t kLogTail = 4000;
 constexpr off_t kMaxLogBytes = 1 << 20;
 constexpr double kPollSeconds = 0.02;
+constexpr double kDyingSeconds = 2;
 constexpr double kKnownHangSeconds = 0.5;
 // Loading, compiling and the reference are not the candidate's time, but must end too.
 constexpr double kPatientSeconds = 300;
+
+bool is_set(const std::atomic<bool>* flag) { return flag != nullptr && *flag; }
 
 }  // namespace
 
@@ -54,56 +56,77 @@ void WorkerProcess::start(std::shared_ptr<ParentProcess> parent, const Json& set
   channel_ = std::move(channel);
   parent_ = std::move(parent);
   pid_ = parent_->fork_worker(settings, {far_end.get(), board_file_.get(), log_.get()});
+  offer_to_oom_killer(pid_);
 }
 
-void WorkerProcess::wait_until_ready() {
+void WorkerProcess::wait_until_ready(const Supervision& supervision) {
   if (ready_) return;
-  const Reply reply = await(0);
+  const Reply reply = await(0, {supervision.memory_limit, supervision.cancelled});
   if (const auto* death = std::get_if<Death>(&reply)) {
     throw CannotTest(concat("the worker ", death->cause, " while it loaded the target",
                             death->log.empty() ? "" : ":\n", death->log));
   }
+  if (const std::int64_t used = private_memory_of(pid_); used > supervision.memory_limit) {
+    throw CannotTest(concat("a worker needs ", used >> 20,
+                            " MiB just to load the target; raise --memory-limit"));
+  }
   ready_ = true;
 }
 
-Reply WorkerProcess::ask(const Json& request, double timeout) {
-  wait_until_ready();
-  if (ftruncate(log_.get(), 0) != 0 || !channel_.send(request)) return end(false, 0);
-  return await(timeout);
+Reply WorkerProcess::ask(const Json& request, double timeout, const Supervision& supervision) {
+  wait_until_ready(supervision);
+  if (ftruncate(log_.get(), 0) != 0 || !channel_.send(request)) return end(Ending::kDied);
+  return await(timeout, supervision);
 }
 
-Reply WorkerProcess::await(double timeout) {
+bool WorkerProcess::exceeds(std::int64_t memory_limit) {
+  if (since_weighed_.seconds() < kPollSeconds) return false;
+  since_weighed_ = {};
+  return private_memory_of(pid_) > memory_limit;
+}
+
+Reply WorkerProcess::await(double timeout, const Supervision& supervision) {
   std::uint64_t ticks = board_->ticks;
   Stopwatch since_tick;
-  while (interruption() == 0 && !channel_.is_ready_within(kPollSeconds)) {
+  while (true) {
+    const bool has_replied = channel_.is_ready_within(kPollSeconds);
+    if (interruption() != 0 || is_set(supervision.cancelled)) throw Interrupted();
+    if (has_replied) break;
+    if (exceeds(supervision.memory_limit)) {
+      return end(Ending::kOutOfMemory,
+                 concat("exceeded the memory limit of ", supervision.memory_limit >> 20, " MiB"));
+    }
     if (lseek(log_.get(), 0, SEEK_END) > kMaxLogBytes && ftruncate(log_.get(), 0) != 0) break;
+    const bool in_candidate = board_->phase == Phase::kCandidate;
+    if (!in_candidate && is_set(supervision.in_overtime)) return end(Ending::kAbandoned);
     const bool is_known_hang = (board_->expected & family_bit(Kind::kTimeout)) != 0;
-    const double limit = board_->phase != Phase::kCandidate ? std::max(kPatientSeconds, timeout)
-                         : is_known_hang                    ? std::min(kKnownHangSeconds, timeout)
-                                                            : timeout;
+    const double limit = !in_candidate   ? std::max(kPatientSeconds, timeout)
+                         : is_known_hang ? std::min(kKnownHangSeconds, timeout)
+                                         : timeout;
     if (board_->ticks != ticks) {
       ticks = board_->ticks;
       since_tick = {};
     } else if (since_tick.seconds() > limit) {
-      return end(true, limit);
+      return end(Ending::kTimedOut, concat("did not return within ", limit, " s"), limit);
     }
   }
-  if (interruption() != 0) throw Interrupted();
   std::optional<Json> reply = channel_.receive();
-  if (!reply) return end(false, 0);
+  if (!reply) return end(Ending::kDied);
   throw_if_error(*reply);
   return std::move(*reply);
 }
 
-Death WorkerProcess::end(bool timed_out, double limit) {
+Death WorkerProcess::end(Ending ending, std::string cause, double waited) {
   const Phase phase = board_->phase;
   if (board_->wait_status < 0) kill(pid_, SIGKILL);
   if (!parent_->can_fork()) board_->wait_status = parent_->wait();
+  // One that was killed in mid-search may still be writing to its board.
+  const Stopwatch clock;
+  const bool was_running = ending == Ending::kOutOfMemory || ending == Ending::kAbandoned;
+  while (was_running && board_->wait_status < 0 && clock.seconds() < kDyingSeconds) usleep(1000);
   pid_ = 0;
-  return {phase, timed_out,
-          timed_out ? concat("did not return within ", limit, " s")
-                    : describe_wait_status(board_->wait_status),
-          read_log(log_)};
+  if (cause.empty()) cause = describe_wait_status(board_->wait_status);
+  return {phase, ending, std::move(cause), read_log(log_), waited};
 }
 
 }  // namespace layoutfuzz

@@ -1,22 +1,36 @@
 // The supervisor's handle on one worker: it asks, watches, and tells how the worker died.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <string>
 #include <variant>
 
 #include "harness/link/board.h"
 #include "harness/link/channel.h"
+#include "harness/supervisor/memory.h"
+#include "harness/supervisor/stopwatch.h"
 
 namespace layoutfuzz {
 
 class ParentProcess;
 
+// What a worker is held to, besides the timeout of each call.
+struct Supervision {
+  std::int64_t memory_limit = default_memory_limit(1);  // Bytes.
+  const std::atomic<bool>* cancelled = nullptr;         // Once set, waiting throws Interrupted.
+  // Once set, a search is abandoned, unless it is in the candidate, which may be hanging.
+  const std::atomic<bool>* in_overtime = nullptr;
+};
+
+enum class Ending : std::uint8_t { kDied, kTimedOut, kOutOfMemory, kAbandoned };
+
 struct Death {
   Phase phase = Phase::kHarness;
-  bool timed_out = false;
+  Ending ending = Ending::kDied;
   std::string cause;  // "was killed by SIGSEGV", "exited with status 1", ...
   std::string log;
+  double waited = 0;  // Seconds, for a call that never returned.
 
   bool is_candidates() const { return phase == Phase::kCandidate || phase == Phase::kCompiling; }
 };
@@ -37,21 +51,24 @@ class WorkerProcess {
   // Returns at once; the worker loads its target meanwhile.
   void start(std::shared_ptr<ParentProcess> parent, const Json& settings);
   // Throws when the target or the device does not load.
-  void wait_until_ready();
+  void wait_until_ready(const Supervision& supervision = {});
   // `timeout` bounds each call of the candidate. After a Death the worker is gone.
-  Reply ask(const Json& request, double timeout);
+  Reply ask(const Json& request, double timeout, const Supervision& supervision = {});
+  // It looks at most once in a polling interval, and is false in between.
+  bool exceeds(std::int64_t memory_limit);
 
   Board& board() const { return *board_; }
 
  private:
-  Reply await(double timeout);
-  Death end(bool timed_out, double limit);
+  Reply await(double timeout, const Supervision& supervision);
+  Death end(Ending ending, std::string cause = "", double waited = 0);
 
   Descriptor board_file_;
   std::shared_ptr<Board> board_;
   Descriptor log_;
   Channel channel_;
   std::shared_ptr<ParentProcess> parent_;
+  Stopwatch since_weighed_;
   int pid_ = 0;
   bool ready_ = false;
 };

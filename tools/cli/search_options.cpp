@@ -1,10 +1,13 @@
 #include "tools/cli/search_options.h"
 
+#include <algorithm>
 #include <iomanip>
 
 #include "generators/case/case_json.h"
 #include "generators/text.h"
+#include "harness/supervisor/campaign_folder.h"
 #include "harness/supervisor/interruption.h"
+#include "reports/environment.h"
 #include "reports/text_report.h"
 #include "tools/cli/terminal.h"
 
@@ -35,6 +38,42 @@ std::vector<Subject> subjects_with_dtypes(const OpenTarget& target, const Search
   if (subjects.empty())
     throw InputError("--dtypes: none of the chosen operators takes any of these");
   return subjects;
+}
+
+// Several jobs on plain "cuda" use every GPU that is visible.
+std::vector<std::string> devices_for(const OpenTarget& target, int jobs) {
+  const int count = target.survey.environment.value("gpu", Json::object()).value("count", 1);
+  std::vector<std::string> devices;
+  if (target.launcher.settings().device != "cuda" || jobs == 1 || count == 1) return devices;
+  devices.reserve(count);
+  for (int index = 0; index < count; ++index) devices.push_back(concat("cuda:", index));
+  return devices;
+}
+
+// With few cases and many shards, one may be dealt none.
+bool is_empty_shard(const Summary& summary) {
+  if (!summary.plan.contains("shard") || summary.plan["cases"].is_null()) return false;
+  const Shard shard = parse_shard(summary.plan["shard"]);
+  return std::ranges::all_of(summary.operators, [&](const auto& entry) {
+    const CaseRange share = shard.share_of(entry.first, summary.plan["cases"].get<std::int64_t>());
+    return share.first == share.last;
+  });
+}
+
+Json plan_of(const std::vector<Subject>& subjects, const CampaignOptions& campaign,
+             const Json& environment) {
+  std::uint64_t digest = 0;
+  for (const Subject& subject : subjects)
+    digest += stable_hash(subject.name + dump_json(subject.definition));
+  Json plan = to_json(campaign.draw);
+  plan["cases"] = campaign.budget.cases ? Json(*campaign.budget.cases) : Json();
+  plan["shard"] = campaign.shard.name();
+  plan["operators"] = concat(subjects.size(), " with specs ", std::hex, digest);
+  plan["layoutfuzz"] = layoutfuzz_version();
+  const Json packages = environment.value("packages", Json::object());
+  for (const auto& item : packages.items())
+    plan[item.key()] = item.value().value("version", Json());
+  return plan;
 }
 
 }  // namespace
@@ -69,8 +108,17 @@ void SearchOptions::declare(Subcommand& command) {
   command.flag("--fail-fast", "End the search at the first finding", campaign.fail_fast);
   command.number("--shrink-budget", "The most cases tried in shrinking one finding (default 600)",
                  0, INT32_MAX, [this](std::int64_t count) { campaign.shrink_budget = count; });
-  command.option("--out", "DIR", "Where to save the campaign (default layoutfuzz-out)",
+  command.option("--devices", "LIST",
+                 "Deal these to the jobs, as in cuda:0,cuda:2 (default for cuda: every GPU)",
+                 [this](const std::string& text) { campaign.devices = split(lowercase(text)); });
+  command.option("--memory-limit", "4G",
+                 "Replace a worker that holds more (default: half the memory, shared by the jobs)",
+                 [this](const std::string& text) { campaign.memory_limit = parse_bytes(text); });
+  command.option("--shard", "I/N|auto", "Run one of N parts; auto asks Slurm or Kubernetes which",
+                 [this](const std::string& text) { campaign.shard = parse_shard(text); });
+  command.option("--out", "DIR", "Where to save the campaign (default: a new layoutfuzz-out[-N])",
                  [this](const std::string& text) { campaign.out = text; });
+  command.flag("--resume", "Continue the campaign in --out, if there is one", resume);
 }
 
 Summary run_search(OpenTarget& target, const SearchOptions& options) {
@@ -79,7 +127,14 @@ Summary run_search(OpenTarget& target, const SearchOptions& options) {
   std::vector<Subject> subjects = subjects_with_dtypes(target, options);
   CampaignOptions campaign = options.campaign;
   if (!campaign.budget.seconds && !campaign.budget.cases) campaign.budget.seconds = kDefaultSeconds;
-  if (campaign.out.empty()) campaign.out = "layoutfuzz-out";
+  if (campaign.devices.empty()) campaign.devices = devices_for(target, campaign.budget.jobs);
+  for (const std::string& device : campaign.devices) {
+    if (device.substr(0, device.find(':')) != settings.device.substr(0, settings.device.find(':')))
+      throw InputError(
+          concat("--devices: ", device, " does not go with --device ", settings.device));
+  }
+  if (options.large && !campaign.memory_limit)
+    campaign.memory_limit = default_memory_limit(campaign.budget.jobs) + 4 * kLargeBytes;
   campaign.draw.max_elements = options.max_elements.value_or(
       survey.is_interpreted ? kInterpretedMaxElements : kDefaultMaxElements);
   campaign.draw.large_bytes = options.large ? kLargeBytes : 0;
@@ -87,19 +142,31 @@ Summary run_search(OpenTarget& target, const SearchOptions& options) {
   Json environment = survey.environment;
   environment["seed"] = campaign.draw.seed;
   environment["command"] = typed_command();
+  Summary start{.settings = settings,
+                .environment = environment,
+                .plan = plan_of(subjects, campaign, environment)};
+  const CampaignFolder folder(campaign.out, options.resume);
+  campaign.out = folder.path();
+  if (std::optional<Summary> saved = folder.resume(start)) {
+    start = std::move(*saved);
+    print_notice(concat("Resuming ", campaign.out.string(), " after ", start.total().cases,
+                        " cases; findings so far: ", start.findings.size()));
+  }
 
   print_notice(concat(
       "Fuzzing ", subjects.size() == 1 ? subjects[0].name : concat(subjects.size(), " operators"),
       " of ", settings.target, " on ", settings.device,
-      survey.is_interpreted ? " under Triton's interpreter" : "", ", seed ", campaign.draw.seed));
+      survey.is_interpreted ? " under Triton's interpreter" : "", ", seed ", campaign.draw.seed,
+      campaign.shard.count > 1 ? ", shard " + campaign.shard.name() : ""));
   const CampaignEvents events{
       .found =
           [&](const Reproducer& finding) {
             print("\n" + describe_finding(finding, campaign.out / file_of(finding)));
           },
       .progressed = [](const Status& status) { print_progress(describe_status(status)); }};
-  Summary summary = Campaign(target.launcher, std::move(subjects), campaign, environment, events)
-                        .run(target.runner);
+  Summary summary =
+      Campaign(target.launcher, std::move(subjects), campaign, std::move(start), events)
+          .run(target.runner);
   print("\n" + describe_campaign(summary));
   print_notice("Saved in " + campaign.out.string());
   return summary;
@@ -108,6 +175,7 @@ Summary run_search(OpenTarget& target, const SearchOptions& options) {
 int exit_status_of(const Summary& summary) {
   if (!summary.findings.empty()) return kFindings;
   if (interruption() != 0) throw Interrupted();
+  if (is_empty_shard(summary)) return kClean;
   const Tally total = summary.total();
   const std::int64_t untested = total.of(Outcome::kDeclined) + total.of(Outcome::kNotExercised);
   if (total.cases > untested) return kClean;

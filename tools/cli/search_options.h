@@ -14,6 +14,7 @@ struct SearchOptions {
   CampaignOptions campaign;
   std::optional<std::int64_t> max_elements;
   bool large = false;
+  bool resume = false;
 };
 
 // Prints each finding as it is confirmed.
