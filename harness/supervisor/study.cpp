@@ -5,6 +5,11 @@
 
 namespace layoutfuzz {
 
+std::int64_t tries_to_repeat(const Reproducer& finding) {
+  if (finding.failures >= finding.runs) return 1;
+  return std::min<std::int64_t>(1000, 10 * finding.runs / (finding.failures + 1));
+}
+
 void Study::follow(Runner& runner, Failure failure, Ledger& ledger) const {
   const std::unique_ptr<Domain> domain = make_domain(subject.definition);
   const auto is_known = [&](const Reproducer& finding) { return ledger.covers(finding); };

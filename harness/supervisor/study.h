@@ -6,6 +6,9 @@
 
 namespace layoutfuzz {
 
+// How often a stored finding must run to fail again, if it is flaky.
+std::int64_t tries_to_repeat(const Reproducer& finding);
+
 struct Study {
   const Subject& subject;
   DrawSettings draw;

@@ -27,19 +27,6 @@ std::string describe_status(const Status& status) {
                 status.shrinking > 0 ? "  (shrinking)" : "");
 }
 
-std::vector<Subject> subjects_with_dtypes(const OpenTarget& target, const SearchOptions& options) {
-  std::vector<Subject> subjects =
-      target.survey.select(options.patterns, target.launcher.settings().target);
-  if (options.campaign.draw.dtypes.empty()) return subjects;
-  std::erase_if(subjects, [&](const Subject& subject) {
-    return subject.definition.contains("spec") &&
-           usable_dtypes(make_operator(subject.definition), options.campaign.draw).empty();
-  });
-  if (subjects.empty())
-    throw InputError("--dtypes: none of the chosen operators takes any of these");
-  return subjects;
-}
-
 // Several jobs on plain "cuda" use every GPU that is visible.
 std::vector<std::string> devices_for(const OpenTarget& target, int jobs) {
   const int count = target.survey.environment.value("gpu", Json::object()).value("count", 1);
@@ -79,6 +66,17 @@ Json plan_of(const std::vector<Subject>& subjects, const CampaignOptions& campai
 }  // namespace
 
 void SearchOptions::declare(Subcommand& command) {
+  declare_repeatable(command);
+  command.option(
+      "--time", "30s", "How long to search; shrinking is extra",
+      [this](const std::string& text) { campaign.budget.seconds = parse_duration(text); });
+  command.flag("--fail-fast", "End the search at the first finding", campaign.fail_fast);
+  command.option("--shard", "I/N|auto", "Run one of N parts; auto asks Slurm or Kubernetes which",
+                 [this](const std::string& text) { campaign.shard = parse_shard(text); });
+  command.flag("--resume", "Continue the campaign in --out, if there is one", resume);
+}
+
+void SearchOptions::declare_repeatable(Subcommand& command) {
   target.declare(command);
   command.repeated("--op", "NAME",
                    "aten::argmin, argmin, add.Tensor or a glob (default: all that the target has)",
@@ -87,9 +85,6 @@ void SearchOptions::declare(Subcommand& command) {
                    });
   command.number("--seed", "The seed of all cases (default 0)", 0, INT64_MAX,
                  [this](std::int64_t seed) { campaign.draw.seed = seed; });
-  command.option(
-      "--time", "30s", "How long to search; shrinking is extra",
-      [this](const std::string& text) { campaign.budget.seconds = parse_duration(text); });
   command.number("--cases", "Cases for each operator, the same in every run", 1, INT64_MAX / 2,
                  [this](std::int64_t count) { campaign.budget.cases = count; });
   command.number("--jobs", "Workers at once (default 1)", 1, 256,
@@ -105,7 +100,6 @@ void SearchOptions::declare(Subcommand& command) {
   command.flag("--guard",
                "Place tensors flush against unmapped memory, so that any over-read faults",
                campaign.draw.guard);
-  command.flag("--fail-fast", "End the search at the first finding", campaign.fail_fast);
   command.number("--shrink-budget", "The most cases tried in shrinking one finding (default 600)",
                  0, INT32_MAX, [this](std::int64_t count) { campaign.shrink_budget = count; });
   command.option("--devices", "LIST",
@@ -114,17 +108,31 @@ void SearchOptions::declare(Subcommand& command) {
   command.option("--memory-limit", "4G",
                  "Replace a worker that holds more (default: half the memory, shared by the jobs)",
                  [this](const std::string& text) { campaign.memory_limit = parse_bytes(text); });
-  command.option("--shard", "I/N|auto", "Run one of N parts; auto asks Slurm or Kubernetes which",
-                 [this](const std::string& text) { campaign.shard = parse_shard(text); });
   command.option("--out", "DIR", "Where to save the campaign (default: a new layoutfuzz-out[-N])",
                  [this](const std::string& text) { campaign.out = text; });
-  command.flag("--resume", "Continue the campaign in --out, if there is one", resume);
+}
+
+std::vector<Subject> choose_subjects(const OpenTarget& target, const SearchOptions& options) {
+  std::vector<Subject> subjects =
+      target.survey.select(options.patterns, target.launcher.settings().target);
+  if (options.campaign.draw.dtypes.empty()) return subjects;
+  std::erase_if(subjects, [&](const Subject& subject) {
+    return subject.definition.contains("spec") &&
+           usable_dtypes(make_operator(subject.definition), options.campaign.draw).empty();
+  });
+  if (subjects.empty())
+    throw InputError("--dtypes: none of the chosen operators takes any of these");
+  return subjects;
 }
 
 Summary run_search(OpenTarget& target, const SearchOptions& options) {
+  return run_search(target, options, choose_subjects(target, options), {});
+}
+
+Summary run_search(OpenTarget& target, const SearchOptions& options, std::vector<Subject> subjects,
+                   const std::vector<Reproducer>& earlier) {
   const Survey& survey = target.survey;
   const Settings& settings = target.launcher.settings();
-  std::vector<Subject> subjects = subjects_with_dtypes(target, options);
   CampaignOptions campaign = options.campaign;
   if (!campaign.budget.seconds && !campaign.budget.cases) campaign.budget.seconds = kDefaultSeconds;
   if (campaign.devices.empty()) campaign.devices = devices_for(target, campaign.budget.jobs);
@@ -164,6 +172,11 @@ Summary run_search(OpenTarget& target, const SearchOptions& options) {
             print("\n" + describe_finding(finding, campaign.out / file_of(finding)));
           },
       .progressed = [](const Status& status) { print_progress(describe_status(status)); }};
+  for (const Reproducer& finding : earlier) {
+    start.findings.emplace_back(finding).environment = environment;
+    save_finding(campaign.out, start.findings.back());
+    events.found(finding);
+  }
   Summary summary =
       Campaign(target.launcher, std::move(subjects), campaign, std::move(start), events)
           .run(target.runner);

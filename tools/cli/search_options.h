@@ -8,6 +8,8 @@ namespace layoutfuzz {
 
 struct SearchOptions {
   void declare(Subcommand& command);
+  // Only those under which the same target always gets the same, whole answer.
+  void declare_repeatable(Subcommand& command);
 
   TargetOptions target;
   std::vector<std::string> patterns;
@@ -17,8 +19,13 @@ struct SearchOptions {
   bool resume = false;
 };
 
+std::vector<Subject> choose_subjects(const OpenTarget& target, const SearchOptions& options);
+
 // Prints each finding as it is confirmed.
 Summary run_search(OpenTarget& target, const SearchOptions& options);
+// `earlier` are findings from elsewhere, to be saved with the campaign's own.
+Summary run_search(OpenTarget& target, const SearchOptions& options, std::vector<Subject> subjects,
+                   const std::vector<Reproducer>& earlier);
 
 // By the Contract. Throws CannotTest when no case was really tested.
 int exit_status_of(const Summary& summary);

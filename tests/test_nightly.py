@@ -1,0 +1,175 @@
+"""Long campaigns: kills, signals, full disks, leaks, shards."""
+
+import json
+import os
+import random
+import resource
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from conftest import KERNELS, PROGRAM, Campaign, layoutfuzz
+
+UNRULY = f"py:{KERNELS / 'unruly.py'}"
+BUGGY = ["run", "--target", f"{UNRULY}:three_bugs", "--op", "aten::neg", "--max-elements", "64"]
+FIXED = [*BUGGY, "--cases", "2000"]
+NATIVE = ["run", "--target", "aten", "--op", "aten::neg"]
+
+
+def start(*arguments, **options):
+    command = [str(PROGRAM), *map(str, arguments)]
+    return subprocess.Popen(command, stdout=subprocess.DEVNULL, **options)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 300
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def is_alive(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
+def essence(campaign):
+    summary = campaign.summary
+    coverage = {op: record["coverage"] for op, record in summary["operators"].items()}
+    return campaign.identities, summary["cases"], summary["elements"], coverage
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    campaign = Campaign(tmp_path_factory.mktemp("unbroken"))  # An empty folder is fine.
+    layoutfuzz(*FIXED, "--out", campaign.out, status=1)
+    assert {kind for kind, _ in campaign.identities} == {"crash", "error", "wrong_value"}
+    return campaign
+
+
+def test_twenty_kills_lose_nothing(unbroken, tmp_path):
+    moments = random.Random(0)
+    longest = unbroken.summary["search_seconds"] / 8
+    for _ in range(20):
+        process = start(*FIXED, "--out", tmp_path, "--resume", stderr=subprocess.PIPE, text=True)
+        assert any(line.startswith("Fuzzing") for line in process.stderr)
+        time.sleep(moments.uniform(0, moments.choice([longest, 1.5])))
+        process.kill()
+        process.communicate()
+    layoutfuzz(*FIXED, "--out", tmp_path, "--resume", "--jobs", 2, status=1)
+    assert essence(Campaign(tmp_path)) == essence(unbroken)
+    assert not list(tmp_path.rglob("*.partial"))
+
+
+def test_jobs_change_nothing(unbroken, tmp_path):
+    layoutfuzz(*FIXED, "--out", tmp_path, "--jobs", 3, "--devices", "cpu,cpu", status=1)
+    assert essence(Campaign(tmp_path)) == essence(unbroken)
+    cases = [[finding["case"] for finding in c.findings] for c in (Campaign(tmp_path), unbroken)]
+    assert cases[0] == cases[1]
+
+
+def test_four_shards_equal_one_run(unbroken, tmp_path):
+    parts = [tmp_path / f"part{index}" for index in range(1, 5)]
+    for index, part in enumerate(parts, 1):
+        layoutfuzz(*FIXED, "--shard", f"{index}/4", "--out", part)
+    layoutfuzz("merge", *parts, parts[0], "--out", tmp_path / "all", status=1)
+    assert essence(Campaign(tmp_path / "all")) == essence(unbroken)
+    assert Campaign(tmp_path / "all").summary["finished"]
+
+    done = layoutfuzz("merge", parts[0], *parts[2:], "--out", tmp_path / "most", status=1)
+    assert "shard 2/4 is missing" in done.stdout
+    assert not Campaign(tmp_path / "most").summary["finished"]
+    assert "already holds" in layoutfuzz("merge", *parts, "--out", parts[0], status=2).stderr
+
+
+def test_a_clean_merge_with_a_gap_is_no_pass(unbroken, tmp_path):
+    layoutfuzz(*NATIVE, "--cases", 8, "--shard", "1/3", "--out", tmp_path / "part", status=0)
+    done = layoutfuzz("merge", tmp_path / "part", "--out", tmp_path / "all", status=3)
+    assert "shard 2/3 is missing" in done.stderr
+    done = layoutfuzz("merge", tmp_path / "part", unbroken.out, "--out", tmp_path / "x", status=2)
+    assert "the first part tested aten" in done.stderr
+
+
+def test_a_saved_campaign_is_never_mixed_with_another(unbroken):
+    before = (unbroken.out / "summary.json").read_bytes()
+    assert "--resume" in layoutfuzz(*FIXED, "--out", unbroken.out, status=2).stderr
+    done = layoutfuzz(*FIXED, "--out", unbroken.out, "--resume", "--seed", 1, status=2)
+    assert "seed (0 and 1)" in done.stderr
+    assert (unbroken.out / "summary.json").read_bytes() == before
+
+
+def test_a_running_campaign_owns_its_folder_and_saves_on_sigterm(tmp_path):
+    first = Campaign(tmp_path / "layoutfuzz-out")
+    process = start(*NATIVE, "--time", "1h", cwd=tmp_path)
+    try:
+        wait_until(lambda: (first.out / "summary.json").exists() and first.summary["cases"] > 0)
+        done = layoutfuzz(*NATIVE, "--out", first.out, "--resume", status=2)
+        assert "another layoutfuzz is writing" in done.stderr
+        layoutfuzz(*NATIVE, "--cases", 8, cwd=tmp_path, status=0)
+        assert Campaign(tmp_path / "layoutfuzz-out-2").summary["finished"]
+    finally:
+        process.terminate()
+    assert process.wait() == 128 + signal.SIGTERM
+    stopped = first.summary
+    assert not stopped["finished"]
+    longer = f"{stopped['search_seconds'] + 0.2:.3f}s"
+    layoutfuzz(*NATIVE, "--time", longer, "--out", first.out, "--resume", status=0)
+    assert first.summary["finished"]
+    assert first.summary["cases"] > stopped["cases"]
+
+
+def test_a_failed_write_is_told_and_can_be_resumed(unbroken, tmp_path):
+    process = start(*FIXED, "--out", tmp_path, stderr=subprocess.PIPE, text=True)
+    wait_until((tmp_path / "summary.json").exists)
+    # A limit on file size stands in for a full disk: both fail the same write.
+    resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (1000, 1000))
+    errors = process.communicate()[1]
+    assert process.returncode in (2, 3)
+    assert "File too large" in errors
+    assert not json.loads((tmp_path / "summary.json").read_text())["finished"]
+    layoutfuzz(*FIXED, "--out", tmp_path, "--resume", status=1)
+    assert essence(Campaign(tmp_path)) == essence(unbroken)
+
+
+@pytest.mark.parametrize("where", ["kernel", "import"])
+def test_no_worker_outlives_a_killed_supervisor(tmp_path, where):
+    pids = tmp_path / "pids"
+    (tmp_path / "stuck.py").write_text(
+        f"import os, time\nopen({str(pids)!r}, 'w').write(str(os.getpid()))\ntime.sleep(1000)\n"
+    )
+    flags = ["--op", "aten::neg", "--timeout", "1h", "--out", tmp_path / "out"]
+    flags += ["--import", "stuck"] if where == "import" else []
+    variables = {**os.environ, "PID_FILE": str(pids), "PYTHONPATH": str(tmp_path)}
+    process = start("run", "--target", f"{UNRULY}:hangs", *flags, env=variables)
+    try:
+        wait_until(lambda: pids.exists() and pids.read_text())
+    finally:
+        process.kill()
+        process.wait()
+    wait_until(lambda: not any(map(is_alive, pids.read_text().split())))
+
+
+def test_a_leak_costs_workers_and_no_case(run):
+    flags = ["--cases", 80, "--max-elements", 64, "--memory-limit", "700M"]
+    summary = run(f"{UNRULY}:leaks", "aten::neg", *flags, status=0).summary
+    assert sum(summary["outcomes"].values()) == 80
+    assert "leak" in {note["kind"] for note in summary["notes"]}
+
+
+def test_a_call_that_devours_memory_is_a_crash(run):
+    flags = ["--fail-fast", "--shrink-budget", 0, "--max-elements", 8, "--memory-limit", "450M"]
+    (finding,) = run(f"{UNRULY}:devours", "aten::neg", *flags, status=1).findings
+    assert finding["kind"] == "crash"
+    assert "memory limit of 450 MiB" in json.dumps(finding["verdict"])
+
+
+@pytest.mark.gpu
+def test_jobs_run_on_named_gpus(run):
+    flags = ["--device", "cuda", "--devices", "cuda:0", "--jobs", 2, "--cases", 64]
+    summary = run("aten", "aten::neg", *flags, status=0).summary
+    assert summary["outcomes"]["passed"] > 0
+    assert summary["environment"]["gpu"]["count"] >= 1

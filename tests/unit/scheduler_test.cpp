@@ -1,0 +1,103 @@
+#include "harness/supervisor/scheduler.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "generators/errors.h"
+
+namespace layoutfuzz {
+namespace {
+
+Scheduler scheduler_of(std::size_t operators, Budget budget) {
+  return {std::vector(operators, Standing{{{0, budget.cases.value_or(1 << 30)}}}), budget};
+}
+
+// Runs one job to the end at `case_seconds` a case, and returns each operator's time.
+template <class AfterSlice>
+std::map<std::size_t, double> spend(Scheduler& scheduler, double case_seconds, AfterSlice after) {
+  std::map<std::size_t, double> seconds;
+  while (const auto slice = scheduler.take(0)) {
+    const std::int64_t cases = std::clamp<std::int64_t>(
+        static_cast<std::int64_t>(slice->seconds / case_seconds), 1, slice->last - slice->first);
+    scheduler.give_back(0, slice->first + cases, static_cast<double>(cases) * case_seconds);
+    seconds[slice->op] += static_cast<double>(cases) * case_seconds;
+    after(*slice);
+  }
+  return seconds;
+}
+
+TEST(Scheduler, RunsEveryFirstGroupBeforeAnySecondAndKeepsToTheTime) {
+  Scheduler scheduler = scheduler_of(5, {.seconds = 100});
+  std::vector<std::int64_t> firsts;
+  spend(scheduler, 1, [&](const Slice& slice) { firsts.push_back(slice.first); });
+  firsts.resize(11);
+  EXPECT_EQ(firsts, (std::vector<std::int64_t>{0, 0, 0, 0, 0, 8, 8, 8, 8, 8, 16}));
+  EXPECT_DOUBLE_EQ(scheduler.search_seconds(), 100);
+}
+
+TEST(Scheduler, KeepsAnOperatorWithTheJobThatCompiledIt) {
+  Scheduler scheduler = scheduler_of(2, {.seconds = 1000, .jobs = 2});
+  const std::size_t first = scheduler.take(0).value().op;
+  const std::size_t second = scheduler.take(1).value().op;
+  scheduler.give_back(0, 8, 3);
+  scheduler.give_back(1, 8, 4);
+  EXPECT_EQ(scheduler.take(1).value().op, second);
+  EXPECT_EQ(scheduler.take(0).value().op, first);
+}
+
+TEST(Scheduler, MovesTimeToOperatorsThatShowNovelty) {
+  Scheduler scheduler = scheduler_of(2, {.seconds = 100});
+  auto seconds = spend(scheduler, 0.01, [&](const Slice&) { scheduler.note_novelty(1); });
+  EXPECT_GT(seconds[1], 3 * seconds[0]);
+  EXPECT_GT(seconds[0], 10);
+}
+
+TEST(Scheduler, DealsAgainWhatDidNotRunButNothingThatIsHeld) {
+  Scheduler scheduler = scheduler_of(1, {.cases = 20, .jobs = 2});
+  ASSERT_EQ(scheduler.take(0).value().last, 8);
+  scheduler.give_back(0, 3, 0.1);
+  scheduler.hold(0, 0);
+  EXPECT_FALSE(scheduler.take(1));
+  scheduler.hold(0, std::nullopt);
+  EXPECT_EQ(scheduler.take(1).value().first, 3);
+  EXPECT_EQ(scheduler.unfinished(0).front().first, 3);
+  EXPECT_EQ(scheduler.unfinished(0).back().last, 20);
+}
+
+TEST(Shard, SharesCoverEveryCaseOnceInWholeGroups) {
+  for (const std::int64_t cases : {1, 8, 20, 100, 1001}) {
+    std::vector<int> runs(cases);
+    for (int index = 1; index <= 4; ++index) {
+      const CaseRange share = Shard{index, 4}.share_of("aten::sum", cases);
+      EXPECT_TRUE(share.first % 8 == 0 || share.first == share.last);
+      for (std::int64_t number = share.first; number < share.last; ++number) ++runs.at(number);
+    }
+    EXPECT_EQ(runs, std::vector(cases, 1));
+  }
+}
+
+TEST(Shard, CountsFromZeroOrOne) {
+  EXPECT_EQ(parse_shard("0/4").name(), "4/4");
+  EXPECT_EQ(parse_shard("1/4").name(), "1/4");
+  for (const char* bad : {"5/4", "1/0", "-1/4", "1", "a/b", "1/4x", ""})
+    EXPECT_THROW(parse_shard(bad), InputError) << bad;
+}
+
+TEST(Shard, AsksTheClusterScheduler) {
+  EXPECT_THROW(parse_shard("auto"), InputError);
+  setenv("JOB_COMPLETION_INDEX", "2", 1);
+  EXPECT_THROW(parse_shard("auto"), InputError);
+  EXPECT_EQ(parse_shard("auto/5").name(), "2/5");
+  unsetenv("JOB_COMPLETION_INDEX");
+  const std::map<std::string, const char*> array{
+      {"ID", "3"}, {"COUNT", "4"}, {"MIN", "0"}, {"MAX", "3"}};
+  for (const auto& [name, value] : array) setenv(("SLURM_ARRAY_TASK_" + name).c_str(), value, 1);
+  EXPECT_EQ(parse_shard("auto").name(), "3/4");
+  setenv("SLURM_ARRAY_TASK_MAX", "9", 1);
+  EXPECT_THROW(parse_shard("auto"), InputError);
+  for (const auto& entry : array) unsetenv(("SLURM_ARRAY_TASK_" + entry.first).c_str());
+}
+
+}  // namespace
+}  // namespace layoutfuzz
