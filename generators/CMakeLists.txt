@@ -1,4 +1,4 @@
-layoutfuzz_library(layoutfuzz_generators FOLDERS . case spec draw shrink LINKS nlohmann_json::nlohmann_json)
+layoutfuzz_library(layoutfuzz_generators FOLDERS . case spec draw shrink tile LINKS nlohmann_json::nlohmann_json)
 layoutfuzz_hot(case/call.cpp case/dtype.cpp case/layout.cpp case/layout_class.cpp draw/group.cpp
                draw/layouts.cpp draw/values.cpp)
 

@@ -1,4 +1,4 @@
-layoutfuzz_library(layoutfuzz_verdict FOLDERS verdict LINKS layoutfuzz_generators)
+layoutfuzz_library(layoutfuzz_verdict FOLDERS verdict tile LINKS layoutfuzz_generators)
 layoutfuzz_hot(verdict/comparison.cpp memory/guarded_storage.cpp memory/fresh_allocations.cpp executor.cpp)
 
 if(LAYOUTFUZZ_ENGINE)

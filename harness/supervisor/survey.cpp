@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "generators/text.h"
+#include "generators/tile/tile_json.h"
 #include "reports/environment.h"
 
 namespace layoutfuzz {
@@ -21,6 +22,8 @@ Survey::Survey(Runner& runner, Catalog specs) : catalog(std::move(specs)) {
     catalog.add_specs(spec, "the library's specs");
   }
   catalog.resolve(schemas);
+  for (const tile::Isa isa : {tile::Isa::kGmma, tile::Isa::kUmma})
+    catalog.add_foreign(operator_name(isa), std::string(tile::kDomainName));
   if (reply.contains("operators")) offered = reply["operators"].get<std::vector<std::string>>();
   if (offered) std::ranges::sort(*offered);
   environment = record_environment(reply.at("environment"));
@@ -32,6 +35,10 @@ std::vector<Subject> Survey::select(const std::vector<std::string>& patterns,
                                     const std::string& target) const {
   std::vector<std::string> names =
       catalog.select(patterns.empty() ? std::vector<std::string>{"*"} : patterns);
+  // No kernel is both a tensor operator and a descriptor encoder, so a wide glob means the former.
+  const auto is_tile = [](const std::string& name) { return name.starts_with("tile::"); };
+  if (!offered && !std::ranges::all_of(names, is_tile) && std::ranges::none_of(patterns, is_tile))
+    std::erase_if(names, is_tile);
   if (offered) {
     const std::string wanted = join(names);
     std::erase_if(names, [&](const std::string& name) {

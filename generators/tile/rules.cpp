@@ -1,0 +1,211 @@
+#include "generators/tile/rules.h"
+
+#include <algorithm>
+
+#include "generators/text.h"
+#include "generators/tile/notation.h"
+
+namespace layoutfuzz::tile {
+namespace {
+
+bool has_swizzle(const Tile& tile, Isa isa) {
+  return std::ranges::count(swizzles_of(isa, tile.major), tile.swizzle) != 0;
+}
+
+// Swizzled K-major descriptors have no stride along K.
+bool is_confined(const Tile& tile, std::size_t mode) {
+  return mode == kModeK && tile.major == Major::kK && tile.swizzle.bits != 0;
+}
+
+std::int64_t round_up(std::int64_t number, std::int64_t unit) {
+  return (number + unit - 1) / unit * unit;
+}
+
+// Whole atoms; or, along the contiguous mode, whole chunks of a single atom.
+std::int64_t extent_unit(const Tile& tile, std::size_t mode, std::int64_t extent) {
+  const Leaf run = atom_run(tile, mode);
+  const bool is_within_row = mode == tile.contiguous_mode() && extent <= run.size;
+  return is_within_row ? kChunkBytes / element_bytes(tile.dtype) : run.size;
+}
+
+std::int64_t highest_address(const Tile& tile) {
+  std::int64_t reach = 0;
+  for (const Mode& mode : tile.modes) reach += std::ranges::max(mode.offsets());
+  return tile.base + reach * element_bytes(tile.dtype);
+}
+
+void check_mode(const Tile& tile, std::size_t mode, std::vector<Breach>& breaches) {
+  const auto breach = [&](const char* rule, const auto&... words) {
+    breaches.push_back({std::string(kModeNames[mode]), rule, concat(words...)});
+  };
+  const std::vector<std::int64_t> offsets = tile.modes[mode].offsets();
+  const std::int64_t extent = std::ssize(offsets);
+  const std::int64_t bytes = element_bytes(tile.dtype);
+  const Leaf run = atom_run(tile, mode);
+
+  if (is_confined(tile, mode) && extent > run.size) {
+    breach("wider_than_swizzle", "K spans ", extent * bytes, " bytes, but one descriptor reaches ",
+           "only along one ", tile.swizzle.row_bytes(), "-byte row; slice K, or swizzle wider");
+  } else if (const std::int64_t unit = extent_unit(tile, mode, extent); extent % unit != 0) {
+    breach("remainder", "the extent ", extent, " is not a multiple of ", unit);
+  }
+  for (std::int64_t i = 1; i < std::min(extent, run.size); ++i) {
+    if (offsets[i] == i * run.stride) continue;
+    if (mode != tile.contiguous_mode()) {
+      breach("row_stride", "the ", run.size, " rows of an atom must lie ", run.stride,
+             " elements (", tile.swizzle.row_bytes(), " bytes) apart, but row ", i,
+             " is at offset ", offsets[i], ", not ", i * run.stride);
+    } else {
+      breach(i * bytes < kChunkBytes ? "broken_chunk" : "chunk_stride", "a row of up to ", run.size,
+             " elements must be contiguous, but element ", i, " is at offset ", offsets[i]);
+    }
+    break;
+  }
+  if (extent <= run.size || is_confined(tile, mode)) return;
+
+  const std::int64_t step = offsets[run.size];
+  for (std::int64_t i = run.size; i < extent; ++i) {
+    const std::int64_t wanted = i / run.size * step + offsets[i % run.size];
+    if (offsets[i] == wanted) continue;
+    breach("uneven_atoms", "a descriptor has one stride between atoms, here ", step,
+           ", so coordinate ", i, " must be at offset ", wanted, ", not ", offsets[i],
+           " (CUTLASS calls this a \"profile failure\")");
+    break;
+  }
+  if (step < 0) {
+    breach("negative_stride", "atoms lie ", step, " elements apart, but the fields are unsigned");
+  } else if (step * bytes >= kAddressSpace) {
+    breach("stride_overflow", "atoms lie ", step * bytes, " bytes apart, but the field holds ",
+           kAddressSpace - kChunkBytes, " at most");
+  } else if (step * bytes % kChunkBytes != 0) {
+    breach("misaligned_stride", "atoms lie ", step * bytes, " bytes apart, not a multiple of 16");
+  }
+}
+
+void check_base(const Tile& tile, std::vector<Breach>& breaches) {
+  // Instructions advance along a row by moving the start, so that much is no misalignment.
+  const Swizzle& swizzle = tile.swizzle;
+  const std::int64_t used = tile.modes[tile.contiguous_mode()].size() * element_bytes(tile.dtype);
+  const std::int64_t slack = std::max<std::int64_t>(0, swizzle.row_bytes() - used);
+  if (tile.base % kChunkBytes != 0) {
+    breaches.push_back({"base", "misaligned", concat(tile.base, " is not a multiple of 16")});
+  } else if (swizzle.bits != 0 && tile.base % swizzle.atom_bytes() > slack) {
+    breaches.push_back(
+        {"base", "off_pattern",
+         concat("the swizzle repeats every ", swizzle.atom_bytes(), " bytes, and the tile starts ",
+                tile.base % swizzle.atom_bytes(), " bytes into it")});
+  }
+  const bool is_told = std::ranges::count(breaches, "stride_overflow", &Breach::rule) != 0;
+  if (!is_told && highest_address(tile) >= kAddressSpace) {
+    breaches.push_back({"base", "out_of_range",
+                        concat("the tile reaches byte ", highest_address(tile),
+                               ", but a descriptor addresses only ", kAddressSpace)});
+  }
+}
+
+Mode mode_of_atoms(const Leaf& run, std::int64_t extent, std::int64_t step) {
+  const std::int64_t inner = std::min(extent, run.size);
+  return Mode::flat({{inner, run.stride}, {extent / inner, step}}).coalesced();
+}
+
+bool is_sound(const Tile& tile, Isa isa) {
+  return breaches_of(tile, isa).empty() && !tile.overlaps();
+}
+
+}  // namespace
+
+Leaf atom_run(const Tile& tile, std::size_t mode) {
+  const std::int64_t row = tile.swizzle.row_bytes() / element_bytes(tile.dtype);
+  return mode == tile.contiguous_mode() ? Leaf{row, 1} : Leaf{tile.swizzle.rows(), row};
+}
+
+std::vector<Breach> breaches_of(const Tile& tile, Isa isa) {
+  if (!has_swizzle(tile, isa)) {
+    std::vector<std::string> known;
+    for (const Swizzle& each : swizzles_of(isa, tile.major))
+      known.push_back("<" + format_swizzle(each) + ">");
+    return {{"swizzle", "unsupported",
+             concat(format_major(tile.major), "-major descriptors have only ", join(known),
+                    ", which act on byte addresses")}};
+  }
+  std::vector<Breach> breaches;
+  if (!can_read(isa, tile.major, tile.dtype))
+    breaches.push_back({"major", "unsupported", "wgmma reads only 16-bit types MN-major"});
+  check_mode(tile, kModeMN, breaches);
+  check_mode(tile, kModeK, breaches);
+  check_base(tile, breaches);
+  return breaches;
+}
+
+bool must_be_accepted(const Tile& tile, Isa isa) {
+  if (tile.k_bytes() != kInstructionBytes || !breaches_of(tile, isa).empty()) return false;
+  const std::int64_t extent = tile.modes[kModeMN].size();
+  return extent % atom_run(tile, kModeMN).size == 0 && extent % 8 == 0;
+}
+
+Tile packed(Tile tile, std::int64_t mn_extent, std::int64_t k_extent) {
+  std::int64_t step = tile.swizzle.atom_bytes() / element_bytes(tile.dtype);
+  for (const std::size_t mode : {kModeMN, kModeK}) {
+    const Leaf run = atom_run(tile, mode);
+    std::int64_t extent = mode == kModeMN ? mn_extent : k_extent;
+    if (is_confined(tile, mode)) extent = std::min(extent, run.size);
+    extent = round_up(extent, extent_unit(tile, mode, extent));
+    tile.modes[mode] = mode_of_atoms(run, extent, step);
+    step *= round_up(extent, run.size) / run.size;
+  }
+  return tile;
+}
+
+Tile smallest(const Tile& tile) {
+  return packed(tile, std::max<std::int64_t>(8, atom_run(tile, kModeMN).size),
+                kInstructionBytes / element_bytes(tile.dtype));
+}
+
+Tile repaired(const Tile& tile, Isa isa) {
+  if (breaches_of(tile, isa).empty()) return tile;
+  Tile form = tile;
+  if (!can_read(isa, form.major, form.dtype)) form.major = Major::kK;
+  if (!has_swizzle(form, isa)) form.swizzle = {std::min(form.swizzle.bits, 3)};
+  form.base %= kAddressSpace;
+  form.base -= form.base % (form.swizzle.bits == 0 ? kChunkBytes : form.swizzle.atom_bytes());
+  if (breaches_of(form, isa).empty()) return form;
+
+  std::array extents{tile.modes[kModeMN].size(), tile.modes[kModeK].size()};
+  Tile tight = packed(form, extents[kModeMN], extents[kModeK]);
+  // Keep the given strides between atoms: both, or else either.
+  for (const unsigned kept : {3U, 1U, 2U}) {
+    Tile candidate = tight;
+    for (const std::size_t mode : {kModeMN, kModeK}) {
+      const Leaf run = atom_run(form, mode);
+      const std::vector<std::int64_t> offsets = tile.modes[mode].offsets();
+      if ((kept >> mode & 1U) == 0 || std::ssize(offsets) <= run.size) continue;
+      if (offsets[run.size] * element_bytes(tile.dtype) % form.swizzle.atom_bytes() == 0)
+        candidate.modes[mode] = mode_of_atoms(run, tight.modes[mode].size(), offsets[run.size]);
+    }
+    if (is_sound(candidate, isa)) return candidate;
+  }
+  if (highest_address(tight) >= kAddressSpace) tight.base = 0;
+  while (highest_address(tight) >= kAddressSpace) {
+    *std::ranges::max_element(extents) /= 2;
+    tight = packed(tight, extents[kModeMN], extents[kModeK]);
+  }
+  return tight;
+}
+
+Tile nearest_canonical(const Tile& tile, Isa isa) {
+  if (breaches_of(tile, isa).empty()) return tile;
+  // A misplaced base is no reason to change anything else.
+  if (Tile moved = repaired(tile, isa); moved.modes == tile.modes && moved.swizzle == tile.swizzle)
+    return moved;
+  Tile other = tile;
+  for (const Major major : {tile.major, tile.major == Major::kK ? Major::kMN : Major::kK}) {
+    other.major = major;
+    for (const Swizzle& swizzle : swizzles_of(isa, major)) {
+      other.swizzle = swizzle;
+      if (is_sound(other, isa)) return other;
+    }
+  }
+  return repaired(tile, isa);
+}
+
+}  // namespace layoutfuzz::tile

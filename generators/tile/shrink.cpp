@@ -1,0 +1,238 @@
+#include "generators/tile/shrink.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "generators/shrink/shrinker.h"
+#include "generators/text.h"
+#include "generators/tile/notation.h"
+#include "generators/tile/rules.h"
+
+namespace layoutfuzz::tile {
+namespace {
+
+using Conditions = std::vector<std::string>;
+
+Conditions broken_rules(const Tile& tile, Isa isa) {
+  Conditions conditions;
+  for (const Breach& breach : breaches_of(tile, isa)) conditions.push_back(breach.condition());
+  return conditions;
+}
+
+bool contains_all(const Conditions& all, const Conditions& some) {
+  return std::ranges::all_of(
+      some, [&](const std::string& condition) { return std::ranges::count(all, condition) != 0; });
+}
+
+Tile coalesced(Tile tile) {
+  for (Mode& mode : tile.modes) mode = mode.coalesced();
+  return tile;
+}
+
+Tile repacked(const Tile& tile) {
+  return packed(tile, tile.modes[kModeMN].size(), tile.modes[kModeK].size());
+}
+
+// What sets a canonical tile apart from the smallest of its form.
+Conditions features_of(const Tile& tile) {
+  Conditions features;
+  if (tile.modes[kModeMN].size() > smallest(tile).modes[kModeMN].size())
+    features.emplace_back("MN: several_atoms");
+  if (tile.k_bytes() > kInstructionBytes) features.emplace_back("K: several_instructions");
+  if (coalesced(tile) != tile) features.emplace_back("layout: nested");
+  if (coalesced(tile) != repacked(tile)) features.emplace_back("atoms: not_packed");
+  if (tile.base != 0) features.emplace_back("base: not_zero");
+  return features;
+}
+
+std::string major_condition(const Tile& tile) { return "major: " + format_major(tile.major); }
+std::string size_condition(const Tile& tile) {
+  return concat("dtype: ", 8 * element_bytes(tile.dtype), "_bit");
+}
+std::string swizzle_condition(const Tile& tile) {
+  if (tile.swizzle.bits == 0) return "swizzle: none";
+  return concat("swizzle: ", tile.swizzle.row_bytes(), "B",
+                tile.swizzle == kWideChunkSwizzle ? "_base32B" : "");
+}
+constexpr const char* kAnySwizzle = "swizzle: any_but_none";
+
+// The same count of atoms, packed, after a change of major, swizzle or dtype.
+Tile reformed(const Tile& tile, const Tile& form) {
+  const std::int64_t atoms = tile.modes[kModeMN].size() / smallest(tile).modes[kModeMN].size();
+  return packed(form, std::max<std::int64_t>(1, atoms) * smallest(form).modes[kModeMN].size(),
+                tile.k_bytes() / element_bytes(form.dtype));
+}
+
+Complexity complexity_of(const Tile& tile, Isa isa) {
+  double strides = 0;
+  for (const Mode& mode : tile.modes) {
+    for (const Leaf& leaf : mode.leaves()) strides += static_cast<double>(std::abs(leaf.stride));
+  }
+  const std::vector<DType> dtypes = operand_dtypes();
+  return {static_cast<double>(breaches_of(tile, isa).size()),
+          static_cast<double>(tile.elements()),
+          static_cast<double>(std::ranges::count(format_layout(tile.modes), ',')),
+          static_cast<double>(std::ranges::count(format_layout(tile.modes), '(')),
+          coalesced(tile) == repacked(tile) ? 0 : strides,
+          static_cast<double>(tile.base),
+          static_cast<double>(std::ranges::find(dtypes, tile.dtype) - dtypes.begin())};
+}
+
+class Passes {
+ public:
+  Passes(const Tile& failing, Isa isa, const TileTest& fails)
+      : isa_(isa),
+        shrinker_(
+            failing, [isa](const Tile& tile) { return complexity_of(tile, isa); }, fails) {}
+
+  Tile run() {
+    const Tile canonical = repaired(best(), isa_);
+    if (!offer(at_base(smallest(canonical), 0))) offer(canonical);
+    shrinker_.settle([&] {
+      if (!offer(at_base(coalesced(best()), 0))) offer(coalesced(best()));
+      lower_base();
+      if (!is_formless()) replace_modes();
+      for (const std::size_t mode : {kModeMN, kModeK}) shrink_leaves(mode);
+      simplify_dtype();
+    });
+    return best();
+  }
+
+ private:
+  const Tile& best() const { return shrinker_.best(); }
+  // With a swizzle that no descriptor has, there are no atoms to speak of.
+  bool is_formless() const {
+    return std::ranges::count(swizzles_of(isa_, best().major), best().swizzle) == 0;
+  }
+
+  static Tile at_base(Tile tile, std::int64_t base) {
+    tile.base = base;
+    return tile;
+  }
+
+  // A reproducer should stay a tile that somebody might write: no thinner than an instruction
+  // reads, and free of overlap.
+  bool offer(const Tile& candidate) {
+    const bool is_plausible =
+        candidate.k_bytes() >= std::min(kInstructionBytes, best().k_bytes()) &&
+        candidate.modes[kModeMN].size() >= std::min<std::int64_t>(8, best().modes[kModeMN].size());
+    return is_plausible &&
+           contains_all(broken_rules(best(), isa_), broken_rules(candidate, isa_)) &&
+           (!candidate.overlaps() || best().overlaps()) && shrinker_.consider(candidate);
+  }
+
+  void lower_base() {
+    if (offer(at_base(best(), 0)) || offer(at_base(best(), best().base % 1024))) return;
+    while (offer(at_base(best(), best().base / 2048 * 1024))) {
+    }
+  }
+
+  void replace_modes() {
+    offer(repacked(best()));
+    for (const std::size_t mode : {kModeMN, kModeK}) {
+      for (const Tile& donor : {smallest(best()), repacked(best())}) {
+        Tile candidate = best();
+        candidate.modes[mode] = donor.modes[mode];
+        offer(candidate);
+      }
+    }
+  }
+
+  bool offer_leaf(std::size_t mode, std::size_t index, Leaf leaf) {
+    Tile candidate = best();
+    Leaves leaves = candidate.modes[mode].leaves();
+    leaves[index] = leaf;
+    if (leaf.size == 1) leaves.erase(leaves.begin() + static_cast<std::ptrdiff_t>(index));
+    candidate.modes[mode] = Mode::flat(leaves);
+    return leaf.size > 0 && offer(candidate);
+  }
+
+  void shrink_leaves(std::size_t mode) {
+    const std::int64_t atom = best().swizzle.atom_bytes() / element_bytes(best().dtype);
+    const std::int64_t run = atom_run(best(), mode).size;
+    for (std::size_t index = best().modes[mode].leaves().size(); index-- > 0;) {
+      const auto [size, stride] = best().modes[mode].leaves()[index];
+      const Leaves simpler{{1, stride},
+                           {2, stride},
+                           {2 * run, stride},
+                           {size / 2, stride},
+                           {size, atom + stride % atom},
+                           {size, stride / (2 * atom) * atom + stride % atom},
+                           {size, stride / 2}};
+      for (const Leaf& leaf : simpler) {
+        if (offer_leaf(mode, index, leaf)) break;
+      }
+    }
+  }
+
+  void simplify_dtype() {
+    Tile candidate = best();
+    candidate.dtype = *std::ranges::find(dtypes_, element_bytes(best().dtype), element_bytes);
+    offer(candidate);
+  }
+
+  Isa isa_;
+  Shrinker<Tile> shrinker_;
+  std::vector<DType> dtypes_ = operand_dtypes();
+};
+
+// Which of major, swizzle and element size a packed tile needs in order to fail.
+Conditions form_conditions(const Tile& minimal, Isa isa, const TileTest& fails) {
+  const auto passes = [&](Major major, const Swizzle& swizzle, DType dtype) {
+    const Tile other = reformed(minimal, {{}, swizzle, major, dtype, minimal.base});
+    return other != minimal && breaches_of(other, isa).empty() && !fails(other);
+  };
+  Conditions conditions;
+  const Major other_major = minimal.major == Major::kK ? Major::kMN : Major::kK;
+  if (passes(other_major, minimal.swizzle, DType::kBFloat16))
+    conditions.push_back(major_condition(minimal));
+
+  std::vector<Swizzle> passing = swizzles_of(isa, minimal.major);
+  std::erase_if(passing, [&](const Swizzle& swizzle) {
+    return swizzle == minimal.swizzle || !passes(minimal.major, swizzle, minimal.dtype);
+  });
+  if (!passing.empty())
+    conditions.push_back(passing == std::vector{Swizzle()} ? kAnySwizzle
+                                                           : swizzle_condition(minimal));
+
+  for (const DType dtype : {DType::kBFloat16, DType::kFloat32, DType::kFloat8E4M3}) {
+    if (dtype == minimal.dtype || !passes(minimal.major, minimal.swizzle, dtype)) continue;
+    conditions.push_back(size_condition(minimal));
+    break;
+  }
+  return conditions;
+}
+
+}  // namespace
+
+Tile shrink_tile(const Tile& failing, Isa isa, const TileTest& fails) {
+  return Passes(failing, isa, fails).run();
+}
+
+Conditions trigger_of(const Tile& minimal, Isa isa, const TileTest& fails) {
+  Conditions conditions = broken_rules(minimal, isa);
+  if (!conditions.empty()) return conditions;
+  // Shrinking has already tried to undo each feature.
+  conditions = features_of(minimal);
+  if (minimal != repacked(minimal)) return conditions;
+  for (std::string& condition : form_conditions(minimal, isa, fails))
+    conditions.push_back(std::move(condition));
+  return conditions;
+}
+
+bool meets(const Tile& tile, Isa isa, const std::string& trigger) {
+  Conditions met = broken_rules(tile, isa);
+  if (std::ranges::count(swizzles_of(isa, tile.major), tile.swizzle) != 0) {
+    for (std::string& feature : features_of(tile)) met.push_back(std::move(feature));
+  }
+  met.insert(met.end(), {major_condition(tile), swizzle_condition(tile), size_condition(tile)});
+  if (tile.swizzle.bits != 0) met.emplace_back(kAnySwizzle);
+  met.emplace_back(kAfterAnother);
+  Conditions wanted;
+  for (const std::string& part : split(trigger, ",")) {
+    if (part.find(':') != std::string::npos) wanted.push_back(join(split(part, " "), " "));
+  }
+  return contains_all(met, wanted);
+}
+
+}  // namespace layoutfuzz::tile

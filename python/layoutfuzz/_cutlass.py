@@ -1,0 +1,221 @@
+"""The `cutlass` target: make_gmma_desc and make_umma_desc, compiled for the host.
+
+Their layouts are types and their refusals are static_asserts, so each tile costs a compile. Tiles
+are compiled in batches against a precompiled header, and every answer is kept on disk.
+"""
+
+from __future__ import annotations
+
+import fcntl
+import hashlib
+import importlib.util
+import json
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from layoutfuzz import _launches
+from layoutfuzz._caller import Reply
+from layoutfuzz._refusal import Ending
+
+_ENCODERS = {"tile::gmma_descriptor": "gmma", "tile::umma_descriptor": "umma"}
+_FLAGS = ("-std=c++17", "-w", "-fno-diagnostics-show-caret", "-fdiagnostics-color=never")
+_PRELUDE = """\
+#include <cstddef>
+#include <cstdio>
+// On the host, a pointer's value stands for its place in shared memory.
+#define CUTE_CVTA_GENERIC_TO_SHARED_ACTIVATED 1
+inline std::size_t __cvta_generic_to_shared(const void* p) { return std::size_t(p); }
+#include <cute/tensor.hpp>
+#include <cute/atom/mma_traits_sm90_gmma.hpp>
+#include <cute/atom/mma_traits_sm100.hpp>
+using namespace cute;
+
+template <class Swizzled, int kBits, class Plain>
+auto tile_at(std::size_t base) {
+  return make_tensor(make_smem_ptr(reinterpret_cast<uint_bit_t<kBits>*>(base)),
+                     ComposedLayout<Swizzled, smem_ptr_flag_bits<kBits>, Plain>{});
+}
+inline void show(unsigned long long descriptor) { std::printf("%llu\\n", descriptor); }
+#define gmma(major, ...) show(SM90::GMMA::make_gmma_desc<SM90::GMMA::Major::major>(__VA_ARGS__))
+#define umma(major, ...) show(UMMA::make_umma_desc<UMMA::Major::major>(__VA_ARGS__))
+"""
+
+Answer = int | str  # A descriptor, or the compiler's refusal.
+
+
+class CompilerError(Exception):
+    """The compiler failed for a reason that is not the tile's."""
+
+
+def _find_cutlass() -> Path:
+    chosen = os.environ.get("CUTLASS_PATH")
+    package = importlib.util.find_spec("cutlass_library")
+    roots = [Path(package.origin).parent / "source"] if package and package.origin else []
+    roots += [Path(prefix) for prefix in [os.environ.get("CONDA_PREFIX")] if prefix]
+    for root in [Path(chosen)] if chosen else roots:
+        for folder in (root / "include", root):
+            if (folder / "cute" / "atom" / "mma_traits_sm100.hpp").is_file():
+                return folder.resolve()
+    raise ImportError(
+        f"CUTLASS_PATH={chosen} holds no headers of CUTLASS 3.8 or later"
+        if chosen
+        else "CUTLASS's headers were not found: pip install nvidia-cutlass, or set CUTLASS_PATH"
+    )
+
+
+def _find_cuda() -> Path:
+    nvcc = shutil.which("nvcc")
+    beside_nvcc = Path(nvcc).resolve().parent.parent if nvcc else None
+    for root in (os.environ.get("CUDA_HOME"), beside_nvcc, "/usr/local/cuda"):
+        if root and (Path(root) / "include" / "cuda_runtime_api.h").is_file():
+            return Path(root) / "include"
+    raise ImportError("CUTLASS needs the CUDA Toolkit's headers (but no GPU): set CUDA_HOME")
+
+
+def _type_of(tree: Any) -> str:
+    if isinstance(tree, int):
+        return f"C<{tree}>"
+    return f"tuple<{','.join(map(_type_of, tree))}>"
+
+
+def _statement(encoder: str, arguments: Sequence[Any]) -> str:
+    shape, stride, swizzle, major, bits, base = arguments
+    layout = f"Layout<{_type_of(shape)},{_type_of(stride)}>"
+    swizzled = f"Swizzle<{','.join(map(str, swizzle))}>"
+    return f"{encoder}({major}, tile_at<{swizzled},{bits},{layout}>({base}));"
+
+
+def _refusals(diagnostics: str) -> dict[int, str]:
+    """The first error of each line of tiles.cpp. GCC names the line, then what it led to."""
+    found: dict[int, str] = {}
+    line = None
+    for text in diagnostics.splitlines():
+        if place := re.match(r"tiles\.cpp:(\d+):", text):
+            line = int(place[1])
+        if line is not None and (error := re.search(r":\d+: error: (.*)", text)):
+            found.setdefault(line, error[1][:300])
+    return found
+
+
+class CutlassTarget:
+    compiles = True
+    is_interpreted = False
+
+    def __init__(self) -> None:
+        headers, cuda = _find_cutlass(), _find_cuda()
+        compiler = shutil.which("g++")
+        if compiler is None:
+            raise ImportError("the cutlass target compiles with g++, which is not on PATH")
+        self._command = [compiler, *_FLAGS, f"-I{headers}", f"-I{cuda}", f"-I{cuda / 'cccl'}"]
+        defined = (headers / "cutlass" / "version.h").read_text()
+        self.version = ".".join(re.findall(r"define CUTLASS_(?:MAJOR|MINOR|PATCH) (\d+)", defined))
+        # An edit to any header must not meet stale answers.
+        files = [Path(compiler), cuda / "cuda_runtime_api.h"]
+        files += sorted(f for name in ("cute", "cutlass") for f in (headers / name).rglob("*.h*"))
+        stamps = [(str(file), file.stat().st_mtime_ns, file.stat().st_size) for file in files]
+        key = hashlib.sha256(repr((self._command, _PRELUDE, stamps)).encode()).hexdigest()[:16]
+        caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+        self._cache = caches.resolve() / "layoutfuzz" / f"cutlass-{self.version}-{key}"
+        try:
+            self._precompile()
+        except (OSError, CompilerError) as error:
+            raise ImportError(f"cannot compile CUTLASS {self.version}: {error}") from None
+
+    def operators(self) -> list[str]:
+        return list(_ENCODERS)
+
+    def caller(self, schema: str) -> CutlassEncoder:
+        name = json.loads(schema)["name"]
+        if name not in _ENCODERS:
+            raise ImportError(f"the target cutlass does not have {name}")
+        return CutlassEncoder(self, _ENCODERS[name])
+
+    def answer(self, statement: str, upcoming: Sequence[str]) -> Answer:
+        if not self._file_of(statement).exists():
+            batch = dict.fromkeys([statement, *upcoming])
+            self._compile([each for each in batch if not self._file_of(each).exists()])
+        kept = self._file_of(statement).read_text()
+        return int(kept) if kept.isdecimal() else kept
+
+    def _file_of(self, statement: str) -> Path:
+        return self._cache / hashlib.sha256(statement.encode()).hexdigest()[:32]
+
+    def _keep(self, statement: str, answer: str, scratch: Path) -> None:
+        (scratch / "answer").write_text(answer)
+        (scratch / "answer").replace(self._file_of(statement))
+
+    def _run(self, command: list[str], folder: Path) -> subprocess.CompletedProcess[str]:
+        _launches.state.report_progress(True)
+        try:
+            plain = {**os.environ, "LC_ALL": "C"}
+            return subprocess.run(command, cwd=folder, env=plain, capture_output=True, text=True)
+        finally:
+            _launches.state.report_progress(False)
+
+    def _precompile(self) -> None:
+        self._cache.mkdir(parents=True, exist_ok=True)
+        with (self._cache / "lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if (self._cache / "prelude.h.gch").exists():
+                return
+            (self._cache / "prelude.h").write_text(_PRELUDE)
+            command = [*self._command, "-x", "c++-header", "prelude.h", "-o", "unfinished"]
+            done = self._run(command, self._cache)
+            if done.returncode != 0:
+                raise CompilerError(done.stderr[-2000:])
+            (self._cache / "unfinished").replace(self._cache / "prelude.h.gch")
+
+    def _compile(self, statements: list[str]) -> None:
+        """GCC reports an error that two tiles share only once, so this may take several rounds."""
+        with tempfile.TemporaryDirectory(dir=self._cache) as name:
+            scratch = Path(name)
+            while statements:
+                lines = ['#include "../prelude.h"', "int main() {", *statements, "}\n"]
+                (scratch / "tiles.cpp").write_text("\n".join(lines))
+                done = self._run([*self._command, "tiles.cpp", "-o", "tiles"], scratch)
+                if done.returncode == 0:
+                    return self._collect(statements, scratch)
+                refused = {lines[n - 1]: why for n, why in _refusals(done.stderr).items()}
+                if not refused.keys() & set(statements):
+                    raise CompilerError(done.stderr.strip()[-300:])
+                for statement, why in refused.items():
+                    self._keep(statement, why, scratch)
+                statements = [each for each in statements if each not in refused]
+        return None
+
+    def _collect(self, statements: list[str], scratch: Path) -> None:
+        done = self._run([str(scratch / "tiles")], scratch)
+        numbers = done.stdout.split()
+        if done.returncode != 0 or len(numbers) != len(statements):
+            raise CompilerError(f"the compiled encoder printed {(done.stdout + done.stderr)[:200]}")
+        for statement, number in zip(statements, numbers, strict=True):
+            self._keep(statement, number, scratch)
+
+
+class CutlassEncoder:
+    """Stands in for a Caller. The last argument lists the arguments of the calls to come."""
+
+    def __init__(self, target: CutlassTarget, encoder: str) -> None:
+        self._target, self._encoder = target, encoder
+
+    def __call__(self, values: list[Any], device: str, tuning: int) -> Reply:
+        *arguments, upcoming = values
+        statement, *others = (_statement(self._encoder, each) for each in [arguments, *upcoming])
+        try:
+            answer = self._target.answer(statement, others)
+        except (OSError, CompilerError) as error:
+            return Ending.CANNOT_RUN, [], f"cannot compile: {error}", ""
+        if isinstance(answer, str):
+            return Ending.DECLINED, [], answer, ""
+        return Ending.RETURNED, [torch.tensor(answer, dtype=torch.uint64)], "", ""
+
+    def remarks(self) -> list[str]:
+        return [f"make_{self._encoder}_desc of CUTLASS {self._target.version}, run on the host"]

@@ -1,0 +1,185 @@
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "generators/errors.h"
+#include "generators/text.h"
+#include "generators/tile/draw.h"
+#include "generators/tile/notation.h"
+#include "generators/tile/rules.h"
+#include "generators/tile/shrink.h"
+#include "oracles/tile/descriptor.h"
+#include "oracles/tile/judge.h"
+
+namespace layoutfuzz::tile {
+namespace {
+
+constexpr std::uint64_t kUmmaVersion = std::uint64_t{1} << 46U;
+constexpr std::uint64_t kSwizzled128 = 0x4000404000010040;  // Of (64,16):(64,1) at 1024.
+
+Tile make(const char* layout, Swizzle swizzle = {3}, Major major = Major::kK,
+          DType dtype = DType::kBFloat16) {
+  return {parse_layout(layout).modes, swizzle, major, dtype, 1024};
+}
+
+std::string broken(const Tile& tile, Isa isa = Isa::kUmma) {
+  std::vector<std::string> conditions;
+  for (const Breach& breach : breaches_of(tile, isa)) conditions.push_back(breach.condition());
+  return join(conditions);
+}
+
+// The descriptors are what CUTLASS's make_umma_desc gives.
+TEST(TileDescriptor, DecodesKnownVectors) {
+  const std::vector<std::pair<Tile, std::uint64_t>> vectors{
+      {make("((8,8),(8,2)):((8,64),(1,512))", {0}), 0x0000400800400040},
+      {make("(64,16):(16,1)", {1}), 0xc000401000010040},
+      {make("(64,16):(64,1)"), kSwizzled128},
+      {make("((8,2),(8,2)):((1,64),(8,128))", {0}, Major::kMN), 0x0000400800100040},
+      {make("((32,2),(8,2)):((1,256),(32,512))", {2}, Major::kMN), 0x8000404000200040},
+      {make("((64,2),(8,2)):((1,512),(64,1024))", {3}, Major::kMN), 0x4000408000400040},
+      {make("((32,2),(4,2)):((1,128),(32,256))", kWideChunkSwizzle, Major::kMN, DType::kFloat32),
+       0x2000404000200040}};
+  for (const auto& [tile, bits] : vectors) {
+    SCOPED_TRACE(format_tile(tile));
+    EXPECT_EQ(addresses_read(decode(bits, Isa::kUmma), tile), tile.addresses());
+    EXPECT_EQ(encode(tile, Isa::kUmma), bits);
+    EXPECT_TRUE(must_be_accepted(tile, Isa::kUmma));
+    const bool is_hoppers = tile.swizzle != kWideChunkSwizzle;
+    EXPECT_EQ(encode(tile, Isa::kGmma),
+              is_hoppers ? std::optional(bits & ~kUmmaVersion) : std::nullopt);
+  }
+}
+
+TEST(TileDescriptor, RoundTripsEveryCanonicalForm) {
+  std::set<std::string> forms;
+  for (std::uint64_t seed = 0; seed < 2000; ++seed) {
+    const Isa isa = seed % 2 == 0 ? Isa::kGmma : Isa::kUmma;
+    ChoiceSource choices(seed);
+    const Tile tile = draw_canonical(choices, isa);
+    SCOPED_TRACE(format_tile(tile));
+    ASSERT_TRUE(must_be_accepted(tile, isa)) << broken(tile, isa);
+    ASSERT_FALSE(tile.overlaps());
+    ASSERT_EQ(parse_layout(format_layout(tile.modes)).modes, tile.modes);
+    ASSERT_EQ(addresses_read(decode(encode(tile, isa).value(), isa), tile), tile.addresses());
+    forms.insert(concat(seed % 2, format_major(tile.major), format_swizzle(tile.swizzle), "/",
+                        element_bytes(tile.dtype)));
+  }
+  // GMMA: 4 swizzles, K-major in 3 sizes and MN-major in one. UMMA: 4 and 5 swizzles, in 3 sizes.
+  EXPECT_EQ(forms.size(), 4 * (3 + 1) + (4 + 5) * 3);
+}
+
+// The rules and the decoder share no formula, so each checks the other.
+TEST(TileRules, AgreeWithTheDecoderOnNearMisses) {
+  const std::set<std::string> unencodable{"broken_chunk",      "chunk_stride",    "row_stride",
+                                          "uneven_atoms",      "stride_overflow", "misaligned",
+                                          "misaligned_stride", "unsupported"};
+  std::set<std::string> seen;
+  for (std::uint64_t seed = 0; seed < 2000; ++seed) {
+    const Isa isa = seed % 2 == 0 ? Isa::kGmma : Isa::kUmma;
+    ChoiceSource choices(seed);
+    const Tile tile = draw_tile(choices, isa);
+    SCOPED_TRACE(format_tile(tile));
+    const std::vector<Breach> breaches = breaches_of(tile, isa);
+    const bool is_encodable = encode(tile, isa).has_value();
+    ASSERT_TRUE(is_encodable || !breaches.empty());
+    if (breaches.size() == 1) {
+      ASSERT_FALSE(is_encodable && unencodable.contains(breaches[0].rule)) << breaches[0].rule;
+    }
+    for (const Breach& breach : breaches) seen.insert(breach.rule);
+    ASSERT_EQ(broken(nearest_canonical(tile, isa), isa), "");
+  }
+  for (const std::string& rule : unencodable) EXPECT_TRUE(seen.contains(rule)) << rule;
+  EXPECT_TRUE(seen.contains("remainder"));
+}
+
+TEST(TileRules, NameTheRuleAndTheMode) {
+  EXPECT_EQ(broken(make("(12,16):(64,1)")), "MN: remainder");
+  EXPECT_EQ(broken(make("(64,16):(72,1)")), "MN: row_stride");
+  EXPECT_EQ(broken(make("(64,16):(64,1)", {2})), "MN: row_stride");
+  EXPECT_EQ(broken(make("((64,2,2),(8,2)):((1,512,4096),(64,1024))", {3}, Major::kMN)),
+            "MN: uneven_atoms");
+  EXPECT_EQ(broken(make("((8,8),16):((64,516),1)")), "MN: misaligned_stride");
+  EXPECT_EQ(broken(make("((8,2),16):((64,131072),1)")), "MN: stride_overflow");
+  EXPECT_EQ(broken(make("((8,2),16):((64,-512),1)")), "MN: negative_stride");
+  EXPECT_EQ(broken(make("(64,16):(64,2)")), "K: broken_chunk");
+  EXPECT_EQ(broken(make("(64,(2,4,2)):(64,(4,1,8))")), "K: broken_chunk");
+  EXPECT_EQ(broken(make("(64,(16,2)):(64,(1,32))")), "K: chunk_stride");
+  EXPECT_EQ(broken(make("(64,(64,2)):(64,(1,4096))")), "K: wider_than_swizzle");
+  EXPECT_EQ(broken(make("(4096,16):(64,1)")), "base: out_of_range");
+  EXPECT_EQ(broken(make("(64,8):(32,1)", kWideChunkSwizzle)), "swizzle: unsupported");
+  EXPECT_EQ(broken(make("(128,32):(1,128)", {3}, Major::kMN, DType::kInt8), Isa::kGmma),
+            "major: unsupported");
+  EXPECT_EQ(broken(make("((2,4,8),(4,4)):((64,128,512),(1,4))")), "");
+  EXPECT_EQ(broken(make("((8,8),16):((64,1024),1)")), "");
+}
+
+TEST(TileJudge, TellsTheFourOutcomesApart) {
+  const Tile canonical = make("(64,16):(64,1)");
+  const Tile holed = make("(64,16):(64,2)");
+  const Ending refusal{Ending::How::kDeclined, "no"};
+  EXPECT_EQ(judge_descriptor(canonical, Isa::kUmma, kSwizzled128).outcome, Outcome::kPassed);
+  EXPECT_EQ(judge_refusal(holed, Isa::kUmma, refusal).outcome, Outcome::kPassed);
+  EXPECT_EQ(judge_refusal(canonical, Isa::kUmma, refusal).symptoms.at(0).kind, Kind::kError);
+  const Symptom misencoded = judge_descriptor(holed, Isa::kUmma, kSwizzled128).symptoms.at(0);
+  EXPECT_EQ(misencoded.kind, Kind::kWrongValue);
+  EXPECT_NE(misencoded.summary.find("960 of 1024"), std::string::npos);
+}
+
+TEST(TileJudge, IgnoresUnusedFieldsAndAdmitsWhatItCannotTell) {
+  const auto outcome = [](std::uint64_t bits) {
+    return judge_descriptor(make("(64,16):(64,1)"), Isa::kUmma, bits).outcome;
+  };
+  EXPECT_EQ(outcome(kSwizzled128 | 0x1230000U), Outcome::kPassed);
+  EXPECT_EQ(outcome(kSwizzled128 & ~kUmmaVersion), Outcome::kFailed);
+  EXPECT_EQ(outcome(kSwizzled128 | std::uint64_t{1} << 49U), Outcome::kNotExercised);
+}
+
+TEST(TileShrinker, KeepsOnlyTheRuleThatMatters) {
+  const TileTest has_hole = [](const Tile& tile) { return tile.modes[kModeK].offsets()[1] != 1; };
+  const Tile minimal =
+      shrink_tile(make("((2,4,9),(4,4)):((64,128,1028),(2,8))"), Isa::kUmma, has_hole);
+  EXPECT_EQ(format_tile(minimal), "Sw<3,4,3> o (8,16):(64,2), K-major bfloat16");
+  EXPECT_EQ(join(trigger_of(minimal, Isa::kUmma, has_hole)), "K: broken_chunk");
+  EXPECT_TRUE(meets(make("(64,(2,4,2)):(64,(4,1,8))"), Isa::kUmma, "K: broken_chunk"));
+  EXPECT_FALSE(meets(make("(64,16):(72,1)"), Isa::kUmma, "K: broken_chunk"));
+}
+
+TEST(TileNotation, ReadsWhatCuTePrints) {
+  for (const char* text :
+       {"Sw<3,4,3> o smem_ptr[16b](unset) o (_64,_16):(_64,_1)",
+        "Sw<3,4,3>_smem_ptr[16b](0x7f2b00000400) o (_64,_16):(_64,_1)",
+        "Sw<3,4,3> o _0 o (_64,_16):(_64,_1)", "S<3,4,3> o 0 o (64,16):(64,1)",
+        "Sw<3,4,3> o ... o (_64,_16):(_64,_1)", " Swizzle<3, 4, 3> o (64, 16) : (64, 1)\r\n"}) {
+    const PrintedLayout printed = parse_layout(text);
+    EXPECT_EQ(format_layout(printed.modes), "(64,16):(64,1)") << text;
+    EXPECT_EQ(printed.swizzle, Swizzle{3}) << text;
+  }
+  EXPECT_EQ(parse_layout("smem_ptr[16b](0x7f2b00000400) o (8,8):(8,1)").address, 1024);
+}
+
+TEST(TileNotation, PointsAtTheColumn) {
+  const std::vector<std::pair<std::string, int>> faults{{"", 1},
+                                                        {"(64,16)", 8},
+                                                        {"(64,16:(64,1)", 7},
+                                                        {"(64,x):(64,1)", 5},
+                                                        {"(64,16):(64,(1,2))", 13},
+                                                        {"(64,0):(64,1)", 5},
+                                                        {"(64,16):(64,1) junk", 16},
+                                                        {"(64,16):(99999999999999999999,1)", 10},
+                                                        {"(4096,4096):(1,1)", 7},
+                                                        {"(64,16,2):(64,1,0)", 1},
+                                                        {"Sw<4,4,3> o (8,8):(8,1)", 4},
+                                                        {std::string(100000, '('), 17}};
+  for (const auto& [text, column] : faults) {
+    try {
+      parse_layout(text);
+      ADD_FAILURE() << "accepted " << text;
+    } catch (const InputError& error) {
+      EXPECT_TRUE(std::string(error.what()).starts_with(concat("column ", column, ":")))
+          << error.what();
+    }
+  }
+}
+
+}  // namespace
+}  // namespace layoutfuzz::tile

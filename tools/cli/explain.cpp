@@ -1,0 +1,150 @@
+#include <algorithm>
+#include <iomanip>
+
+#include "generators/errors.h"
+#include "generators/text.h"
+#include "generators/tile/notation.h"
+#include "generators/tile/rules.h"
+#include "oracles/tile/descriptor.h"
+#include "tools/cli/command_line.h"
+#include "tools/cli/terminal.h"
+
+namespace layoutfuzz {
+namespace {
+
+using namespace tile;
+
+constexpr std::int64_t kMapRows = 16;
+constexpr std::int64_t kMapColumns = 16;
+
+struct ExplainOptions {
+  PrintedLayout printed;
+  std::optional<Swizzle> swizzle;
+  std::optional<Major> major;
+  std::optional<DType> dtype;
+  std::optional<std::int64_t> base;
+  Isa isa = Isa::kUmma;
+  bool map = false;
+};
+
+Isa parse_arch(const std::string& text) {
+  std::string name = lowercase(text);
+  std::erase(name, '_');
+  if (name == "sm90" || name == "sm90a" || name == "gmma") return Isa::kGmma;
+  if (name == "sm100" || name == "sm100a" || name == "umma") return Isa::kUmma;
+  throw InputError("expected sm90 or sm100, not '" + text + "'");
+}
+
+DType dtype_of(const ExplainOptions& options) {
+  const std::optional<std::int64_t> bits = options.printed.element_bits;
+  if (!bits && !options.dtype) throw InputError("say with --dtype what the tile holds, as in bf16");
+  for (const DType dtype : options.dtype ? std::vector{*options.dtype} : operand_dtypes()) {
+    if (!bits || *bits == 8 * element_bytes(dtype)) return dtype;
+  }
+  throw InputError(concat("the layout has ", *bits, "-bit elements, ",
+                          options.dtype ? "unlike --dtype " + name_of(*options.dtype)
+                                        : "and only 8, 16 and 32 bits are supported"));
+}
+
+Tile tile_of(const ExplainOptions& options) {
+  const PrintedLayout& printed = options.printed;
+  if (!options.major) throw InputError("say with --major which mode is contiguous: K or MN");
+  if (!printed.swizzle && !options.swizzle)
+    throw InputError("say with --swizzle how the tile is swizzled, as in 3,4,3 or none");
+  if (printed.swizzle && options.swizzle && printed.swizzle != options.swizzle) {
+    throw InputError(concat("the layout has Sw<", format_swizzle(*printed.swizzle),
+                            ">, unlike --swizzle ", format_swizzle(*options.swizzle)));
+  }
+  const DType dtype = dtype_of(options);
+  const std::int64_t base =
+      options.base.value_or(printed.address.value_or(0)) + printed.offset * element_bytes(dtype);
+  if (base < 0) throw InputError("the layout's offset puts the tile below address 0; give --base");
+  return {printed.modes, printed.swizzle ? *printed.swizzle : *options.swizzle, *options.major,
+          dtype, base};
+}
+
+std::string field(const std::string& label, const std::string& text) {
+  return concat("  ", std::left, std::setw(12), label, text, "\n");
+}
+
+// Shows one element of each 16-byte chunk, unless a chunk is broken.
+std::string address_map(const Tile& tile, const std::vector<Breach>& breaches, Isa isa) {
+  std::array<std::int64_t, 2> steps{1, 1};
+  if (std::ranges::count(breaches, "broken_chunk", &Breach::rule) == 0)
+    steps[tile.contiguous_mode()] = kChunkBytes / element_bytes(tile.dtype);
+  const std::int64_t depth = tile.modes[kModeK].size();
+  const std::int64_t rows = std::min(tile.modes[kModeMN].size(), kMapRows * steps[kModeMN]);
+  const std::int64_t columns = std::min(depth, kMapColumns * steps[kModeK]);
+  const std::vector<std::int64_t> addresses = tile.addresses();
+  const Tile fixed = repaired(tile, isa);
+  const std::vector<std::int64_t> wanted = fixed.addresses();
+  const std::int64_t fixed_depth = fixed.modes[kModeK].size();
+
+  std::string text = concat("\nByte addresses", breaches.empty() ? "" : "; * is out of place", "\n",
+                            std::setw(6), "MN\\K");
+  for (std::int64_t k = 0; k < columns; k += steps[kModeK]) text += concat(" ", std::setw(6), k);
+  for (std::int64_t i = 0; i < rows; i += steps[kModeMN]) {
+    text += concat("\n", std::setw(6), i);
+    for (std::int64_t k = 0; k < columns; k += steps[kModeK]) {
+      const std::int64_t address = addresses[i * depth + k];
+      const bool is_in_place = k < fixed_depth && i * fixed_depth < std::ssize(wanted) &&
+                               wanted[i * fixed_depth + k] == address;
+      text += concat(" ", std::setw(6), concat(is_in_place ? "" : "*", address));
+    }
+  }
+  if (rows * columns < tile.elements())
+    text += concat("\n(the first ", rows, " x ", columns, " elements)");
+  return text + "\n";
+}
+
+int explain(const ExplainOptions& options) {
+  const Tile tile = tile_of(options);
+  const Isa isa = options.isa;
+  const std::vector<Breach> breaches = breaches_of(tile, isa);
+  std::string text = concat(breaches.empty() ? "Canonical" : "Not canonical", " for ",
+                            isa == Isa::kUmma ? "UMMA" : "GMMA", ": ", format_tile(tile), "\n");
+  for (const Breach& breach : breaches) {
+    const bool is_mode = std::ranges::count(kModeNames, breach.subject) != 0;
+    text += field(is_mode ? breach.subject + " mode" : breach.subject,
+                  breach.rule + ": " + breach.detail);
+  }
+  const Tile nearest = nearest_canonical(tile, isa);
+  if (!breaches.empty()) text += field("nearest", format_tile(nearest));
+  text += field(breaches.empty() ? "descriptor" : "encoded as",
+                format_descriptor(encode(nearest, isa).value(), isa));
+  if (nearest.k_bytes() != kInstructionBytes) {
+    text += field("note", concat("K spans ", nearest.k_bytes(), " bytes and a dense instruction ",
+                                 "reads 32; an encoder may insist on that"));
+  }
+  if (nearest.overlaps()) text += field("note", "several elements share an address");
+  if (options.map) text += address_map(tile, breaches, isa);
+  print(text);
+  return breaches.empty() ? kClean : kFindings;
+}
+
+void add_explain(CommandLine& command_line) {
+  Subcommand command = command_line.add(
+      "explain", "Say whether a descriptor can hold a shared-memory tile layout, and why not",
+      "layoutfuzz explain '(64,16):(72,1)' --swizzle 3,4,3 --major K --dtype bf16");
+  const auto options = std::make_shared<ExplainOptions>();
+  command.option("layout", "LAYOUT", "(MN,K) shape:stride in elements, or as CuTe prints it",
+                 [options](const std::string& text) { options->printed = parse_layout(text); });
+  command.option("--swizzle", "B,M,S", "Of byte addresses; or none, 32B, 64B, 128B",
+                 [options](const std::string& text) { options->swizzle = parse_swizzle(text); });
+  command.option("--major", "K|MN", "The contiguous mode",
+                 [options](const std::string& text) { options->major = parse_major(text); });
+  command.option(
+      "--dtype", "D", "bf16, fp16, tf32, e4m3, e5m2, int8 or uint8",
+      [options](const std::string& text) { options->dtype = parse_operand_dtype(text); });
+  command.number("--base", "The tile's byte address in shared memory (default 0)", 0, INT32_MAX,
+                 [options](std::int64_t base) { options->base = base; });
+  command.option("--arch", "sm90|sm100", "GMMA or UMMA (the default)",
+                 [options](const std::string& text) { options->isa = parse_arch(text); });
+  command.flag("--map", "Draw the tile's address map", options->map);
+  command.runs([options] { return explain(*options); });
+}
+
+const Registration kRegistration(80, add_explain);
+
+}  // namespace
+}  // namespace layoutfuzz
