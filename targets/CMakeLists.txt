@@ -1,8 +1,23 @@
-if(LAYOUTFUZZ_ENGINE)
-  layoutfuzz_library(layoutfuzz_targets FOLDERS . LINKS layoutfuzz_oracles)
-  if(LAYOUTFUZZ_PYTHON)
-    layoutfuzz_library(layoutfuzz_python_targets FOLDERS python
-                       LINKS layoutfuzz_targets Python::Module "${LAYOUTFUZZ_TORCH_LIB}/libtorch_python.so")
-    target_compile_options(layoutfuzz_python_targets PRIVATE -fvisibility=hidden)
-  endif()
+if(NOT LAYOUTFUZZ_ENGINE)
+  return()
+endif()
+
+# The C interface. DLPack's header is PyTorch's own copy, so that a kernel library needs no other.
+set(interface_dir "${PROJECT_BINARY_DIR}/include")
+configure_file(library/include/layoutfuzz/kernel.h "${interface_dir}/layoutfuzz/kernel.h" COPYONLY)
+configure_file("${LAYOUTFUZZ_TORCH_LIB}/../include/ATen/dlpack.h" "${interface_dir}/layoutfuzz/dlpack.h" COPYONLY)
+add_library(layoutfuzz_kernel INTERFACE)
+target_include_directories(layoutfuzz_kernel SYSTEM INTERFACE "$<BUILD_INTERFACE:${interface_dir}>")
+include("${PROJECT_SOURCE_DIR}/cmake/Package.cmake")
+
+layoutfuzz_library(layoutfuzz_targets FOLDERS . library LINKS layoutfuzz_oracles)
+target_link_libraries(layoutfuzz_targets PRIVATE layoutfuzz_kernel)
+if(LAYOUTFUZZ_PYTHON)
+  layoutfuzz_library(layoutfuzz_python_targets FOLDERS python
+                     LINKS layoutfuzz_targets Python::Module "${LAYOUTFUZZ_TORCH_LIB}/libtorch_python.so")
+  target_compile_options(layoutfuzz_python_targets PRIVATE -fvisibility=hidden)
+endif()
+
+if(CUDAToolkit_NVCC_EXECUTABLE AND LAYOUTFUZZ_CUDA)
+  add_subdirectory(kernels)
 endif()

@@ -7,12 +7,14 @@
 
 #include "generators/json.h"
 #include "generators/text.h"
+#include "targets/library/library_target.h"
 #include "targets/native.h"
 
 namespace layoutfuzz {
 
 std::unique_ptr<Target> Host::load(const std::string& target) {
   if (target == "aten") return make_native_target();
+  if (target.starts_with("lib:")) return load_library_target(target);
   if (target == "flaggems" || target.starts_with("py:")) {
     throw CannotTest("the target '" + target +
                      "' needs Python, and this layoutfuzz was built without it");

@@ -3,6 +3,7 @@
 #include <ATen/Parallel.h>
 #include <c10/util/Exception.h>
 
+#include "harness/worker/benchmark.h"
 #include "harness/worker/search_loop.h"
 #include "harness/worker/workbench.h"
 #include "targets/native.h"
@@ -22,6 +23,10 @@ class Server {
   Json answer(const Json& request) {
     const std::string action = request.at("action");
     if (action == "describe") return describe(request.at("base_names"));
+    if (action == "bench") {
+      if (!benchmark_) benchmark_ = make_benchmark(bench_, request.at("plan"));
+      return benchmark_->measure(request.at("layout"));
+    }
     std::unique_ptr<Engine>& engine = engines_[request.at("op")];
     if (request.contains("definition")) engine = bench_.make_engine(request["definition"]);
     if (action == "search") return search(*engine, bench_.board, search_request_from_json(request));
@@ -38,8 +43,14 @@ class Server {
   }
 
  private:
-  Json describe(const std::vector<std::string>& base_names) const {
+  Json describe(std::vector<std::string> base_names) const {
+    const Json specs = parse_json(bench_.traits.specs);
+    for (const Json& spec : specs) {
+      for (const std::string& name : word_list(spec.at("ops")))
+        base_names.push_back(qualified_name(name.substr(0, name.find('.'))));
+    }
     Json reply{{"schemas", Json::array()},
+               {"specs", specs},
                {"environment", bench_.host.environment()},
                {"is_interpreted", bench_.traits.is_interpreted},
                {"compiles", bench_.traits.compiles}};
@@ -51,6 +62,7 @@ class Server {
 
   Workbench& bench_;
   std::map<std::string, std::unique_ptr<Engine>> engines_;
+  std::unique_ptr<Benchmark> benchmark_;  // A worker serves one plan.
 };
 
 }  // namespace

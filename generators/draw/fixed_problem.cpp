@@ -1,0 +1,86 @@
+#include "generators/draw/fixed_problem.h"
+
+#include <algorithm>
+
+#include "generators/draw/layouts.h"
+#include "generators/errors.h"
+#include "generators/text.h"
+
+namespace layoutfuzz {
+namespace {
+
+constexpr std::int64_t kMaxElements = 1 << 29;
+
+Layout layout_of_class(const Dims& sizes, LayoutClass layout_class) {
+  // Rows are what is usually broadcast.
+  Layout layout = typical_layout(sizes, layout_class, layout_class == LayoutClass::kZeroStride);
+  if (layout_class == LayoutClass::kMisaligned) layout.offset = 1;
+  if (layout_class == LayoutClass::kChannelsLast && sizes.size() == 4)
+    layout.strides = {sizes[1] * sizes[2] * sizes[3], 1, sizes[3] * sizes[1], sizes[1]};
+  return layout;
+}
+
+}  // namespace
+
+Problem fixed_problem(const Operator& op, const Dims& shape, DType dtype,
+                      const std::map<std::string, std::string>& given) {
+  if (op.needs_completion())
+    throw InputError(op.name() + " cannot be timed: its arguments depend on another call's results");
+  if (std::ranges::count(op.dtypes, dtype) == 0)
+    throw InputError(concat("--dtype: ", op.name(), " does not take ", name_of(dtype)));
+  const auto first = std::ranges::find_if(
+      op.draw_order, [&](std::size_t index) { return op.schema.parameters[index].is_tensor(); });
+  if (first == op.draw_order.end()) throw InputError(op.name() + " has no tensor argument");
+  const Parameter& leading = op.schema.parameters[*first];
+  Wishes wishes{{leading.name, leading.is_list() ? Value(Value::List{shape, shape}) : shape}};
+
+  ChoiceSource simplest = ChoiceSource::simplest();
+  const DrawLimits limits{.elements = kMaxElements, .dtypes = {dtype}};
+  for (const auto& [name, text] : given) {
+    if (op.schema.find(name) == nullptr)
+      throw InputError(concat("--set: ", op.name(), " has no argument '", name, "'"));
+    const Expression expression = parse_expression(text);
+    check_names(op, expression);
+    wishes[name] = Evaluator(op, simplest, limits, wishes).evaluate(expression);
+  }
+  const Wishes demanded = wishes;
+  const Parameter* dim = op.schema.find("dim");
+  if (dim != nullptr && !dim->is_list()) wishes.emplace("dim", -1);
+
+  Evaluator evaluator(op, simplest, limits, wishes);
+  std::optional<Problem> problem = evaluate_problem(evaluator, kMaxElements);
+  if (!problem) {
+    throw InputError(concat(op.name(), " cannot take the shape ", format_dims(shape),
+                            ": it is too large, or breaks a requirement of the spec"));
+  }
+  for (const auto& [name, wish] : demanded) {
+    const Value granted = evaluator.lookup(name);
+    if (granted == wish) continue;
+    throw InputError(concat("the spec of ", op.name(), " does not allow ", name, " = ", wish.repr(),
+                            "; the nearest is ", granted.repr()));
+  }
+  return std::move(*problem);
+}
+
+void fill_values(Problem& problem) {
+  for (std::size_t i = 0; i < problem.call.tensors.size(); ++i) {
+    Tensor& tensor = problem.call.tensors[i];
+    tensor.values =
+        draw_values(tensor.dtype, tensor.layout.sizes, problem.rules[i], ValueStyle::kDistinct, i);
+  }
+}
+
+std::optional<Call> in_layout_class(Problem problem, LayoutClass layout_class) {
+  Call& call = problem.call;
+  for (std::size_t i = 0; i < call.tensors.size(); ++i) {
+    Layout& layout = call.tensors[i].layout;
+    if (problem.spec_of(i).role == Role::kOutput) continue;
+    layout = layout_of_class(layout.sizes, layout_class);
+    if (!problem.admits_layout(i)) layout = Layout::packed(layout.sizes);
+  }
+  settle(call);
+  if ((classify(call) & set_of(layout_class)) == 0) return std::nullopt;
+  return std::move(call);
+}
+
+}  // namespace layoutfuzz

@@ -1,0 +1,20 @@
+// The worker's side of `bench`: checks one problem in one layout class, and only then times it.
+#pragma once
+
+#include <memory>
+
+#include "harness/worker/workbench.h"
+
+namespace layoutfuzz {
+
+class Benchmark {
+ public:
+  virtual ~Benchmark() = default;
+  // A row of bench.json; empty when the problem cannot have the class.
+  virtual Json measure(const std::string& layout_class) = 0;
+};
+
+// `plan` has the operator's "definition", and "shape", "dtype", "set", "against" and "repeats".
+std::unique_ptr<Benchmark> make_benchmark(Workbench& bench, const Json& plan);
+
+}  // namespace layoutfuzz

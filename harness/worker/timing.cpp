@@ -1,0 +1,47 @@
+#include "harness/worker/timing.h"
+
+#include <ATen/ops/ones.h>
+#include <c10/core/Event.h>
+#include <c10/core/impl/VirtualGuardImpl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+
+namespace layoutfuzz {
+namespace {
+
+// Several times any GPU's L2. Reading it also keeps the device busy while the host queues the timed
+// work, so that the latency of a launch is not counted.
+constexpr std::int64_t kDeviceEvictorBytes = std::int64_t{1} << 30;
+
+std::int64_t evictor_bytes(c10::Device device) {
+  if (!device.is_cpu()) return kDeviceEvictorBytes;
+  return std::clamp<std::int64_t>(2 * sysconf(_SC_LEVEL3_CACHE_SIZE), 32 << 20, 256 << 20);
+}
+
+}  // namespace
+
+Timer::Timer(c10::Device device)
+    : device_(device),
+      evictor_(at::ones({evictor_bytes(device) / 4}, at::TensorOptions(device).dtype(at::kFloat))) {}
+
+double Timer::seconds(const std::function<void()>& work) const {
+  // By reading: written lines would be flushed at the expense of the timed work.
+  const at::Tensor unused = evictor_.sum();
+  if (device_.is_cpu()) {
+    const auto start = std::chrono::steady_clock::now();
+    work();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  }
+  const c10::Stream stream = c10::impl::VirtualGuardImpl(device_.type()).getStream(device_);
+  c10::Event start(device_.type(), c10::EventFlag::BACKEND_DEFAULT);
+  c10::Event end(device_.type(), c10::EventFlag::BACKEND_DEFAULT);
+  start.record(stream);
+  work();
+  end.record(stream);
+  end.synchronize();
+  return start.elapsedTime(end) / 1000;
+}
+
+}  // namespace layoutfuzz

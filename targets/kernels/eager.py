@@ -1,0 +1,9 @@
+"""layoutfuzz::relu_permute in eager PyTorch: the baseline that the fused kernels are timed beside."""
+
+import torch
+
+
+def relu_permute(x0, x1, axes, copy):
+    y = (x0 if x1 is None else x0 + x1).contiguous().permute(axes)
+    y = y.contiguous() if copy else y
+    return torch.where(y > 0, y, 0)

@@ -1,0 +1,174 @@
+#include "targets/library/dlpack_kernel.h"
+
+#include <ATen/ops/empty_strided.h>
+
+#include <algorithm>
+#include <array>
+#include <deque>
+
+#include "generators/text.h"
+
+namespace layoutfuzz {
+namespace {
+
+using How = Ending::How;
+
+// In the order of DType.
+constexpr std::array<DLDataTypeCode, kDTypeCount> kCodes{
+    kDLFloat,   kDLFloat,   kDLFloat,   kDLBfloat,        kDLInt,
+    kDLInt,     kDLInt,     kDLInt,     kDLUInt,          kDLBool,
+    kDLComplex, kDLComplex, kDLComplex, kDLFloat8_e4m3fn, kDLFloat8_e5m2};
+
+DLDataType to_dlpack(DType dtype) {
+  return {static_cast<std::uint8_t>(kCodes[static_cast<std::size_t>(dtype)]),
+          static_cast<std::uint8_t>(8 * element_bytes(dtype)), 1};
+}
+
+DType from_dlpack(DLDataType type) {
+  for (int index = 0; index < kDTypeCount; ++index) {
+    const DLDataType known = to_dlpack(static_cast<DType>(index));
+    if (known.code == type.code && known.bits == type.bits && known.lanes == type.lanes)
+      return static_cast<DType>(index);
+  }
+  throw std::invalid_argument(concat("no dtype has code ", int{type.code}, ", ", int{type.bits},
+                                     " bits and ", type.lanes, " lanes"));
+}
+
+DLDevice to_dlpack(c10::Device device) {
+  const DLDeviceType type = device.is_cpu()    ? kDLCPU
+                            : device.is_cuda() ? kDLCUDA
+                            : device.is_xpu()  ? kDLOneAPI
+                                               : kDLExtDev;
+  return {type, std::max<std::int32_t>(device.index(), 0)};
+}
+
+class DlpackKernel final : public Kernel {
+ public:
+  explicit DlpackKernel(const LfKernel& entry) : entry_(entry) {}
+
+  Ending call(const Call& call, const Tensors& tensors, c10::Device device,
+              Tensors& returned) override {
+    if (std::ranges::any_of(call.tensors, [](const Tensor& one) { return one.conj || one.neg; }))
+      return {How::kCannotRun, "DLPack cannot carry a conj or neg bit"};
+    device_ = device;
+    returned_ = &returned;
+    views_.clear();
+    lists_.clear();
+    message_.clear();
+    misuse_.clear();
+    std::vector<LfValue> arguments;
+    for (const Argument& argument : call.arguments)
+      arguments.push_back(convert(argument.value, tensors));
+    LfCall frame{.args = arguments.data(),
+                 .arg_count = std::ssize(arguments),
+                 .device = to_dlpack(device),
+                 .stream = nullptr,  // The stream that guarded memory is ordered with.
+                 .context = entry_.context,
+                 .add_result = add_result,
+                 .set_message = set_message,
+                 .host = this};
+    try {
+      return ending_of(entry_.run(&frame));
+    } catch (const std::exception& error) {
+      return {How::kRaised, error.what()};
+    } catch (...) {
+      return {How::kRaised, "the kernel threw something other than a std::exception"};
+    }
+  }
+
+ private:
+  // A kernel gets copies of the sizes and strides, so that it cannot corrupt the tensor's own.
+  struct View {
+    DLTensor tensor;
+    std::array<std::int64_t, kMaxRank> sizes;
+    std::array<std::int64_t, kMaxRank> strides;
+  };
+
+  Ending ending_of(LfStatus status) const {
+    if (!misuse_.empty()) return {How::kRaised, misuse_};
+    if (status == LF_OK) return {};
+    return {status == LF_DECLINED ? How::kDeclined : How::kRaised,
+            message_.empty() ? concat("the kernel returned status ", static_cast<int>(status))
+                             : message_};
+  }
+
+  DLTensor* view_of(const at::Tensor& tensor) {
+    View& view = views_.emplace_back();
+    std::ranges::copy(tensor.sizes(), view.sizes.begin());
+    std::ranges::copy(tensor.strides(), view.strides.begin());
+    view.tensor = {.data = tensor.data_ptr(),
+                   .device = to_dlpack(device_),
+                   .ndim = static_cast<std::int32_t>(tensor.dim()),
+                   .dtype = to_dlpack(*from_scalar_type(tensor.scalar_type())),
+                   .shape = view.sizes.data(),
+                   .strides = view.strides.data(),
+                   .byte_offset = 0};
+    return &view.tensor;
+  }
+
+  LfValue convert(const Value& value, const Tensors& tensors) {
+    if (const auto* tensor = value.get_if<TensorRef>())
+      return {.kind = LF_TENSOR, .tensor = view_of(tensors[tensor->index])};
+    if (const auto* flag = value.get_if<bool>())
+      return {.kind = LF_BOOL, .integer = *flag, .real = *flag ? 1.0 : 0.0};
+    if (value.is<std::int64_t>())
+      return {.kind = LF_INT, .integer = value.integer(), .real = value.real()};
+    if (value.is<double>()) return {.kind = LF_FLOAT, .real = value.real()};
+    if (const auto* number = value.get_if<Number>())
+      return {.kind = LF_COMPLEX, .real = number->real(), .imaginary = number->imag()};
+    if (value.is<std::string>()) return {.kind = LF_STRING, .text = value.text().c_str()};
+    if (value.is_none()) return {.kind = LF_NONE};
+    std::vector<LfValue>& items = lists_.emplace_back();
+    for (const Value& item : value.list()) items.push_back(convert(item, tensors));
+    return {.kind = LF_LIST, .items = items.data(), .count = std::ssize(items)};
+  }
+
+  DLTensor* allocate(DLDataType type, std::int32_t rank, const std::int64_t* shape,
+                     const std::int64_t* strides) {
+    if (rank == -1) {
+      returned_->emplace_back();
+      return nullptr;
+    }
+    if (rank < 0 || rank > kMaxRank || (rank > 0 && shape == nullptr))
+      throw std::invalid_argument(concat("it needs a shape of at most ", kMaxRank, " dims"));
+    Layout layout = Layout::packed(Dims(shape, shape + rank));
+    if (strides != nullptr) layout.strides.assign(strides, strides + rank);
+    return view_of(returned_->emplace_back(at::empty_strided(
+        layout.sizes, layout.strides,
+        at::TensorOptions(device_).dtype(to_scalar_type(from_dlpack(type))))));
+  }
+
+  // No exception may cross the kernel's frames, which may be C.
+  static DLTensor* add_result(LfCall* frame, DLDataType type, std::int32_t rank,
+                              const std::int64_t* shape, const std::int64_t* strides) noexcept {
+    auto& self = *static_cast<DlpackKernel*>(frame->host);
+    try {
+      return self.allocate(type, rank, shape, strides);
+    } catch (const std::exception& error) {
+      const std::string_view cause = error.what();
+      self.misuse_ = concat("lf_result failed: ", cause.substr(0, cause.find('\n')));
+      std::fprintf(stderr, "%s\n", self.misuse_.c_str());  // In case the kernel now crashes.
+      return nullptr;
+    }
+  }
+
+  static void set_message(LfCall* frame, const char* text) noexcept {
+    static_cast<DlpackKernel*>(frame->host)->message_ = text == nullptr ? "" : text;
+  }
+
+  LfKernel entry_;
+  c10::Device device_ = c10::kCPU;
+  Tensors* returned_ = nullptr;
+  std::deque<View> views_;
+  std::deque<std::vector<LfValue>> lists_;
+  std::string message_;
+  std::string misuse_;
+};
+
+}  // namespace
+
+std::unique_ptr<Kernel> make_dlpack_kernel(const LfKernel& entry) {
+  return std::make_unique<DlpackKernel>(entry);
+}
+
+}  // namespace layoutfuzz
