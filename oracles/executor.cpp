@@ -82,7 +82,8 @@ void Executor::collect(const Operator& op, const Call& call, Observation& observ
       returned_.size() == 1 && !returned_[0].defined() && op.schema.returns.empty();
   for (std::size_t i = 0; i < returned_.size() && !returns_nothing; ++i) {
     const auto is_written_view = [&](const Tensor& tensor) {
-      return op.arguments[tensor.argument].role != Role::kInput &&
+      const Role role = op.arguments[tensor.argument].role;
+      return (role == Role::kInOut || role == Role::kOutput) &&
              returned_[i].is_same(views_[&tensor - call.tensors.data()]);
     };
     if (returns_written_argument(op, i) || std::ranges::any_of(call.tensors, is_written_view))

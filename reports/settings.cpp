@@ -18,6 +18,8 @@ double non_negative(const std::string& text) {
   return number;
 }
 
+}  // namespace
+
 OperatorTolerance tolerance_from_json(const Json& json) {
   refuse_unknown_keys(json, {"op", "dtype", "rtol", "atol"});
   OperatorTolerance entry{
@@ -30,8 +32,6 @@ OperatorTolerance tolerance_from_json(const Json& json) {
   return entry;
 }
 
-}  // namespace
-
 Json to_json(const Settings& settings) {
   Json json{
       {"target", settings.target},   {"device", settings.device},
@@ -43,6 +43,9 @@ Json to_json(const Settings& settings) {
         Json{{"op", op}, {"rtol", tolerance.relative}, {"atol", tolerance.absolute}});
     if (tolerance.dtype) entry["dtype"] = name_of(*tolerance.dtype);
   }
+  if (!settings.env.empty()) json["env"] = settings.env;
+  if (!settings.native.imports.empty()) json["native_imports"] = settings.native.imports;
+  if (!settings.native.env.empty()) json["native_env"] = settings.native.env;
   return json;
 }
 
@@ -57,6 +60,9 @@ Settings settings_from_json(const Json& json) {
   settings.strict = optional_as(json, "strict", false);
   settings.native_autotune = optional_as<std::string>(json, "autotune", "pinned") == "native";
   settings.imports = optional_as(json, "imports", settings.imports);
+  settings.env = optional_as(json, "env", settings.env);
+  settings.native.imports = optional_as(json, "native_imports", settings.native.imports);
+  settings.native.env = optional_as(json, "native_env", settings.native.env);
   for (const Json& entry : json.value("tolerances", Json::array())) {
     settings.tolerances.push_back(within("tolerances", [&] { return tolerance_from_json(entry); }));
   }

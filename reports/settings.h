@@ -16,6 +16,14 @@ struct OperatorTolerance {
   Tolerance tolerance;
 };
 
+// How a worker's process is set up before it imports PyTorch.
+struct Route {
+  std::vector<std::string> imports;
+  std::map<std::string, std::string> env;
+
+  bool empty() const { return imports.empty() && env.empty(); }
+};
+
 struct Settings {
   std::string target;
   std::string device = "cpu";
@@ -25,11 +33,15 @@ struct Settings {
   bool native_autotune = false;
   std::vector<std::string> imports;           // Python modules, imported in order before torch.
   std::vector<OperatorTolerance> tolerances;  // The last that matches holds.
+  std::map<std::string, std::string> env;     // Added to the workers' environment.
+  Route native;  // What differs in the process that runs a vendor's native kernels.
 };
 
 Json to_json(const Settings& settings);
 Settings settings_from_json(const Json& json);
 
+// {"op", "dtype", "rtol", "atol"}
+OperatorTolerance tolerance_from_json(const Json& json);
 // "[OP[:DTYPE]=]RTOL[,ATOL]"
 OperatorTolerance parse_tolerance(const std::string& text);
 // "30s", "500ms", "10m", "8h", or plain seconds.

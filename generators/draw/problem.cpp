@@ -106,7 +106,7 @@ Value move_tensors(const Value& value, const Call& given, Call& call) {
 }  // namespace
 
 bool Problem::may_overlap(std::size_t tensor) const {
-  return !is_written(tensor) && !rules[tensor].links_elements() &&
+  return (!is_written(tensor) || spec_of(tensor).may_overlap) && !rules[tensor].links_elements() &&
          spec_of(tensor).derived_from.empty();
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "generators/spec/backward.h"
 #include "generators/spec/bundled_specs.h"
 #include "generators/spec/operator.h"
 #include "generators/text.h"
@@ -100,7 +101,13 @@ void Catalog::define(const std::string& name, const Entry& entry, Json definitio
   definition["spec"] = entry.spec;
   definition["bundled"] = entry.is_bundled;
   // Bundled specs are checked by the tests, which keeps start-up short.
-  if (!entry.is_bundled) within(entry.source + ": " + name, [&] { make_operator(definition); });
+  if (!entry.is_bundled) {
+    within(entry.source + ": " + name, [&] {
+      make_operator(definition);
+      if (const auto backward = derive_backward(definition))
+        definitions_[backward_name(name)] = *backward;
+    });
+  }
   definitions_[name] = std::move(definition);
 }
 

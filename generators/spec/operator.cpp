@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "generators/case/case_json.h"
 #include "generators/json.h"
@@ -13,7 +14,8 @@ namespace {
 
 Expression expression_from(const Json& json) {
   if (json.is_string()) return parse_expression(json.get<std::string>());
-  if (!json.is_array()) return Expression::constant(value_from_json(json));
+  if (!json.is_array() || std::ranges::all_of(json, &Json::is_number))
+    return Expression::constant(value_from_json(json));
   Expression list{.kind = Expression::Kind::kList};
   for (const Json& item : json) {
     list.operands.push_back(
@@ -39,20 +41,56 @@ std::vector<std::string> clauses_from(const Json& json) {
 }
 
 // A custom operator's tensors are the arguments written as shapes.
-bool is_tensor_spec(const Json& json) {
-  if (json.is_object()) return json.contains("shape");
-  const std::string text = json.is_string() ? json.get<std::string>() : "";
-  return json.is_array() || text.starts_with('[') || text.starts_with("shape(") ||
-         text.starts_with("broadcast");
+bool is_shape(const Expression& expression, const std::set<std::string>& tensors) {
+  using enum Expression::Kind;
+  const std::string& name = expression.name;
+  const std::vector<Expression>& operands = expression.operands;
+  const auto is_one = [&](const Expression& operand) { return is_shape(operand, tensors); };
+  switch (expression.kind) {
+    case kList:
+    case kComprehension:
+      return true;
+    case kName:
+      return tensors.contains(name);
+    case kSlice:
+      return is_one(operands[0]);
+    case kConditional:
+      return is_one(operands[1]) || is_one(operands[2]);
+    case kBinary:
+      return (name == "+" || name == "*") && std::ranges::any_of(operands, is_one);
+    case kCall:
+      if (name == "shape" || name.starts_with("broadcast")) return true;
+      return (name == "maybe" || name == "one_of" || name == "replace" || name == "remove" ||
+              name == "insert") &&
+             std::ranges::any_of(operands, is_one);
+    default:
+      return false;
+  }
+}
+
+std::set<std::string> tensor_arguments(const Json& arguments) {
+  std::set<std::string> tensors;
+  // An argument may take its shape from a later one.
+  for (std::size_t before = SIZE_MAX; before != tensors.size();) {
+    before = tensors.size();
+    for (const auto& item : arguments.items()) {
+      const Json& json = item.value();
+      const bool is_tensor = within("args." + item.key(), [&] {
+        if (json.is_string()) return is_shape(expression_from(json), tensors);
+        return json.is_array() || (json.is_object() && !json.contains("value"));
+      });
+      if (is_tensor) tensors.insert(item.key());
+    }
+  }
+  return tensors;
 }
 
 Schema schema_from_spec(const std::string& name, const Json& arguments) {
   Schema schema{.name = name};
+  const std::set<std::string> tensors = tensor_arguments(arguments);
   for (const auto& item : arguments.items()) {
     const Json& json = item.value();
-    const bool tensor = is_tensor_spec(json) ||
-                        (json.is_string() && schema.find(json.get<std::string>()) != nullptr &&
-                         schema.find(json.get<std::string>())->is_tensor());
+    const bool tensor = tensors.contains(item.key());
     const bool is_list = json.is_object() && optional_as(json, "list", false);
     schema.parameters.push_back(
         {.name = item.key(),
@@ -69,7 +107,7 @@ class SpecReader {
   explicit SpecReader(const Json& definition) : spec_(required(definition, "spec")) {
     refuse_unknown_keys(spec_, {"ops", "args", "let", "require", "dtypes", "in_place_dtypes",
                                 "results", "arithmetic", "max_elements", "constant", "may_alias",
-                                "layout", "reference", "skip", "backward"});
+                                "layout", "reference", "skip", "backward", "neg_bit"});
     if (!spec_.value("args", Json::object()).is_object())
       throw InputError("args: expected an object");
     op_.dispatched = definition.contains("schema");
@@ -82,8 +120,7 @@ class SpecReader {
   }
 
   Operator read() {
-    const bool has_native = op_.dispatched && op_.name().starts_with("aten::");
-    op_.reference = optional_as<std::string>(spec_, "reference", has_native ? "" : "self");
+    read_reference();
     op_.constant = optional_as(spec_, "constant", false);
     op_.arithmetic =
         enum_from(spec_, "arithmetic", std::array{"rounded", "exact", "matmul"}, op_.arithmetic);
@@ -121,6 +158,17 @@ class SpecReader {
     return object.contains(key) ? checked(key, object[key]) : Expression();
   }
 
+  void read_reference() {
+    const bool is_aten = op_.dispatched && op_.name().starts_with("aten::");
+    const auto name = optional_as<std::string>(spec_, "reference", is_aten ? "cpu" : "self");
+    const bool is_native = name == "cpu" || name == "aten";
+    if (is_native && !op_.dispatched)
+      throw InputError("reference: PyTorch has no " + op_.name() + "; write py:FILE.py:NAME");
+    if (!is_native && name != "self" && name.find(':') == std::string::npos)
+      throw InputError("reference: '" + name + "' should read py:FILE.py:NAME, self or cpu");
+    op_.reference = name == "cpu" ? "" : name;
+  }
+
   void read_dtypes() {
     const std::string key =
         op_.in_place && spec_.contains("in_place_dtypes") ? "in_place_dtypes" : "dtypes";
@@ -152,7 +200,8 @@ class SpecReader {
       } else if (!spec_.contains("ops") || word_list(spec_["ops"]).size() == 1) {
         // In a family, an argument need not belong to every member.
         throw InputError(concat("args: ", op_.name(), " has no argument '", item.key(), "'",
-                                did_you_mean(item.key(), names), " (it takes ", join(names), ")"));
+                                did_you_mean(item.key(), names), " (it takes ", join(names),
+                                "; an operator of your own is named custom::NAME)"));
       }
     }
     for (std::size_t i = 0; i < parameters.size(); ++i) {
@@ -178,13 +227,17 @@ class SpecReader {
     const std::string key = parameter.is_tensor() ? "shape" : "value";
     const Json json = written.is_object() ? written : Json{{key, written}};
     ArgumentSpec argument;
-    if (!parameter.is_tensor()) refuse_unknown_keys(json, {"value", "keyword"});
-    argument.value = checked(key, required(json, key));
-    if (!parameter.is_tensor()) return argument;
+    if (!parameter.is_tensor()) {
+      refuse_unknown_keys(json, {"value", "keyword"});
+      argument.value = checked(key, required(json, key));
+      return argument;
+    }
 
     refuse_unknown_keys(json, {"shape", "dtype", "min", "max", "below", "choices", "values",
                                "unique", "unique_along", "sorted", "nonzero", "finite", "role",
-                               "layout", "from", "from_result", "list", "keyword"});
+                               "layout", "from", "from_result", "list", "keyword", "may_overlap"});
+    argument.value = checked(key, required(json, key));
+    argument.may_overlap = optional_as(json, "may_overlap", false);
     argument.dtype = json.contains("dtype") ? member(json, "dtype") : parse_expression("T");
     argument.min = member(json, "min");
     argument.max = member(json, "max");
@@ -205,6 +258,8 @@ class SpecReader {
     if (json.contains("from"))
       argument.derived_from = qualified_name(required_as<std::string>(json, "from"));
     argument.derived_result = optional_as<std::size_t>(json, "from_result", 0);
+    // The dispatcher resolves this bit for its operators, so plain kernels are not written for it.
+    if (!optional_as(spec_, "neg_bit", op_.dispatched)) argument.contract.forbidden |= set_of(kNeg);
     for (const Json* owner : {&spec_, &json}) {
       within("layout", [&] {
         for (const std::string& clause : clauses_from(owner->value("layout", Json::array())))

@@ -33,6 +33,7 @@ struct ArgumentSpec {
   bool nonzero = false;
   bool finite = false;
   Role role = Role::kInput;
+  bool may_overlap = false;  // Although it is written.
   LayoutContract contract;
   // Values that another operator computes from the arguments of the same names.
   std::string derived_from;

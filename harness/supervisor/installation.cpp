@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "generators/json.h"
+#include "generators/text.h"
 
 namespace layoutfuzz {
 
@@ -13,6 +14,7 @@ Command worker_command(const Settings& settings) {
   Command command{.variables = {{"OMP_NUM_THREADS", std::to_string(settings.threads)},
                                 {"MKL_NUM_THREADS", std::to_string(settings.threads)},
                                 {"OPENBLAS_NUM_THREADS", "1"}}};
+  for (const auto& [name, value] : settings.env) command.variables[name] = value;
   const std::string built_for = LAYOUTFUZZ_BUILD_PYTHON;
   if (built_for.empty()) {
     command.words = {bin / "layoutfuzz-worker"};
@@ -24,11 +26,10 @@ Command worker_command(const Settings& settings) {
                              : fs::exists(built_for)       ? built_for
                                                            : "python3";
   const fs::path in_build_tree = bin.parent_path() / "python";
-  if (fs::exists(in_build_tree / "layoutfuzz")) {
-    const char* path = std::getenv("PYTHONPATH");
-    command.variables["PYTHONPATH"] =
-        in_build_tree.string() + (path == nullptr ? "" : std::string(":") + path);
-  }
+  const char* inherited = std::getenv("PYTHONPATH");
+  std::string& path = command.variables["PYTHONPATH"];
+  if (fs::exists(in_build_tree / "layoutfuzz")) path = in_build_tree.string() + ":" + path;
+  path = join(split(concat(path, ":", inherited == nullptr ? "" : inherited), ":"), ":");
   command.words = {python, "-u", "-m", "layoutfuzz._worker", dump_json(to_json(settings))};
   return command;
 }

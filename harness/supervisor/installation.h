@@ -11,7 +11,7 @@ namespace layoutfuzz {
 
 struct Command {
   std::vector<std::string> words;
-  std::map<std::string, std::string> variables;  // Added to the environment.
+  std::map<std::string, std::string> variables;  // Added to the environment; "" removes one.
 };
 
 // The user's own Python where the build has the package, else layoutfuzz-worker. The program finds

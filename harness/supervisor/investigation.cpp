@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "generators/text.h"
+#include "harness/supervisor/native_route.h"
 #include "harness/supervisor/stopwatch.h"
 
 namespace layoutfuzz {
@@ -210,7 +211,8 @@ class Investigation {
 Conclusion investigate(Runner& runner, const Subject& subject, const Lead& lead,
                        std::int64_t budget,
                        const std::function<bool(const Reproducer&)>& is_known) {
-  return Investigation(runner, subject, lead, budget).run(is_known);
+  return ask_native_route(runner.launcher(), subject,
+                          Investigation(runner, subject, lead, budget).run(is_known));
 }
 
 Kind leading_family(const Verdict& verdict) {

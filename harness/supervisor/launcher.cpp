@@ -29,8 +29,19 @@ std::vector<std::string> environment_with(const std::map<std::string, std::strin
     if (!added.contains(std::string(*entry, std::strcspn(*entry, "="))))
       entries.emplace_back(*entry);
   }
-  for (const auto& [name, value] : added) entries.push_back(concat(name, "=", value));
+  for (const auto& [name, value] : added) {
+    if (!value.empty()) entries.push_back(concat(name, "=", value));
+  }
   return entries;
+}
+
+Settings on_native_route(Settings settings) {
+  const Route route = std::exchange(settings.native, {});
+  settings.target = "aten";
+  settings.strict = false;
+  if (!route.imports.empty()) settings.imports = route.imports;
+  for (const auto& [name, value] : route.env) settings.env[name] = value;
+  return settings;
 }
 
 }  // namespace
@@ -110,6 +121,12 @@ Launcher::Launcher(Settings settings, const Command& wrapper)
   command_.words.insert(command_.words.begin(), wrapper.words.begin(), wrapper.words.end());
   command_.variables.insert(wrapper.variables.begin(), wrapper.variables.end());
   parent_ = std::make_shared<ParentProcess>(command_);
+  if (settings_.native.empty()) return;
+  try {
+    native_route_ = std::make_unique<Launcher>(on_native_route(settings_));
+  } catch (const CannotTest& error) {
+    throw CannotTest(concat("the native route: ", error.what()));
+  }
 }
 
 std::unique_ptr<WorkerProcess> Launcher::launch(const std::string& device) {

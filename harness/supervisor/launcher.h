@@ -44,12 +44,15 @@ class Launcher {
   const Settings& settings() const { return settings_; }
   // On `device`, or else the settings' own.
   std::unique_ptr<WorkerProcess> launch(const std::string& device = "");
+  // Starts workers for the vendor's native kernels. Null unless the settings describe that route.
+  Launcher* native_route() { return native_route_.get(); }
 
  private:
   Settings settings_;
   Command command_;
   std::mutex mutex_;
   std::shared_ptr<ParentProcess> parent_;
+  std::unique_ptr<Launcher> native_route_;
 };
 
 }  // namespace layoutfuzz

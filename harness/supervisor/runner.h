@@ -42,6 +42,7 @@ class Runner {
       : launcher_(launcher), device_(std::move(device)) {}
 
   const Settings& settings() const { return launcher_.settings(); }
+  Launcher& launcher() { return launcher_; }
   Json describe(const std::vector<std::string>& base_names);
   SearchResult search(const Subject& subject, const SearchRequest& request);
   std::optional<Json> draw(const Subject& subject, const DrawSettings& settings,

@@ -2,3 +2,18 @@
 
 Importing this package must not import torch: some backends have to be imported first.
 """
+
+from layoutfuzz._api import Options, check, check_call, fuzz
+from layoutfuzz._results import CannotTestError, Finding, FindingsError, Report, UsageError
+
+__all__ = [
+    "CannotTestError",
+    "Finding",
+    "FindingsError",
+    "Options",
+    "Report",
+    "UsageError",
+    "check",
+    "check_call",
+    "fuzz",
+]

@@ -14,16 +14,23 @@ from layoutfuzz._refusal import Ending, classify, user_traceback
 Reply = tuple[Ending, list[torch.Tensor | None], str, str]
 
 
-def _flatten(result: Any, into: list[torch.Tensor | None]) -> None:
+def flatten(result: Any, into: list[torch.Tensor | None]) -> None:
     if result is None or isinstance(result, torch.Tensor):
         into.append(result)
     elif isinstance(result, (tuple, list)):
         for item in result:
-            _flatten(item, into)
+            flatten(item, into)
     elif isinstance(result, (bool, int, float, complex)):
         into.append(torch.tensor(result, dtype=torch.float64 if type(result) is float else None))
     else:
         raise TypeError(f"the kernel returned a {type(result).__name__}, not a tensor")
+
+
+def synchronize(device: str) -> None:
+    """The backend's own; one that has none runs its kernels synchronously."""
+    backend = torch.get_device_module(device)
+    if hasattr(backend, "synchronize"):
+        backend.synchronize()
 
 
 def _signature(function: Callable[..., Any]) -> inspect.Signature | None:
@@ -43,7 +50,8 @@ class Caller:
         self._schema = schema
         self._as_dispatcher = as_dispatcher
         self._parameters: list[dict[str, Any]] = schema["parameters"]
-        self._positional = sum(not p.get("keyword_only") for p in self._parameters)
+        by_keyword = [bool(p.get("keyword_only")) for p in self._parameters]
+        self._positional = [*by_keyword, True].index(True)
         self._keywords = [p["name"] for p in self._parameters[self._positional :]]
         self._named_constants = [
             index
@@ -106,15 +114,18 @@ class Caller:
                 return Ending.DECLINED, [], f"the kernel does not take ({', '.join(given)})", ""
         return self._call(args, kwargs, device, tuning)
 
+    def _invoke(self, args: list[Any], kwargs: dict[str, Any]) -> Any:
+        return self._function(*args, **kwargs)
+
     def _call(self, args: list[Any], kwargs: dict[str, Any], device: str, tuning: int) -> Reply:
         _launches.state.begin_call(tuning)
         results: list[torch.Tensor | None] = []
         try:
-            _flatten(self._function(*args, **kwargs), results)
+            flatten(self._invoke(args, kwargs), results)
             if device != "cpu":  # The kernel may have used any stream.
-                torch.get_device_module(device).synchronize()
+                synchronize(device)
         except (Exception, SystemExit) as error:
-            ending, message = classify(error, lambda: self._function(*args, **kwargs))
+            ending, message = classify(error, lambda: self._invoke(args, kwargs))
             return ending, [], message, user_traceback(error) if ending is Ending.RAISED else ""
         if self._as_dispatcher and _launches.state.launches == 0:
             return Ending.NOT_EXERCISED, results, "no Triton kernel was launched", ""

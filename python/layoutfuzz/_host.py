@@ -11,7 +11,8 @@ from typing import Any
 
 import torch
 
-from layoutfuzz import _environment, _launches
+from layoutfuzz import _caller, _environment, _launches
+from layoutfuzz._backward import BackwardCaller
 from layoutfuzz._caller import Caller
 from layoutfuzz._flaggems import FlagGems
 from layoutfuzz._loading import after_import, load_callable
@@ -29,7 +30,9 @@ class CallableTarget:
         return None
 
     def caller(self, schema: str) -> Caller:
-        return Caller(self.function, json.loads(schema))
+        parsed = json.loads(schema)
+        kind = BackwardCaller if parsed["name"].endswith(".backward") else Caller
+        return kind(self.function, parsed)
 
 
 class Host:
@@ -79,8 +82,13 @@ class Host:
         torch.empty(1, device=device)
 
     def can_fork(self) -> bool:
+        """A vendor's import may start its own device, or CUDA beneath it. Unsure means no."""
         backend = getattr(torch, self._settings["device"].partition(":")[0], None)
-        return self._on_cpu or not getattr(backend, "is_initialized", lambda: False)()
+        is_started = getattr(backend, "is_initialized", lambda: True)() or torch.cuda.is_initialized()
+        return self._on_cpu or not is_started
+
+    def synchronize(self) -> None:
+        _caller.synchronize(self._settings["device"])
 
     def report_progress_to(self, report: Callable[[bool], None]) -> None:
         _launches.state.report_progress = report

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import difflib
 import importlib
 import importlib.abc
@@ -14,6 +15,22 @@ from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import ModuleType
 from typing import Any
+
+
+_files_being_loaded: list[Path] = []
+
+
+class _EnoughLoaded(BaseException):
+    pass
+
+
+def leave_if_loading() -> None:
+    """A script that calls the API at its top level is run again by the worker that loads its
+    kernel. By that call the kernel is defined, and going on would start workers without end."""
+    if _files_being_loaded:
+        raise _EnoughLoaded
+    if os.environ.get("LAYOUTFUZZ_IN_WORKER"):
+        raise RuntimeError("importing it starts a search; move that call into a function")
 
 
 def _explain(name: str, error: BaseException) -> ImportError:
@@ -37,7 +54,12 @@ def _import_file(path: Path) -> ModuleType:
         raise ImportError("it is not a Python file")
     sys.path.insert(0, str(path.parent))  # As for a script, its siblings can be imported.
     sys.modules[name] = module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
+    _files_being_loaded.append(path)
+    try:
+        with contextlib.suppress(_EnoughLoaded):
+            spec.loader.exec_module(module)
+    finally:
+        _files_being_loaded.pop()
     return module
 
 

@@ -32,6 +32,10 @@ class InterpreterLimitError(Exception):
     """Triton's interpreter would not run this launch as a GPU does."""
 
 
+class SpecMismatchError(Exception):
+    """The spec does not describe what the kernel returns."""
+
+
 def _causes(error: BaseException | None) -> Iterator[BaseException]:
     while error is not None:
         yield error
@@ -101,7 +105,7 @@ def classify(error: BaseException, call_again: Callable[[], Any]) -> tuple[Endin
     root, names = causes[-1], {type(cause).__name__ for cause in causes}
     in_triton = "InterpreterError" in names or "CompilationError" in names
     entry = _innermost(root)
-    if isinstance(root, InterpreterLimitError):
+    if isinstance(root, (InterpreterLimitError, SpecMismatchError)):
         return Ending.CANNOT_RUN, str(root)
     if "OutOfResources" in names or isinstance(error, torch.OutOfMemoryError):
         return Ending.CANNOT_RUN, _describe(error)  # An autotuner would pass over this launch too.

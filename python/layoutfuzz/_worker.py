@@ -28,6 +28,7 @@ def _check_torch_version() -> None:
 
 
 def _prepare(settings: dict[str, Any]) -> tuple[Any, Any]:
+    os.environ["LAYOUTFUZZ_IN_WORKER"] = "1"
     if settings["device"] == "cpu":
         os.environ["TRITON_INTERPRET"] = "1"
     for module in settings["imports"]:

@@ -7,6 +7,7 @@
 
 #include "generators/json.h"
 #include "targets/native.h"
+#include "targets/python/vendor_target.h"
 
 namespace layoutfuzz {
 namespace {
@@ -96,13 +97,17 @@ class PythonHost final : public Host {
 
   std::unique_ptr<Target> load(const std::string& target) override {
     py::object loaded = translating_errors([&] { return host_.attr("load")(target); });
-    if (loaded.is_none()) return Host::load(target);
-    return std::make_unique<PythonTarget>(std::move(loaded));
+    std::unique_ptr<Target> found =
+        loaded.is_none() ? Host::load(target) : std::make_unique<PythonTarget>(std::move(loaded));
+    if (!is_vendors_) return found;
+    return on_vendor_device(std::move(found), [this] { host_.attr("synchronize")(); });
   }
 
   c10::Device open_device(const std::string& name) override {
     translating_errors([&] { return host_.attr("open_device")(name); });
-    return Host::open_device(name);
+    const c10::Device device = Host::open_device(name);
+    is_vendors_ = device.is_privateuseone();
+    return device;
   }
 
   Json environment() const override {
@@ -115,6 +120,7 @@ class PythonHost final : public Host {
 
  private:
   py::object host_;
+  bool is_vendors_ = false;
 };
 
 }  // namespace

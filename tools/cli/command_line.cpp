@@ -8,6 +8,7 @@
 #include "generators/text.h"
 #include "reports/environment.h"
 #include "reports/text_report.h"
+#include "tools/cli/suite.h"
 
 namespace layoutfuzz {
 namespace {
@@ -32,6 +33,7 @@ void handle_as(const std::string& name, const Subcommand::Handler& handle,
 
 void Subcommand::option(const std::string& name, const std::string& placeholder,
                         const std::string& help, const Handler& handle) {
+  declared_.push_back({name, placeholder, DeclaredOption::Arity::kOne, handle});
   app_.add_option_function<std::string>(
           name, [=](const std::string& text) { handle_as(name, handle, text); }, help)
       ->type_name(placeholder)
@@ -42,6 +44,7 @@ void Subcommand::option(const std::string& name, const std::string& placeholder,
 
 void Subcommand::repeated(const std::string& name, const std::string& placeholder,
                           const std::string& help, const Handler& handle) {
+  declared_.push_back({name, placeholder, DeclaredOption::Arity::kMany, handle});
   const auto handle_all = [=](const std::vector<std::string>& texts) {
     for (const std::string& text : texts) handle_as(name, handle, text);
   };
@@ -65,8 +68,14 @@ void Subcommand::number(const std::string& name, const std::string& help, std::i
 }
 
 void Subcommand::flag(const std::string& name, const std::string& help, bool& set) {
+  declared_.push_back(
+      {name, "", DeclaredOption::Arity::kFlag, [&set](const std::string&) { set = true; }});
   app_.add_flag_callback(
       name, [&set] { set = true; }, help);
+}
+
+void Subcommand::accepts_objects(DeclaredOption::ObjectHandler handle) {
+  declared_.back().handle_object = std::move(handle);
 }
 
 void Subcommand::runs(std::function<int()> command) {
@@ -86,22 +95,28 @@ CommandLine::~CommandLine() = default;
 
 Subcommand CommandLine::add(const std::string& name, const std::string& purpose,
                             const std::string& example) {
-  return {*app_->add_subcommand(name, purpose)->footer("Example:\n  " + example), chosen_};
+  return {*app_->add_subcommand(name, purpose)->footer("Example:\n  " + example), chosen_,
+          declared_[name]};
 }
 
 int CommandLine::run(int argc, char** argv) {
   command_as_typed = "layoutfuzz";
   for (int i = 1; i < argc; ++i) command_as_typed += " " + shell_word(without_home(argv[i]));
+  if (const std::optional<int> status = run_suite(*this, argc, argv)) return *status;
+  return parse(argc, argv)();
+}
+
+std::function<int()> CommandLine::parse(int argc, char** argv) {
   try {
     app_->parse(argc, argv);
   } catch (const CLI::Success& request) {
-    return app_->exit(request);
+    return [status = app_->exit(request)] { return status; };
   } catch (const CLI::ParseError& error) {
     throw InputError(concat(error.what(), " (see --help)"));
   }
-  if (chosen_) return chosen_();
+  if (chosen_) return chosen_;
   std::cerr << app_->help();
-  return kBadInput;
+  return [] { return kBadInput; };
 }
 
 Registration::Registration(int order, void (*add)(CommandLine&)) {

@@ -4,9 +4,12 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
+
+#include "tools/cli/declared_option.h"
 
 namespace CLI {  // NOLINT(readability-identifier-naming)
 class App;
@@ -21,7 +24,8 @@ class Subcommand {
  public:
   using Handler = std::function<void(const std::string&)>;
 
-  Subcommand(CLI::App& app, std::function<int()>& chosen) : app_(app), chosen_(chosen) {}
+  Subcommand(CLI::App& app, std::function<int()>& chosen, std::vector<DeclaredOption>& declared)
+      : app_(app), chosen_(chosen), declared_(declared) {}
 
   // A name without dashes is a required positional argument.
   void option(const std::string& name, const std::string& placeholder, const std::string& help,
@@ -31,11 +35,14 @@ class Subcommand {
   void number(const std::string& name, const std::string& help, std::int64_t low, std::int64_t high,
               const std::function<void(std::int64_t)>& handle);
   void flag(const std::string& name, const std::string& help, bool& set);
+  // Lets a config file give the option that was declared last as a JSON object.
+  void accepts_objects(DeclaredOption::ObjectHandler handle);
   void runs(std::function<int()> command);
 
  private:
   CLI::App& app_;
   std::function<int()>& chosen_;
+  std::vector<DeclaredOption>& declared_;
 };
 
 class CommandLine {
@@ -44,12 +51,18 @@ class CommandLine {
   ~CommandLine();
 
   Subcommand add(const std::string& name, const std::string& purpose, const std::string& example);
-  // Returns the exit status.
+  // Returns the exit status. With --config, runs the command for each target of the suite.
   int run(int argc, char** argv);
+
+  // Each command's options, by its name.
+  const std::map<std::string, std::vector<DeclaredOption>>& options() const { return declared_; }
+  // Hands the typed words to their options. Returns what runs the command, or prints help.
+  std::function<int()> parse(int argc, char** argv);
 
  private:
   std::unique_ptr<CLI::App> app_;
   std::function<int()> chosen_;
+  std::map<std::string, std::vector<DeclaredOption>> declared_;
 };
 
 // Each subcommand's file defines one. `order` is its place in --help.

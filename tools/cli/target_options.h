@@ -5,8 +5,14 @@
 
 #include "harness/supervisor/survey.h"
 #include "tools/cli/command_line.h"
+#include "tools/cli/operator_list.h"
 
 namespace layoutfuzz {
+
+// The specs, and the operators that a file restricts the target to.
+struct Specs : Catalog {
+  std::vector<ListedOperator> listed;
+};
 
 class TargetOptions {
  public:
@@ -15,19 +21,27 @@ class TargetOptions {
   // The flags that were given, laid over recorded or default settings.
   Settings settings(Settings base = {}) const;
   // The bundled specs, then the user's.
-  Catalog specs() const;
+  Specs specs() const;
 
  private:
+  void declare_specs(Subcommand& command);
+  void declare_routes(Subcommand& command);
+  void add_specs(Json specs, const ConfigPlace& place);
+
   Json given_ = Json::object();  // As settings_from_json reads it.
   std::vector<OperatorTolerance> tolerances_;
   bool strict_ = false;
-  std::vector<std::filesystem::path> spec_files_;
+  std::vector<std::pair<Json, std::string>> specs_;  // Each with where it was written.
+  std::vector<ListedOperator> listed_;
+  std::string route_;
 };
 
 // A started target: its workers' parent, one worker, and what that worker told.
 struct OpenTarget {
-  OpenTarget(const Settings& settings, Catalog specs, const Command& wrapper = {})
-      : launcher(settings, wrapper), runner(launcher), survey(runner, std::move(specs)) {}
+  OpenTarget(const Settings& settings, Specs specs, const Command& wrapper = {})
+      : launcher(settings, wrapper), runner(launcher), survey(runner, std::move<Catalog&>(specs)) {
+    if (!specs.listed.empty()) offer_only(specs.listed, survey);
+  }
 
   Launcher launcher;
   Runner runner;

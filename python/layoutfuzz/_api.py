@@ -1,0 +1,194 @@
+"""The Python API. It writes a config and runs the program, so isolation and shrinking are the same."""
+
+from __future__ import annotations
+
+import math
+import os
+import shutil
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypedDict
+
+from layoutfuzz import _loading, _naming, _program
+from layoutfuzz._results import FindingsError, Report, UsageError
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+Kernel = Callable[..., Any]
+Names = str | Sequence[str]
+
+DEFAULT_CASES = 256
+
+
+class Options(TypedDict, total=False):
+    """The flags of `layoutfuzz run`; docs/configuration.md describes them."""
+
+    device: Any  # A name, or a torch.device.
+    seed: int
+    cases: int
+    time: str | float
+    timeout: str | float
+    jobs: int
+    threads: int
+    max_elements: int
+    shrink_budget: int
+    fail_fast: bool
+    strict: bool
+    guard: bool
+    large: bool
+    autotune: str
+    tolerances: Sequence[str | Mapping[str, Any]]
+    imports: Sequence[str]
+    env: Mapping[str, str]
+    out: str | os.PathLike[str]
+
+
+@dataclass
+class Session:
+    """What the pytest plugin sets around each test."""
+
+    root: Path = Path("layoutfuzz-out")
+    overrides: dict[str, Any] = field(default_factory=dict)
+    reports: list[Report] = field(default_factory=list)
+    used: set[Path] = field(default_factory=set)
+
+    def claim_folder(self, name: str) -> Path:
+        """Its own for each call of a run; what an earlier run left there is replaced."""
+        folder, count = self.root / name, 1
+        while folder in self.used:
+            count += 1
+            folder = self.root / f"{name}-{count}"
+        self.used.add(folder)
+        if (folder / "summary.json").exists():
+            shutil.rmtree(folder)
+        return folder
+
+
+session = Session()
+
+
+def _words(names: Names) -> list[str]:
+    return names.replace(",", " ").split() if isinstance(names, str) else list(names)
+
+
+def _config_from(options: Mapping[str, Any]) -> dict[str, Any]:
+    config = {key: value for key, value in options.items() if key != "out"}
+    if {"time", "cases"} & session.overrides.keys():
+        config.update(time=None, cases=None)
+    config.update(session.overrides)
+    if config.get("time") is None and config.get("cases") is None:
+        config["cases"] = DEFAULT_CASES
+    config["device"] = str(config.get("device") or "cpu")
+    if search_path := _naming.search_path():
+        config["env"] = {"PYTHONPATH": search_path, **config.get("env", {})}
+    return config
+
+
+def fuzz(
+    kernel: Kernel | str,
+    args: Mapping[str, Any] | None = None,
+    *,
+    reference: Kernel | str | None = None,
+    op: str | None = None,
+    backward: bool | Mapping[str, Any] = False,
+    layout: Names = (),
+    dtypes: str | Sequence[Any] = (),
+    spec: Mapping[str, Any] | None = None,
+    **options: Unpack[Options],
+) -> Report:
+    """Searches for inputs that `kernel` gets wrong, and returns what was found.
+
+    `args` gives each argument's shape or value in the spec language; `spec` holds any other keys
+    of a spec. Without `args`, `op` names the ATen operator that the kernel implements. Without a
+    `reference`, the kernel on packed inputs is its own.
+    """
+    __tracebackhide__ = True
+    _loading.leave_if_loading()
+    name = _naming.label_of(kernel)
+    out = Path(options["out"]) if "out" in options else session.claim_folder(name)
+    config = {**_config_from(options), "target": _naming.target_of(kernel, out)}
+    own = {**(spec or {}), **({} if args is None else {"args": dict(args)})}
+    if "args" not in own:
+        if op is None:
+            raise UsageError("describe the kernel with args={...}, or name its ATen operator in op=")
+        if own or reference or backward or layout:
+            raise UsageError("reference, backward, layout and spec need args={...} too")
+        return _program.run({**config, "op": op, "dtypes": dtypes or None}, out)
+    if reference is not None:
+        own["reference"] = _naming.target_of(reference, out)
+    own.update({k: v for k, v in dict(backward=backward, layout=layout, dtypes=dtypes).items() if v})
+    own["ops"] = op or own.get("ops") or f"custom::{name}"
+    chosen = [own["ops"], *([own["ops"] + ".backward"] if own.get("backward") else [])]
+    return _program.run({**config, "spec": own, "op": chosen}, out)
+
+
+def check(
+    kernel: Kernel | str,
+    args: Mapping[str, Any] | None = None,
+    *,
+    reference: Kernel | str | None = None,
+    op: str | None = None,
+    backward: bool | Mapping[str, Any] = False,
+    layout: Names = (),
+    dtypes: str | Sequence[Any] = (),
+    spec: Mapping[str, Any] | None = None,
+    **options: Unpack[Options],
+) -> Report:
+    """As fuzz(), but raises FindingsError, an AssertionError, when something is found."""
+    __tracebackhide__ = True
+    report = fuzz(
+        kernel, args, reference=reference, op=op, backward=backward, layout=layout, dtypes=dtypes, spec=spec, **options,
+    )
+    session.reports.append(report)
+    if report.findings:
+        raise FindingsError(report)
+    return report
+
+
+def check_call(
+    kernel: Kernel,
+    args: Sequence[Any] = (),
+    kwargs: Mapping[str, Any] | None = None,
+    *,
+    reference: Kernel | None = None,
+    backward: bool = False,
+    layout: Names = (),
+    mutated: Names = (),
+    outputs: Names = (),
+    scratch: Names = (),
+    **options: Unpack[Options],
+) -> Report:
+    """As check(), for the one call kernel(*args, **kwargs): only its tensors' layouts vary.
+
+    The kernel may overwrite those named in `mutated` (read first), `outputs` (not read) and
+    `scratch` (not compared). The example's own tensors are never touched.
+    """
+    __tracebackhide__ = True
+    _loading.leave_if_loading()
+    from layoutfuzz._example import Example
+
+    example = Example(kernel, args, kwargs or {})
+    roles = {"mutated": mutated, "output": outputs, "scratch": scratch}
+    role_of = {name: role for role, names in roles.items() for name in _words(names)}
+    request = example.backward(reference or kernel) if backward else {}
+    for name, grad in request.get("grads", {}).items():
+        grad["role"] = role_of.pop(name, "input")
+    sizes = [tensor.numel() for tensor in example.tensors.values()]
+    sizes += [math.prod(grad["shape"]) for grad in request.get("grads", {}).values()]
+    options.setdefault("device", example.device())
+    options.setdefault("max_elements", max(1, *sizes))
+    name = _naming.label_of(kernel)
+    if "out" not in options:
+        options["out"] = session.claim_folder(name)
+    return check(
+        example.adapt(kernel),
+        example.arguments(role_of),
+        reference=None if reference is None else example.adapt(reference),
+        op=f"custom::{name}",
+        backward=request,
+        layout=layout,
+        dtypes=example.main_dtype(),
+        **options,
+    )

@@ -1,0 +1,160 @@
+"""Turns one call into a spec with the same shapes, dtypes and values."""
+
+from __future__ import annotations
+
+import inspect
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+from layoutfuzz._results import UsageError
+
+# Values travel in the spec, and so in every reproducer. Larger floating tensors keep their range.
+MAX_KEPT_FLOATS = 1 << 16
+MAX_KEPT_INTEGERS = 1 << 20
+
+
+def _tensors_in(value: Any) -> list[torch.Tensor]:
+    members = list(value) if isinstance(value, (list, tuple)) else [value]
+    return members if all(isinstance(member, torch.Tensor) for member in members) else []
+
+
+def _is_plain(value: Any) -> bool:
+    """Whether a spec carries it unchanged."""
+    if type(value) is str:
+        return value.isidentifier() and value not in vars(torch)
+    return value is None or type(value) in (bool, int) or (type(value) is float and math.isfinite(value))
+
+
+def _contents(name: str, tensor: torch.Tensor) -> dict[str, Any]:
+    if tensor.is_complex() or tensor.numel() == 0:
+        return {}
+    flat = tensor.detach().cpu().flatten()
+    if not tensor.is_floating_point():
+        if flat.numel() > MAX_KEPT_INTEGERS:
+            raise UsageError(f"{name} has over {MAX_KEPT_INTEGERS} integers; use a smaller example")
+        return {"values": flat.long().tolist()}
+    flat = flat.double().nan_to_num(0.0, math.inf, -math.inf)
+    if flat.numel() > MAX_KEPT_FLOATS:
+        finite = flat.nan_to_num(0.0, 0.0, 0.0)
+        return {"min": finite.min().item(), "max": finite.max().item(), "finite": True}
+    return {"values": [x if math.isfinite(x) else {"float": str(x)} for x in flat.tolist()]}
+
+
+def _dtype(tensor: torch.Tensor) -> str:
+    return str(tensor.dtype).removeprefix("torch.")
+
+
+@dataclass
+class Rebound:
+    """Takes the spec's arguments, and calls a function as the example did."""
+
+    function: Callable[..., Any]
+    names: list[str]
+    positional: list[str]
+    groups: dict[str, tuple[type, list[str]]]
+    constants: dict[str, Any]
+
+    def __call__(self, *values: Any) -> Any:
+        given = {**self.constants, **dict(zip(self.names, values, strict=True))}
+        for name, (kind, members) in self.groups.items():
+            given[name] = kind(given.pop(member) for member in members)
+        args = [given.pop(name) for name in self.positional]
+        return self.function(*args, **given)
+
+
+def _positional_names(kernel: Callable[..., Any], count: int) -> list[str]:
+    owner = getattr(kernel, "__self__", None)
+    is_apply = isinstance(owner, type) and issubclass(owner, torch.autograd.Function)
+    try:
+        signature = inspect.signature(getattr(owner if is_apply else kernel, "forward", kernel))
+        names = [p.name for p in signature.parameters.values() if p.kind <= p.POSITIONAL_OR_KEYWORD]
+    except (TypeError, ValueError):
+        names = []
+    if is_apply and names[:1] == ["ctx"]:
+        del names[0]
+    return names[:count] + [f"arg{index}" for index in range(len(names), count)]
+
+
+class Example:
+    def __init__(
+        self, kernel: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]
+    ) -> None:
+        if isinstance(args, torch.Tensor):
+            raise UsageError("give the arguments as a tuple, as in check_call(kernel, (x,))")
+        self._positional = _positional_names(kernel, len(args))
+        self._groups: dict[str, tuple[type, list[str]]] = {}
+        self._constants: dict[str, Any] = {}
+        self._values: dict[str, Any] = {}
+        for name, value in [*zip(self._positional, args, strict=True), *kwargs.items()]:
+            if isinstance(value, torch.Tensor) or _is_plain(value):
+                self._values[name] = value
+            elif members := {f"{name}_{i}": each for i, each in enumerate(_tensors_in(value))}:
+                self._groups[name] = (list if isinstance(value, list) else tuple, list(members))
+                self._values.update(members)
+            else:
+                self._constants[name] = value
+        self.tensors = {n: v for n, v in self._values.items() if isinstance(v, torch.Tensor)}
+        if not self.tensors:
+            raise UsageError("the example has no tensor whose layout could vary")
+
+    def adapt(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        if not self._groups and not self._constants:
+            return function
+        return Rebound(function, list(self._values), self._positional, self._groups, self._constants)
+
+    def device(self) -> str:
+        """Host tensors beside a device's would be moved to it, so they are refused."""
+        devices = {str(tensor.device) for tensor in self.tensors.values()}
+        if len(devices) > 1:
+            raise UsageError(
+                f"the tensors lie on {' and '.join(sorted(devices))}; "
+                "bind those of the host with functools.partial"
+            )
+        return devices.pop()
+
+    def main_dtype(self) -> str:
+        return _dtype(max(self.tensors.values(), key=torch.is_floating_point))
+
+    def arguments(self, roles: Mapping[str, str]) -> dict[str, Any]:
+        for name in roles:
+            if name not in self.tensors:
+                raise UsageError(f"'{name}' is not one of the tensors: {', '.join(self.tensors)}")
+        specs: dict[str, Any] = {}
+        for name, value in self._values.items():
+            if name in self.tensors:
+                role = roles.get(name, "input")
+                contents = {} if role == "output" else _contents(name, value)
+                specs[name] = {**self._described(value), "role": role, **contents}
+            else:
+                specs[name] = {"value": repr(value) if isinstance(value, str) else value}
+            if name not in self._positional and not self._groups and not self._constants:
+                specs[name]["keyword"] = True
+        return specs
+
+    def backward(self, function: Callable[..., Any]) -> dict[str, Any]:
+        """Calls the function once, on copies, to learn the shapes of its results."""
+        wrt = [name for name, tensor in self.tensors.items() if tensor.requires_grad]
+        copies = {n: v.detach().clone() if n in self.tensors else v for n, v in self._values.items()}
+        call = Rebound(function, list(copies), self._positional, self._groups, self._constants)
+        with torch.no_grad():
+            result = call(*copies.values())
+        outputs = [
+            output
+            for output in (result if isinstance(result, (tuple, list)) else [result])
+            if isinstance(output, torch.Tensor) and (output.is_floating_point() or output.is_complex())
+        ]
+        if not outputs:
+            raise UsageError("backward: the kernel returns no floating tensor")
+        grads = {
+            f"grad_output{index if len(outputs) > 1 else ''}": self._described(output)
+            for index, output in enumerate(outputs)
+        }
+        return {"grads": grads, **({"wrt": wrt} if wrt else {})}
+
+    def _described(self, tensor: torch.Tensor) -> dict[str, Any]:
+        dtype = _dtype(tensor)
+        return {"shape": list(tensor.shape), "dtype": "T" if dtype == self.main_dtype() else dtype}

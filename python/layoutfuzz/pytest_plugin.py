@@ -1,0 +1,63 @@
+"""Gives each test a folder for its reproducers, and lets one flag lengthen every search."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from layoutfuzz import _api
+
+_OVERRIDES = {
+    "time": "search this long in each check, as in 30s or 10m",
+    "cases": "try this many cases in each check",
+    "seed": "the seed of all cases",
+    "device": "run every check on this device",
+}
+_PROPERTY = "layoutfuzz_replay"
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("layoutfuzz")
+    for name, purpose in _OVERRIDES.items():
+        group.addoption(f"--layoutfuzz-{name}", metavar=name.upper(), help=purpose)
+    group.addoption(
+        "--layoutfuzz-out", metavar="DIR", default="layoutfuzz-out", help="where reproducers go"
+    )
+
+
+def _folder_name(item: pytest.Item) -> str:
+    digest = hashlib.sha256(item.nodeid.encode()).hexdigest()[:6]
+    return f"{re.sub(r'[^A-Za-z0-9_]+', '-', item.name).strip('-')[:80]}-{digest}"
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_call(item: pytest.Item) -> Iterator[None]:
+    given = {name: item.config.getoption(f"layoutfuzz_{name}") for name in _OVERRIDES}
+    root = Path(item.config.getoption("layoutfuzz_out")) / _folder_name(item)
+    outer = _api.session
+    _api.session = _api.Session(root, {k: v for k, v in given.items() if v is not None})
+    yield
+    # Properties reach the summary from xdist's workers too, and appear in JUnit files.
+    item.user_properties += [
+        (_PROPERTY, str(report.out)) for report in _api.session.reports if report.findings
+    ]
+    _api.session = outer
+
+
+def pytest_terminal_summary(terminalreporter: Any) -> None:
+    folders = [
+        value
+        for report in terminalreporter.getreports("failed")
+        for name, value in getattr(report, "user_properties", ())
+        if name == _PROPERTY
+    ]
+    if folders:
+        terminalreporter.section("layoutfuzz reproducers")
+    for folder in folders:
+        terminalreporter.line(f"layoutfuzz replay {shlex.quote(folder)}")

@@ -1,0 +1,120 @@
+"""The Python API, on kernels that are defined right here."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+import torch
+from conftest import BUILD
+from conftest import layoutfuzz as program
+
+sys.path.insert(0, str(BUILD / "python"))
+import layoutfuzz
+
+QUICK = {"cases": 96, "max_elements": 64}
+WITH_PACKAGE = {**os.environ, "PYTHONPATH": str(BUILD / "python")}
+
+
+@pytest.fixture(autouse=True)
+def in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def from_offset_zero(x):
+    return x.as_strided(x.shape, x.stride(), 0)
+
+
+def identities(report):
+    return {(finding.op, finding.trigger) for finding in report.findings}
+
+
+def test_importing_the_package_leaves_torch_alone():
+    code = "import sys, layoutfuzz.pytest_plugin; sys.exit('torch' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True, env=WITH_PACKAGE)
+
+
+def test_a_lambda_is_checked_and_its_finding_replays():
+    scale = 3
+    with pytest.raises(layoutfuzz.FindingsError, match=r"\(x: offset\)") as caught:
+        layoutfuzz.check(
+            lambda x, bias: from_offset_zero(x) * scale + (0 if bias is None else bias),
+            {"x": "[M, N]", "bias": "maybe([N])"},
+            reference=lambda x, bias: 3 * x if bias is None else 3 * x + bias,
+            dtypes=[torch.float32],
+            **QUICK,
+        )
+    (finding,) = caught.value.report.findings
+    program("replay", finding.file, status=1)
+
+
+def test_a_layout_contract_keeps_a_limit_from_being_reported():
+    report = layoutfuzz.check(from_offset_zero, {"x": "[M, N]"}, layout="no offset", **QUICK)
+    assert report.outcomes["passed"] > 20
+
+
+def test_a_crash_stays_in_the_worker():
+    def kernel(self):
+        return -self if self.storage_offset() == 0 else os.abort()
+
+    report = layoutfuzz.fuzz(kernel, op="aten::neg", fail_fast=True, dtypes="fp32", **QUICK)
+    assert [(f.kind, f.trigger) for f in report.findings] == [("crash", "self: offset")]
+
+
+def test_backward_meets_an_expanded_gradient_even_when_it_overwrites_it():
+    class Double(torch.autograd.Function):
+        @staticmethod
+        def forward(ctx, x):
+            return 2 * x
+
+        @staticmethod
+        def backward(ctx, grad):
+            for index in range(len(grad)):
+                grad[index] *= 2
+            return grad
+
+    backward = {"scratch": "grad_output"}
+    report = layoutfuzz.fuzz(
+        Double.apply, {"x": "[size(1, 8)]"}, reference=lambda x: x + x, backward=backward, **QUICK
+    )
+    assert identities(report) == {("custom::Double.backward", "grad_output: zero_stride")}
+    program("replay", report.findings[0].file, status=1)
+
+
+def test_the_drop_in_call_keeps_values_and_finds_the_layout():
+    def segment_sums(out, parts, bounds, *, shape):
+        assert bounds.tolist() == [0, 1, 4] and parts[0].tolist() == [1, 2, 3, 4] and shape == (2,)
+        total = parts[0] + from_offset_zero(parts[1])
+        out.copy_(torch.stack([total[:1].sum(), total[1:].sum()]))
+
+    out, parts = torch.zeros(2), (torch.arange(1.0, 5), torch.arange(4.0))
+    arguments = (out, parts, torch.tensor([0, 1, 4]))
+    with pytest.raises(layoutfuzz.FindingsError) as caught:
+        layoutfuzz.check_call(segment_sums, arguments, {"shape": (2,)}, outputs="out", cases=96)
+    assert identities(caught.value.report) == {("custom::segment_sums", "parts_1: offset")}
+    assert "declined" not in caught.value.report.text and not out.any()
+
+
+def test_the_drop_in_call_passes_a_right_module_forward_and_backward():
+    layer, x = torch.nn.Linear(5, 3), torch.linspace(-1, 1, 20).view(4, 5)
+    report = layoutfuzz.check_call(layer, (x,), backward=True, cases=32)
+    assert report.cases == 64 and report.outcomes["passed"] > 40
+
+
+def test_mistakes_are_not_findings():
+    with pytest.raises(layoutfuzz.UsageError, match="unknown key 'sed'; did you mean 'seed'"):
+        layoutfuzz.check(torch.neg, {"x": "[N]"}, sed=1)
+    with pytest.raises(layoutfuzz.UsageError, match="'y' is not one of the tensors: x"):
+        layoutfuzz.check_call(from_offset_zero, (torch.ones(2),), mutated="y")
+    with pytest.raises(layoutfuzz.CannotTestError, match="does not take"):
+        layoutfuzz.check(from_offset_zero, {"x": "[N]", "extra": 1}, cases=8)
+
+
+def test_a_script_without_a_main_guard(tmp_path):
+    (tmp_path / "script.py").write_text(
+        "import layoutfuzz\n"
+        "def kernel(x): return x + 1\n"
+        "print(layoutfuzz.check(kernel, {'x': '[N]'}, cases=16).cases)\n"
+    )
+    output = subprocess.check_output([sys.executable, "script.py"], env=WITH_PACKAGE, timeout=300)
+    assert output == b"16\n"

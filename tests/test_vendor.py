@@ -1,0 +1,76 @@
+"""A real PrivateUse1 backend, compiled from examples/vendor."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+from conftest import ROOT, Campaign, layoutfuzz
+
+EXAMPLE = ROOT / "examples" / "vendor"
+
+
+@pytest.fixture(scope="module")
+def vendor(tmp_path_factory):
+    folder = shutil.copytree(EXAMPLE, tmp_path_factory.mktemp("toy") / "vendor")
+    compiler = ("ccache " if shutil.which("ccache") else "") + os.environ.get("CXX", "c++")
+    command = [sys.executable, EXAMPLE / "build.py", folder / "libtoy.so"]
+    subprocess.run(command, check=True, env={**os.environ, "CXX": compiler})
+    return folder
+
+
+@pytest.fixture(scope="module")
+def campaign(vendor):
+    layoutfuzz("run", "--config", vendor / "suite.json", "--out", vendor / "out", status=1)
+    return Campaign(vendor / "out")
+
+
+def notes_on(campaign, op):
+    return {(note["kind"], note["reason"]) for note in campaign.summary["notes"] if note["op"] == op}
+
+
+def test_only_the_routed_operators_run(campaign):
+    routed = {"aten::neg", "aten::relu", "aten::sin", "aten::cos"}
+    assert set(campaign.summary["operators"]) == routed
+
+
+def test_the_stride_bug_is_the_only_finding_and_the_native_route_is_right(campaign):
+    (finding,) = campaign.findings
+    assert (finding["op"], finding["kind"]) == ("aten::neg", "wrong_value")
+    assert finding["trigger"] == "self: permuted"
+    assert (finding["verdict"]["twin"], finding["verdict"]["native"]) == ("right", "right")
+
+
+def test_what_both_routes_do_is_a_platform_difference(campaign):
+    reason = "the vendor's native route differs from the CPU in the same way"
+    assert ("platform_difference", reason) in notes_on(campaign, "aten::relu")
+
+
+def test_a_fallback_is_no_pass(campaign):
+    operators = campaign.summary["operators"]
+    assert operators["aten::cos"]["outcomes"].get("passed", 0) == 0
+    assert ("not_exercised", "aten::cos fell back to the CPU") in notes_on(campaign, "aten::cos")
+    assert operators["aten::sin"]["outcomes"]["passed"] > 150
+
+
+def test_the_reproducer_carries_its_route(campaign, tmp_path):
+    layoutfuzz("replay", *campaign.files, status=1, cwd=tmp_path)
+    layoutfuzz("replay", *campaign.files, "--env", "TOY_ROUTE=native", status=0)
+
+
+def test_the_backends_synchronize_is_called_and_a_started_device_is_not_forked(vendor, run):
+    (vendor / "faulty.py").write_text(
+        "import os, torch\n"
+        "importer = os.getpid()\n"
+        "def synchronize():\n"
+        "    raise RuntimeError('queue fault' if os.getpid() == importer else 'forked')\n"
+        "torch.toy.synchronize = synchronize\n"
+        "torch.toy.is_initialized = lambda: True\n"
+    )
+    imports = ["--import", vendor / "toy_backend.py", "--import", vendor / "faulty.py"]
+    flags = ["--device", "toy", "--dtypes", "fp32", "--fail-fast", "--shrink-budget", 0]
+    (finding,) = run("aten", "aten::sin", *imports, *flags, status=1).findings
+    assert finding["kind"] == "error"
+    assert "queue fault" in json.dumps(finding["verdict"])

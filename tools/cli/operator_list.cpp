@@ -1,0 +1,94 @@
+#include "tools/cli/operator_list.h"
+
+#include <algorithm>
+#include <set>
+
+#include "generators/text.h"
+#include "tools/cli/terminal.h"
+
+namespace layoutfuzz {
+namespace {
+
+constexpr std::size_t kShownNames = 8;
+// Enough to read a Python set or a JSON list of names too.
+constexpr std::string_view kSeparators = " \t\r,;\"'{}[]";
+
+// Names are ASCII, so dropping every other byte reads UTF-16 and skips a byte-order mark.
+std::string ascii_of(std::string text) {
+  std::erase_if(text, [](char byte) { return static_cast<signed char>(byte) <= 0; });
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
+  return text;
+}
+
+void read_line(std::string line, std::vector<ListedOperator>& list) {
+  line = line.substr(0, std::min(line.find('#'), line.find("//")));
+  const std::size_t equals = line.find('=');
+  const std::vector<std::string> names = split(line.substr(0, equals), kSeparators);
+  if (equals == std::string::npos) {
+    for (const std::string& name : names) list.push_back({name, ""});
+    return;
+  }
+  const std::vector<std::string> backend = split(line.substr(equals + 1), kSeparators);
+  if (names.size() != 1 || backend.size() != 1)
+    throw InputError("expected `op.overload = backend`, or a name alone");
+  list.push_back({names[0], backend[0]});
+}
+
+std::vector<std::string> meanings(const ListedOperator& listed, const Catalog& catalog) {
+  // A route is for one overload: `sum = x` says nothing of sum.dim_IntList.
+  if (!listed.backend.empty()) return {qualified_name(listed.name)};
+  try {
+    return catalog.select({listed.name});
+  } catch (const InputError&) {
+    return {qualified_name(listed.name)};
+  }
+}
+
+}  // namespace
+
+std::vector<ListedOperator> read_operator_list(const std::filesystem::path& file) {
+  std::vector<ListedOperator> list;
+  std::istringstream lines(ascii_of(read_text_file(file)));
+  int number = 0;
+  for (std::string line; std::getline(lines, line);)
+    within(concat(file.string(), ": line ", ++number), [&] { read_line(line, list); });
+  if (list.empty()) throw InputError(file.string() + ": names no operator");
+  return list;
+}
+
+std::vector<ListedOperator> routed_to(const std::string& backend,
+                                      std::vector<ListedOperator> list) {
+  std::set<std::string> backends;
+  for (const ListedOperator& listed : list) backends.insert(listed.backend);
+  backends.erase("");
+  std::erase_if(list, [&](const ListedOperator& listed) {
+    return lowercase(listed.backend) != lowercase(backend);
+  });
+  if (!list.empty()) return list;
+  throw InputError(concat("--route: no operator is routed to '", backend, "'; ",
+                          backends.empty() ? "give --ops-from a file of `op = backend` lines"
+                                           : "the backends are " + join(backends)));
+}
+
+void offer_only(const std::vector<ListedOperator>& list, Survey& survey) {
+  std::set<std::string> offered;
+  std::vector<std::string> left_out;
+  for (const ListedOperator& listed : list) {
+    bool is_covered = false;
+    for (const std::string& name : meanings(listed, survey.catalog)) {
+      if (survey.offered && !std::ranges::binary_search(*survey.offered, name)) continue;
+      offered.insert(name);
+      is_covered = is_covered || survey.catalog.definitions().contains(name);
+    }
+    if (!is_covered) left_out.push_back(listed.name);
+  }
+  survey.offered.emplace(offered.begin(), offered.end());
+  if (left_out.empty()) return;
+  const std::size_t count = left_out.size();
+  left_out.resize(std::min(count, kShownNames));
+  print_notice(concat(count, " of the ", list.size(),
+                      " listed operators have no spec or are not in the target: ", join(left_out),
+                      count > kShownNames ? ", ..." : ""));
+}
+
+}  // namespace layoutfuzz
