@@ -15,7 +15,7 @@ Verdict verdict_of(const Death& death) {
     return Verdict::noted(Outcome::kInvalid, who + death.cause);
   }
   Verdict verdict;
-  verdict.add({.kind = death.ending == Ending::kTimedOut ? Kind::kTimeout : Kind::kCrash,
+  verdict.add({.kind = death.ending == Demise::kTimedOut ? Kind::kTimeout : Kind::kCrash,
                .summary = "the kernel " + death.cause,
                .log = death.log});
   return verdict;
@@ -113,12 +113,12 @@ SearchResult Runner::search(const Subject& subject, const SearchRequest& request
 
 // A worker that fills up over many calls has a leak, which is no fault of the last one.
 bool Runner::is_leak(const Death& death) const {
-  return death.ending == Ending::kOutOfMemory && !was_fresh_;
+  return death.ending == Demise::kOutOfMemory && !was_fresh_;
 }
 
 void Runner::account_for(const Death& death, const Subject& subject, const SearchRequest& request,
                          SearchResult& result) {
-  if (is_leak(death) || death.ending == Ending::kAbandoned) {
+  if (is_leak(death) || death.ending == Demise::kAbandoned) {
     const Tally& tally = result.tally;
     // What was not counted runs again.
     result.next = request.first + tally.cases + tally.steered_past + tally.of(Outcome::kInvalid);

@@ -75,7 +75,7 @@ void WorkerProcess::wait_until_ready(const Supervision& supervision) {
 
 Reply WorkerProcess::ask(const Json& request, double timeout, const Supervision& supervision) {
   wait_until_ready(supervision);
-  if (ftruncate(log_.get(), 0) != 0 || !channel_.send(request)) return end(Ending::kDied);
+  if (ftruncate(log_.get(), 0) != 0 || !channel_.send(request)) return end(Demise::kDied);
   return await(timeout, supervision);
 }
 
@@ -93,12 +93,12 @@ Reply WorkerProcess::await(double timeout, const Supervision& supervision) {
     if (interruption() != 0 || is_set(supervision.cancelled)) throw Interrupted();
     if (has_replied) break;
     if (exceeds(supervision.memory_limit)) {
-      return end(Ending::kOutOfMemory,
+      return end(Demise::kOutOfMemory,
                  concat("exceeded the memory limit of ", supervision.memory_limit >> 20, " MiB"));
     }
     if (lseek(log_.get(), 0, SEEK_END) > kMaxLogBytes && ftruncate(log_.get(), 0) != 0) break;
     const bool in_candidate = board_->phase == Phase::kCandidate;
-    if (!in_candidate && is_set(supervision.in_overtime)) return end(Ending::kAbandoned);
+    if (!in_candidate && is_set(supervision.in_overtime)) return end(Demise::kAbandoned);
     const bool is_known_hang = (board_->expected & family_bit(Kind::kTimeout)) != 0;
     const double limit = !in_candidate   ? std::max(kPatientSeconds, timeout)
                          : is_known_hang ? std::min(kKnownHangSeconds, timeout)
@@ -107,22 +107,22 @@ Reply WorkerProcess::await(double timeout, const Supervision& supervision) {
       ticks = board_->ticks;
       since_tick = {};
     } else if (since_tick.seconds() > limit) {
-      return end(Ending::kTimedOut, concat("did not return within ", limit, " s"), limit);
+      return end(Demise::kTimedOut, concat("did not return within ", limit, " s"), limit);
     }
   }
   std::optional<Json> reply = channel_.receive();
-  if (!reply) return end(Ending::kDied);
+  if (!reply) return end(Demise::kDied);
   throw_if_error(*reply);
   return std::move(*reply);
 }
 
-Death WorkerProcess::end(Ending ending, std::string cause, double waited) {
+Death WorkerProcess::end(Demise ending, std::string cause, double waited) {
   const Phase phase = board_->phase;
   if (board_->wait_status < 0) kill(pid_, SIGKILL);
   if (!parent_->can_fork()) board_->wait_status = parent_->wait();
   // One that was killed in mid-search may still be writing to its board.
   const Stopwatch clock;
-  const bool was_running = ending == Ending::kOutOfMemory || ending == Ending::kAbandoned;
+  const bool was_running = ending == Demise::kOutOfMemory || ending == Demise::kAbandoned;
   while (was_running && board_->wait_status < 0 && clock.seconds() < kDyingSeconds) usleep(1000);
   pid_ = 0;
   if (cause.empty()) cause = describe_wait_status(board_->wait_status);

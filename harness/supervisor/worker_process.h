@@ -23,11 +23,11 @@ struct Supervision {
   const std::atomic<bool>* in_overtime = nullptr;
 };
 
-enum class Ending : std::uint8_t { kDied, kTimedOut, kOutOfMemory, kAbandoned };
+enum class Demise : std::uint8_t { kDied, kTimedOut, kOutOfMemory, kAbandoned };
 
 struct Death {
   Phase phase = Phase::kHarness;
-  Ending ending = Ending::kDied;
+  Demise ending = Demise::kDied;
   std::string cause;  // "was killed by SIGSEGV", "exited with status 1", ...
   std::string log;
   double waited = 0;  // Seconds, for a call that never returned.
@@ -61,7 +61,7 @@ class WorkerProcess {
 
  private:
   Reply await(double timeout, const Supervision& supervision);
-  Death end(Ending ending, std::string cause = "", double waited = 0);
+  Death end(Demise ending, std::string cause = "", double waited = 0);
 
   Descriptor board_file_;
   std::shared_ptr<Board> board_;

@@ -10,6 +10,7 @@ if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
 endif()
 set(CMAKE_CUDA_COMPILER_LAUNCHER "${CMAKE_CXX_COMPILER_LAUNCHER}")
 enable_language(CUDA)
+set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)  # CMake knows it from 3.25.2.
 
 file(GLOB sources CONFIGURE_DEPENDS *.cu)
 add_library(layoutfuzz_cuda MODULE ${sources})
