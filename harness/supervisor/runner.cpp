@@ -1,6 +1,7 @@
 #include "harness/supervisor/runner.h"
 
 #include "generators/text.h"
+#include "harness/supervisor/interruption.h"
 #include "harness/supervisor/stopwatch.h"
 
 namespace layoutfuzz {
