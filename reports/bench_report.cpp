@@ -51,11 +51,14 @@ std::string aligned(const std::vector<std::vector<std::string>>& lines) {
   for (const auto& cells : lines) {
     for (std::size_t i = 0; i < cells.size(); ++i) widths[i] = std::max(widths[i], cells[i].size());
   }
-  const auto is_text = [&](std::size_t column) { return column == 0 || column + 1 == widths.size(); };
+  const auto is_text = [&](std::size_t column) {
+    return column == 0 || column + 1 == widths.size();
+  };
   std::ostringstream out;
   for (const auto& cells : lines) {
     for (std::size_t i = 0; i < cells.size(); ++i)
-      out << "| " << (is_text(i) ? std::left : std::right) << std::setw(widths[i]) << cells[i] << ' ';
+      out << "| " << (is_text(i) ? std::left : std::right) << std::setw(widths[i]) << cells[i]
+          << ' ';
     out << "|\n";
     if (&cells != lines.data()) continue;
     for (std::size_t i = 0; i < widths.size(); ++i)
@@ -69,7 +72,10 @@ std::string svg_text(double x, double y, const std::string& text, const char* at
   std::string escaped;
   for (const char letter : text) {
     const bool is_control = letter >= 0 && letter < ' ';
-    escaped += letter == '<' ? "&lt;" : letter == '&' ? "&amp;" : is_control ? " " : std::string(1, letter);
+    escaped += letter == '<'   ? "&lt;"
+               : letter == '&' ? "&amp;"
+               : is_control    ? " "
+                               : std::string(1, letter);
   }
   return concat("<text x='", x, "' y='", y, "' ", attributes, ">", escaped, "</text>\n");
 }
@@ -86,12 +92,14 @@ void derive_bench_figures(Json& benchmark) {
       row[role]["share_of_copy"] = figure(row, "copy", "median_seconds") / seconds;
     }
     for (const char* role : kContenders) {
-      if (rows[0]["layout"] != "packed" || !is_timed(rows[0], role) || !is_timed(row, role)) continue;
-      const double ratio = figure(row, role, "median_seconds") / figure(rows[0], role, "median_seconds");
+      if (rows[0]["layout"] != "packed" || !is_timed(rows[0], role) || !is_timed(row, role))
+        continue;
+      const double ratio =
+          figure(row, role, "median_seconds") / figure(rows[0], role, "median_seconds");
       row[role]["times_packed"] = ratio;
       // Noise alone must not make one.
-      row[role]["cliff"] = ratio >= kCliff && figure(row, role, "p10_seconds") >
-                                                  figure(rows[0], role, "p90_seconds");
+      row[role]["cliff"] = ratio >= kCliff &&
+                           figure(row, role, "p10_seconds") > figure(rows[0], role, "p90_seconds");
     }
   }
 }
@@ -105,7 +113,9 @@ std::string bench_table(const Json& benchmark) {
   lines[0].emplace_back("remarks");
   for (const Json& row : benchmark["rows"]) {
     std::vector<std::string>& cells = lines.emplace_back(lines[0].size());
-    const auto micros = [&](const char* key) { return fixed(1e6 * figure(row, "candidate", key), 1); };
+    const auto micros = [&](const char* key) {
+      return fixed(1e6 * figure(row, "candidate", key), 1);
+    };
     cells[0] = row["layout"];
     cells[3] = bandwidth(row, "candidate");
     cells[4] = bandwidth(row, "copy");
@@ -116,7 +126,10 @@ std::string bench_table(const Json& benchmark) {
     cells[2] = micros("p10_seconds") + " to " + micros("p90_seconds");
     cells[5] = fixed(100 * figure(row, "candidate", "share_of_copy"), 0) + "%";
     if (!is_timed(row, "against")) continue;
-    cells[7] = fixed(figure(row, "against", "median_seconds") / figure(row, "candidate", "median_seconds"), 2) + "x";
+    cells[7] =
+        fixed(figure(row, "against", "median_seconds") / figure(row, "candidate", "median_seconds"),
+              2) +
+        "x";
   }
   return concat(benchmark["call"].get<std::string>(), "\n\n", aligned(lines));
 }
@@ -130,7 +143,8 @@ std::string bench_chart(const Json& report) {
     body += svg_text(10, y += 26, benchmark["call"], "font-weight='bold'");
     const std::array<std::string, 2> names{report["target"], benchmark["against"]};
     for (std::size_t i = 0; i < names.size() && !names[i].empty(); ++i) {
-      body += concat("<rect x='10' y='", y + 8, "' width='10' height='10' fill='", kColours[i], "'/>");
+      body +=
+          concat("<rect x='10' y='", y + 8, "' width='10' height='10' fill='", kColours[i], "'/>");
       body += svg_text(26, y += 17, names[i]);
     }
     body += svg_text(kLeft + kCopyWidth, y += 16, "a copy's bandwidth", "text-anchor='middle'");
@@ -143,8 +157,10 @@ std::string bench_chart(const Json& report) {
         const Json& entry = row[kContenders[i]];
         const double width = kCopyWidth * std::min(entry.value("share_of_copy", 0.0), kLongest);
         const std::string label =
-            !is_timed(row, kContenders[i]) ? entry["outcome"].get<std::string>()
-            : bandwidth(row, kContenders[i]) + (entry.value("cliff", false) ? " GB/s, cliff" : " GB/s");
+            !is_timed(row, kContenders[i])
+                ? entry["outcome"].get<std::string>()
+                : bandwidth(row, kContenders[i]) +
+                      (entry.value("cliff", false) ? " GB/s, cliff" : " GB/s");
         bars += concat("<rect x='", kLeft, "' y='", y, "' width='", width, "' height='", kBar - 1,
                        "' fill='", kColours[i], "'/>");
         bars += svg_text(kLeft + width + 5, (y += kBar) - 3, label);

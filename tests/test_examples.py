@@ -21,7 +21,12 @@ def python(*arguments, cwd):
 
 
 def test_triton_kernel_with_backward_under_the_plugin(device, tmp_path):
-    plugin = ["-p", "layoutfuzz.pytest_plugin", "--layoutfuzz-cases=24", f"--layoutfuzz-device={device}"]
+    plugin = [
+        "-p",
+        "layoutfuzz.pytest_plugin",
+        "--layoutfuzz-cases=24",
+        f"--layoutfuzz-device={device}",
+    ]
     tests = EXAMPLES / "triton_backward"
     output = python("-m", "pytest", "-p", "no:cacheprovider", *plugin, tests, cwd=tmp_path)
     assert "1 failed, 1 passed" in output
@@ -32,7 +37,18 @@ def test_triton_kernel_with_backward_under_the_plugin(device, tmp_path):
 
 def test_torch_library_operator(device, tmp_path):
     suite = EXAMPLES / "custom_op" / "suite.json"
-    layoutfuzz("run", "--config", suite, "--device", device, "--max-elements", 512, "--out", tmp_path, status=1)
+    layoutfuzz(
+        "run",
+        "--config",
+        suite,
+        "--device",
+        device,
+        "--max-elements",
+        512,
+        "--out",
+        tmp_path,
+        status=1,
+    )
     campaign = Campaign(tmp_path)
     assert [finding["trigger"] for finding in campaign.findings] == ["x: non_contiguous"]
     assert not campaign.summary["outcomes"].get("declined")

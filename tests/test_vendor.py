@@ -28,7 +28,9 @@ def campaign(vendor):
 
 
 def notes_on(campaign, op):
-    return {(note["kind"], note["reason"]) for note in campaign.summary["notes"] if note["op"] == op}
+    return {
+        (note["kind"], note["reason"]) for note in campaign.summary["notes"] if note["op"] == op
+    }
 
 
 def test_only_the_routed_operators_run(campaign):

@@ -25,7 +25,8 @@ Layout layout_of_class(const Dims& sizes, LayoutClass layout_class) {
 Problem fixed_problem(const Operator& op, const Dims& shape, DType dtype,
                       const std::map<std::string, std::string>& given) {
   if (op.needs_completion())
-    throw InputError(op.name() + " cannot be timed: its arguments depend on another call's results");
+    throw InputError(op.name() +
+                     " cannot be timed: its arguments depend on another call's results");
   if (std::ranges::count(op.dtypes, dtype) == 0)
     throw InputError(concat("--dtype: ", op.name(), " does not take ", name_of(dtype)));
   const auto first = std::ranges::find_if(

@@ -11,9 +11,10 @@
 
 namespace layoutfuzz {
 
-inline constexpr std::array kTimedClasses{
-    LayoutClass::kPacked, LayoutClass::kPermuted,   LayoutClass::kChannelsLast, LayoutClass::kStepped,
-    LayoutClass::kPadded, LayoutClass::kZeroStride, LayoutClass::kMisaligned};
+inline constexpr std::array kTimedClasses{LayoutClass::kPacked,       LayoutClass::kPermuted,
+                                          LayoutClass::kChannelsLast, LayoutClass::kStepped,
+                                          LayoutClass::kPadded,       LayoutClass::kZeroStride,
+                                          LayoutClass::kMisaligned};
 
 // `shape` is the first tensor's. `given` holds spec expressions by argument name; the other
 // arguments take their simplest values. There are no contents yet. Throws an InputError.

@@ -259,7 +259,8 @@ class SpecReader {
       argument.derived_from = qualified_name(required_as<std::string>(json, "from"));
     argument.derived_result = optional_as<std::size_t>(json, "from_result", 0);
     // The dispatcher resolves this bit for its operators, so plain kernels are not written for it.
-    if (!optional_as(spec_, "neg_bit", op_.dispatched)) argument.contract.forbidden |= set_of(LayoutClass::kNeg);
+    if (!optional_as(spec_, "neg_bit", op_.dispatched))
+      argument.contract.forbidden |= set_of(LayoutClass::kNeg);
     for (const Json* owner : {&spec_, &json}) {
       within("layout", [&] {
         for (const std::string& clause : clauses_from(owner->value("layout", Json::array())))

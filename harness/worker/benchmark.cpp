@@ -58,15 +58,16 @@ class LayoutBenchmark final : public Benchmark {
   LayoutBenchmark(Workbench& bench, const Json& plan)
       : bench_(bench),
         op_(make_operator(plan.at("definition"))),
-        problem_(fixed_problem(op_, plan.at("shape"), parse_dtype(plan.at("dtype").get<std::string>()),
-                               plan.at("set"))),
+        problem_(fixed_problem(op_, plan.at("shape"),
+                               parse_dtype(plan.at("dtype").get<std::string>()), plan.at("set"))),
         repeats_(plan.at("repeats")),
         timer_(device()) {
     contenders_.emplace_back("candidate", bench, op_);
     Settings other = bench.settings;
     other.target = plan.at("against");
     if (!other.target.empty())
-      contenders_.emplace_back("against", other_bench_.emplace(bench.host, other, bench.board), op_);
+      contenders_.emplace_back("against", other_bench_.emplace(bench.host, other, bench.board),
+                               op_);
     fill_values(problem_);
   }
 
@@ -84,9 +85,8 @@ class LayoutBenchmark final : public Benchmark {
                                 *wanted == LayoutClass::kPacked &&
                                 (contender.bench.traits.is_native || op_.reference == "self");
       const bool failed = !verdict.symptoms.empty();
-      row[contender.role] = {
-          {"outcome", is_reference ? "reference" : name_of(verdict.outcome)},
-          {"detail", failed ? verdict.symptoms[0].summary : verdict.reason}};
+      row[contender.role] = {{"outcome", is_reference ? "reference" : name_of(verdict.outcome)},
+                             {"detail", failed ? verdict.symptoms[0].summary : verdict.reason}};
       if (verdict.in_family(Kind::kCrash) != nullptr) {
         row["spent"] = true;
         return row;
@@ -107,7 +107,8 @@ class LayoutBenchmark final : public Benchmark {
     for (std::size_t i = 0; i < call.storages.size(); ++i)
       storages.emplace_back(device()).build(call, i);
     Tensors inputs;
-    for (const Tensor& tensor : call.tensors) inputs.push_back(storages[tensor.storage].view(tensor));
+    for (const Tensor& tensor : call.tensors)
+      inputs.push_back(storages[tensor.storage].view(tensor));
     Tensors returned;
     const auto run = [&](const Contender& contender) {
       const Ending ending = contender.kernel->call(call, inputs, device(), returned);
@@ -117,7 +118,9 @@ class LayoutBenchmark final : public Benchmark {
     run(*contenders[0]);
     const std::int64_t bytes = bytes_moved(op_, call, inputs, returned);
     row["bytes"] = bytes;
-    const auto buffer = [&] { return at::ones({bytes / 2}, at::TensorOptions(device()).dtype(at::kByte)); };
+    const auto buffer = [&] {
+      return at::ones({bytes / 2}, at::TensorOptions(device()).dtype(at::kByte));
+    };
     const at::Tensor source = buffer();
     const at::Tensor destination = buffer();
 

@@ -24,7 +24,8 @@ std::int64_t evictor_bytes(c10::Device device) {
 
 Timer::Timer(c10::Device device)
     : device_(device),
-      evictor_(at::ones({evictor_bytes(device) / 4}, at::TensorOptions(device).dtype(at::kFloat))) {}
+      evictor_(at::ones({evictor_bytes(device) / 4}, at::TensorOptions(device).dtype(at::kFloat))) {
+}
 
 double Timer::seconds(const std::function<void()>& work) const {
   // By reading: written lines would be flushed at the expense of the timed work.

@@ -112,13 +112,17 @@ def fuzz(
     own = {**(spec or {}), **({} if args is None else {"args": dict(args)})}
     if "args" not in own:
         if op is None:
-            raise UsageError("describe the kernel with args={...}, or name its ATen operator in op=")
+            raise UsageError(
+                "describe the kernel with args={...}, or name its ATen operator in op="
+            )
         if own or reference or backward or layout:
             raise UsageError("reference, backward, layout and spec need args={...} too")
         return _program.run({**config, "op": op, "dtypes": dtypes or None}, out)
     if reference is not None:
         own["reference"] = _naming.target_of(reference, out)
-    own.update({k: v for k, v in dict(backward=backward, layout=layout, dtypes=dtypes).items() if v})
+    own.update(
+        {k: v for k, v in dict(backward=backward, layout=layout, dtypes=dtypes).items() if v}
+    )
     own["ops"] = op or own.get("ops") or f"custom::{name}"
     chosen = [own["ops"], *([own["ops"] + ".backward"] if own.get("backward") else [])]
     return _program.run({**config, "spec": own, "op": chosen}, out)
@@ -139,7 +143,15 @@ def check(
     """As fuzz(), but raises FindingsError, an AssertionError, when something is found."""
     __tracebackhide__ = True
     report = fuzz(
-        kernel, args, reference=reference, op=op, backward=backward, layout=layout, dtypes=dtypes, spec=spec, **options,
+        kernel,
+        args,
+        reference=reference,
+        op=op,
+        backward=backward,
+        layout=layout,
+        dtypes=dtypes,
+        spec=spec,
+        **options,
     )
     session.reports.append(report)
     if report.findings:

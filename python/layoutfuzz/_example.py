@@ -26,7 +26,11 @@ def _is_plain(value: Any) -> bool:
     """Whether a spec carries it unchanged."""
     if type(value) is str:
         return value.isidentifier() and value not in vars(torch)
-    return value is None or type(value) in (bool, int) or (type(value) is float and math.isfinite(value))
+    return (
+        value is None
+        or type(value) in (bool, int)
+        or (type(value) is float and math.isfinite(value))
+    )
 
 
 def _contents(name: str, tensor: torch.Tensor) -> dict[str, Any]:
@@ -104,7 +108,9 @@ class Example:
     def adapt(self, function: Callable[..., Any]) -> Callable[..., Any]:
         if not self._groups and not self._constants:
             return function
-        return Rebound(function, list(self._values), self._positional, self._groups, self._constants)
+        return Rebound(
+            function, list(self._values), self._positional, self._groups, self._constants
+        )
 
     def device(self) -> str:
         """Host tensors beside a device's would be moved to it, so they are refused."""
@@ -138,14 +144,17 @@ class Example:
     def backward(self, function: Callable[..., Any]) -> dict[str, Any]:
         """Calls the function once, on copies, to learn the shapes of its results."""
         wrt = [name for name, tensor in self.tensors.items() if tensor.requires_grad]
-        copies = {n: v.detach().clone() if n in self.tensors else v for n, v in self._values.items()}
+        copies = {
+            n: v.detach().clone() if n in self.tensors else v for n, v in self._values.items()
+        }
         call = Rebound(function, list(copies), self._positional, self._groups, self._constants)
         with torch.no_grad():
             result = call(*copies.values())
         outputs = [
             output
             for output in (result if isinstance(result, (tuple, list)) else [result])
-            if isinstance(output, torch.Tensor) and (output.is_floating_point() or output.is_complex())
+            if isinstance(output, torch.Tensor)
+            and (output.is_floating_point() or output.is_complex())
         ]
         if not outputs:
             raise UsageError("backward: the kernel returns no floating tensor")

@@ -84,7 +84,9 @@ class Host:
     def can_fork(self) -> bool:
         """A vendor's import may start its own device, or CUDA beneath it. Unsure means no."""
         backend = getattr(torch, self._settings["device"].partition(":")[0], None)
-        is_started = getattr(backend, "is_initialized", lambda: True)() or torch.cuda.is_initialized()
+        is_started = (
+            getattr(backend, "is_initialized", lambda: True)() or torch.cuda.is_initialized()
+        )
         return self._on_cpu or not is_started
 
     def synchronize(self) -> None:

@@ -16,7 +16,6 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-
 _files_being_loaded: list[Path] = []
 
 

@@ -26,7 +26,9 @@ def _is_installed(path: str) -> bool:
 def _short(path: str | Path) -> str:
     """Relative where possible, so that a reproducer replays in another checkout."""
     absolute = Path(path).absolute()
-    return str(absolute.relative_to(Path.cwd()) if absolute.is_relative_to(Path.cwd()) else absolute)
+    return str(
+        absolute.relative_to(Path.cwd()) if absolute.is_relative_to(Path.cwd()) else absolute
+    )
 
 
 def search_path() -> str:
@@ -72,7 +74,9 @@ def _home_of(value: Any) -> tuple[str, str] | None:
     module = sys.modules.get(getattr(value, "__module__", None) or "")
     if module is not None and (source := _source_of(module)):
         for name in (getattr(value, "__qualname__", ""), getattr(value, "__name__", "")):
-            found = functools.reduce(lambda at, part: getattr(at, part, None), name.split("."), module)  # type: ignore[arg-type]
+            found = functools.reduce(
+                lambda at, part: getattr(at, part, None), name.split("."), module
+            )  # type: ignore[arg-type]
             if found is value:
                 return source, name
     for holder in [*([module] if module else []), *_own_modules()]:

@@ -46,10 +46,13 @@ LfStatus add(LfCall* call) {
     const DLTensor* out = lf_result(call, self->dtype, rank, shape, nullptr);
     if (out == nullptr) return LF_FAILED;
     if (lf_numel(out) > INT32_MAX) return lf_decline(call, "more than 2^31 elements");
-    return launch_pointwise<T, AddScaled>(
-        call, {static_cast<const T*>(self->data), static_cast<const T*>(other->data),
-               static_cast<T*>(out->data), static_cast<std::uint32_t>(lf_numel(out)), indexer,
-               {static_cast<float>(call->args[2].real)}, fault});
+    return launch_pointwise<T, AddScaled>(call, {static_cast<const T*>(self->data),
+                                                 static_cast<const T*>(other->data),
+                                                 static_cast<T*>(out->data),
+                                                 static_cast<std::uint32_t>(lf_numel(out)),
+                                                 indexer,
+                                                 {static_cast<float>(call->args[2].real)},
+                                                 fault});
   });
 }
 

@@ -3,9 +3,11 @@
 
 using namespace bundled;
 
-#define FORMS_OF(op, run)                                                                     \
-  {op, run}, {op, run, "unmasked_tail", kUnmaskedTail}, {op, run, "ignored_stride", kIgnoredStride}, \
-      {op, run, "misaligned_load", kMisalignedLoad}
+#define FORMS_OF(op, run)                               \
+  {op, run}, {op, run, "unmasked_tail", kUnmaskedTail}, \
+      {op, run, "ignored_stride", kIgnoredStride}, {    \
+    op, run, "misaligned_load", kMisalignedLoad         \
+  }
 
 constexpr const char* kReluPermute = "layoutfuzz::relu_permute";
 

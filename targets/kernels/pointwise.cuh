@@ -30,7 +30,8 @@ __global__ void __launch_bounds__(kPointwiseThreads)
     Vector<T> a = load_vector<T>(job.a + offsets.first);
     const Vector<T> b = job.b == nullptr ? Vector<T>{} : load_vector<T>(job.b + offsets.second);
 #pragma unroll
-    for (int lane = 0; lane < kLanes<T>; ++lane) a.lanes[lane] = job.combine(a.lanes[lane], b.lanes[lane]);
+    for (int lane = 0; lane < kLanes<T>; ++lane)
+      a.lanes[lane] = job.combine(a.lanes[lane], b.lanes[lane]);
     store_vector(job.out + start, a);
     return;
   }

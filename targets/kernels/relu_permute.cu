@@ -72,9 +72,13 @@ LfStatus run_pointwise(LfCall* call, const Operands& operands) {
     const int dim = operands.memory_order[place];
     indexer.add_dim(operands.sizes[dim], {operands.a_strides[dim], operands.b_strides[dim]});
   }
-  return launch_pointwise<T, AddThenRelu>(
-      call, {static_cast<const T*>(operands.a), static_cast<const T*>(operands.b),
-             static_cast<T*>(operands.out), operands.count, indexer, {}, fault_of(call)});
+  return launch_pointwise<T, AddThenRelu>(call, {static_cast<const T*>(operands.a),
+                                                 static_cast<const T*>(operands.b),
+                                                 static_cast<T*>(operands.out),
+                                                 operands.count,
+                                                 indexer,
+                                                 {},
+                                                 fault_of(call)});
 }
 
 template <class T>
@@ -88,11 +92,14 @@ LfStatus run_transpose(LfCall* call, const Operands& operands) {
   };
   const Matrices<T> out{static_cast<T*>(operands.out), operands.out_strides[batch],
                         operands.out_strides[column], 1};
-  return launch_transpose<T, AddThenRelu>(
-      call, operands.sizes[batch],
-      {input(operands.a, operands.a_strides), input(operands.b, operands.b_strides), out,
-       static_cast<std::uint32_t>(operands.sizes[row]),
-       static_cast<std::uint32_t>(operands.sizes[column]), {}, fault_of(call)});
+  return launch_transpose<T, AddThenRelu>(call, operands.sizes[batch],
+                                          {input(operands.a, operands.a_strides),
+                                           input(operands.b, operands.b_strides),
+                                           out,
+                                           static_cast<std::uint32_t>(operands.sizes[row]),
+                                           static_cast<std::uint32_t>(operands.sizes[column]),
+                                           {},
+                                           fault_of(call)});
 }
 
 template <class T>

@@ -90,8 +90,9 @@ template <class T>
 __global__ void __launch_bounds__(kThreads) argmin_kernel(const Rows rows) {
   const T* row = static_cast<const T*>(rows.in) + rows.starts.at(blockIdx.x).first;
   Element least{INFINITY, UINT32_MAX};
-  for_each_element(rows, row,
-                   [&](std::uint32_t i, float value) { least = lesser(least, {value, i}); });
+  for_each_element(rows, row, [&](std::uint32_t i, float value) {
+    least = lesser(least, {value, i});
+  });
   least = reduce_block(least, rows.fault, [](Element a, Element b) { return lesser(a, b); });
   if (threadIdx.x == 0) static_cast<std::int64_t*>(rows.out)[blockIdx.x] = least.index;
 }

@@ -117,12 +117,14 @@ template <class T>
 struct SharedTile {
   __device__ void put(int row, int column, const Patch<T>& patch) {
 #pragma unroll
-    for (int i = 0; i < kLanes<T>; ++i) store_vector(&slots[row][i][column ^ row % 8], patch.rows[i]);
+    for (int i = 0; i < kLanes<T>; ++i)
+      store_vector(&slots[row][i][column ^ row % 8], patch.rows[i]);
   }
   __device__ Patch<T> get(int row, int column) const {
     Patch<T> patch;
 #pragma unroll
-    for (int i = 0; i < kLanes<T>; ++i) patch.rows[i] = load_vector<T>(&slots[row][i][column ^ row % 8]);
+    for (int i = 0; i < kLanes<T>; ++i)
+      patch.rows[i] = load_vector<T>(&slots[row][i][column ^ row % 8]);
     return patch;
   }
 

@@ -15,9 +15,8 @@ using How = Ending::How;
 
 // In the order of DType.
 constexpr std::array<DLDataTypeCode, kDTypeCount> kCodes{
-    kDLFloat,   kDLFloat,   kDLFloat,   kDLBfloat,        kDLInt,
-    kDLInt,     kDLInt,     kDLInt,     kDLUInt,          kDLBool,
-    kDLComplex, kDLComplex, kDLComplex, kDLFloat8_e4m3fn, kDLFloat8_e5m2};
+    kDLFloat, kDLFloat, kDLFloat,   kDLBfloat,  kDLInt,     kDLInt,           kDLInt,        kDLInt,
+    kDLUInt,  kDLBool,  kDLComplex, kDLComplex, kDLComplex, kDLFloat8_e4m3fn, kDLFloat8_e5m2};
 
 DLDataType to_dlpack(DType dtype) {
   return {static_cast<std::uint8_t>(kCodes[static_cast<std::size_t>(dtype)]),
@@ -133,9 +132,9 @@ class DlpackKernel final : public Kernel {
       throw std::invalid_argument(concat("it needs a shape of at most ", kMaxRank, " dims"));
     Layout layout = Layout::packed(Dims(shape, shape + rank));
     if (strides != nullptr) layout.strides.assign(strides, strides + rank);
-    return view_of(returned_->emplace_back(at::empty_strided(
-        layout.sizes, layout.strides,
-        at::TensorOptions(device_).dtype(to_scalar_type(from_dlpack(type))))));
+    return view_of(returned_->emplace_back(
+        at::empty_strided(layout.sizes, layout.strides,
+                          at::TensorOptions(device_).dtype(to_scalar_type(from_dlpack(type))))));
   }
 
   // No exception may cross the kernel's frames, which may be C.

@@ -79,8 +79,8 @@ std::optional<std::string> aten_namesake(const std::string& name) {
   const auto own = std::ranges::find(schemas, name, &Schema::name);
   const auto native = std::ranges::find(schemas, namesake, &Schema::name);
   const bool matches = own != schemas.end() && native != schemas.end() &&
-                       std::ranges::equal(own->parameters, native->parameters, {},
-                                          &Parameter::type, &Parameter::type);
+                       std::ranges::equal(own->parameters, native->parameters, {}, &Parameter::type,
+                                          &Parameter::type);
   return matches ? std::optional(namesake) : std::nullopt;
 }
 

@@ -36,9 +36,7 @@ struct alignas(16) uint4 {
   std::uint32_t words[4];
 };
 
-inline struct {
-  std::uint32_t x;
-} threadIdx, blockIdx;
+inline struct { std::uint32_t x; } threadIdx, blockIdx;
 
 namespace emulation {
 

@@ -82,8 +82,9 @@ Json measure_rows(Launcher& launcher, const Subject& subject, Json plan,
     Reply reply = worker->ask({{"action", "bench"}, {"plan", plan}, {"layout", layout}},
                               launcher.settings().timeout);
     if (const auto* death = std::get_if<Death>(&reply)) {
-      const Json entry{{"outcome", name_of(death->is_candidates() ? Outcome::kFailed : Outcome::kInvalid)},
-                       {"detail", "the worker " + death->cause}};
+      const Json entry{
+          {"outcome", name_of(death->is_candidates() ? Outcome::kFailed : Outcome::kInvalid)},
+          {"detail", "the worker " + death->cause}};
       reply = Json{{"layout", layout}, {"candidate", entry}, {"spent", true}};
     }
     Json& row = std::get<Json>(reply);
@@ -98,11 +99,15 @@ int bench(const BenchOptions& options) {
   const Settings settings = options.target.settings({.target = "aten"});
   OpenTarget target(settings, options.target.specs());
   std::vector<std::string> patterns = options.patterns;
-  if (patterns.empty() && !settings.target.starts_with("lib:") && !settings.target.starts_with("py:"))
+  if (patterns.empty() && !settings.target.starts_with("lib:") &&
+      !settings.target.starts_with("py:"))
     patterns = {"add.Tensor", "argmin", "_softmax"};
   const std::vector<Subject> subjects = target.survey.select(patterns, settings.target);
-  Json report{{"format_version", 1}, {"target", settings.target}, {"device", settings.device},
-              {"environment", target.survey.environment}, {"benchmarks", Json::array()}};
+  Json report{{"format_version", 1},
+              {"target", settings.target},
+              {"device", settings.device},
+              {"environment", target.survey.environment},
+              {"benchmarks", Json::array()}};
   report["environment"]["command"] = typed_command();
   std::vector<Json> plans;
   for (const Subject& subject : subjects) plans.push_back(plan_for(subject, settings, options));
@@ -125,7 +130,8 @@ int bench(const BenchOptions& options) {
     write_atomically(options.out / "bench.svg", bench_chart(report));
   }
   print_notice("Saved in " + options.out.string());
-  if (any_failed) print_notice("A layout that fails is not timed; `layoutfuzz run` shrinks the fault");
+  if (any_failed)
+    print_notice("A layout that fails is not timed; `layoutfuzz run` shrinks the fault");
   if (!any_failed && !any_timed) throw CannotTest("nothing was timed: no layout passed its check");
   return any_failed ? kFindings : kClean;
 }
@@ -136,18 +142,22 @@ void add_bench(CommandLine& command_line) {
       "layoutfuzz bench --target lib:libkernels.so --op argmin --device cuda --shape 4096x4096");
   const auto options = std::make_shared<BenchOptions>();
   options->target.declare(command);
-  command.repeated("--op", "NAME", "As for run (default: a library's own; else add, argmin and softmax)",
+  command.repeated("--op", "NAME",
+                   "As for run (default: a library's own; else add, argmin and softmax)",
                    [options](const std::string& text) {
-                     for (const std::string& pattern : split(text)) options->patterns.push_back(pattern);
+                     for (const std::string& pattern : split(text))
+                       options->patterns.push_back(pattern);
                    });
   command.option("--shape", "MxN", "Of the first tensor (default 4096x4096; 1024x1024 on the CPU)",
                  [options](const std::string& text) { options->shape = parse_shape(text); });
   command.option("--dtype", "D", "Default float32",
                  [options](const std::string& text) { options->dtype = parse_dtype(text); });
-  command.repeated("--set", "ARG=VALUE", "Another argument, as a spec expression: dim=0, other=[1,4096]",
+  command.repeated("--set", "ARG=VALUE",
+                   "Another argument, as a spec expression: dim=0, other=[1,4096]",
                    [options](const std::string& text) {
                      const std::size_t equals = text.find('=');
-                     if (equals == std::string::npos) throw InputError("expected ARG=VALUE, not '" + text + "'");
+                     if (equals == std::string::npos)
+                       throw InputError("expected ARG=VALUE, not '" + text + "'");
                      options->given[text.substr(0, equals)] = text.substr(equals + 1);
                    });
   command.option("--against", "T", "The target to time beside it (default aten)",
@@ -156,7 +166,8 @@ void add_bench(CommandLine& command_line) {
                  [options](const std::string& text) { options->layouts = split(text); });
   command.number("--repeats", "Timed calls in each layout (default 30)", 1, 100'000,
                  [options](std::int64_t count) { options->repeats = count; });
-  command.option("--out", "DIR", "Where to save the table, JSON and chart (default layoutfuzz-bench)",
+  command.option("--out", "DIR",
+                 "Where to save the table, JSON and chart (default layoutfuzz-bench)",
                  [options](const std::string& text) { options->out = text; });
   command.runs([options] { return bench(*options); });
 }

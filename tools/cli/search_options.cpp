@@ -29,7 +29,8 @@ std::string describe_status(const Status& status) {
 
 // Several jobs on plain "cuda" use every GPU that is visible.
 std::vector<std::string> devices_for(const OpenTarget& target, int jobs) {
-  const int count = target.survey.environment.value("gpu", Json::object()).value("count", 1);
+  const Json gpu = target.survey.environment.value("gpu", Json());
+  const int count = gpu.is_object() ? gpu.value("count", 1) : 1;
   std::vector<std::string> devices;
   if (target.launcher.settings().device != "cuda" || jobs == 1 || count == 1) return devices;
   devices.reserve(count);

@@ -54,7 +54,7 @@ typedef struct LfCall {
   const LfValue* args; /* In the schema's order, with defaults filled in. */
   int64_t arg_count;
   DLDevice device;
-  void* stream;     /* Queue device work here, and do not wait for it. NULL is the default stream. */
+  void* stream; /* Queue device work here, and do not wait for it. NULL is the default stream. */
   intptr_t context; /* The kernel's own, from its LfKernel. */
 
   /* For the functions below. */
