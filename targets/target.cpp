@@ -15,12 +15,13 @@ namespace layoutfuzz {
 std::unique_ptr<Target> Host::load(const std::string& target) {
   if (target == "aten") return make_native_target();
   if (target.starts_with("lib:")) return load_library_target(target);
-  if (target == "flaggems" || target.starts_with("py:")) {
+  if (target == "flaggems" || target == "cutlass" || target.starts_with("py:")) {
     throw CannotTest("the target '" + target +
                      "' needs Python, and this layoutfuzz was built without it");
   }
-  throw InputError("unknown target '" + target +
-                   "'; write aten, flaggems, py:FILE.py:NAME, py:module:NAME or lib:FILE.so");
+  throw InputError(
+      "unknown target '" + target +
+      "'; write aten, flaggems, cutlass, py:FILE.py:NAME, py:module:NAME or lib:FILE.so");
 }
 
 c10::Device Host::open_device(const std::string& name) {

@@ -184,7 +184,11 @@ Conditions form_conditions(const Tile& minimal, Isa isa, const TileTest& fails) 
   };
   Conditions conditions;
   const Major other_major = minimal.major == Major::kK ? Major::kMN : Major::kK;
-  if (passes(other_major, minimal.swizzle, DType::kBFloat16))
+  // Where only a 16-bit type has both majors, the change of type must not get the credit.
+  const DType of_both =
+      can_read(isa, other_major, minimal.dtype) ? minimal.dtype : DType::kBFloat16;
+  if (passes(other_major, minimal.swizzle, of_both) &&
+      !passes(minimal.major, minimal.swizzle, of_both))
     conditions.push_back(major_condition(minimal));
 
   std::vector<Swizzle> passing = swizzles_of(isa, minimal.major);

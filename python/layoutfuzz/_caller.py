@@ -20,6 +20,8 @@ def flatten(result: Any, into: list[torch.Tensor | None]) -> None:
     elif isinstance(result, (tuple, list)):
         for item in result:
             flatten(item, into)
+    elif isinstance(result, int) and 1 << 63 <= result < 1 << 64:  # Such as a tile's descriptor.
+        into.append(torch.tensor(result, dtype=torch.uint64))
     elif isinstance(result, (bool, int, float, complex)):
         into.append(torch.tensor(result, dtype=torch.float64 if type(result) is float else None))
     else:

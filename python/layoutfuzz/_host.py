@@ -14,6 +14,7 @@ import torch
 from layoutfuzz import _caller, _environment, _launches
 from layoutfuzz._backward import BackwardCaller
 from layoutfuzz._caller import Caller
+from layoutfuzz._cutlass import CutlassTarget
 from layoutfuzz._flaggems import FlagGems
 from layoutfuzz._loading import after_import, load_callable
 
@@ -39,7 +40,7 @@ class Host:
     def __init__(self, settings: dict[str, Any]) -> None:
         self._settings = settings
         self._on_cpu = settings["device"] == "cpu"
-        self._targets: dict[str, CallableTarget | FlagGems] = {}
+        self._targets: dict[str, CallableTarget | FlagGems | CutlassTarget] = {}
         torch.set_num_threads(settings["threads"])
         after_import("triton", self._adapt_triton)
         # Whatever is loaded here is free in every fork. On a GPU, loading initialises the device.
@@ -54,10 +55,12 @@ class Host:
             importlib.import_module("layoutfuzz._interpreter").repair()
         _launches.watch(pin_configs=self._settings["autotune"] == "pinned")
 
-    def load(self, name: str) -> CallableTarget | FlagGems | None:
+    def load(self, name: str) -> CallableTarget | FlagGems | CutlassTarget | None:
         """None for a target that needs no Python."""
         if name not in self._targets and name == "flaggems":
             self._targets[name] = FlagGems(self._on_cpu)
+        elif name not in self._targets and name == "cutlass":
+            self._targets[name] = CutlassTarget()
         elif name not in self._targets and name.startswith("py:"):
             self._targets[name] = CallableTarget(name, self._on_cpu)
         return self._targets.get(name)

@@ -31,7 +31,8 @@ void declare_variables(Subcommand& command, const std::string& name, const std::
 }  // namespace
 
 void TargetOptions::declare(Subcommand& command) {
-  command.option("--target", "T", "aten, flaggems, py:FILE.py:NAME, py:module:NAME or lib:FILE.so",
+  command.option("--target", "T",
+                 "aten, flaggems, cutlass, py:FILE.py:NAME, py:module:NAME or lib:FILE.so",
                  [this](const std::string& text) { given_["target"] = text; });
   command.option("--device", "D", "cpu (the default), cuda, cuda:1, or a vendor's device",
                  [this](const std::string& text) { given_["device"] = lowercase(text); });
@@ -107,7 +108,8 @@ Settings TargetOptions::settings(Settings base) const {
   Settings settings = settings_from_json(merged);
   if (settings.target.empty())
     throw InputError(
-        "say with --target what to test: aten, flaggems, py:FILE.py:NAME, py:module:NAME or "
+        "say with --target what to test: aten, flaggems, cutlass, py:FILE.py:NAME, py:module:NAME "
+        "or "
         "lib:FILE.so");
   return settings;
 }
