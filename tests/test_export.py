@@ -4,67 +4,105 @@ import subprocess
 import sys
 
 import pytest
-from conftest import KERNELS, PROGRAM, ROOT, layoutfuzz
+from conftest import KERNELS, PROGRAM, ROOT, Campaign, layoutfuzz
 
-FAULTS = [
-    ("overruns_own_output", "neg", "stray_write"),
-    ("overruns_input", "neg", "stray_write"),
-    ("skips_last", "neg", "unwritten_output"),
-    ("faults_past_the_end", "neg", "crash"),
-    ("views_blindly", "neg", "error"),
-    ("flattens", "neg", "wrong_metadata"),
-    ("sometimes_wrong", "neg", "wrong_value"),
-    ("clone_aliases", "clone", "unexpected_alias"),
-    ("sort_repeats_an_index", "sort", "wrong_value"),
-]
+FAULTS = {
+    "overruns_own_output": "stray_write",
+    "overruns_input": "stray_write",
+    "skips_last": "unwritten_output",
+    "views_blindly": "error",
+    "flattens": "wrong_metadata",
+    "sometimes_wrong": "wrong_value",
+}
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)]
-QUICK = ("--cases", 3000, "--fail-fast", "--seed", 1)
+QUICK = ("--cases", 300, "--seed", 1, "--dtypes", "float32")
+REFERENCE = f"py:{KERNELS}/exported.py:neg"
 
 
 def confirm(folder):
-    """The scripts fail as their findings say, and pass with native in the kernel's place."""
+    """The scripts fail as their findings say, and pass with a right kernel in their place."""
     tool = ROOT / "tools/benchmarks/confirm.py"
-    command = [sys.executable, tool, folder, "--control", "--program", PROGRAM]
+    jobs = str(max(1, (os.cpu_count() or 1) // 4))
+    command = [sys.executable, tool, folder, "--control", "--program", PROGRAM, "--jobs", jobs]
     done = subprocess.run(command, capture_output=True, text=True)
     print(done.stdout)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
+    assert done.returncode == 0 and "controls pass" in done.stdout, done.stdout + done.stderr
 
 
-def python(*arguments, cwd):
-    environment = {k: v for k, v in os.environ.items() if k != "PYTHONPATH"}
-    command = [sys.executable, *arguments]
-    return subprocess.run(command, capture_output=True, text=True, env=environment, cwd=cwd)
+def find_faults(folder, faults, *flags, backward=False):
+    specs = [
+        {
+            "ops": f"demo::{fault}",
+            "args": {"x": "shape()", "fault": {"value": f"'{fault}'"}},
+            "reference": REFERENCE,
+            "backward": backward,
+        }
+        for fault in faults
+    ]
+    (folder / "spec.json").write_text(json.dumps(specs))
+    target = f"py:{KERNELS}/exported.py:faulty_neg"
+    where = ["--spec", folder / "spec.json", "--op", "demo::*", "--out", folder / "out"]
+    layoutfuzz("run", "--target", target, *where, *QUICK, *flags, status=1)
+    return Campaign(folder / "out")
+
+
+@pytest.fixture(scope="module")
+def faults_on(tmp_path_factory):
+    campaigns = {}
+
+    def campaign(device):
+        if device not in campaigns:
+            campaigns[device] = find_faults(
+                tmp_path_factory.mktemp("faults"), FAULTS, "--device", device
+            )
+        return campaigns[device]
+
+    return campaign
 
 
 @pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize(("kernel", "op", "kind"), FAULTS)
-def test_script_fails_until_the_kernel_is_replaced(run, kernel, op, kind, device):
-    target = f"py:{KERNELS}/exported.py:{kernel}"
-    campaign = run(target, op, *QUICK, "--dtypes", "float32", "--device", device, status=1)
-    assert kind in {finding["kind"] for finding in campaign.findings}
-    assert "controls pass" in confirm(campaign.out)
+def test_scripts_fail_until_the_kernel_is_replaced(faults_on, device):
+    campaign = faults_on(device)
+    found = {(finding["op"], finding["kind"]) for finding in campaign.findings}
+    assert found >= {(f"demo::{fault}", kind) for fault, kind in FAULTS.items()}
+    confirm(campaign.out)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_scripts_of_a_guard_fault_and_of_a_backward_pass(tmp_path, device):
+    faults = ["faults_past_the_end", "wrong_backward"]
+    campaign = find_faults(tmp_path, faults, "--guard", "--device", device, backward=True)
+    found = {(finding["op"], finding["kind"]) for finding in campaign.findings}
+    assert ("demo::faults_past_the_end", "crash") in found
+    assert ("demo::wrong_backward.backward", "wrong_value") in found
+    confirm(campaign.out)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_scripts_check_aliases_and_indices_among_ties(run, device):
+    target = f"py:{KERNELS}/exported.py:clone_or_sort"
+    campaign = run(target, "clone", "--op", "sort", *QUICK, "--device", device, status=1)
+    found = {(finding["op"], finding["kind"]) for finding in campaign.findings}
+    assert found == {("aten::clone", "unexpected_alias"), ("aten::sort", "wrong_value")}
+    confirm(campaign.out)
 
 
 @pytest.mark.parametrize("device", DEVICES)
 def test_script_pins_the_faulty_autotune_configuration(run, device):
     target = f"py:{KERNELS}/exported_triton.py:tuned_neg"
-    campaign = run(target, "neg", *QUICK, "--dtypes", "float32", "--device", device, status=1)
+    campaign = run(target, "neg", *QUICK, "--fail-fast", "--device", device, status=1)
     assert campaign.findings[0]["case"]["tuning"] % 2 == 1
     confirm(campaign.out)
 
 
-def test_regression_test_of_a_custom_operator_fails_then_passes(run, tmp_path):
-    spec = {
-        "ops": "demo::scale",
-        "args": {"x": "shape()", "factor": 2},
-        "reference": f"py:{KERNELS}/exported.py:scale",
-    }
-    (tmp_path / "spec.json").write_text(json.dumps(spec))
-    target = f"py:{KERNELS}/exported.py:scale_ignores_strides"
-    [file] = run(target, "demo::scale", *QUICK, "--spec", tmp_path / "spec.json", status=1).files
-    for name, flags in ("buggy", ()), ("fixed", ("--target", spec["reference"])):
+def test_regression_test_fails_then_passes_without_layoutfuzz(faults_on, tmp_path):
+    file = next(file for file in faults_on("cpu").files if "skips_last" in file.name)
+    for name, flags in ("buggy", ()), ("fixed", ("--target", REFERENCE)):
         module = layoutfuzz("export", file, "--as", "pytest", *flags, status=0).stdout
         (tmp_path / f"test_{name}.py").write_text(module)
-    report = python("-m", "pytest", "-q", "-rfp", cwd=tmp_path).stdout
-    assert "FAILED test_buggy.py" in report and "PASSED test_fixed.py" in report, report
+    (tmp_path / "conftest.py").write_text("import sys\nsys.modules['layoutfuzz'] = None\n")
+    environment = {**os.environ, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    command = [sys.executable, "-m", "pytest", "-q", "-rfp"]
+    done = subprocess.run(command, capture_output=True, text=True, env=environment, cwd=tmp_path)
+    assert "FAILED test_buggy.py" in done.stdout, done.stdout
+    assert "PASSED test_fixed.py" in done.stdout, done.stdout

@@ -1,6 +1,7 @@
 #include "reports/export/checks.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "generators/draw/problem.h"
@@ -65,8 +66,11 @@ class CheckWriter {
     const auto narrow = std::ranges::find_if(call_.tensors, [](const Tensor& tensor) {
       return is_inexact(tensor.dtype) && info(tensor.dtype).precision < 24;
     });
-    if (narrow == call_.tensors.end()) return native;
-    return concat("wherever_implemented(", native, ", torch.", name_of(narrow->dtype), ")");
+    if (narrow != call_.tensors.end())
+      return concat("wherever_implemented(", native, ", torch.", name_of(narrow->dtype), ")");
+    const bool cpu_has_it = finding_.settings.device == "cpu" || call_.tensors.empty() ||
+                            call_.tensors[0].dtype == DType::kFloat32;
+    return cpu_has_it ? native : concat("wherever_implemented(", native, ")");
   }
 
   void compute_expected() {
@@ -111,6 +115,10 @@ class CheckWriter {
     if (in_own_memory || sees_fresh_memory) {
       managers.push_back(concat("dirty_allocations(", int{call_.fresh_fill},
                                 in_own_memory ? ", check_bounds=True)" : ")"));
+    } else if (faults_on_memory(finding_) && finding_.settings.device.starts_with("cuda")) {
+      // PyTorch's allocator maps large segments, inside which no access faults.
+      managers.push_back(concat("dirty_allocations(", int{call_.fresh_fill},
+                                ", memory=", fenced_memory_on("cuda"), ")"));
     }
     if (shows(Kind::kTimeout))
       managers.push_back("deadline(" + python_real(finding_.settings.timeout) + ")");
@@ -186,6 +194,15 @@ class CheckWriter {
 bool shows_family(const Reproducer& finding, Kind family) {
   return family_of(finding.kind) == family ||
          std::ranges::count(finding.also, family, family_of) != 0;
+}
+
+bool faults_on_memory(const Reproducer& finding) {
+  const Symptom* crash = finding.verdict.in_family(Kind::kCrash);
+  if (crash == nullptr || !shows_family(finding, Kind::kCrash)) return false;
+  const std::string summary = lowercase(crash->summary);
+  return std::ranges::any_of(
+      std::array{"segv", "segmentation", "illegal memory access"},
+      [&](const char* sign) { return summary.find(sign) != std::string::npos; });
 }
 
 std::string check_function(const Reproducer& finding, const Operator& op, const Call& call) {

@@ -52,7 +52,7 @@ def defaults_optional(function, defaults):
         try:
             inspect.signature(function).bind(*args, **kwargs)
         except TypeError:
-            while defaults.get(len(args) - 1, ...) == args[-1]:
+            while args and defaults.get(len(args) - 1, ...) == args[-1]:
                 args = args[:-1]
             kwargs = {k: v for k, v in kwargs.items() if defaults.get(k, ...) != v}
         except ValueError:
@@ -73,7 +73,41 @@ def with_lazy_bits_resolved(function, op):
             value = getattr(value, method)() if torch.is_tensor(value) and not passes else value
         return value
 
-    return lambda *args, **kwargs: function(*resolve(list(args)), **kwargs)
+    def call(*args, **kwargs):
+        return function(*map(resolve, args), **{k: resolve(v) for k, v in kwargs.items()})
+
+    return call
+
+
+def with_backward(function, names):
+    """Takes the arguments `names`, a list of those to differentiate, and the results' gradients."""
+
+    class Activation(torch.autograd.Function):  # The same memory, but a kernel may write to it.
+        forward = staticmethod(lambda _, leaf: leaf.detach())
+        backward = staticmethod(lambda _, grad: grad)
+
+    def is_inexact(value):
+        return torch.is_tensor(value) and (value.is_floating_point() or value.is_complex())
+
+    def track(value, leaves):
+        if isinstance(value, list):
+            return [track(item, leaves) for item in value]
+        if not is_inexact(value):
+            return value
+        leaves.append(value.detach().requires_grad_())
+        return Activation.apply(leaves[-1])
+
+    def call(*args, **kwargs):
+        (wrt, *grads), leaves = args[len(names) :], []
+        named = dict(zip(names, args, strict=False)) | kwargs
+        named |= {name: track(named[name], leaves) for name in wrt}
+        args = [named.pop(name) for name in names]
+        pairs = zip(filter(is_inexact, flat(function(*args, **named))), grads, strict=False)
+        outputs, grads = zip(*(pair for pair in pairs if pair[0].requires_grad), strict=True)
+        found = torch.autograd.grad(outputs, leaves, grads, materialize_grads=True)
+        return [grad.detach() for grad in found]
+
+    return call
 
 
 def pin_autotuning():
@@ -91,7 +125,10 @@ def pin_autotuning():
                 named = dict(zip(tuner.arg_names, args, strict=False))
                 allowed = list(tuner.early_config_prune(configs, named, **kwargs)) or configs
             tuner.configs = [allowed[TUNING % len(allowed)]]
-            return run(*args, **kwargs)
+            try:
+                return run(*args, **kwargs)
+            finally:
+                tuner.configs = configs
 
         tuner.run = run_pinned
 
@@ -104,12 +141,16 @@ def put(buffer, sizes, strides, offset, values):
     buffer.as_strided(sizes, strides, offset)[once].copy_(values[once])
 
 
-def amid_poison(buffer, slot, poison, before, after, misalignment=0):
+def plain_memory(size):
+    return torch.zeros(size, dtype=torch.uint8, device=DEVICE)
+
+
+def amid_poison(buffer, slot, poison, before, after, misalignment=0, memory=plain_memory):
     """The same buffer between margins, which lie outside its storage. Sizes are in bytes."""
     count = (before + 256 + buffer.nbytes + after) // buffer.itemsize
     filling = torch.tensor([poison], dtype=buffer.dtype).repeat(count).view(torch.uint8)
     if slot not in BLOCKS or len(BLOCKS[slot]) < len(filling):
-        BLOCKS[slot] = torch.zeros(len(filling) + 65536, dtype=torch.uint8, device=DEVICE)
+        BLOCKS[slot] = memory(((len(filling) >> 20) + 1) << 21)
     BLOCKS[slot][: len(filling)] = filling
     start = before + (misalignment - BLOCKS[slot].data_ptr() - before) % 256
     storage = BLOCKS[slot].untyped_storage()[start : start + buffer.nbytes]
@@ -118,10 +159,11 @@ def amid_poison(buffer, slot, poison, before, after, misalignment=0):
 
 def fenced_host_memory(size):
     """Bytes with inaccessible memory on either side."""
-    memory = torch.frombuffer(mmap.mmap(-1, 3 * size), dtype=torch.uint8)
-    for fence in memory[:size], memory[2 * size :]:
-        ctypes.CDLL(None).mprotect(ctypes.c_void_p(fence.data_ptr()), ctypes.c_size_t(size), 0)
-    return memory[size : 2 * size]
+    fence = 1 << 28
+    memory = torch.frombuffer(mmap.mmap(-1, size + 2 * fence), dtype=torch.uint8)
+    for address in memory.data_ptr(), memory.data_ptr() + fence + size:
+        ctypes.CDLL(None).mprotect(ctypes.c_void_p(address), ctypes.c_size_t(fence), 0)
+    return memory.new_empty(0).set_(memory.untyped_storage()[fence : fence + size])
 
 
 def fenced_cuda_memory(size):
@@ -131,8 +173,8 @@ def fenced_cuda_memory(size):
     base, handle, zero = word(), word(), word(0)
     on_device = (ctypes.c_int * 8)(1, 0, 1, index)  # CUmemAllocationProp
     read_write = (ctypes.c_int * 3)(1, index, 3)  # CUmemAccessDesc
-    failed = cuda.cuMemAddressReserve(ctypes.byref(base), word(3 * size), zero, zero, zero)
-    start = base.value + size
+    failed = cuda.cuMemAddressReserve(ctypes.byref(base), word(size + (2 << 30)), zero, zero, zero)
+    start = base.value + (1 << 30)
     failed |= cuda.cuMemCreate(ctypes.byref(handle), word(size), on_device, zero)
     failed |= cuda.cuMemMap(word(start), word(size), zero, handle, zero)
     failed |= cuda.cuMemSetAccess(word(start), word(size), read_write, word(1))
@@ -143,19 +185,19 @@ def fenced_cuda_memory(size):
     return torch.empty(0, dtype=torch.uint8, device=device).set_(storage)
 
 
-def at_edge(buffer, slot, poison, fenced_memory, edge):
+def at_edge(buffer, slot, poison, memory, edge):
     """The same buffer, flush against memory that faults: "before" or "after" it."""
-    block = BLOCKS[slot] = fenced_memory(((buffer.nbytes >> 21) + 2) << 21)
+    block = BLOCKS[slot] = memory(((buffer.nbytes >> 21) + 2) << 21)
     block.view(buffer.dtype).copy_(torch.tensor(poison, dtype=buffer.dtype))
-    start = block.storage_offset() + (len(block) - buffer.nbytes if edge == "after" else 0)
+    start = len(block) - buffer.nbytes if edge == "after" else 0
     storage = block.untyped_storage()[start : start + buffer.nbytes]
     return buffer.new_empty(0).set_(storage, 0, buffer.shape).copy_(buffer)
 
 
 @contextlib.contextmanager
-def dirty_allocations(fill, check_bounds=False):
+def dirty_allocations(fill, check_bounds=False, memory=plain_memory):
     """What the kernel allocates starts as `fill` in every byte, and so do 512 bytes around it."""
-    arena = torch.full((32 << 20,), fill, dtype=torch.uint8, device=DEVICE)
+    arena = memory(32 << 20).fill_(fill)
     spans = [(0, 0)]
 
     def serve(factory, *args, device=None, pin_memory=None, **options):
@@ -166,6 +208,7 @@ def dirty_allocations(fill, check_bounds=False):
             storage = arena.untyped_storage()[start : start + size]
         else:
             storage = torch.UntypedStorage(size, device=DEVICE)
+            arena.data.set_(storage).fill_(fill)
         return arena.view(like.dtype).data.set_(storage, 0, like.shape, like.stride())
 
     key = torch._C._dispatch_key_for_device(arena.device.type)
@@ -185,8 +228,10 @@ def deadline(seconds):
     """Prints where the kernel hangs, and exits with 1."""
     compiles = "triton" in sys.modules and DEVICE != "cpu"
     faulthandler.dump_traceback_later(seconds + 30 * compiles, exit=True)
-    yield
-    faulthandler.cancel_dump_traceback_later()
+    try:
+        yield
+    finally:
+        faulthandler.cancel_dump_traceback_later()
 
 
 def packed(value, device):
@@ -214,7 +259,7 @@ def with_written(returned, written):
     return [r for r in returned if not any(r is w for w in written)] + written
 
 
-def wherever_implemented(native, narrow):
+def wherever_implemented(native, narrow=None):
     """Where the CPU lacks the dtype, computes in float32, or else on the device."""
 
     def widen(value):
@@ -222,7 +267,7 @@ def wherever_implemented(native, narrow):
             return [widen(item) for item in value]
         if torch.is_tensor(value) and value.dtype == narrow:
             return value.float()
-        return torch.float32 if value is narrow else value
+        return torch.float32 if narrow and value is narrow else value
 
     def call(*args, **kwargs):
         with contextlib.suppress(RuntimeError):
@@ -238,7 +283,9 @@ def wherever_implemented(native, narrow):
         for old, new in zip(given, moved, strict=True):
             if torch.is_tensor(old) and any(new is r for r in returned):
                 returned = [old.copy_(new) if r is new else r for r in returned]
-        is_wide = [getattr(r, "dtype", None) == torch.float32 and r.is_cpu for r in returned]
+        is_wide = [
+            narrow and r is not None and r.is_cpu and r.dtype == torch.float32 for r in returned
+        ]
         return [r.to(narrow) if wide else r for r, wide in zip(returned, is_wide, strict=True)]
 
     return call
@@ -261,8 +308,8 @@ def assert_strides(result, promised):
 def assert_close(actual, expected, atol):
     print("expected:", expected, "\nactual:  ", actual, flush=True)
     assert actual is not None and actual.dtype == expected.dtype, "the result has another type"
-    wide = torch.cdouble if actual.is_complex() else torch.double
-    wide = wide if actual.is_complex() or actual.is_floating_point() else torch.long
+    wide = torch.double if actual.is_floating_point() else torch.long
+    wide = torch.cdouble if actual.is_complex() else wide
     pair = (tensor.cpu().to(wide) for tensor in (actual, expected))
     torch.testing.assert_close(*pair, rtol=0, atol=atol, equal_nan=True)
 
@@ -307,7 +354,6 @@ def unchanged(name, tensor):
 def assert_no_alias(results, name, tensor):
     storage = tensor.untyped_storage()
     for result in results:
-        is_inside = result is not None and 0 <= result.data_ptr() - storage.data_ptr() < len(
-            storage
-        )
-        assert not (is_inside and result.numel()), f"the result shares memory with {name}"
+        if result is not None and result.numel():
+            start = result.data_ptr() - storage.data_ptr()
+            assert not 0 <= start < len(storage), f"the result shares memory with {name}"

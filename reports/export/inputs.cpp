@@ -172,14 +172,15 @@ class InputWriter {
     const std::string head =
         concat("(", buffer, ", slot=", index,
                ", poison=", python_element(dtype, poison_element(storage, dtype).data()));
-    const bool on_host = style_.device == "cpu";
-    if (storage.guard != Guard::kNone && (on_host || style_.device.starts_with("cuda"))) {
-      line(buffer, " = at_edge", head, ", fenced_memory=fenced_", on_host ? "host" : "cuda",
-           "_memory, edge=", storage.guard == Guard::kAfter ? "\"after\")" : "\"before\")");
+    const std::string fenced = fenced_memory_on(style_.device);
+    if (storage.guard != Guard::kNone && !fenced.empty()) {
+      line(buffer, " = at_edge", head, ", memory=", fenced,
+           ", edge=", storage.guard == Guard::kAfter ? "\"after\")" : "\"before\")");
     } else if (!storage.is_sparse() && (style_.margins || storage.misalignment != 0)) {
       line(buffer, " = amid_poison", head, ", before=", storage.margin_before,
            ", after=", storage.margin_after,
-           storage.misalignment == 0 ? "" : concat(", misalignment=", storage.misalignment), ")");
+           storage.misalignment == 0 ? "" : concat(", misalignment=", storage.misalignment),
+           style_.fenced && !fenced.empty() ? ", memory=" + fenced : "", ")");
     }
   }
 
@@ -191,6 +192,11 @@ class InputWriter {
 };
 
 }  // namespace
+
+std::string fenced_memory_on(const std::string& device) {
+  if (device == "cpu") return "fenced_host_memory";
+  return device.starts_with("cuda") ? "fenced_cuda_memory" : "";
+}
 
 std::string inputs_function(const std::string& name, const Operator& op, const Call& call,
                             const InputStyle& style) {

@@ -12,7 +12,11 @@ struct InputStyle {
   std::string device;
   bool margins = false;        // Even around a storage that has no guard and no misalignment.
   bool omit_defaults = false;  // As the dispatcher does for a Python kernel.
+  bool fenced = false;         // Beyond the margins, any access faults.
 };
+
+// The helper that allocates between unmapped addresses. Empty on a device that has none.
+std::string fenced_memory_on(const std::string& device);
 
 // A function of this name that returns `args, kwargs`.
 std::string inputs_function(const std::string& name, const Operator& op, const Call& call,

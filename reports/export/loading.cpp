@@ -41,8 +41,15 @@ std::string callable_expression(const std::string& target, const Operator& op, c
         concat(parameter.keyword_only ? python_string(parameter.name) : std::to_string(i), ": ",
                python_value(*parameter.default_value, parameter.type)));
   }
-  if (!has_default_value) return function;
-  return concat("defaults_optional(", function, ", {", join(defaults), "})");
+  if (has_default_value)
+    function = concat("defaults_optional(", function, ", {", join(defaults), "})");
+  if (!op.name().ends_with(".backward")) return function;
+  std::vector<std::string> forward;
+  for (const Parameter& parameter : op.schema.parameters) {
+    if (parameter.name == "wrt") break;
+    if (!parameter.keyword_only) forward.push_back(python_string(parameter.name));
+  }
+  return concat("with_backward(", function, ", [", join(forward), "])");
 }
 
 std::string flaggems_expression(const Operator& op, const Call& call) {

@@ -36,7 +36,8 @@ class ScriptWriter {
         case_(within("case", [&] { return adopt(op_, case_from_json(finding.input)); })) {}
 
   std::string write(bool as_test) const {
-    const InputStyle style{settings_.device, needs_margins(), is_flaggems()};
+    const InputStyle style{settings_.device, needs_margins(), is_flaggems(),
+                           faults_on_memory(finding_)};
     std::string body = load_function();
     for (std::size_t i = 0; i < case_.before.size(); ++i)
       body += inputs_function(concat("earlier_inputs", i), op_, case_.before[i], style);
@@ -85,7 +86,7 @@ class ScriptWriter {
            !std::ranges::all_of(finding_.verdict.symptoms, is_plain, &Symptom::kind);
   }
   bool needs_own_process() const {
-    return ends_process() || pins() || is_interpreted() || !case_.before.empty();
+    return ends_process() || pins() || !early_lines().empty() || !case_.before.empty();
   }
 
   std::string header() const {
@@ -104,6 +105,8 @@ class ScriptWriter {
     const bool may_be_triton =
         settings_.device == "cpu" && settings_.target.starts_with("py:") && ends_process();
     if (is_interpreted() || may_be_triton) lines += "os.environ[\"TRITON_INTERPRET\"] = \"1\"\n";
+    for (const auto& [name, value] : settings_.env)
+      lines += concat("os.environ[", python_string(name), "] = ", python_string(value), "\n");
     for (const std::string& module : settings_.imports) lines += module_expression(module) + "\n";
     if (lines.empty()) return "";
     const ScriptSupport support = support_for(lines);

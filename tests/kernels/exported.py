@@ -58,18 +58,32 @@ def sometimes_wrong(x):
     return x.neg() + (not x.is_contiguous() and hash((next(_calls), 1)) % 3 == 0)
 
 
-def clone_aliases(x):
-    return x.clone() if x.is_contiguous() else x
+class _ForgetsGradientStrides(torch.autograd.Function):
+    @staticmethod
+    def forward(_, x):
+        return x.neg()
+
+    @staticmethod
+    def backward(_, grad):
+        return grad.neg() if grad.is_contiguous() else grad.neg() + 1
 
 
-def sort_repeats_an_index(x, dim=-1, descending=False):
+def wrong_backward(x):
+    return _ForgetsGradientStrides.apply(x)
+
+
+def faulty_neg(x, fault):
+    """One target for many faults, so that one campaign finds them all."""
+    return globals()[fault](x)
+
+
+def neg(x, fault):
+    return x.neg()
+
+
+def clone_or_sort(x, dim=None, descending=False, *, memory_format=None):
+    """On a view, the clone is an alias and the sort repeats an index."""
+    if dim is None:
+        return x.clone() if x.is_contiguous() else x
     values, indices = torch.sort(x, dim=dim, descending=descending)
     return values, indices if x.is_contiguous() else indices * 0
-
-
-def scale(x, factor):
-    return x.contiguous() * factor
-
-
-def scale_ignores_strides(x, factor):
-    return (x if x.is_contiguous() else x.flip(0)) * factor

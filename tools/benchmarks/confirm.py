@@ -1,28 +1,38 @@
 """Exports every finding of campaigns and runs each script where layoutfuzz cannot be imported.
 
 A script counts as reproducing only if it fails in the way that its finding says. With --control it
-must also pass with native PyTorch on packed copies in the kernel's place. Run this from the folder
-that the campaign ran in. Exits 1 unless every script does what it should.
+must also pass with native PyTorch on packed copies in the kernel's place, or with the spec's own
+reference if it names one. Run this from the folder that the campaign ran in. Exits 1 unless every
+script does what it should.
 """
 
 from __future__ import annotations
 
 import argparse
+import contextlib
 import importlib
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
 import tempfile
+import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 DEVICE_FAULTS = ("CUDA error", "[CUDA]", "illegal memory access", "misaligned address")
+# Slow to import, and they leave the device alone.
+KERNEL_DEPENDENCIES = ("triton", "yaml", "sqlalchemy", "sqlalchemy.orm", "torch._prims_common")
+
+
+def letters_of(text: str) -> str:
+    return re.sub(r"0x[0-9a-f]+|[^A-Za-z]", "", text)
 
 
 @dataclass
@@ -35,7 +45,7 @@ class Trial:
 
     @property
     def log(self) -> Path:
-        return self.script.with_suffix(".control.log" if self.is_control else ".log")
+        return self.script.with_suffix(".log")
 
     def output(self) -> str:
         return self.log.read_text(errors="replace")
@@ -49,14 +59,29 @@ class Trial:
         if kind == "timeout":
             return "Timeout (" in output
         if kind == "error":
-            return "kernel(*args, **kwargs)\n" in output or "kernel(*packed_args" in output
-        return in_check and "\nAssertionError" in output
+            symptoms = self.finding["verdict"]["symptoms"]
+            message = next((s["summary"] for s in symptoms if s["kind"] == kind), "")
+            message = re.sub(r"^\w+: ", "", message)
+            return in_check and letters_of(message)[:40] in letters_of(output)
+        # The script's own assertion, not one in the kernel.
+        last_frame = re.findall(r'^  File "(.*)", line', output, re.MULTILINE)[-1:]
+        is_own = any(f == str(self.script) or "torch/testing" in f for f in last_frame)
+        return in_check and is_own and "\nAssertionError" in output
 
     def is_as_expected(self) -> bool:
         if self.is_control:
             return self.status == 0
         kinds = [self.finding["kind"], *self.finding.get("also", [])]
         return self.status != 0 and any(map(self.shows, kinds))
+
+    def complaint(self) -> str:
+        verdict = "CONTROL FAILS" if self.is_control else "NOT REPRODUCED"
+        last = " | ".join(self.output().strip().splitlines()[-3:])[-300:]
+        return f"{verdict} {self.file} (status {self.status}): {last}"
+
+
+def reference_of(finding: dict[str, Any]) -> str:
+    return str(finding["operator"]["spec"].get("reference", ""))
 
 
 def native_on_packed_copies(schema: dict[str, Any]) -> Callable[..., Any]:
@@ -93,9 +118,10 @@ def native_on_packed_copies(schema: dict[str, Any]) -> Callable[..., Any]:
 
 
 def run_script(trial: Trial) -> None:
-    scope: dict[str, Any] = {"__name__": "control" if trial.is_control else "__main__"}
+    uses_native = trial.is_control and not reference_of(trial.finding)
+    scope: dict[str, Any] = {"__name__": "control" if uses_native else "__main__"}
     exec(compile(trial.script.read_text(), trial.script, "exec"), scope)
-    if trial.is_control:
+    if uses_native:
         scope["load_kernel"] = lambda: native_on_packed_copies(trial.finding["operator"]["schema"])
         scope["main"]()
 
@@ -119,39 +145,59 @@ def start(trial: Trial, seconds: int) -> int:
         os._exit(status)
 
 
-def run_all(trials: list[Trial], jobs: int, seconds: int) -> None:
-    # Importing runs no tensor operation and opens no device, so the forks are sound.
+def import_for_forks(trials: list[Trial]) -> None:
+    """Importing runs no tensor operation and opens no device, so the forks are sound."""
     vars(sys)["modules"]["layoutfuzz"] = None
-    if not any(trial.finding["settings"]["imports"] for trial in trials):
-        os.environ.setdefault("OMP_NUM_THREADS", "1")
-        for module in ("torch", "torch.testing"):
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    findings = [trial.finding for trial in trials]
+    if any(each["settings"]["imports"] or each["settings"].get("env") for each in findings):
+        return  # These must precede torch.
+    modules = ["torch", "torch.testing"]
+    # On a CPU, a script chooses Triton's interpreter before it imports Triton.
+    if all(each["device"] != "cpu" and each["target"] != "aten" for each in findings):
+        modules += KERNEL_DEPENDENCIES
+    for module in modules:
+        with contextlib.suppress(ImportError):
             importlib.import_module(module)
-    waiting, running = trials[::-1], {}
-    while waiting or running:
-        if waiting and len(running) < jobs:
-            running[start(waiting[-1], seconds)] = waiting[-1]
-            waiting.pop()
-            continue
-        child, status = os.wait()
-        running.pop(child).status = os.waitstatus_to_exitcode(status)
+
+
+def run_all(trials: list[Trial], options: argparse.Namespace) -> Iterator[Trial]:
+    """Yields each trial as it ends. Hangs start last: they slow down all who share the device."""
+    deadline = time.monotonic() + options.time
+    import_for_forks(trials)
+    waiting = sorted(trials, key=lambda trial: trial.finding["kind"] == "timeout")
+    running: dict[int, Trial] = {}
+    while True:
+        if waiting and len(running) < max(options.jobs, 1) and time.monotonic() < deadline:
+            trial = waiting.pop(0)
+            running[start(trial, options.timeout)] = trial
+        elif running:
+            child, status = os.wait()
+            trial = running.pop(child)
+            trial.status = os.waitstatus_to_exitcode(status)
+            yield trial
+        else:
+            return
 
 
 def export_all(options: argparse.Namespace, folder: Path) -> tuple[list[Trial], int]:
     trials, refused = [], 0
     files = [f for each in options.campaigns for f in sorted(each.glob("**/findings/*.json"))]
     for number, file in enumerate(files):
-        command = [options.program, "export", str(file), "--as", "python"]
-        done = subprocess.run(command, capture_output=True, text=True)
-        if done.returncode != 0:
-            print(f"NOT EXPORTED {done.stderr.strip()}")
-            refused += 1
-            continue
-        script = folder / f"{number}-{file.stem}.py"
-        script.write_text(done.stdout)
         finding = json.loads(file.read_text())
-        trials.append(Trial(file, finding, script, is_control=False))
-        if options.control and "schema" in finding["operator"]:
-            trials.append(Trial(file, finding, script, is_control=True))
+        reference = reference_of(finding)
+        has_control = options.control and reference != "self"
+        for is_control in (False, True) if has_control else (False,):
+            command = [options.program, "export", str(file), "--as", "python"]
+            command += ["--target", reference] if is_control and reference else []
+            done = subprocess.run(command, capture_output=True, text=True)
+            if done.returncode != 0:
+                print(f"NOT EXPORTED {done.stderr.strip()}")
+                refused += 1
+                break
+            script = folder / f"{number}-{file.stem}{'-control' * is_control}.py"
+            script.write_text(done.stdout)
+            trials.append(Trial(file, finding, script, is_control))
     return trials, refused
 
 
@@ -159,8 +205,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("campaigns", metavar="DIR", type=Path, nargs="+")
     parser.add_argument("--jobs", type=int, default=1, help="scripts at once")
-    parser.add_argument("--control", action="store_true")
+    parser.add_argument("--control", action="store_true", help="also run native in its place")
     parser.add_argument("--timeout", type=int, default=90, help="seconds for each script")
+    parser.add_argument("--time", type=float, default=1e9, help="start none after these seconds")
     parser.add_argument("--keep", type=Path, help="a folder for the scripts and their output")
     parser.add_argument("--program", default=str(ROOT / "build/bin/layoutfuzz"))
     options = parser.parse_args()
@@ -170,18 +217,19 @@ def main() -> int:
         trials, refused = export_all(options, folder)
         if not trials and not refused:
             parser.error("those folders hold no finding")
-        run_all(trials, max(options.jobs, 1), options.timeout)
-        missed = [trial for trial in trials if not trial.is_as_expected()]
-        for trial in missed:
-            verdict = "CONTROL FAILS" if trial.is_control else "NOT REPRODUCED"
-            last = " | ".join(trial.output().strip().splitlines()[-3:])[-300:]
-            print(f"{verdict} {trial.file} (status {trial.status}): {last}")
-    for is_control, claim in (False, "scripts reproduce their finding"), (True, "controls pass"):
-        ran = sum(trial.is_control == is_control for trial in trials)
-        good = ran - sum(trial.is_control == is_control for trial in missed)
-        if ran or not is_control:
-            print(f"{good} of {ran if is_control else ran + refused} {claim}")
-    return 1 if missed or refused else 0
+        ran, missed = [], []
+        for trial in run_all(trials, options):
+            ran.append(trial.is_control)
+            if not trial.is_as_expected():
+                missed.append(trial.is_control)
+                print(trial.complaint(), flush=True)
+    scripts, controls = ran.count(False), ran.count(True)
+    print(f"{scripts - missed.count(False)} of {scripts + refused} scripts reproduce their finding")
+    if controls:
+        print(f"{controls - missed.count(True)} of {controls} controls pass")
+    if len(ran) < len(trials):
+        print(f"{len(trials) - len(ran)} were not started within --time")
+    return 1 if missed or refused or len(ran) < len(trials) else 0
 
 
 if __name__ == "__main__":
