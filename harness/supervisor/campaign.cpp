@@ -15,8 +15,7 @@ constexpr double kSaveSeconds = 1;
 // The pause after saving, as a multiple of the time that it took.
 constexpr double kSavePause = 50;
 constexpr double kUrgentSavePause = 10;
-// How long past --time a compiler or the reference may go on.
-constexpr double kGraceSeconds = 5;
+constexpr int kMostMishaps = 3;
 constexpr int kFixedCasesPatience = 8;
 
 // Whether a layout class and dtype has passed or failed for the first time.
@@ -41,6 +40,7 @@ Campaign::Campaign(Launcher& launcher, std::vector<Subject> subjects, CampaignOp
       subjects_(std::move(subjects)),
       options_(std::move(options)),
       events_(std::move(events)),
+      overdue_(options_.budget.jobs),
       summary_(std::move(start)),
       casebooks_(subjects_.size()),
       scheduler_(restore(), options_.budget, summary_.search_seconds) {
@@ -81,16 +81,17 @@ Summary Campaign::run(Runner& first) {
       Runner& runner = job == 0 && devices.empty() ? first : own;
       const Supervision usual = runner.supervise(
           {options_.memory_limit.value_or(default_memory_limit(options_.budget.jobs)), &stopping_,
-           &in_overtime_});
+           &overdue_[job]});
       work(job, runner);
       runner.supervise(usual);
     });
   }
   watch(lock);
-  summary_.finished = !error_ && interruption() == 0;
+  summary_.finished = !error_ && !mishap_ && interruption() == 0;
   std::ranges::sort(summary_.findings, {}, &Reproducer::id);
   save(lock);
   if (error_) std::rethrow_exception(error_);
+  if (mishap_ && summary_.findings.empty()) std::rethrow_exception(mishap_);
   return std::move(summary_);
 }
 
@@ -99,7 +100,9 @@ void Campaign::watch(Lock& lock) {
   double save_seconds = 0;
   while (!changed_.wait_for(lock, kWatchInterval, [&] { return working_ == 0; })) {
     if (events_.progressed) events_.progressed(status_);
-    in_overtime_ = status_.cases > 0 && scheduler_.overtime() > kGraceSeconds;
+    // However long the first case takes, it is better than testing nothing.
+    for (int job = 0; job < options_.budget.jobs; ++job)
+      overdue_[job] = status_.cases > 0 && scheduler_.is_overdue(job);
     const double pause = has_unsaved_finding_ ? kUrgentSavePause * save_seconds
                                               : std::max(kSaveSeconds, kSavePause * save_seconds);
     if (since_save.seconds() < pause) continue;
@@ -171,13 +174,29 @@ void Campaign::search(int job, const Slice& slice, Runner& runner, Lock& lock) {
   const SearchRequest request{options_.draw,          slice.first,        slice.last, slice.seconds,
                               !options_.budget.cases, book.ledger.known()};
   lock.unlock();
-  SearchResult result = options_.search(runner, subjects_[slice.op], request);
+  runner.warm_up();
   lock.lock();
+  scheduler_.start(job);
+  const Stopwatch clock;
+  SearchResult result;
+  try {
+    lock.unlock();
+    result = options_.search(runner, subjects_[slice.op], request);
+    lock.lock();
+  } catch (const Interrupted&) {
+    throw;
+  } catch (const std::exception& error) {
+    lock.lock();
+    note_mishap(slice.op, error);
+    // Fixed cases stay open for a resumed run; otherwise the next ones may fare better.
+    result = {.next = options_.budget.cases ? slice.first : slice.last, .seconds = clock.seconds()};
+    if (options_.budget.cases) scheduler_.close(slice.op);
+  }
+  overdue_[job] = false;
   // Waiting out a hang is free only while hangs lead somewhere, or --time would bound nothing.
   if (!result.failure || book.ledger.has_dead_end(Kind::kTimeout)) result.seconds += result.waited;
   const std::int64_t next = std::clamp(result.next, slice.first, slice.last);
   scheduler_.give_back(job, next, result.seconds);
-  in_overtime_ = in_overtime_ && scheduler_.overtime() > kGraceSeconds;
   status_.cases += result.tally.cases;
   status_.progress = scheduler_.progress();
   status_.search_seconds = summary_.search_seconds = scheduler_.search_seconds();
@@ -198,9 +217,9 @@ void Campaign::commit(std::size_t op, const SearchResult& result) {
 }
 
 std::optional<std::size_t> Campaign::next_study() const {
-  const bool is_over = !scheduler_.has_slices_out() && scheduler_.overtime() >= 0;
+  const bool is_over = !scheduler_.has_slices_out() && scheduler_.is_out_of_time();
   for (const std::size_t op : waiting_) {
-    if (!options_.budget.cases || is_over) return op;
+    if (!options_.budget.cases || is_over || casebooks_[op].mishaps > 0) return op;
     const std::vector<CaseRange> ranges = scheduler_.unfinished(op);
     if (ranges.empty() || ranges[0].first >= casebooks_[op].parked.begin()->first) return op;
   }
@@ -232,6 +251,10 @@ void Campaign::study(std::size_t op, Runner& runner, Lock& lock) {
   } catch (const Interrupted&) {
     // Under --fail-fast, the cases up to the finding still count.
     if (!options_.fail_fast || ledger.known().size() == book.ledger.known().size()) throw;
+  } catch (const std::exception& error) {
+    const std::scoped_lock guard(mutex_);
+    if (error_) throw;
+    note_mishap(op, error);
   }
   lock.lock();
   book.ledger = std::move(ledger);
@@ -260,6 +283,7 @@ void Campaign::report(std::size_t op, Reproducer finding, std::int64_t origin) {
     save_finding(options_.out, finding);
   } catch (const InputError&) {
     if (events_.found) events_.found(finding);  // The terminal is all that is left.
+    stop(std::current_exception());
     throw;
   }
   if (events_.found) events_.found(finding);
@@ -268,6 +292,17 @@ void Campaign::report(std::size_t op, Reproducer finding, std::int64_t origin) {
   has_unsaved_finding_ = true;
   scheduler_.note_finding(op);
   if (options_.fail_fast) stop(nullptr);
+}
+
+// To be called while `error` is being handled.
+void Campaign::note_mishap(std::size_t op, const std::exception& error) {
+  if (!mishap_) mishap_ = std::current_exception();
+  const std::string reason = error.what();
+  const Note note{subjects_[op].name, "could_not_test", reason.substr(0, reason.find('\n')), 1};
+  summary_.add_note(note);
+  if (++casebooks_[op].mishaps == 1 && subjects_.size() > 1 && events_.troubled)
+    events_.troubled(note);
+  if (casebooks_[op].mishaps >= kMostMishaps) scheduler_.close(op);
 }
 
 void Campaign::close_if_hopeless(std::size_t op) {

@@ -45,6 +45,7 @@ struct Status {
 struct CampaignEvents {
   std::function<void(const Reproducer&)> found;
   std::function<void(const Status&)> progressed;  // Several times a second.
+  std::function<void(const Note&)> troubled;      // One of several operators could not be tested.
 };
 
 class Campaign {
@@ -53,7 +54,9 @@ class Campaign {
   Campaign(Launcher& launcher, std::vector<Subject> subjects, CampaignOptions options,
            Summary start, CampaignEvents events);
 
-  // `first` is a runner that is already warm. An interruption ends it early, with all saved.
+  // `first` is a runner that is already warm. An interruption ends it early, with all saved. An
+  // operator that the harness cannot test does not stop the others: the campaign is then
+  // unfinished, and unless it has findings, the first such error is thrown at its end.
   Summary run(Runner& first);
 
  private:
@@ -66,6 +69,7 @@ class Campaign {
     Ledger ledger;
     std::map<std::int64_t, Stretch> parked;  // By first case; each waits for or is under study.
     std::map<std::string, std::int64_t> origins;
+    int mishaps = 0;
   };
   using Lock = std::unique_lock<std::mutex>;
 
@@ -79,6 +83,7 @@ class Campaign {
   void commit(std::size_t op, const SearchResult& result);
   void report(std::size_t op, Reproducer finding, std::int64_t origin);
   void close_if_hopeless(std::size_t op);
+  void note_mishap(std::size_t op, const std::exception& error);
   void stop(std::exception_ptr error);
   void watch(Lock& lock);
 
@@ -87,7 +92,7 @@ class Campaign {
   const CampaignOptions options_;
   CampaignEvents events_;
   std::atomic<bool> stopping_ = false;
-  std::atomic<bool> in_overtime_ = false;
+  std::vector<std::atomic<bool>> overdue_;  // By job.
 
   std::mutex mutex_;  // Guards all below.
   std::condition_variable changed_;
@@ -99,6 +104,7 @@ class Campaign {
   int working_ = 0;
   bool has_unsaved_finding_ = false;
   std::exception_ptr error_;
+  std::exception_ptr mishap_;
 };
 
 }  // namespace layoutfuzz

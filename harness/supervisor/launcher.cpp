@@ -80,6 +80,7 @@ void ParentProcess::spawn(const Command& command, const Descriptor& socket) {
   posix_spawn_file_actions_destroy(&files);
   posix_spawnattr_destroy(&attributes);
   if (error != 0) throw CannotTest(concat("cannot start ", words[0], ": ", std::strerror(error)));
+  lifeline_ = Lifeline(pid_);
 }
 
 Json ParentProcess::receive() {
@@ -121,6 +122,7 @@ Launcher::Launcher(Settings settings, const Command& wrapper)
   command_.words.insert(command_.words.begin(), wrapper.words.begin(), wrapper.words.end());
   command_.variables.insert(wrapper.variables.begin(), wrapper.variables.end());
   parent_ = std::make_shared<ParentProcess>(command_);
+  can_fork_ = parent_->can_fork();
   if (settings_.native.empty()) return;
   try {
     native_route_ = std::make_unique<Launcher>(on_native_route(settings_));

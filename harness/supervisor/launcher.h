@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "harness/supervisor/installation.h"
+#include "harness/supervisor/lifeline.h"
 #include "harness/supervisor/worker_process.h"
 
 namespace layoutfuzz {
@@ -30,6 +31,7 @@ class ParentProcess {
 
   Channel control_;
   Descriptor log_;
+  Lifeline lifeline_;
   std::mutex mutex_;
   int pid_ = 0;
   bool can_fork_ = false;
@@ -42,6 +44,8 @@ class Launcher {
   explicit Launcher(Settings settings, const Command& wrapper = {});
 
   const Settings& settings() const { return settings_; }
+  // Whether launch() returns at once.
+  bool can_fork() const { return can_fork_; }
   // On `device`, or else the settings' own.
   std::unique_ptr<WorkerProcess> launch(const std::string& device = "");
   // Starts workers for the vendor's native kernels. Null unless the settings describe that route.
@@ -52,6 +56,7 @@ class Launcher {
   Command command_;
   std::mutex mutex_;
   std::shared_ptr<ParentProcess> parent_;
+  bool can_fork_ = false;
   std::unique_ptr<Launcher> native_route_;
 };
 

@@ -14,7 +14,7 @@
 namespace layoutfuzz {
 namespace {
 
-// PyTorch with a device's runtime needs this much before any kernel does.
+// A device's libraries and a compiler take this much once kernels run.
 constexpr std::int64_t kSmallestDefault = std::int64_t{3} << 30;
 
 // The machine's memory, or the tightest limit of the control groups around this process.

@@ -7,9 +7,14 @@
 namespace layoutfuzz {
 namespace {
 
+// Shrinking a crash loses a worker at every other step, so several load at once.
+constexpr std::size_t kSparesForCrashes = 3;
+
 // A death outside the candidate is a note against PyTorch, never the candidate's crash.
 Verdict verdict_of(const Death& death) {
   if (!death.is_candidates()) {
+    if (death.phase == Phase::kCompiling)
+      return Verdict::noted(Outcome::kNotExercised, "the compiler " + death.cause);
     const char* who = death.phase == Phase::kReference ? "the reference "
                       : death.phase == Phase::kNative  ? "native PyTorch "
                                                        : "the worker, between calls, ";
@@ -29,7 +34,11 @@ Note leak_note(const Subject& subject) {
 }  // namespace
 
 WorkerProcess& Runner::worker() {
-  if (!worker_) worker_ = spare_ ? std::move(spare_) : launcher_.launch(device_);
+  if (!worker_) {
+    if (spares_.empty()) spares_.push_back(launcher_.launch(device_));
+    worker_ = std::move(spares_.front());
+    spares_.pop_front();
+  }
   worker_->wait_until_ready(supervision_);
   return *worker_;
 }
@@ -43,8 +52,13 @@ void Runner::refresh() {
   if (worker_ && worker_->board().candidate_calls > 0) retire();
 }
 
-void Runner::prepare_spare() {
-  if (!spare_) spare_ = launcher_.launch(device_);
+void Runner::warm_up() {
+  if (!lost_in_search_) worker();
+}
+
+void Runner::prepare_spare(std::size_t count) {
+  while (launcher_.can_fork() && spares_.size() < count)
+    spares_.push_back(launcher_.launch(device_));
 }
 
 Json Runner::describe(const std::vector<std::string>& base_names) {
@@ -64,11 +78,14 @@ Reply Runner::ask(const Subject& subject, Json request, double timeout, SearchRe
   const std::int64_t calls_before = board.candidate_calls;
   const std::int64_t first_case = board.case_number;
   Supervision supervision = supervision_;
-  if (counts == nullptr) supervision.in_overtime = nullptr;
+  if (counts == nullptr) supervision.is_overdue = nullptr;
   Reply reply;
   try {
     reply = worker_->ask(request, timeout, supervision);
-  } catch (const Interrupted&) {
+  } catch (const InputError&) {
+    throw;  // The worker goes on after these alone.
+  } catch (...) {
+    lost_in_search_ = false;
     retire();
     throw;
   }
@@ -92,8 +109,7 @@ Reply Runner::ask(const Subject& subject, Json request, double timeout, SearchRe
 SearchResult Runner::search(const Subject& subject, const SearchRequest& request) {
   Json message = to_json(request);
   message["action"] = "search";
-  // Replacing a worker that the search itself lost is part of the search.
-  if (!lost_in_search_) worker();
+  warm_up();
   const Stopwatch clock;
   worker().board().case_number = request.first;
   SearchResult result;
@@ -123,11 +139,16 @@ void Runner::account_for(const Death& death, const Subject& subject, const Searc
     const Tally& tally = result.tally;
     // What was not counted runs again.
     result.next = request.first + tally.cases + tally.steered_past + tally.of(Outcome::kInvalid);
-    if (is_leak(death)) result.notes.push_back(leak_note(subject));
+    if (is_leak(death)) {
+      result.notes.push_back(leak_note(subject));
+    } else if (death.phase == Phase::kCompiling) {
+      result.notes.push_back(
+          {subject.name, "slow", "compiling was cut short to keep to --time", 1});
+    }
     return;
   }
   const Verdict verdict = verdict_of(death);
-  result.waited = death.waited;
+  if (death.is_candidates()) result.waited = death.waited;
   result.tally.count(verdict.outcome, last_coverage_);
   if (verdict.symptoms.empty()) {
     result.notes.push_back({subject.name, name_of(verdict.outcome), verdict.reason, 1});
@@ -160,6 +181,7 @@ Verdict Runner::check(const Subject& subject, const Json& input, bool full, doub
   Reply reply = ask(subject, request, timeout);
   if (const auto* death = std::get_if<Death>(&reply); death != nullptr && is_leak(*death))
     reply = ask(subject, request, timeout);
+  if (!worker_ && settings().device != "cpu") prepare_spare(kSparesForCrashes);
   if (const auto* death = std::get_if<Death>(&reply)) return verdict_of(*death);
   return verdict_from_json(std::get<Json>(reply).at("verdict"));
 }

@@ -1,6 +1,7 @@
 // Runs cases in a worker, and replaces the worker whenever it dies. One thread uses it at a time.
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <set>
 
@@ -53,8 +54,10 @@ class Runner {
 
   // The next case meets a candidate that has never been called.
   void refresh();
-  // Starts a worker now that will be needed soon. Worth it where loading takes seconds.
-  void prepare_spare();
+  // Waits for a worker, unless a search lost the last one: replacing that is part of the search.
+  void warm_up();
+  // Starts workers now that will be needed soon. Worth it where loading takes seconds.
+  void prepare_spare(std::size_t count = 1);
   // Returns what held before.
   Supervision supervise(const Supervision& next) { return std::exchange(supervision_, next); }
   std::int64_t candidate_calls() const { return candidate_calls_; }
@@ -71,7 +74,7 @@ class Runner {
   Launcher& launcher_;
   std::string device_;
   std::unique_ptr<WorkerProcess> worker_;
-  std::unique_ptr<WorkerProcess> spare_;
+  std::deque<std::unique_ptr<WorkerProcess>> spares_;
   std::set<std::string> defined_;  // The operators that the worker knows.
   Supervision supervision_;
   bool lost_in_search_ = false;

@@ -15,6 +15,12 @@ constexpr std::int64_t kFewestSliceCases = 16 * kGroupSize;
 constexpr int kOpeningGroups = 2;
 // However slow, an operator's opening may take this long, or its fair share if that is longer.
 constexpr double kOpeningSeconds = 3;
+// While some have had no turn, each gets this part of an equal share, since compiling overruns it.
+constexpr double kFirstTurnShare = 0.75;
+constexpr double kShortestFirstTurn = 1;
+// How long a compiler or the reference may overrun a slice once time is up, and before that.
+constexpr double kGraceSeconds = 5;
+constexpr double kHoggingSeconds = 20;
 // Time without novelty weighs this much more than other time.
 constexpr double kQuietWeight = 3;
 // Another job takes an operator over only when it has had this many times less than the job's own.
@@ -40,27 +46,42 @@ double Scheduler::fair_share() const {
   return budget_.seconds.value_or(kEndless) * budget_.jobs / static_cast<double>(operators_.size());
 }
 
-double Scheduler::opening_seconds_left(const Progress& progress) const {
-  if (progress.done >= kOpeningGroups * kGroupSize || progress.jobs > 0) return 0;
-  return std::max(kOpeningSeconds, fair_share()) - progress.seconds;
+std::ptrdiff_t Scheduler::untried() const {
+  return std::ranges::count_if(operators_, [](const Progress& each) {
+    return each.done == 0 && each.seconds == 0 && each.jobs == 0 && !each.is_closed &&
+           !each.open.empty();
+  });
+}
+
+double Scheduler::opening_seconds(double left) const {
+  const double usual = std::max(kOpeningSeconds, fair_share());
+  const auto waiting = static_cast<double>(untried());
+  if (waiting == 0) return usual;
+  return std::clamp(kFirstTurnShare * left / waiting, kShortestFirstTurn, usual);
+}
+
+bool Scheduler::is_opening(const Progress& progress, double opening) {
+  return progress.done < kOpeningGroups * kGroupSize && progress.jobs == 0 &&
+         progress.seconds < opening;
 }
 
 // A slice that overruns, as when it compiles, is charged as it goes.
 double Scheduler::unpromised_seconds() const {
   double left = budget_.seconds.value_or(kEndless) * budget_.jobs - spent_;
   for (const auto& [job, loan] : loans_)
-    left -= std::max(std::min(loan.slice.seconds, kLongestSlice), loan.clock.seconds());
+    left -= std::max(std::min(loan.slice.seconds, kLongestSlice), loan.age());
   return left;
 }
 
 // The lowest goes first.
-Scheduler::Rank Scheduler::rank_of(const Progress& progress, int job) const {
+Scheduler::Rank Scheduler::rank_of(const Progress& progress, int job, double opening,
+                                   bool is_timed) {
   const bool is_home = progress.home == job;
   if (progress.is_under_study) return {kOpeningGroups + 2, progress.jobs};
-  if (opening_seconds_left(progress) > 0)
+  if (is_opening(progress, opening))
     return {static_cast<int>(progress.done / kGroupSize), is_home ? 0 : progress.home < 0 ? 1 : 2};
   const int tier = kOpeningGroups + (progress.jobs > 0 ? 1 : 0);
-  if (!budget_.seconds) return {tier, is_home ? -1 : progress.jobs};
+  if (!is_timed) return {tier, is_home ? -1 : progress.jobs};
   const double used =
       progress.seconds + kQuietWeight * progress.quiet_seconds + progress.jobs * kLongestSlice;
   return {tier, used / (1 + 0.5 * std::min(progress.findings, 4)) * (is_home ? 1 : kMovingCost)};
@@ -69,11 +90,12 @@ Scheduler::Rank Scheduler::rank_of(const Progress& progress, int job) const {
 std::optional<Slice> Scheduler::take(int job) {
   const double left = unpromised_seconds();
   if (left <= 0) return std::nullopt;
+  const double opening = opening_seconds(left);
   std::optional<std::pair<Rank, std::size_t>> best;
   for (std::size_t op = 0; op < operators_.size(); ++op) {
     const Progress& each = operators_[op];
     if (each.is_closed || each.open.empty() || each.open.begin()->first >= each.held_from) continue;
-    const std::pair candidate(rank_of(each, job), op);
+    const std::pair candidate(rank_of(each, job, opening, budget_.seconds.has_value()), op);
     if (!best || candidate < *best) best = candidate;
   }
   if (!best) return std::nullopt;
@@ -82,8 +104,8 @@ std::optional<Slice> Scheduler::take(int job) {
   // Short enough that every operator has several turns.
   double seconds = std::min(left, std::clamp(fair_share() / 4, kShortestSlice, kLongestSlice));
   std::int64_t count = kGroupSize;
-  if (const double opening = opening_seconds_left(progress); opening > 0) {
-    seconds = std::max(seconds, std::min({opening, left / budget_.jobs, 60.0}));
+  if (is_opening(progress, opening)) {
+    seconds = std::max(seconds, std::min({opening - progress.seconds, left / budget_.jobs, 60.0}));
   } else {
     const double rate = static_cast<double>(progress.done) / std::max(progress.seconds, 1e-6);
     // A slow operator gets one group, so that two jobs never compile the same one.
@@ -133,7 +155,14 @@ std::vector<CaseRange> Scheduler::unfinished(std::size_t op) const {
   return ranges;
 }
 
-double Scheduler::overtime() const { return -unpromised_seconds() / budget_.jobs; }
+bool Scheduler::is_overdue(int job) const {
+  const auto loan = loans_.find(job);
+  if (loan == loans_.end()) return false;
+  const double overrun = loan->second.age() - loan->second.slice.seconds;
+  if (overrun <= kGraceSeconds) return false;
+  return is_out_of_time() ||
+         (overrun > std::max(kHoggingSeconds, 3 * fair_share()) && untried() > 0);
+}
 
 double Scheduler::progress() const {
   double done = 0;

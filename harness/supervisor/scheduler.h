@@ -41,6 +41,8 @@ class Scheduler {
 
   // Nothing when the budget is spent, or all that is left is held or in other jobs' hands.
   std::optional<Slice> take(int job);
+  // The job's worker is ready, and the time of its slice runs from now.
+  void start(int job) { loans_.at(job).clock.emplace(); }
   // The cases before `next` of the job's slice have run; the others are dealt again.
   void give_back(int job, std::int64_t next, double seconds);
 
@@ -59,8 +61,10 @@ class Scheduler {
   bool has_slices_out() const { return !loans_.empty(); }
   // Time spent searching, as if all jobs had searched at once.
   double search_seconds() const { return spent_ / budget_.jobs; }
-  // For how long each job has on average gone past the time limit; negative before it.
-  double overtime() const;
+  bool is_out_of_time() const { return unpromised_seconds() <= 0; }
+  // Whether the job's slice has overrun so far that it should be dropped: past the time limit, or
+  // at the cost of operators that have had no turn.
+  bool is_overdue(int job) const;
   // From 0 to 1.
   double progress() const;
 
@@ -79,13 +83,17 @@ class Scheduler {
   };
   struct Loan {
     Slice slice;
-    Stopwatch clock;
+    std::optional<Stopwatch> clock;
+
+    double age() const { return clock ? clock->seconds() : 0; }
   };
   using Rank = std::pair<int, double>;
 
-  Rank rank_of(const Progress& progress, int job) const;
+  static Rank rank_of(const Progress& progress, int job, double opening, bool is_timed);
   double fair_share() const;
-  double opening_seconds_left(const Progress& progress) const;
+  std::ptrdiff_t untried() const;
+  double opening_seconds(double left) const;
+  static bool is_opening(const Progress& progress, double opening);
   double unpromised_seconds() const;
 
   Budget budget_;

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "generators/text.h"
+#include "harness/supervisor/compilers.h"
 #include "harness/supervisor/interruption.h"
 #include "harness/supervisor/launcher.h"
 
@@ -61,15 +62,12 @@ void WorkerProcess::start(std::shared_ptr<ParentProcess> parent, const Json& set
 
 void WorkerProcess::wait_until_ready(const Supervision& supervision) {
   if (ready_) return;
-  const Reply reply = await(0, {supervision.memory_limit, supervision.cancelled});
+  const Reply reply = await(0, {.cancelled = supervision.cancelled});
   if (const auto* death = std::get_if<Death>(&reply)) {
     throw CannotTest(concat("the worker ", death->cause, " while it loaded the target",
                             death->log.empty() ? "" : ":\n", death->log));
   }
-  if (const std::int64_t used = private_memory_of(pid_); used > supervision.memory_limit) {
-    throw CannotTest(concat("a worker needs ", used >> 20,
-                            " MiB just to load the target; raise --memory-limit"));
-  }
+  loaded_bytes_ = private_memory_of(pid_);
   ready_ = true;
 }
 
@@ -82,33 +80,19 @@ Reply WorkerProcess::ask(const Json& request, double timeout, const Supervision&
 bool WorkerProcess::exceeds(std::int64_t memory_limit) {
   if (since_weighed_.seconds() < kPollSeconds) return false;
   since_weighed_ = {};
-  return private_memory_of(pid_) > memory_limit;
+  return private_memory_of(pid_) - loaded_bytes_ > memory_limit;
 }
 
 Reply WorkerProcess::await(double timeout, const Supervision& supervision) {
-  std::uint64_t ticks = board_->ticks;
-  Stopwatch since_tick;
+  ticks_ = board_->ticks;
+  since_tick_ = {};
+  has_compiler_ = false;
   while (true) {
     const bool has_replied = channel_.is_ready_within(kPollSeconds);
     if (interruption() != 0 || is_set(supervision.cancelled)) throw Interrupted();
     if (has_replied) break;
-    if (exceeds(supervision.memory_limit)) {
-      return end(Demise::kOutOfMemory,
-                 concat("exceeded the memory limit of ", supervision.memory_limit >> 20, " MiB"));
-    }
-    if (lseek(log_.get(), 0, SEEK_END) > kMaxLogBytes && ftruncate(log_.get(), 0) != 0) break;
-    const bool in_candidate = board_->phase == Phase::kCandidate;
-    if (!in_candidate && is_set(supervision.in_overtime)) return end(Demise::kAbandoned);
-    const bool is_known_hang = (board_->expected & family_bit(Kind::kTimeout)) != 0;
-    const double limit = !in_candidate   ? std::max(kPatientSeconds, timeout)
-                         : is_known_hang ? std::min(kKnownHangSeconds, timeout)
-                                         : timeout;
-    if (board_->ticks != ticks) {
-      ticks = board_->ticks;
-      since_tick = {};
-    } else if (since_tick.seconds() > limit) {
-      return end(Demise::kTimedOut, concat("did not return within ", limit, " s"), limit);
-    }
+    if (std::optional<Death> death = enforce(timeout, supervision)) return std::move(*death);
+    if (lseek(log_.get(), 0, SEEK_END) > kMaxLogBytes) std::ignore = ftruncate(log_.get(), 0);
   }
   std::optional<Json> reply = channel_.receive();
   if (!reply) return end(Demise::kDied);
@@ -116,8 +100,34 @@ Reply WorkerProcess::await(double timeout, const Supervision& supervision) {
   return std::move(*reply);
 }
 
+// Ends a busy worker that has broken a limit.
+std::optional<Death> WorkerProcess::enforce(double timeout, const Supervision& supervision) {
+  const std::uint64_t ticks = board_->ticks;
+  const bool is_calling = board_->phase == Phase::kCandidate;
+  const bool has_ticked = std::exchange(ticks_, ticks) != ticks;
+  has_compiler_ = is_calling && !has_ticked && runs_compiler(pid_);
+  if (has_ticked) since_tick_ = {};
+  if (has_compiler_) since_compiler_ = {};
+  if (exceeds(supervision.memory_limit)) {
+    return end(Demise::kOutOfMemory,
+               concat("exceeded the memory limit of ", supervision.memory_limit >> 20, " MiB"));
+  }
+  const bool in_kernel = is_calling && !has_compiler_;
+  if (!in_kernel && is_set(supervision.is_overdue)) return end(Demise::kAbandoned);
+  const bool is_known_hang = (board_->expected & family_bit(Kind::kTimeout)) != 0;
+  const double limit = !in_kernel      ? std::max(kPatientSeconds, timeout)
+                       : is_known_hang ? std::min(kKnownHangSeconds, timeout)
+                                       : timeout;
+  const double waited = since_tick_.seconds();
+  if (waited <= limit || (in_kernel && since_compiler_.seconds() <= limit) ||
+      board_->ticks != ticks)
+    return std::nullopt;
+  return end(Demise::kTimedOut, concat("did not return within ", limit, " s"), waited);
+}
+
 Death WorkerProcess::end(Demise ending, std::string cause, double waited) {
-  const Phase phase = board_->phase;
+  const Phase phase =
+      has_compiler_ && ending != Demise::kDied ? Phase::kCompiling : board_->phase.load();
   if (board_->wait_status < 0) kill(pid_, SIGKILL);
   if (!parent_->can_fork()) board_->wait_status = parent_->wait();
   // One that was killed in mid-search may still be writing to its board.

@@ -17,10 +17,10 @@ class ParentProcess;
 
 // What a worker is held to, besides the timeout of each call.
 struct Supervision {
-  std::int64_t memory_limit = default_memory_limit(1);  // Bytes.
+  std::int64_t memory_limit = default_memory_limit(1);  // Bytes, beyond what loading took.
   const std::atomic<bool>* cancelled = nullptr;         // Once set, waiting throws Interrupted.
   // Once set, a search is abandoned, unless it is in the candidate, which may be hanging.
-  const std::atomic<bool>* in_overtime = nullptr;
+  const std::atomic<bool>* is_overdue = nullptr;
 };
 
 enum class Demise : std::uint8_t { kDied, kTimedOut, kOutOfMemory, kAbandoned };
@@ -32,7 +32,10 @@ struct Death {
   std::string log;
   double waited = 0;  // Seconds, for a call that never returned.
 
-  bool is_candidates() const { return phase == Phase::kCandidate || phase == Phase::kCompiling; }
+  // A compiler that is slow or greedy says nothing about the kernel; one that crashes does.
+  bool is_candidates() const {
+    return phase == Phase::kCandidate || (phase == Phase::kCompiling && ending == Demise::kDied);
+  }
 };
 
 using Reply = std::variant<Json, Death>;
@@ -61,6 +64,7 @@ class WorkerProcess {
 
  private:
   Reply await(double timeout, const Supervision& supervision);
+  std::optional<Death> enforce(double timeout, const Supervision& supervision);
   Death end(Demise ending, std::string cause = "", double waited = 0);
 
   Descriptor board_file_;
@@ -68,7 +72,12 @@ class WorkerProcess {
   Descriptor log_;
   Channel channel_;
   std::shared_ptr<ParentProcess> parent_;
+  std::uint64_t ticks_ = 0;
+  Stopwatch since_tick_;
+  Stopwatch since_compiler_;
+  bool has_compiler_ = false;
   Stopwatch since_weighed_;
+  std::int64_t loaded_bytes_ = 0;
   int pid_ = 0;
   bool ready_ = false;
 };

@@ -135,6 +135,8 @@ int gate(GateOptions& options) {
   target.runner.refresh();
   const Summary summary = run_search(target, options.search, std::move(subjects), gate.findings());
   if (interruption() != 0) throw Interrupted();
+  if (!summary.finished)
+    throw CannotTest("the gate has no answer: an operator could not be tested");
   return conclude(options, gate.judge(summary, withdrawn), summary);
 }
 

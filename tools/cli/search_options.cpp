@@ -106,9 +106,10 @@ void SearchOptions::declare_repeatable(Subcommand& command) {
   command.option("--devices", "LIST",
                  "Deal these to the jobs, as in cuda:0,cuda:2 (default for cuda: every GPU)",
                  [this](const std::string& text) { campaign.devices = split(lowercase(text)); });
-  command.option("--memory-limit", "4G",
-                 "Replace a worker that holds more (default: half the memory, shared by the jobs)",
-                 [this](const std::string& text) { campaign.memory_limit = parse_bytes(text); });
+  command.option(
+      "--memory-limit", "4G",
+      "Replace a worker that grows by more (default: half the memory, shared by the jobs)",
+      [this](const std::string& text) { campaign.memory_limit = parse_bytes(text); });
   command.option("--out", "DIR", "Where to save the campaign (default: a new layoutfuzz-out[-N])",
                  [this](const std::string& text) { campaign.out = text; });
 }
@@ -172,7 +173,8 @@ Summary run_search(OpenTarget& target, const SearchOptions& options, std::vector
           [&](const Reproducer& finding) {
             print("\n" + describe_finding(finding, campaign.out / file_of(finding)));
           },
-      .progressed = [](const Status& status) { print_progress(describe_status(status)); }};
+      .progressed = [](const Status& status) { print_progress(describe_status(status)); },
+      .troubled = [](const Note& note) { print_error(note.op + ": " + note.reason); }};
   for (const Reproducer& finding : earlier) {
     start.findings.emplace_back(finding).environment = environment;
     save_finding(campaign.out, start.findings.back());
