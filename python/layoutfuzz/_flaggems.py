@@ -100,7 +100,14 @@ class FlagGems:
     @staticmethod
     def import_dependencies() -> None:
         """Those that leave the device alone, so that a parent can import them for its forks."""
-        for name in ("triton", "yaml", "sqlalchemy", "sqlalchemy.orm", "torch._prims_common"):
+        for name in (
+            "triton",
+            "yaml",
+            "sqlalchemy",
+            "sqlalchemy.orm",
+            "torch._prims_common",
+            "sympy",
+        ):
             with contextlib.suppress(ImportError):
                 importlib.import_module(name)
 
@@ -116,6 +123,7 @@ class FlagGems:
         if interpreted:
             _imitate_gpu()
             _disguise_interpreted_functions()
+        self.import_dependencies()
         flag_gems = import_or_explain("flag_gems")
         _adapt_kernel_cache(sys.modules["flag_gems.utils.libentry"].LibEntry, interpreted)
         # A third member is a condition on registering the operator.

@@ -97,6 +97,7 @@ class Host:
 
     def report_progress_to(self, report: Callable[[bool], None]) -> None:
         _launches.state.report_progress = report
+        sys.meta_path.insert(0, _launches.ImportWatcher())
 
     def environment(self) -> str:
         target = self._targets.get(self._settings["target"])

@@ -13,6 +13,7 @@ class LaunchState:
 
     def __init__(self) -> None:
         self.report_progress: Callable[[bool], None] = lambda compiling: None
+        self.compiling = False
         self.interpreted = False
         self.launches = 0
         self.tuning = 0
@@ -34,6 +35,18 @@ class LaunchState:
 state = LaunchState()
 
 
+class ImportWatcher:
+    """A finder that finds nothing. A first call may import for seconds, and that is no hang."""
+
+    def __init__(self) -> None:
+        self._seen: set[str] = set()
+
+    def find_spec(self, name: str, *_: object, **__: object) -> None:
+        if name not in self._seen:
+            self._seen.add(name)
+            state.report_progress(state.compiling)
+
+
 def _report_as_compiling(owner: Any, name: str, is_needed: Callable[[Any], bool]) -> None:
     original = getattr(owner, name, None)
     if original is None:
@@ -41,12 +54,14 @@ def _report_as_compiling(owner: Any, name: str, is_needed: Callable[[Any], bool]
 
     @functools.wraps(original)
     def reporting(self: Any, *args: Any, **kwargs: Any) -> Any:
-        if not is_needed(self):
+        if state.compiling or not is_needed(self):
             return original(self, *args, **kwargs)
+        state.compiling = True
         state.report_progress(True)
         try:
             return original(self, *args, **kwargs)
         finally:
+            state.compiling = False
             state.report_progress(False)
 
     setattr(owner, name, reporting)
