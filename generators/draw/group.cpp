@@ -73,30 +73,33 @@ Group::Group(const Operator& op, DrawSettings settings, ChoiceSource& choices, s
     : settings_(std::move(settings)), number_(number) {
   if (usable_dtypes(op, settings_).empty()) return;
   DrawLimits limits = draw_limits(op, settings_, choices, number);
-  for (int attempt = 0; attempt < kDrawAttempts && !exists(); ++attempt) {
+  const auto too_large = [&](const Tensor& tensor) {
+    return tensor.layout.numel() > settings_.max_elements;
+  };
+  // The size of an out= argument is known only once the problem is complete.
+  const auto take = [&](Problem problem) {
+    const bool plain = number < kPlainGroups;
+    const auto style = static_cast<ValueStyle>(plain ? 0 : choices.weighted({70, 17, 13}));
+    // A new configuration costs a compile, so most groups keep the first.
+    if (settings_.vary_tuning && !plain && choices.percent(35))
+      problem.call.tuning = choices.between(1, 63);
+    seed_ = choices.seed();
+    fill(problem, style, seed_, false);
+    fit_storages(problem.call);
+    if (op.needs_completion()) complete(problem);
+    if (std::ranges::any_of(problem.call.tensors, too_large)) return false;
+    current_ = base_ = std::move(problem);
+    return true;
+  };
+  for (int attempt = 0; attempt < kDrawAttempts; ++attempt) {
     Evaluator evaluator(op, choices, limits,
                         number == 0 && attempt < 8 ? anchor_wishes(op) : Wishes());
     auto problem = evaluate_problem(evaluator, settings_.max_elements);
-    if (problem && meets_contracts(*problem)) base_ = std::move(*problem);
+    if (problem && meets_contracts(*problem) && take(std::move(*problem))) break;
     if (attempt % 4 == 3)
       limits.elements =
           std::max<std::int64_t>(limits.elements / 2, std::min<std::int64_t>(limits.elements, 32));
   }
-  if (!exists()) return;
-  const bool plain = number < kPlainGroups;
-  const auto style = static_cast<ValueStyle>(plain ? 0 : choices.weighted({70, 17, 13}));
-  // A new configuration costs a compile, so most groups keep the first.
-  if (settings_.vary_tuning && !plain && choices.percent(35))
-    base_.call.tuning = choices.between(1, 63);
-  seed_ = choices.seed();
-  fill(base_, style, seed_, false);
-  fit_storages(base_.call);
-  if (op.needs_completion()) complete(base_);
-  const auto too_large = [&](const Tensor& tensor) {
-    return tensor.layout.numel() > settings_.max_elements;
-  };
-  if (std::ranges::any_of(base_.call.tensors, too_large)) base_.op = nullptr;
-  current_ = base_;
 }
 
 Group Group::numbered(const Operator& op, const DrawSettings& settings, std::int64_t number,

@@ -23,12 +23,11 @@ Value combine_lists(const std::string& symbol, const Value& left, const Value& r
 }  // namespace
 
 Value apply_operator(const std::string& symbol, const Value& left, const Value& right) {
-  if (symbol == "in") return std::ranges::count(right.list(), left) != 0;
-  if (symbol == "==" || symbol == "!=") {
-    const bool equal =
-        left.is_real() && right.is_real() ? left.real() == right.real() : left == right;
-    return equal == (symbol == "==");
-  }
+  const auto equals_left = [&](const Value& other) {
+    return left.is_real() && other.is_real() ? left.real() == other.real() : left == other;
+  };
+  if (symbol == "in") return std::ranges::any_of(right.list(), equals_left);
+  if (symbol == "==" || symbol == "!=") return equals_left(right) == (symbol == "==");
   if (left.is<Value::List>()) return combine_lists(symbol, left, right);
   const double a = left.real();
   const double b = right.real();

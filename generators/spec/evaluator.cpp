@@ -51,7 +51,7 @@ void check_names(const Operator& op, const Expression& expression,
   if (expression.kind == kCall) check_call(expression);
   if (expression.kind == kName && op.schema.find(name) == nullptr &&
       dtype_owner(op, name) == nullptr && !op.variables.contains(name) && !is_implicit_size(name) &&
-      name != "in_place" && !find_dtype(name) && std::ranges::count(loop_variables, name) == 0) {
+      name != "in_place" && name != "out_form" && !find_dtype(name) && std::ranges::count(loop_variables, name) == 0) {
     std::vector<std::string> known;
     for (const Parameter& parameter : op.schema.parameters) known.push_back(parameter.name);
     for (const auto& variable : op.variables) known.push_back(variable.first);
@@ -160,6 +160,7 @@ Value Evaluator::define(std::string_view name, const Value* wish) {
     return evaluate(variable->second, wish);
   if (name == "T") return choose_dtype(choices_, limits_.dtypes, wish);
   if (name == "in_place") return op_.in_place;
+  if (name == "out_form") return !op_.functional.empty();
   if (const auto dtype = is_implicit_size(name) ? std::nullopt : find_dtype(name))
     return name_of(*dtype);
   return size(0, INT64_MAX, 1, wish);

@@ -235,7 +235,7 @@ class SpecReader {
 
     refuse_unknown_keys(json, {"shape", "dtype", "min", "max", "below", "choices", "values",
                                "unique", "unique_along", "sorted", "nonzero", "finite", "role",
-                               "layout", "from", "from_result", "list", "keyword", "may_overlap"});
+                               "layout", "from", "from_result", "list", "keyword", "may_overlap", "decides_shape"});
     argument.value = checked(key, required(json, key));
     argument.may_overlap = optional_as(json, "may_overlap", false);
     argument.dtype = json.contains("dtype") ? member(json, "dtype") : parse_expression("T");
@@ -258,6 +258,11 @@ class SpecReader {
     if (json.contains("from"))
       argument.derived_from = qualified_name(required_as<std::string>(json, "from"));
     argument.derived_result = optional_as<std::size_t>(json, "from_result", 0);
+    // Elements that share an address lose their drawn values, for which out= was sized.
+    if (optional_as(json, "decides_shape", false) && !op_.functional.empty()) {
+      argument.contract.forbidden |=
+          set_of(LayoutClass::kZeroStride, LayoutClass::kOverlapping, LayoutClass::kSharedStorage);
+    }
     // The dispatcher resolves this bit for its operators, so plain kernels are not written for it.
     if (!optional_as(spec_, "neg_bit", op_.dispatched))
       argument.contract.forbidden |= set_of(LayoutClass::kNeg);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numeric>
 
 #include "generators/errors.h"
 #include "generators/spec/arithmetic.h"
@@ -21,6 +22,10 @@ Value total(const Invocation& call) {
   Value sum = 0;
   for (const Value& item : call[0].list()) sum = apply_operator("+", sum, item);
   return sum;
+}
+
+Value greatest_common_divisor(const Invocation& call) {
+  return std::gcd(std::max(call[0].integer(), -INT64_MAX), std::max(call[1].integer(), -INT64_MAX));
 }
 
 Value range(const Invocation& call) {
@@ -107,6 +112,7 @@ const FunctionTable& pure_functions() {
         [](const Invocation& call) {
           return call[0].real() < 0 ? apply_operator("-", 0, call[0]) : call[0];
         }}},
+      {"gcd", {2, 2, greatest_common_divisor}},
       {"range", {1, 2, range}},
       {"replace", {3, 3, replace}},
       {"remove", {2, 2, remove}},

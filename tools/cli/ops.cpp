@@ -10,6 +10,8 @@
 namespace layoutfuzz {
 namespace {
 
+constexpr const char* kNoSuchOverload = "PyTorch has no overload of this name, so nothing calls it";
+
 struct OpsOptions {
   TargetOptions target;
   bool json = false;
@@ -17,6 +19,12 @@ struct OpsOptions {
 
 std::string reason_uncovered(const Survey& survey, const std::string& name) {
   if (std::string reason = survey.catalog.reason_skipped(name); !reason.empty()) return reason;
+  // The survey holds every overload of each name that a spec mentions.
+  const std::string base = name.substr(0, name.find('.'));
+  if (std::ranges::count(survey.schemas, base, &Schema::base_name) != 0 &&
+      std::ranges::count(survey.schemas, name, &Schema::name) == 0) {
+    return kNoSuchOverload;
+  }
   return "no spec describes its arguments (--spec adds one)";
 }
 
