@@ -51,7 +51,8 @@ void check_names(const Operator& op, const Expression& expression,
   if (expression.kind == kCall) check_call(expression);
   if (expression.kind == kName && op.schema.find(name) == nullptr &&
       dtype_owner(op, name) == nullptr && !op.variables.contains(name) && !is_implicit_size(name) &&
-      name != "in_place" && name != "out_form" && !find_dtype(name) && std::ranges::count(loop_variables, name) == 0) {
+      name != "in_place" && name != "out_form" && !find_dtype(name) &&
+      std::ranges::count(loop_variables, name) == 0) {
     std::vector<std::string> known;
     for (const Parameter& parameter : op.schema.parameters) known.push_back(parameter.name);
     for (const auto& variable : op.variables) known.push_back(variable.first);

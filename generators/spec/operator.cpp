@@ -233,9 +233,11 @@ class SpecReader {
       return argument;
     }
 
-    refuse_unknown_keys(json, {"shape", "dtype", "min", "max", "below", "choices", "values",
-                               "unique", "unique_along", "sorted", "nonzero", "finite", "role",
-                               "layout", "from", "from_result", "list", "keyword", "may_overlap", "decides_shape"});
+    refuse_unknown_keys(
+        json,
+        {"shape",  "dtype",        "min",    "max",     "below",       "choices",      "values",
+         "unique", "unique_along", "sorted", "nonzero", "finite",      "role",         "layout",
+         "from",   "from_result",  "list",   "keyword", "may_overlap", "decides_shape"});
     argument.value = checked(key, required(json, key));
     argument.may_overlap = optional_as(json, "may_overlap", false);
     argument.dtype = json.contains("dtype") ? member(json, "dtype") : parse_expression("T");
