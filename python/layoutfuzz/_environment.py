@@ -63,11 +63,13 @@ def _nvidia() -> dict[str, Any] | None:
 
 
 def _gpu(device: str) -> dict[str, Any] | None:
-    gpu = _nvidia()
+    """The count is PyTorch's, so CUDA_VISIBLE_DEVICES and its like are respected."""
+    nvidia = _nvidia()
+    if device == "cpu":
+        return nvidia and {**nvidia, "count": torch.cuda.device_count()}
     backend = torch.get_device_module(device)
-    if device != "cpu" and hasattr(backend, "get_device_name"):
-        gpu = {**(gpu or {}), "model": str(backend.get_device_name())}
-    return gpu
+    model = backend.get_device_name() if hasattr(backend, "get_device_name") else device
+    return {**(nvidia or {}), "model": str(model), "count": backend.device_count()}
 
 
 def record(settings: dict[str, Any], function: Callable[..., Any] | None) -> dict[str, Any]:
