@@ -44,7 +44,7 @@ def test_every_target_runs_with_its_own_settings_and_folder(suite):
     good, offset = Campaign(folder / "results/good"), Campaign(folder / "results/offset")
     assert not good.findings and good.summary["cases"] == 64
     assert [finding["trigger"] for finding in offset.findings] == ["x: offset"]
-    assert '"float16"' in json.dumps(offset.findings[0]["case"])
+    assert good.summary["plan"]["dtypes"] == ["float16"]
     assert [each.summary["environment"]["seed"] for each in (good, offset)] == [5, 6]
     assert good.summary["settings"]["tolerances"][0]["rtol"] == 0.001
     assert "1 of 3 targets not tested: absent" in done.stderr

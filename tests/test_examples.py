@@ -1,4 +1,4 @@
-"""The examples, run as their comments say. tests/test_vendor.py and test_liger.py run the others."""
+"""The examples, run as their comments say. test_vendor.py and test_liger.py run the others."""
 
 import os
 import subprocess
@@ -50,7 +50,7 @@ def test_torch_library_operator(device, tmp_path):
         status=1,
     )
     campaign = Campaign(tmp_path)
-    assert [finding["trigger"] for finding in campaign.findings] == ["x: non_contiguous"]
+    assert [finding["trigger"] for finding in campaign.findings] == ["x: padded"]
     assert not campaign.summary["outcomes"].get("declined")
 
 

@@ -1,24 +1,28 @@
 """Unmodified liger-kernel, from the specs in examples/liger."""
 
 import importlib.util
+import os
+import shutil
+from pathlib import Path
 
 import pytest
 from conftest import ROOT, Campaign, layoutfuzz
 
 FOLDER = ROOT / "examples" / "liger"
 KERNELS = ["rms_norm", "swiglu", "rope", "cross_entropy"]
+LOST_GRADIENT = ("custom::cross_entropy.backward", "logits")  # See docs/first-kernel.md.
 
 pytestmark = pytest.mark.skipif(
     importlib.util.find_spec("liger_kernel") is None, reason="liger-kernel is not installed"
 )
 
 
-def fuzz(kernel, tmp_path, *flags):
-    suite = ["--config", FOLDER / "suite.json", "--target", kernel, "--out", tmp_path]
+def fuzz(kernel, out, *flags):
+    suite = ["--config", FOLDER / "suite.json", "--target", kernel, "--out", out]
     done = layoutfuzz("run", *suite, *flags)
     print(done.stdout, done.stderr)
     assert done.returncode in (0, 1), done.stdout + done.stderr
-    campaign = Campaign(tmp_path / kernel)
+    campaign = Campaign(out / kernel)
     for op in (f"custom::{kernel}", f"custom::{kernel}.backward"):
         outcomes = campaign.summary["operators"][op]["outcomes"]
         print(op, outcomes)
@@ -27,17 +31,24 @@ def fuzz(kernel, tmp_path, *flags):
     return campaign
 
 
+def faulty_arguments(campaign):
+    return {(each["op"], each["trigger"].partition(":")[0]) for each in campaign.findings}
+
+
 @pytest.mark.parametrize("kernel", KERNELS)
 def test_spec_is_short(kernel):
     assert len((FOLDER / f"{kernel}.json").read_text().splitlines()) <= 20
 
 
-def test_intended_mutation_is_not_reported_under_the_interpreter(tmp_path):
-    campaign = fuzz("swiglu", tmp_path, "--device", "cpu", "--cases", 24, "--max-elements", 64)
-    assert not campaign.findings
+def test_cross_entropy_under_the_interpreter(tmp_path):
+    flags = ["--device", "cpu", "--cases", 8, "--shrink-budget", 30]
+    assert faulty_arguments(fuzz("cross_entropy", tmp_path, *flags)) == {LOST_GRADIENT}
 
 
 @pytest.mark.gpu
 @pytest.mark.parametrize("kernel", KERNELS)
 def test_on_a_gpu(kernel, tmp_path):
-    fuzz(kernel, tmp_path, "--time", "25s", "--shrink-budget", 100)
+    out = Path(os.environ.get("LAYOUTFUZZ_GPU_OUT") or tmp_path) / "liger"
+    shutil.rmtree(out / kernel, ignore_errors=True)
+    campaign = fuzz(kernel, out, "--time", "20s", "--jobs", 3, "--shrink-budget", 100)
+    assert (LOST_GRADIENT in faulty_arguments(campaign)) == (kernel == "cross_entropy")

@@ -1,4 +1,7 @@
-"""One Triton kernel for a three-operator program: python examples/fused/add_permute_relu.py [DEVICE]"""
+"""One Triton kernel for a three-operator program.
+
+python examples/fused/add_permute_relu.py [DEVICE]
+"""
 
 import sys
 

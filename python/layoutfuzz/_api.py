@@ -1,4 +1,4 @@
-"""The Python API. It writes a config and runs the program, so isolation and shrinking are the same."""
+"""The Python API. It runs the program on a config, so isolation and shrinking are the same."""
 
 from __future__ import annotations
 
@@ -120,9 +120,8 @@ def fuzz(
         return _program.run({**config, "op": op, "dtypes": dtypes or None}, out)
     if reference is not None:
         own["reference"] = _naming.target_of(reference, out)
-    own.update(
-        {k: v for k, v in dict(backward=backward, layout=layout, dtypes=dtypes).items() if v}
-    )
+    shortcuts = {"backward": backward, "layout": layout, "dtypes": dtypes}
+    own.update({key: value for key, value in shortcuts.items() if value})
     own["ops"] = op or own.get("ops") or f"custom::{name}"
     chosen = [own["ops"], *([own["ops"] + ".backward"] if own.get("backward") else [])]
     return _program.run({**config, "spec": own, "op": chosen}, out)

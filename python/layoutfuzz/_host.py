@@ -16,6 +16,7 @@ from layoutfuzz._backward import BackwardCaller
 from layoutfuzz._caller import Caller
 from layoutfuzz._cutlass import CutlassTarget
 from layoutfuzz._flaggems import FlagGems
+from layoutfuzz._lazy_work import LazyWork
 from layoutfuzz._loading import after_import, load_callable
 
 
@@ -42,6 +43,8 @@ class Host:
         self._on_cpu = settings["device"] == "cpu"
         self._targets: dict[str, CallableTarget | FlagGems | CutlassTarget] = {}
         torch.set_num_threads(settings["threads"])
+        self._lazy_work = LazyWork()
+        _launches.state.report_progress = self._lazy_work.report
         after_import("triton", self._adapt_triton)
         # Whatever is loaded here is free in every fork. On a GPU, loading initialises the device.
         if self._on_cpu and settings["threads"] == 1:
@@ -96,7 +99,7 @@ class Host:
         _caller.synchronize(self._settings["device"])
 
     def report_progress_to(self, report: Callable[[bool], None]) -> None:
-        _launches.state.report_progress = report
+        self._lazy_work.tell_engine = report
         sys.meta_path.insert(0, _launches.ImportWatcher())
 
     def environment(self) -> str:

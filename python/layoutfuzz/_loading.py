@@ -32,6 +32,12 @@ def leave_if_loading() -> None:
         raise RuntimeError("importing it starts a search; move that call into a function")
 
 
+def short_path(path: str | Path) -> str:
+    """Relative where possible, so that a reproducer replays in another checkout."""
+    absolute, here = Path(path).absolute(), Path.cwd()
+    return str(absolute.relative_to(here) if absolute.is_relative_to(here) else absolute)
+
+
 def _explain(name: str, error: BaseException) -> ImportError:
     """One message that points at the user's own line, without our frames."""
     frames = [
@@ -39,7 +45,7 @@ def _explain(name: str, error: BaseException) -> ImportError:
         for frame in traceback.extract_tb(error.__traceback__)
         if "importlib" not in frame.filename and frame.filename != __file__
     ]
-    place = f" ({frames[-1].filename}, line {frames[-1].lineno})" if frames else ""
+    place = f" ({short_path(frames[-1].filename)}, line {frames[-1].lineno})" if frames else ""
     return ImportError(f"cannot import {name}: {type(error).__name__}: {error}{place}")
 
 
@@ -62,23 +68,36 @@ def _import_file(path: Path) -> ModuleType:
     return module
 
 
+def _file_named(source: str) -> Path | None:
+    """None for the name of a module."""
+    if not source.endswith(".py") and os.sep not in source:
+        return None
+    path = Path(source).expanduser()
+    if not path.is_file():
+        raise ImportError(f"cannot load {source}: there is no such file")
+    return path.resolve()
+
+
 def import_or_explain(name: str) -> ModuleType:
     """A module by name, or by path when the name ends in .py."""
-    is_file = name.endswith(".py") or os.sep in name
-    path = Path(name).expanduser()
-    if is_file and not path.is_file():
-        raise ImportError(f"cannot load {name}: there is no such file")
+    path = _file_named(name)
     try:
-        return _import_file(path.resolve()) if is_file else importlib.import_module(name)
+        return _import_file(path) if path else importlib.import_module(name)
     except (Exception, SystemExit) as error:
         raise _explain(name, error) from None
 
 
-def load_callable(target: str) -> Callable[..., Any]:
-    """The callable that py:FILE.py:NAME or py:module:NAME names. NAME may have dots."""
+def parse_target(target: str) -> tuple[str, str]:
+    """The source and the name in py:FILE.py:NAME or py:module:NAME. NAME may have dots."""
     source, _, name = target.removeprefix("py:").rpartition(":")
     if not source or not name:
         raise ValueError(f"the target '{target}' should read py:FILE.py:NAME or py:module:NAME")
+    _file_named(source)
+    return source, name
+
+
+def load_callable(target: str) -> Callable[..., Any]:
+    source, name = parse_target(target)
     found: Any = import_or_explain(source)
     for part in name.split("."):
         if not hasattr(found, part):

@@ -14,7 +14,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from layoutfuzz._loading import import_or_explain
+from layoutfuzz._loading import import_or_explain, short_path
 from layoutfuzz._results import UsageError
 
 
@@ -23,19 +23,11 @@ def _is_installed(path: str) -> bool:
     return any(Path(path).is_relative_to(root) for root in roots)
 
 
-def _short(path: str | Path) -> str:
-    """Relative where possible, so that a reproducer replays in another checkout."""
-    absolute = Path(path).absolute()
-    return str(
-        absolute.relative_to(Path.cwd()) if absolute.is_relative_to(Path.cwd()) else absolute
-    )
-
-
 def search_path() -> str:
     """What pytest or the user has added to sys.path."""
     ours = Path(__file__).parent.parent
     added = [p for p in sys.path if Path(p).is_dir() and not _is_installed(p) and Path(p) != ours]
-    return os.pathsep.join(dict.fromkeys(map(_short, added)))
+    return os.pathsep.join(dict.fromkeys(map(short_path, added)))
 
 
 def _file_of(module: ModuleType) -> str:
@@ -55,7 +47,11 @@ def _source_of(module: ModuleType) -> str | None:
         Path(root).absolute() / stem in (Path(file).with_suffix(""), Path(file).parent)
         for root in sys.path
     )
-    return name if is_importable and ("." in name or file.endswith("__init__.py")) else _short(file)
+    return (
+        name
+        if is_importable and ("." in name or file.endswith("__init__.py"))
+        else short_path(file)
+    )
 
 
 def _own_modules() -> Iterator[ModuleType]:
@@ -129,7 +125,7 @@ def target_of(function: Callable[..., Any] | str, out: Path) -> str:
         "import pathlib\nimport pickle\n\n"
         'call = pickle.loads(pathlib.Path(__file__).with_suffix(".pickle").read_bytes())\n'
     )
-    return f"py:{_short(loader)}:call"
+    return f"py:{short_path(loader)}:call"
 
 
 def label_of(function: Callable[..., Any] | str) -> str:

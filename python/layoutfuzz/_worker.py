@@ -11,7 +11,7 @@ import sys
 import warnings
 from typing import Any
 
-from layoutfuzz._loading import import_or_explain
+from layoutfuzz._loading import import_or_explain, parse_target
 
 CONTROL_SOCKET = 3
 
@@ -31,6 +31,8 @@ def _prepare(settings: dict[str, Any]) -> tuple[Any, Any]:
     os.environ["LAYOUTFUZZ_IN_WORKER"] = "1"
     if settings["device"] == "cpu":
         os.environ["TRITON_INTERPRET"] = "1"
+    if settings["target"].startswith("py:"):
+        parse_target(settings["target"])  # A typo need not wait for PyTorch.
     for module in settings["imports"]:
         import_or_explain(module)
     _check_torch_version()

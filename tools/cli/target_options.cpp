@@ -109,8 +109,7 @@ Settings TargetOptions::settings(Settings base) const {
   if (settings.target.empty())
     throw InputError(
         "say with --target what to test: aten, flaggems, cutlass, py:FILE.py:NAME, py:module:NAME "
-        "or "
-        "lib:FILE.so");
+        "or lib:FILE.so");
   return settings;
 }
 
