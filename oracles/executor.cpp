@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "generators/text.h"
+#include "oracles/memory/shared_memory.h"
 
 namespace layoutfuzz {
 namespace {
@@ -42,6 +43,7 @@ void Executor::run(const Operator& op, const Call& call, Kernel& kernel, Observa
   returned_.clear();
   observation.trespasses.clear();
   build(call);
+  poison_shared_memory(device_, call.fresh_fill);
   {
     const FreshAllocations::Scope poisoned(fresh_, call.fresh_fill);
     observation.ending = kernel.call(call, views_, device_, returned_);

@@ -1,0 +1,78 @@
+#include "oracles/memory/shared_memory.h"
+
+#include <dlfcn.h>
+
+#include <array>
+
+namespace layoutfuzz {
+namespace {
+
+constexpr int kThreads = 1024;
+// From cuda.h, which a build need not have.
+constexpr int kMultiprocessorCount = 16;
+constexpr int kMaxSharedBytesOptIn = 97;
+constexpr int kMaxDynamicSharedBytes = 8;
+
+constexpr const char* kFillKernel = R"ptx(
+.version 6.0
+.target sm_60
+.address_size 64
+.extern .shared .align 4 .b8 memory[];
+.visible .entry fill(.param .u32 word_in, .param .u32 bytes_in) {
+  .reg .u32 word, end, at, thread;
+  .reg .pred more;
+  ld.param.u32 word, [word_in];
+  ld.param.u32 end, [bytes_in];
+  mov.u32 at, memory;
+  add.u32 end, end, at;
+  mov.u32 thread, %tid.x;
+  mad.lo.u32 at, thread, 4, at;
+next:
+  st.volatile.shared.u32 [at], word;
+  add.u32 at, at, 4096;
+  setp.lt.u32 more, at, end;
+  @more bra next;
+  ret;
+}
+)ptx";
+
+// The driver's function, typed by the arguments that it is given.
+template <class... Arguments>
+bool succeeds(void* function, Arguments... arguments) {
+  return function != nullptr &&
+         reinterpret_cast<int (*)(Arguments...)>(function)(arguments...) == 0;
+}
+
+struct Filler {
+  explicit Filler(int device) {
+    void* driver = dlopen("libcuda.so.1", RTLD_NOW);
+    if (driver == nullptr) return;
+    void* attribute = dlsym(driver, "cuDeviceGetAttribute");
+    void* module = nullptr;
+    if (succeeds(attribute, &blocks, kMultiprocessorCount, device) &&
+        succeeds(attribute, &bytes, kMaxSharedBytesOptIn, device) && bytes > 0 &&
+        succeeds(dlsym(driver, "cuModuleLoadData"), &module, kFillKernel) &&
+        succeeds(dlsym(driver, "cuModuleGetFunction"), &kernel, module, "fill") &&
+        succeeds(dlsym(driver, "cuFuncSetAttribute"), kernel, kMaxDynamicSharedBytes, bytes))
+      launch = dlsym(driver, "cuLaunchKernel");
+  }
+
+  void* launch = nullptr;
+  void* kernel = nullptr;
+  int blocks = 0;  // Each takes all of one multiprocessor's shared memory, so they spread out.
+  int bytes = 0;
+};
+
+}  // namespace
+
+void poison_shared_memory(c10::Device device, std::uint8_t byte) {
+  if (!device.is_cuda()) return;
+  static Filler filler(device.index());  // A worker has one device.
+  std::uint32_t word = byte * 0x01010101U;
+  std::array<void*, 2> parameters{&word, &filler.bytes};
+  // A context that is lost shows at the next wait.
+  succeeds(filler.launch, filler.kernel, filler.blocks, 1, 1, kThreads, 1, 1, filler.bytes, nullptr,
+           parameters.data(), nullptr);
+}
+
+}  // namespace layoutfuzz
