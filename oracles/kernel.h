@@ -23,6 +23,9 @@ class Kernel {
   virtual Ending call(const Call& call, const Tensors& tensors, c10::Device device,
                       Tensors& returned) = 0;
 
+  // From now on call() only queues its work where it can, so that the device's events can time it.
+  virtual void stop_waiting() {}
+
   // Facts about the last call that belong in a report.
   virtual std::vector<std::string> remarks() const { return {}; }
 };

@@ -1,4 +1,4 @@
-// Renders bench.json. docs/native-kernels.md describes it.
+// Renders bench.json. docs/native.md describes it.
 #pragma once
 
 #include <string>

@@ -45,7 +45,9 @@ struct Contender {
       : role(own_role),
         bench(own_bench),
         checker(bench, op),
-        kernel(bench.target_named(bench.settings.target).kernel(op)) {}
+        kernel(bench.target_named(bench.settings.target).kernel(op)) {
+    kernel->stop_waiting();
+  }
 
   const char* role;
   Workbench& bench;

@@ -49,6 +49,7 @@ class Caller:
         self, function: Callable[..., Any], schema: dict[str, Any], as_dispatcher: bool = False
     ) -> None:
         self._function = function
+        self.waits = True
         self._schema = schema
         self._as_dispatcher = as_dispatcher
         self._parameters: list[dict[str, Any]] = schema["parameters"]
@@ -124,7 +125,7 @@ class Caller:
         results: list[torch.Tensor | None] = []
         try:
             flatten(self._invoke(args, kwargs), results)
-            if device != "cpu":  # The kernel may have used any stream.
+            if device != "cpu" and self.waits:  # The kernel may have used any stream.
                 synchronize(device)
         except (Exception, SystemExit) as error:
             ending, message = classify(error, lambda: self._invoke(args, kwargs))

@@ -57,6 +57,8 @@ class PythonKernel final : public Kernel {
             reply[3].cast<std::string>()};
   }
 
+  void stop_waiting() override { caller_.attr("waits") = false; }
+
   std::vector<std::string> remarks() const override {
     return caller_.attr("remarks")().cast<std::vector<std::string>>();
   }
