@@ -1,4 +1,4 @@
-"""layoutfuzz::relu_permute in eager PyTorch: the baseline that the fused kernels are timed beside."""
+"""layoutfuzz::relu_permute in eager PyTorch, which the fused kernels are timed beside."""
 
 import torch
 

@@ -1,7 +1,7 @@
 // A batch of matrix transposes through shared memory, fused with a pointwise function.
 //
 // A thread owns a square patch of kLanes vectors, which it transposes in its registers, so every
-// access to global or shared memory is 16 bytes wide. A block owns 16 x 16 patches.
+// access to global or shared memory is 16 bytes wide. A block owns a square tile of patches.
 #pragma once
 
 #include <initializer_list>
@@ -10,11 +10,13 @@
 
 namespace bundled {
 
-constexpr int kPatches = 16;  // Along each side of a tile.
-constexpr int kTileThreads = kPatches * kPatches;
-// Blocks that run together cover this many tile rows, so that reads and writes both come in runs of
-// several KiB.
-constexpr std::uint32_t kBandTiles = 32;
+// tools/benchmarks/transpose_tilings.cu compares the choices.
+struct Tiling {
+  int patches = 16;  // Along each side of a tile; a multiple of 8.
+  // Blocks that run together cover this many tile rows, so that reads and writes both come in runs
+  // of several KiB.
+  std::uint32_t band = 32;
+};
 
 template <class T>
 struct Matrices {
@@ -113,7 +115,7 @@ __device__ void store_patch(const Matrices<T>& out, Place place, const Patch<T>&
 
 // Eight neighbouring threads are served together. The swizzle gives them all 32 banks, whether they
 // go along a row of patches or down a column.
-template <class T>
+template <class T, int kPatches>
 struct SharedTile {
   __device__ void put(int row, int column, const Patch<T>& patch) {
 #pragma unroll
@@ -136,8 +138,8 @@ enum class Path : std::uint8_t {
   kOutputTile,  // Registers are transposed on the way to the output's tile, so two inputs need one.
 };
 
-template <class T, class Combine, Path kPath>
-__global__ void __launch_bounds__(kTileThreads, sizeof(T) == 4 ? 4 : 2)
+template <class T, class Combine, Path kPath, int kPatches, std::uint32_t kBandTiles>
+__global__ void __launch_bounds__(kPatches* kPatches, 256 * sizeof(T) / (kPatches * kPatches))
     transpose_kernel(const Transpose<T, Combine> job) {
   constexpr std::uint32_t kSide = kPatches * kLanes<T>;
   const std::uint32_t tile_rows = (job.rows + kSide - 1) / kSide;
@@ -160,7 +162,7 @@ __global__ void __launch_bounds__(kTileThreads, sizeof(T) == 4 ? 4 : 2)
   const Place from = place(top + y * kLanes<T>, left + x * kLanes<T>, job.rows, job.columns);
   const Place to = place(left + y * kLanes<T>, top + x * kLanes<T>, job.columns, job.rows);
 
-  __shared__ SharedTile<T> shared;
+  __shared__ SharedTile<T, kPatches> shared;
   if constexpr (kPath == Path::kInputTile) {
     shared.put(y, x, load_patch(job.a, from));
     if (job.fault != kMissingBarrier) __syncthreads();
@@ -181,19 +183,21 @@ bool has_aligned_rows(const Matrices<T>& matrices) {
          matrices.batch_stride % kLanes<T> == 0;
 }
 
-template <class T, class Combine>
+template <class T, class Combine, Tiling kTiling = Tiling{}>
 LfStatus launch_transpose(LfCall* call, std::int64_t batches, Transpose<T, Combine> job) {
   for (Matrices<const T>* in : {&job.a, &job.b}) {
     in->vectorised =
         in->column_stride == 1 && (has_aligned_rows(*in) || job.fault == kMisalignedLoad);
   }
   job.out.vectorised = has_aligned_rows(job.out);
+  constexpr int kPatches = kTiling.patches;
   constexpr int kSide = kPatches * kLanes<T>;
   const std::int64_t blocks = batches * divide_up(job.rows, kSide) * divide_up(job.columns, kSide);
   return launch(call,
-                job.b.data == nullptr ? transpose_kernel<T, Combine, Path::kInputTile>
-                                      : transpose_kernel<T, Combine, Path::kOutputTile>,
-                blocks, kTileThreads, job);
+                job.b.data == nullptr
+                    ? transpose_kernel<T, Combine, Path::kInputTile, kPatches, kTiling.band>
+                    : transpose_kernel<T, Combine, Path::kOutputTile, kPatches, kTiling.band>,
+                blocks, kPatches * kPatches, job);
 }
 
 }  // namespace bundled

@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <csetjmp>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
@@ -36,48 +37,62 @@ struct alignas(16) uint4 {
   std::uint32_t words[4];
 };
 
-inline struct { std::uint32_t x; } threadIdx, blockIdx;
+struct uint3 {
+  std::uint32_t x;
+};
+inline uint3 threadIdx, blockIdx;
 
 namespace emulation {
 
 constexpr int kWarp = 32;
 enum class State { kRunning, kAtBarrier, kDone };
 
+// makecontext gives a thread its stack. After that it switches by _longjmp, which makes no system
+// call.
 struct Thread {
-  ucontext_t context;
+  std::jmp_buf resume;
+  bool has_started;
   State state;
   std::uint32_t offered;
   char stack[16 << 10];
 };
 
 inline std::array<Thread, 256> threads;
-inline ucontext_t scheduler;
+inline std::jmp_buf scheduler;
 inline std::function<void()> body;
 
-inline void yield(State state) {
+[[gnu::noinline]] inline void yield(State state) {
   threads[threadIdx.x].state = state;
-  swapcontext(&threads[threadIdx.x].context, &scheduler);
+  if (_setjmp(threads[threadIdx.x].resume) == 0) _longjmp(scheduler, 1);
+}
+
+inline void serve_blocks() {
+  while (true) body(), yield(State::kDone);
+}
+
+[[gnu::noinline]] inline void resume(Thread& thread) {
+  if (_setjmp(scheduler) != 0) return;
+  if (std::exchange(thread.has_started, true)) _longjmp(thread.resume, 1);
+  static ucontext_t context;
+  getcontext(&context);
+  context.uc_stack = {thread.stack, 0, sizeof thread.stack};
+  makecontext(&context, serve_blocks, 0);
+  setcontext(&context);
 }
 
 inline void run_warp(int first) {
   for (bool any = true; std::exchange(any, false);) {
-    for (threadIdx.x = first; threadIdx.x < first + kWarp; ++threadIdx.x) {
-      if (threads[threadIdx.x].state != State::kRunning) continue;
+    for (int i = first; i < first + kWarp; ++i) {
+      if (threads[i].state != State::kRunning) continue;
       any = true;
-      swapcontext(&scheduler, &threads[threadIdx.x].context);
+      threadIdx.x = i;
+      resume(threads[i]);
     }
   }
 }
 
 inline void run_block(int count) {
-  for (int i = 0; i < count; ++i) {
-    Thread& thread = threads[i];
-    thread.state = State::kRunning;
-    getcontext(&thread.context);
-    thread.context.uc_stack = {thread.stack, 0, sizeof thread.stack};
-    makecontext(
-        &thread.context, [] { body(), yield(State::kDone); }, 0);
-  }
+  for (int i = 0; i < count; ++i) threads[i].state = State::kRunning;
   for (bool any = true; std::exchange(any, false);) {
     for (int first = 0; first < count; first += kWarp) run_warp(first);
     for (int i = 0; i < count; ++i) {

@@ -1,0 +1,10 @@
+# The lib: targets that the tests load.
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
+
+file(GLOB kernels CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/targets/kernels/*.cu")
+set_source_files_properties(${kernels} PROPERTIES LANGUAGE CXX)
+add_library(cuda_on_cpu MODULE ${kernels})
+target_link_libraries(cuda_on_cpu PRIVATE layoutfuzz_kernel)
+# A fortified longjmp refuses to change stacks.
+target_compile_options(cuda_on_cpu PRIVATE -U_FORTIFY_SOURCE -Wno-unknown-pragmas -Wno-class-memaccess
+                       -include "${CMAKE_CURRENT_SOURCE_DIR}/cuda_on_cpu.h")
