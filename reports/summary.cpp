@@ -11,6 +11,7 @@ namespace {
 
 constexpr const char* kSummaryFile = "summary.json";
 constexpr std::ptrdiff_t kReasonsPerKind = 6;
+constexpr std::int64_t kMaxNoteCount = std::int64_t{1} << 42;
 
 Json without_operators(const Summary& summary) {
   const Tally total = summary.total();
@@ -75,9 +76,11 @@ Summary summary_from_json(const Json& json, const std::filesystem::path& folder)
     summary.findings.push_back(load_reproducer(folder / file));
   }
   for (const Json& entry : required(json, "notes")) {
-    summary.notes.push_back(
-        {required_as<std::string>(entry, "op"), required_as<std::string>(entry, "kind"),
-         required_as<std::string>(entry, "reason"), required_as<std::int64_t>(entry, "count")});
+    summary.notes.push_back({required_as<std::string>(entry, "op"),
+                             required_as<std::string>(entry, "kind"),
+                             required_as<std::string>(entry, "reason"), within("count", [&] {
+                               return integer_between(required(entry, "count"), 0, kMaxNoteCount);
+                             })});
   }
   for (const auto& item : required(json, "operators").items()) {
     summary.operators[item.key()] = within("operators." + item.key(), [&] {

@@ -6,20 +6,53 @@
 
 #include "generators/domain.h"
 #include "generators/text.h"
+#include "reports/digest.h"
 
 namespace layoutfuzz {
 namespace {
 
-constexpr std::size_t kShownNotes = 8;
+constexpr std::size_t kShownNotes = 6;
+constexpr std::size_t kShownOperators = 4;
+constexpr std::size_t kNoteWidth = 240;
 constexpr std::size_t kShownLogLines = 6;
 
 void add_field(std::string& text, const std::string& label, const std::vector<std::string>& lines) {
   for (std::size_t i = 0; i < lines.size(); ++i)
-    text += concat("  ", std::left, std::setw(9), i == 0 ? label : "", lines[i], "\n");
+    text += concat("  ", std::left, std::setw(9), i == 0 ? label : "",
+                   replace_all(lines[i], "\n", " "), "\n");
 }
 
-std::string plural(std::int64_t count, const std::string& noun) {
-  return concat(count, " ", noun, count == 1 ? "" : "s");
+std::string describe_untested(const Summary& summary, std::size_t limit) {
+  std::map<std::string, std::vector<std::string>> by_standing;
+  for (const auto& [name, digest] : digest_operators(summary)) {
+    if (!digest.is_tested()) by_standing[digest.standing()].push_back(one_line(name));
+  }
+  std::string text;
+  for (auto& [standing, names] : by_standing) {
+    text += concat("  ", plural(std::ssize(names), "operator"), " ", standing, ": ");
+    const bool is_cut = names.size() > limit;
+    if (is_cut) names.resize(limit);
+    text += join(names) + (is_cut ? ", ...\n" : "\n");
+  }
+  return text;
+}
+
+std::string describe_notes(const Summary& summary, NoteDetail detail) {
+  std::vector<NoteGroup> groups = group_notes(summary);
+  const std::size_t all = groups.size();
+  const bool is_brief = detail == NoteDetail::kMain;
+  if (is_brief) std::erase_if(groups, [](const NoteGroup& group) { return group.is_routine; });
+  const bool is_cut = is_brief && groups.size() > kShownNotes;
+  if (is_cut) groups.resize(kShownNotes);
+  std::string text;
+  for (const NoteGroup& group : groups) {
+    text += one_line(concat("  ", group.kind, " x", group.count, " in ", group.place(), ": ",
+                            group.reason),
+                     is_brief ? kNoteWidth : SIZE_MAX) +
+            "\n";
+  }
+  if (!is_cut) return text;
+  return concat(text, "  and ", all - kShownNotes, " more, which `layoutfuzz report` lists\n");
 }
 
 void add_entries(const Json& json, const std::string& path, std::string& text) {
@@ -79,7 +112,8 @@ std::vector<std::string> caveats_of(const Reproducer& finding) {
 }
 
 std::string describe_finding(const Reproducer& finding, const std::filesystem::path& file) {
-  std::string text = concat(name_of(finding.kind), " in ", finding.op, "  [", finding.id(), "]\n");
+  std::string text =
+      concat(name_of(finding.kind), " in ", one_line(finding.op), "  [", finding.id(), "]\n");
   add_field(text, "trigger", {finding.trigger});
   add_field(text, "input", make_domain(finding.definition)->describe(finding.input));
   for (const Symptom* symptom : own_symptoms(finding)) {
@@ -99,37 +133,38 @@ std::string describe_finding(const Reproducer& finding, const std::filesystem::p
   return printable(text);
 }
 
-std::string describe_campaign(const Summary& summary) {
-  const Tally total = summary.total();
+std::string describe_target(const Settings& settings) {
+  return one_line(settings.target + " on " + settings.device);
+}
+
+std::string describe_outcomes(const Tally& tally) {
   std::vector<std::string> counts;
   for (int i = 0; i < kOutcomeCount; ++i) {
-    if (total.outcomes[i] != 0)
-      counts.push_back(concat(total.outcomes[i], " ", name_of(static_cast<Outcome>(i))));
+    if (tally.outcomes[i] != 0)
+      counts.push_back(concat(tally.outcomes[i], " ", name_of(static_cast<Outcome>(i))));
   }
-  std::string text = concat(
-      plural(total.cases, "case"), " of ", plural(std::ssize(summary.operators), "operator"),
-      " in ", std::fixed, std::setprecision(1), summary.search_seconds, " s",
-      counts.empty() ? "" : ": ", join(counts), summary.finished ? "" : " (unfinished)", "\n");
-  const auto untried = std::ranges::count_if(summary.operators, [](const auto& entry) {
-    return entry.second.tally.outcomes == OutcomeCounts{};
-  });
-  if (untried != 0) text += concat("  ", plural(untried, "operator"), " never tried\n");
-  std::vector<Note> notes = summary.notes;
-  std::ranges::stable_sort(notes, std::greater(), [](const Note& note) {
-    return std::pair(note.kind == "unconfirmed", note.count);
-  });
-  for (std::size_t i = 0; i < std::min(notes.size(), kShownNotes); ++i) {
-    text += concat("  ", notes[i].kind, " x", notes[i].count, " in ", notes[i].op, ": ",
-                   notes[i].reason, "\n");
-  }
-  if (notes.size() > kShownNotes)
-    text += concat("  and ", plural(std::ssize(notes) - kShownNotes, "more note"),
-                   " in summary.json\n");
+  return join(counts);
+}
+
+std::string describe_counts(const Summary& summary) {
+  const Tally total = summary.total();
+  const std::string outcomes = describe_outcomes(total);
+  return concat(plural(total.cases, "case"), " of ",
+                plural(std::ssize(summary.operators), "operator"), " in ", std::fixed,
+                std::setprecision(1), summary.search_seconds, " s", outcomes.empty() ? "" : ": ",
+                outcomes, summary.finished ? "" : " (unfinished)");
+}
+
+std::string describe_campaign(const Summary& summary, NoteDetail detail) {
+  std::string text =
+      concat(describe_counts(summary), "\n",
+             describe_untested(summary, detail == NoteDetail::kMain ? kShownOperators : SIZE_MAX),
+             describe_notes(summary, detail));
   text += summary.findings.empty() ? "No findings.\n"
                                    : plural(std::ssize(summary.findings), "finding") + ":\n";
   for (const Reproducer& finding : summary.findings) {
-    text += concat("  ", std::left, std::setw(19), name_of(finding.kind), finding.op, "  (",
-                   finding.trigger, ")\n");
+    text += concat("  ", std::left, std::setw(19), name_of(finding.kind), one_line(finding.op),
+                   "  (", one_line(finding.trigger), ")\n");
   }
   return printable(text);
 }

@@ -11,8 +11,17 @@ namespace layoutfuzz {
 
 // `file` is where the reproducer lies, for the replay command.
 std::string describe_finding(const Reproducer& finding, const std::filesystem::path& file);
-// The counts, the main notes and a line for each finding.
-std::string describe_campaign(const Summary& summary);
+
+enum class NoteDetail : std::uint8_t { kMain, kAll };
+// The counts, the notes and a line for each finding.
+std::string describe_campaign(const Summary& summary, NoteDetail detail = NoteDetail::kMain);
+
+// "flaggems on cuda"
+std::string describe_target(const Settings& settings);
+// "9 cases of 1 operator in 0.4 s: 8 passed, 1 declined"
+std::string describe_counts(const Summary& summary);
+// "8 passed, 1 declined"
+std::string describe_outcomes(const Tally& tally);
 
 // A line for each entry of an environment record.
 std::string describe_environment(const Json& environment);

@@ -125,10 +125,13 @@ ScriptSupport support_for(const std::string& code) {
     }
   }
   ScriptSupport support;
+  std::set<std::pair<bool, std::string>> imports;  // Sorted, with `from` last.
   for (const Definition* definition : used) {
-    if (definition->is_import) support.imports += definition->text + "\n";
+    if (definition->is_import)
+      imports.emplace(definition->text.starts_with("from"), definition->text);
     if (!definition->is_import) support.definitions += definition->text + "\n\n\n";
   }
+  for (const auto& entry : imports) support.imports += entry.second + "\n";
   return support;
 }
 

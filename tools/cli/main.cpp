@@ -1,3 +1,5 @@
+#include <cstdio>
+
 #include "generators/errors.h"
 #include "harness/supervisor/interruption.h"
 #include "tools/cli/command_line.h"
@@ -8,7 +10,10 @@ int main(int argc, char** argv) {
   constexpr int kSignalStatus = 128;
   catch_interruptions();
   try {
-    return CommandLine().run(argc, argv);
+    const int status = CommandLine().run(argc, argv);
+    if (status == kClean && std::ferror(stdout) != 0)
+      throw InputError("the output could not be written; is the disk full?");
+    return status;
   } catch (const Interrupted&) {
     return kSignalStatus + interruption();
   } catch (const InputError& error) {

@@ -1,0 +1,151 @@
+// The page is drawn by its scripts from the data that this file embeds.
+#include <algorithm>
+
+#include "generators/case/case_json.h"
+#include "generators/case/construction.h"
+#include "generators/domain.h"
+#include "generators/draw/problem.h"
+#include "generators/text.h"
+#include "reports/assets.h"
+#include "reports/digest.h"
+#include "reports/pages/pages.h"
+#include "reports/text_report.h"
+
+namespace layoutfuzz {
+namespace {
+
+constexpr std::int64_t kShownValues = 256;
+constexpr std::size_t kMaxTextBytes = 4000;
+
+template <class Enum>
+Json names_of(int count) {
+  Json names = Json::array();
+  for (int index = 0; index < count; ++index) names.push_back(name_of(static_cast<Enum>(index)));
+  return names;
+}
+
+// [layout class, dtype, passed, failed, declined, other] for each cell that was tried.
+Json cells_of(const Tally& tally) {
+  Json cells = Json::array();
+  for (std::size_t row = 0; row < tally.cells.size(); ++row) {
+    for (std::size_t dtype = 0; dtype < tally.cells[row].size(); ++dtype) {
+      if (tally.cells[row][dtype] == OutcomeCounts{}) continue;
+      CellCounts sum;
+      sum.add(tally.cells[row][dtype]);
+      cells.push_back({row, dtype, sum.passed, sum.failed, sum.declined, sum.other});
+    }
+  }
+  return cells;
+}
+
+Json operator_data(const std::string& name, const OperatorDigest& digest) {
+  Json notes = Json::array();
+  for (const Note* note : digest.notes)
+    notes.push_back(concat(note->kind, " x", note->count, ": ", one_line(note->reason, 200)));
+  const bool ran = digest.record != nullptr;
+  return {{"name", name},
+          {"standing", digest.standing()},
+          {"cases", ran ? digest.record->tally.cases : 0},
+          {"cells", ran ? cells_of(digest.record->tally) : Json::array()},
+          {"notes", notes}};
+}
+
+Json tensor_data(const Call& call, std::size_t index) {
+  const Tensor& tensor = call.tensors[index];
+  const Storage& storage = call.storages[tensor.storage];
+  const std::int64_t bytes = element_bytes(tensor.dtype);
+  Json values = Json::array();
+  for (std::int64_t i = 0; i < std::min(tensor.layout.numel(), kShownValues); ++i)
+    values.push_back(format_element(tensor.dtype, tensor.values->data() + i * bytes));
+  const Idiom idiom = find_idiom(tensor.layout);
+  return {{"name", call.label_of(index)},
+          {"dtype", name_of(tensor.dtype)},
+          {"construction", concat(name_of(tensor.dtype), "[", join(idiom.buffer), "]", idiom.suffix,
+                                  tensor.conj ? ".conj()" : "", tensor.neg ? "._neg_view()" : "")},
+          {"sizes", tensor.layout.sizes},
+          {"strides", tensor.layout.strides},
+          {"offset", tensor.layout.offset},
+          {"values", values},
+          {"storage", tensor.storage},
+          {"storageElements", storage.bytes / bytes},
+          {"misalignment", storage.misalignment},
+          {"poison", name_of(storage.is_sparse() ? Poison::kZero : storage.poison)}};
+}
+
+// Tensors are drawn; whatever else the case holds is given as lines.
+void add_input(const Reproducer& finding, Json& data) {
+  std::vector<std::string> lines = make_domain(finding.definition)->describe(finding.input);
+  data["tensors"] = Json::array();
+  if (!finding.definition.contains("domain")) {
+    const Call call = adopt(make_operator(finding.definition), case_from_json(finding.input)).call;
+    for (std::size_t i = 0; i < call.tensors.size(); ++i)
+      data["tensors"].push_back(tensor_data(call, i));
+    const auto first = lines.end() - std::ssize(describe_call(call));
+    lines.erase(first, first + std::ssize(call.tensors));
+  }
+  data["arguments"] = shortened(join(lines, "\n"), kMaxTextBytes);
+}
+
+Json finding_data(const Reproducer& finding, const std::filesystem::path& file) {
+  Json symptoms = Json::array();
+  for (const Symptom* symptom : own_symptoms(finding)) {
+    symptoms.push_back({{"kind", name_of(symptom->kind)},
+                        {"summary", shortened(symptom->summary, kMaxTextBytes)},
+                        {"log", shortened(symptom->log, kMaxTextBytes)},
+                        {"sizes", symptom->sizes},
+                        {"wrong", symptom->wrong_elements},
+                        {"expected", one_line(symptom->expected, 100)},
+                        {"actual", one_line(symptom->actual, 100)}});
+  }
+  Json data{{"id", finding.id()},
+            {"op", finding.op},
+            {"kind", name_of(finding.kind)},
+            {"meaning", meaning_of(finding.kind)},
+            {"trigger", finding.trigger},
+            {"symptoms", symptoms},
+            {"twin", finding.verdict.twin},
+            {"native", finding.verdict.native},
+            {"caveats", caveats_of(finding)},
+            {"file", shell_word(file.string())}};
+  add_input(finding, data);
+  return data;
+}
+
+// Without a '<', nothing in it can end the script element.
+std::string embedded(const Json& json) {
+  return replace_all(printable(dump_json(json)), "<", "\\u003c");
+}
+
+std::string data_of(const Summary& summary, const std::filesystem::path& folder) {
+  const Json campaign{{"target", describe_target(summary.settings)},
+                      {"counts", describe_counts(summary)},
+                      {"environment", describe_environment(summary.environment)},
+                      {"layouts", names_of<LayoutClass>(kLayoutClassCount)},
+                      {"dtypes", names_of<DType>(kDTypeCount)}};
+  // One entry at a time: as one tree, a thousand operators would take 100 MB.
+  std::vector<std::string> operators;
+  std::vector<std::string> findings;
+  for (const auto& [name, digest] : digest_operators(summary)) {
+    operators.push_back(embedded(operator_data(name, digest)));
+    for (const Reproducer* finding : digest.findings)
+      findings.push_back(embedded(finding_data(*finding, folder / file_of(*finding))));
+  }
+  return concat("{\"campaign\": ", embedded(campaign), ",\n\"operators\": [",
+                join(operators, ",\n"), "],\n\"findings\": [", join(findings, ",\n"), "]}");
+}
+
+}  // namespace
+
+std::string html_page(const Summary& summary, const std::filesystem::path& folder) {
+  std::string scripts;
+  for (const char* name : {"elements.js", "storage.js", "findings.js", "matrix.js", "page.js"})
+    scripts += asset(name);
+  return concat(replace_all(std::string(asset("page.html")), "/* page.css */", asset("page.css")),
+                "<noscript><pre>",
+                xml_text(describe_target(summary.settings) + "\n" + describe_campaign(summary)),
+                "</pre></noscript>\n<script id=\"data\" type=\"application/json\">",
+                data_of(summary, folder), "</script>\n<script>\n\"use strict\";\n", scripts,
+                "</script>\n");
+}
+
+}  // namespace layoutfuzz

@@ -1,0 +1,113 @@
+#include <fstream>
+#include <iomanip>
+
+#include "generators/text.h"
+#include "reports/digest.h"
+#include "reports/environment.h"
+#include "reports/pages/pages.h"
+#include "reports/text_report.h"
+
+namespace layoutfuzz {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kMaxMessageBytes = 4000;
+
+// Even in plain text, SARIF reads {0} as a placeholder and [text](uri) as a link.
+Json message_of(const std::string& text) {
+  const std::string braced =
+      replace_all(replace_all(shortened(text, kMaxMessageBytes), "{", "{{"), "}", "}}");
+  return {{"text", replace_all(braced, "](", "] (")}};
+}
+
+// Code scanning wants paths relative to the repository, which is where a report is made.
+std::string uri_of(fs::path path) {
+  std::error_code ignored;
+  const fs::path relative = path.lexically_relative(fs::current_path(ignored));
+  if (path.is_absolute() && !relative.empty() && *relative.begin() != "..") path = relative;
+  std::string uri = path.is_absolute() ? "file://" : "";
+  for (const char letter : path.lexically_normal().string()) {
+    const int byte = static_cast<unsigned char>(letter);
+    const bool is_plain =
+        std::isalnum(byte) != 0 || std::string_view("/._-").find(letter) != std::string_view::npos;
+    uri += is_plain ? std::string(1, letter)
+                    : concat("%", std::hex, std::uppercase, std::setw(2), std::setfill('0'), byte);
+  }
+  return uri;
+}
+
+Json place_of(const fs::path& file, int line) {
+  return {{"artifactLocation", {{"uri", uri_of(file)}}}, {"region", {{"startLine", line}}}};
+}
+
+int line_defining(const std::string& name, const fs::path& path) {
+  std::error_code ignored;
+  if (!fs::is_regular_file(path, ignored)) return 1;
+  std::ifstream file(path);
+  int number = 1;
+  for (std::string line; std::getline(file, line); ++number) {
+    const std::vector<std::string> words = split(line, " \t(:=");
+    const bool is_definition = words.size() > 1 && (words[0] == "def" || words[0] == "class");
+    if (is_definition ? words[1] == name : line.starts_with(name + " =")) return number;
+  }
+  return 1;
+}
+
+// The kernel's definition, for a target that names a Python file; else null.
+Json kernel_place(const std::string& target) {
+  const std::size_t end = target.rfind(".py:");
+  if (!target.starts_with("py:") || end == std::string::npos) return nullptr;
+  fs::path file = target.substr(3, end);
+  const char* home = std::getenv("HOME");
+  if (target.starts_with("py:~/") && home != nullptr) file = home + file.string().substr(1);
+  const std::string name = target.substr(end + 4);
+  return place_of(file, line_defining(name.substr(0, name.find('.')), file));
+}
+
+Json rules() {
+  Json list = Json::array();
+  for (int index = 0; index < kKindCount; ++index) {
+    const auto kind = static_cast<Kind>(index);
+    list.push_back({{"id", name_of(kind)},
+                    {"shortDescription", message_of("A kernel " + meaning_of(kind))},
+                    {"defaultConfiguration", {{"level", "error"}}}});
+  }
+  return list;
+}
+
+Json result_of(const Reproducer& finding, const fs::path& file, const Json& kernel) {
+  const Json location{
+      {"physicalLocation", kernel.is_null() ? place_of(file, 1) : kernel},
+      {"logicalLocations", Json::array({{{"name", finding.op}, {"kind", "function"}}})}};
+  return {{"ruleId", name_of(finding.kind)},
+          {"ruleIndex", static_cast<int>(finding.kind)},
+          {"level", "error"},
+          {"message", message_of(describe_finding(finding, file))},
+          {"locations", Json::array({location})},
+          // GitHub matches alerts by this key alone, and all findings may share one line.
+          {"partialFingerprints", {{"primaryLocationLineHash", finding.id()}}},
+          {"properties", {{"trigger", finding.trigger}, {"reproducer", uri_of(file)}}}};
+}
+
+}  // namespace
+
+std::string sarif_page(const Summary& summary, const fs::path& folder) {
+  const Json kernel = kernel_place(summary.settings.target);
+  Json results = Json::array();
+  for (const Reproducer& finding : summary.findings)
+    results.push_back(result_of(finding, folder / file_of(finding), kernel));
+  const bool is_tested = !results.empty() || summary.total().of(Outcome::kPassed) > 0;
+  const Json driver{{"name", "layoutfuzz"}, {"version", layoutfuzz_version()}, {"rules", rules()}};
+  const Json run{
+      {"tool", {{"driver", driver}}},
+      {"invocations", Json::array({{{"executionSuccessful", summary.finished && is_tested}}})},
+      {"results", results}};
+  return dump_json({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
+                    {"version", "2.1.0"},
+                    {"runs", Json::array({run})}},
+                   2) +
+         "\n";
+}
+
+}  // namespace layoutfuzz
