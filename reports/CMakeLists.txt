@@ -1,9 +1,9 @@
 layoutfuzz_library(layoutfuzz_reports FOLDERS . export pages LINKS layoutfuzz_verdict)
 set_source_files_properties(environment.cpp PROPERTIES COMPILE_DEFINITIONS "LAYOUTFUZZ_VERSION=\"${PROJECT_VERSION}\"")
 
-# An exported script that runs under Triton's interpreter carries the package's own repairs to it.
+# Exported scripts carry parts of the package: its repairs to Triton's interpreter, and its adapters.
 file(GLOB assets CONFIGURE_DEPENDS export/*.py pages/*.html pages/*.css pages/*.js)
-foreach(module _interpreter _libdevice _flaggems _launches _refusal)
+foreach(module _interpreter _libdevice _flaggems _launches _refusal _cutlass_source cute_dsl)
   list(APPEND assets "${PROJECT_SOURCE_DIR}/python/layoutfuzz/${module}.py")
 endforeach()
 add_custom_command(

@@ -6,8 +6,10 @@ import os
 
 import pytest
 from conftest import ROOT, layoutfuzz
+from tiles.scripts import run_exported
 
 FLASH_ATTENTION = "py:layoutfuzz.cute_dsl:flash_attention"
+UMMA = "tile::umma_descriptor"
 
 needs_cutlass = pytest.mark.skipif(
     not (os.environ.get("CUTLASS_PATH") or importlib.util.find_spec("cutlass_library")),
@@ -20,16 +22,17 @@ needs_dsl = pytest.mark.skipif(
 
 
 @needs_cutlass
-def test_an_unguided_search_finds_a_misencoding_in_cutlass(run):
-    campaign = run("cutlass", "tile::umma_descriptor", "--cases", 32, "--fail-fast", status=1)
+def test_an_unguided_search_finds_a_misencoding_in_cutlass(run, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    campaign = run("cutlass", UMMA, "--cases", 32, "--fail-fast", "--jobs", 1, status=1)
     (finding,) = campaign.findings
     assert finding["kind"] == "wrong_value"
     assert "should be refused" in json.dumps(finding)
+    assert any("rightly refused" in note["reason"] for note in campaign.summary["notes"])
+    assert "is read from" in run_exported(campaign.files[0], tmp_path, status=1).stderr
 
-
-@needs_cutlass
-def test_the_cutlass_corpus_still_fails():
-    folder = ROOT / "corpus" / "cutlass"
+    # Here, since it shares the precompiled header.
+    folder = ROOT / "corpus" / "tiles" / "cutlass"
     count = len(list(folder.glob("*.json")))
     assert f"{count} of {count} still failing" in layoutfuzz("replay", folder, status=1).stdout
 
@@ -41,29 +44,20 @@ def test_missing_headers_are_named(tmp_path):
 
 
 @needs_dsl
-def test_flash_attentions_encoder_misencodes_only_what_it_should_refuse(run):
-    campaign = run(FLASH_ATTENTION, "tile::umma_descriptor", "--cases", 150, status=1)
+def test_flash_attentions_encoder_misencodes_but_refuses_nothing_canonical(run, tmp_path):
+    campaign = run(FLASH_ATTENTION, UMMA, "--cases", 150, "--jobs", 1, status=1)
     assert ("wrong_value", "K: broken_chunk") in campaign.identities
-    assert all("should be refused" in json.dumps(finding) for finding in campaign.findings)
+    assert {kind for kind, _ in campaign.identities} == {"wrong_value"}
+    assert "flash-attn-4" in campaign.summary["environment"]["target"]["version"]
+    assert "is read from" in run_exported(campaign.files[0], tmp_path, status=1).stderr
 
 
 @needs_dsl
-def test_the_profile_failure_is_a_right_refusal_that_explain_explains(tmp_path):
-    layout = "((64,2,2),(8,2)):((1,512,4096),(64,1024))"
-    case = {"layout": layout, "swizzle": "3,4,3", "major": "MN", "dtype": "bf16"}
-    (tmp_path / "case.json").write_text(json.dumps({"op": "tile::umma_descriptor", "case": case}))
-    (tmp_path / "overhear.py").write_text(
-        "import pathlib\n"
-        "from layoutfuzz.cute_dsl import flash_attention\n"
-        "def encode(*arguments):\n"
-        "    try:\n"
-        "        return flash_attention(*arguments)\n"
-        "    except ValueError as error:\n"
-        "        pathlib.Path('refusal').write_text(str(error))\n"
-        "        raise\n"
-    )
-    layoutfuzz("replay", "case.json", "--target", "py:overhear.py:encode", status=0, cwd=tmp_path)
-    refusal = (tmp_path / "refusal").read_text()
-    assert refusal == "Not a canonical UMMA_MN Layout: Expected profile failure."
-    flags = ("--swizzle", "3,4,3", "--major", "MN", "--dtype", "bf16")
-    assert "uneven_atoms" in layoutfuzz("explain", layout, *flags, status=1).stdout
+def test_the_profile_failure_is_a_right_refusal_that_explain_explains():
+    file = ROOT / "corpus" / "tiles" / "profile_failure.json"
+    output = layoutfuzz("replay", file, status=0).stdout
+    assert "rightly refused" in output
+    assert "Not a canonical UMMA_MN Layout: Expected profile failure." in output
+    case = json.loads(file.read_text())["case"]
+    flags = [f"--{key}={case[key]}" for key in ("swizzle", "major", "dtype")]
+    assert "uneven_atoms" in layoutfuzz("explain", case["layout"], *flags, status=1).stdout

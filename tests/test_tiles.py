@@ -5,44 +5,64 @@ import re
 
 import pytest
 from conftest import ROOT, layoutfuzz
+from tiles.scripts import run_exported
 
 ENCODERS = f"py:{ROOT / 'tests' / 'tiles' / 'encoders.py'}:"
 UMMA = "tile::umma_descriptor"
 FLAGS = ("--swizzle", "3,4,3", "--major", "K", "--dtype", "bf16")
 
 
-@pytest.mark.parametrize("isa", ["gmma", "umma"])
-def test_a_careful_encoder_is_clean_even_when_strict(run, isa):
-    campaign = run(ENCODERS + isa, f"{isa}_descriptor", "--cases", 3000, "--strict", status=0)
-    assert campaign.summary["cases"] == 3000
-    assert not campaign.summary["notes"]
+def test_a_careful_encoder_is_clean_even_when_strict(run):
+    for isa in ("gmma", "umma"):
+        campaign = run(ENCODERS + isa, f"{isa}_descriptor", "--cases", 3000, "--strict", status=0)
+        assert campaign.summary["outcomes"]["passed"] == 3000
+        refusals = sum(note["count"] for note in campaign.summary["notes"])
+        assert 1000 < refusals < 2000, "near misses and canonical tiles should both be common"
 
 
-def test_a_misencoding_is_shrunk_replayed_and_reported(run):
-    campaign = run(ENCODERS + "forgets_the_exchange", UMMA, "--cases", 400, status=1)
+def test_a_misencoding_goes_through_every_command(run, tmp_path):
+    faulty = ENCODERS + "forgets_the_exchange"
+    campaign = run(faulty, UMMA, "--cases", 400, status=1)
     assert campaign.identities == {("wrong_value", "major: MN, swizzle: none")}
     layoutfuzz("replay", campaign.out, status=1)
-    layoutfuzz("replay", campaign.out, "--target", ENCODERS + "umma", status=0)
+
+    (file,) = campaign.files
+    assert "is read from" in run_exported(file, tmp_path, status=1).stderr
+    assert "passes" in run_exported(file, tmp_path, "--target", ENCODERS + "umma", status=0).stdout
+    assert "\ndef test_tile" in layoutfuzz("export", file, "--as", "pytest", status=0).stdout
+    issue = layoutfuzz("export", file, "--as", "issue", status=0).stdout
+    assert "layoutfuzz explain" in issue and "def address_read" in issue
 
 
-def test_refusing_the_tile_is_a_fix(run):
-    campaign = run(ENCODERS + "drops_low_base_bits", UMMA, "--cases", 400, status=1)
-    assert campaign.identities == {("wrong_value", "base: misaligned")}
-    layoutfuzz("replay", campaign.out, "--target", ENCODERS + "umma", status=0)
+def test_a_tile_written_by_hand_is_shrunk(tmp_path):
+    layout = "((2,4,8),(4,4)):((64,128,512),(1,4))"
+    case = {"layout": layout, "swizzle": "128B", "major": "K", "dtype": "fp16", "base": 5128}
+    (tmp_path / "case.json").write_text(json.dumps({"op": UMMA, "case": case}))
+    target = ENCODERS + "drops_low_base_bits"
+    done = layoutfuzz("shrink", "case.json", "--target", target, status=1, cwd=tmp_path)
+    assert "(8,16):(64,1), K-major bfloat16 at byte 8\n" in done.stdout
+    assert "base: misaligned" in done.stdout
 
 
-def test_refusing_a_canonical_tile_is_a_finding(run):
-    campaign = run(ENCODERS + "refuses_bytes", UMMA, "--cases", 200, status=1)
-    assert campaign.identities == {("error", "dtype: 8_bit")}
+def test_the_gate_takes_a_refusal_as_the_fix(tmp_path):
+    def gate(encoder, *flags, status):
+        options = ("--op", UMMA, "--baseline", "baseline.json", "--jobs", 1, *flags)
+        target = ENCODERS + encoder
+        return layoutfuzz("gate", "--target", target, *options, status=status, cwd=tmp_path).stdout
+
+    assert "base: misaligned" in gate("drops_low_base_bits", "--update-baseline", status=0)
+    output = gate("refuses_bytes", status=1)
+    assert re.search(r"^fixed .*\(base: misaligned\)", output, re.MULTILINE)
+    assert re.findall(r"^NEW +(\w+) .*\((.*)\)", output, re.MULTILINE) == [
+        ("error", "dtype: 8_bit")
+    ]
 
 
 def test_an_encoder_that_implements_nothing_does_not_pass(run):
     run(ENCODERS + "unimplemented", UMMA, "--cases", 20, status=3)
 
 
-def test_tile_operators_are_listed_but_are_not_pytorchs(run):
-    listed = {entry["op"] for entry in json.loads(layoutfuzz("ops", "--json", status=0).stdout)}
-    assert {UMMA, "tile::gmma_descriptor"} <= listed
+def test_tile_operators_are_not_pytorchs(run):
     run("aten", UMMA, "--cases", 1, status=3)
 
 

@@ -221,6 +221,19 @@ std::string format_layout(const std::array<Mode, 2>& modes) {
   return format_mode({{}, {modes[0], modes[1]}});
 }
 
+std::string python_arguments(const Tile& tile) {
+  const Mode whole{{}, {tile.modes[0], tile.modes[1]}};
+  const auto as_list = [&](std::int64_t Leaf::*field) {
+    std::string text = format_tree(whole, field);
+    std::ranges::replace(text, '(', '[');
+    std::ranges::replace(text, ')', ']');
+    return text;
+  };
+  return concat(as_list(&Leaf::size), ", ", as_list(&Leaf::stride), ", [",
+                format_swizzle(tile.swizzle), "], \"", format_major(tile.major), "\", ",
+                8 * element_bytes(tile.dtype), ", ", tile.base);
+}
+
 std::string format_swizzle(const Swizzle& swizzle) {
   return concat(swizzle.bits, ",", swizzle.base, ",", swizzle.shift);
 }

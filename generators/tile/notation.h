@@ -33,6 +33,8 @@ std::string format_swizzle(const Swizzle& swizzle);  // "3,4,3"
 std::string format_major(Major major);
 // "Sw<3,4,3> o (64,16):(64,1), K-major bfloat16 at byte 1024"
 std::string format_tile(const Tile& tile);
+// What an encoder is called with: [64,16], [64,1], [3,4,3], "K", 16, 1024
+std::string python_arguments(const Tile& tile);
 // The `layoutfuzz explain` command for a tile.
 std::string explain_command(const Tile& tile, Isa isa);
 

@@ -1,5 +1,5 @@
 // A tile of shared memory as CuTe describes it: a nested shape:stride layout under a swizzle.
-// docs/tile-layouts.md gives the formulas.
+// docs/tiles.md gives the formulas.
 #pragma once
 
 #include <array>

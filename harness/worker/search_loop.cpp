@@ -80,7 +80,9 @@ Json search(Engine& engine, Board& board, const SearchRequest& request) {
     if (!verdict.symptoms.empty())
       reply = {{"case", engine.current()}, {"verdict", to_json(verdict)}};
     if (lost_device) reply["spent"] = true;
-    if (verdict.outcome > Outcome::kFailed) ++notes[{verdict.outcome, gist_of(verdict.reason)}];
+    if (verdict.outcome > Outcome::kFailed ||
+        (verdict.outcome == Outcome::kPassed && !verdict.reason.empty()))
+      ++notes[{verdict.outcome, gist_of(verdict.reason)}];
   }
   reply["next"] = number;
   reply["notes"] = Json::array();

@@ -64,7 +64,11 @@ Verdict judge_descriptor(const Tile& tile, Isa isa, std::uint64_t bits) {
 }
 
 Verdict judge_refusal(const Tile& tile, Isa isa, const Ending& refusal) {
-  if (!must_be_accepted(tile, isa)) return {};
+  if (!must_be_accepted(tile, isa)) {
+    const char* ground = encode(tile, isa) ? "refused, as a tile of unusual form may be"
+                                           : "rightly refused, since no descriptor holds the tile";
+    return Verdict::noted(Outcome::kPassed, concat(ground, "\n", refusal.message.substr(0, 1000)));
+  }
   return failure({.kind = Kind::kError,
                   .summary = concat("a canonical layout was refused: ",
                                     refusal.message.substr(0, 1000), "\n", remedy(tile, isa)),

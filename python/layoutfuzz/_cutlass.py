@@ -8,11 +8,9 @@ from __future__ import annotations
 
 import fcntl
 import hashlib
-import importlib.util
 import json
 import os
 import re
-import shutil
 import subprocess
 import tempfile
 from collections.abc import Sequence
@@ -23,30 +21,17 @@ import torch
 
 from layoutfuzz import _launches
 from layoutfuzz._caller import Reply
+from layoutfuzz._cutlass_source import (
+    PRELUDE,
+    compiler_command,
+    find_cuda,
+    find_cutlass,
+    refusals_in,
+    statement_for,
+)
 from layoutfuzz._refusal import Ending
 
 _ENCODERS = {"tile::gmma_descriptor": "gmma", "tile::umma_descriptor": "umma"}
-_FLAGS = ("-std=c++17", "-w", "-fno-diagnostics-show-caret", "-fdiagnostics-color=never")
-_PRELUDE = """\
-#include <cstddef>
-#include <cstdio>
-// On the host, a pointer's value stands for its place in shared memory.
-#define CUTE_CVTA_GENERIC_TO_SHARED_ACTIVATED 1
-inline std::size_t __cvta_generic_to_shared(const void* p) { return std::size_t(p); }
-#include <cute/tensor.hpp>
-#include <cute/atom/mma_traits_sm90_gmma.hpp>
-#include <cute/atom/mma_traits_sm100.hpp>
-using namespace cute;
-
-template <class Swizzled, int kBits, class Plain>
-auto tile_at(std::size_t base) {
-  return make_tensor(make_smem_ptr(reinterpret_cast<uint_bit_t<kBits>*>(base)),
-                     ComposedLayout<Swizzled, smem_ptr_flag_bits<kBits>, Plain>{});
-}
-inline void show(unsigned long long descriptor) { std::printf("%llu\\n", descriptor); }
-#define gmma(major, ...) show(SM90::GMMA::make_gmma_desc<SM90::GMMA::Major::major>(__VA_ARGS__))
-#define umma(major, ...) show(UMMA::make_umma_desc<UMMA::Major::major>(__VA_ARGS__))
-"""
 
 Answer = int | str  # A descriptor, or the compiler's refusal.
 
@@ -55,73 +40,20 @@ class CompilerError(Exception):
     """The compiler failed for a reason that is not the tile's."""
 
 
-def _find_cutlass() -> Path:
-    chosen = os.environ.get("CUTLASS_PATH")
-    package = importlib.util.find_spec("cutlass_library")
-    roots = [Path(package.origin).parent / "source"] if package and package.origin else []
-    roots += [Path(prefix) for prefix in [os.environ.get("CONDA_PREFIX")] if prefix]
-    for root in [Path(chosen)] if chosen else roots:
-        for folder in (root / "include", root):
-            if (folder / "cute" / "atom" / "mma_traits_sm100.hpp").is_file():
-                return folder.resolve()
-    raise ImportError(
-        f"CUTLASS_PATH={chosen} holds no headers of CUTLASS 3.8 or later"
-        if chosen
-        else "CUTLASS's headers were not found: pip install nvidia-cutlass, or set CUTLASS_PATH"
-    )
-
-
-def _find_cuda() -> Path:
-    nvcc = shutil.which("nvcc")
-    beside_nvcc = Path(nvcc).resolve().parent.parent if nvcc else None
-    for root in (os.environ.get("CUDA_HOME"), beside_nvcc, "/usr/local/cuda"):
-        if root and (Path(root) / "include" / "cuda_runtime_api.h").is_file():
-            return Path(root) / "include"
-    raise ImportError("CUTLASS needs the CUDA Toolkit's headers (but no GPU): set CUDA_HOME")
-
-
-def _type_of(tree: Any) -> str:
-    if isinstance(tree, int):
-        return f"C<{tree}>"
-    return f"tuple<{','.join(map(_type_of, tree))}>"
-
-
-def _statement(encoder: str, arguments: Sequence[Any]) -> str:
-    shape, stride, swizzle, major, bits, base = arguments
-    layout = f"Layout<{_type_of(shape)},{_type_of(stride)}>"
-    swizzled = f"Swizzle<{','.join(map(str, swizzle))}>"
-    return f"{encoder}({major}, tile_at<{swizzled},{bits},{layout}>({base}));"
-
-
-def _refusals(diagnostics: str) -> dict[int, str]:
-    """The first error of each line of tiles.cpp. GCC names the line, then what it led to."""
-    found: dict[int, str] = {}
-    line = None
-    for text in diagnostics.splitlines():
-        if place := re.match(r"tiles\.cpp:(\d+):", text):
-            line = int(place[1])
-        if line is not None and (error := re.search(r":\d+: error: (.*)", text)):
-            found.setdefault(line, error[1][:300])
-    return found
-
-
 class CutlassTarget:
     compiles = True
     is_interpreted = False
 
     def __init__(self) -> None:
-        headers, cuda = _find_cutlass(), _find_cuda()
-        compiler = shutil.which("g++")
-        if compiler is None:
-            raise ImportError("the cutlass target compiles with g++, which is not on PATH")
-        self._command = [compiler, *_FLAGS, f"-I{headers}", f"-I{cuda}", f"-I{cuda / 'cccl'}"]
+        self._command = compiler_command()
+        headers = find_cutlass()
         defined = (headers / "cutlass" / "version.h").read_text()
         self.version = ".".join(re.findall(r"define CUTLASS_(?:MAJOR|MINOR|PATCH) (\d+)", defined))
         # An edit to any header must not meet stale answers.
-        files = [Path(compiler), cuda / "cuda_runtime_api.h"]
+        files = [Path(self._command[0]), find_cuda() / "cuda_runtime_api.h"]
         files += sorted(f for name in ("cute", "cutlass") for f in (headers / name).rglob("*.h*"))
         stamps = [(str(file), file.stat().st_mtime_ns, file.stat().st_size) for file in files]
-        key = hashlib.sha256(repr((self._command, _PRELUDE, stamps)).encode()).hexdigest()[:16]
+        key = hashlib.sha256(repr((self._command, PRELUDE, stamps)).encode()).hexdigest()[:16]
         caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
         self._cache = caches.resolve() / "layoutfuzz" / f"cutlass-{self.version}-{key}"
         try:
@@ -166,7 +98,7 @@ class CutlassTarget:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if (self._cache / "prelude.h.gch").exists():
                 return
-            (self._cache / "prelude.h").write_text(_PRELUDE)
+            (self._cache / "prelude.h").write_text(PRELUDE)
             command = [*self._command, "-x", "c++-header", "prelude.h", "-o", "unfinished"]
             done = self._run(command, self._cache)
             if done.returncode != 0:
@@ -183,7 +115,7 @@ class CutlassTarget:
                 done = self._run([*self._command, "tiles.cpp", "-o", "tiles"], scratch)
                 if done.returncode == 0:
                     return self._collect(statements, scratch)
-                refused = {lines[n - 1]: why for n, why in _refusals(done.stderr).items()}
+                refused = {lines[n - 1]: why for n, why in refusals_in(done.stderr).items()}
                 if not refused.keys() & set(statements):
                     raise CompilerError(done.stderr.strip()[-300:])
                 for statement, why in refused.items():
@@ -208,7 +140,7 @@ class CutlassEncoder:
 
     def __call__(self, values: list[Any], device: str, tuning: int) -> Reply:
         *arguments, upcoming = values
-        statement, *others = (_statement(self._encoder, each) for each in [arguments, *upcoming])
+        statement, *others = (statement_for(self._encoder, each) for each in [arguments, *upcoming])
         try:
             answer = self._target.answer(statement, others)
         except (OSError, CompilerError) as error:

@@ -2,27 +2,26 @@
 
 `--target py:layoutfuzz.cute_dsl:flash_attention` and `...:sglang` test the installed copies, and
 `adapt(path)` any other. The encoder runs under the real CuTe DSL, and needs no GPU.
+Exported scripts carry this file whole.
 """
-
-from __future__ import annotations
 
 import functools
 import importlib
-import importlib.util
+import importlib.metadata
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from layoutfuzz._loading import import_or_explain
 
-_PACKAGES = {"flash_attention": "flash_attn", "sglang": "sglang"}
+_PACKAGES = {"flash_attention": "flash-attn-4", "sglang": "sglang"}
 
 
 def _as_tuples(tree: Any) -> Any:
     return tree if isinstance(tree, int) else tuple(map(_as_tuples, tree))
 
 
-def adapt(path: str | Path) -> Callable[..., int]:
+def adapt(path: str | Path, version: str = "unknown") -> Callable[..., int]:
     """An encoder for tile::umma_descriptor, from a file that defines make_smem_desc_base."""
     try:
         cute = importlib.import_module("cutlass.cute")
@@ -50,17 +49,27 @@ def adapt(path: str | Path) -> Callable[..., int]:
                 )
         return descriptor | base >> 4
 
+    # Reproducers record the version of their target's module.
     encode.__module__ = module.__name__
+    dsl = importlib.metadata.version("nvidia-cutlass-dsl")
+    vars(module)["__version__"] = f"{version}, under the CuTe DSL {dsl}"
     return encode
 
 
 @functools.cache
+def installed(name: str) -> Callable[..., int]:
+    """The encoder of "flash_attention" or "sglang", as installed."""
+    try:
+        package = importlib.metadata.distribution(_PACKAGES[name])
+    except importlib.metadata.PackageNotFoundError:
+        raise ImportError(f"{_PACKAGES[name]} is not installed") from None
+    for file in package.files or []:
+        if file.name == "mma_sm100_desc.py":
+            return adapt(str(file.locate()), f"{_PACKAGES[name]} {package.version}")
+    raise ImportError(f"{_PACKAGES[name]} {package.version} has no mma_sm100_desc.py")
+
+
 def __getattr__(name: str) -> Callable[..., int]:
     if name not in _PACKAGES:
         raise AttributeError(name)
-    package = importlib.util.find_spec(_PACKAGES[name])
-    folders = package.submodule_search_locations if package else None
-    for folder in folders or []:
-        for path in sorted(Path(folder).rglob("mma_sm100_desc.py")):
-            return adapt(path)
-    raise ImportError(f"no installed {_PACKAGES[name]} package has mma_sm100_desc.py")
+    return installed(name)

@@ -5,6 +5,7 @@
 #include "reports/environment.h"
 #include "reports/escape.h"
 #include "reports/export/script.h"
+#include "reports/export/tile_script.h"
 #include "reports/files.h"
 #include "reports/text_report.h"
 
@@ -55,6 +56,8 @@ std::string expected_against_actual(const Reproducer& finding) {
 }
 
 std::string opinions_of(const Reproducer& finding) {
+  if (is_tile_finding(finding))
+    return "The byte address of each element, as the layout and as the descriptor give it.\n";
   const auto cell = [](const std::string& opinion) {
     return opinion.empty() ? "not asked" : markdown_cell(shortened(opinion, 40));
   };
@@ -69,8 +72,10 @@ std::string opinions_of(const Reproducer& finding) {
 std::string way_to_reproduce(const Reproducer& finding, std::size_t room) {
   std::string text;
   try {
-    text = "It needs only PyTorch and the kernel, and exits nonzero while the bug exists.\n\n" +
-           markdown_block(python_script(finding), "python");
+    text = concat("It needs only ",
+                  is_tile_finding(finding) ? "the encoder" : "PyTorch and the kernel",
+                  ", and exits nonzero while the bug exists.\n\n",
+                  markdown_block(python_script(finding), "python"));
     if (text.size() <= room) return text;
   } catch (const InputError&) {
     text.clear();

@@ -26,11 +26,7 @@ std::string dispatcher_expression(const Operator& op) {
 }
 
 std::string callable_expression(const std::string& target, const Operator& op, const Call& call) {
-  const std::size_t colon = target.rfind(':');
-  if (colon <= 3 || colon + 1 == target.size())
-    throw InputError("the target '" + target + "' should read py:FILE.py:NAME or py:module:NAME");
-  std::string function = with_members(module_expression(target.substr(3, colon - 3)),
-                                      split(target.substr(colon + 1), "."));
+  std::string function = python_callable(target);
   std::vector<std::string> defaults;
   bool has_default_value = false;
   for (std::size_t i = 0; i < op.schema.parameters.size(); ++i) {
@@ -66,6 +62,14 @@ std::string flaggems_expression(const Operator& op, const Call& call) {
 std::string module_expression(const std::string& module) {
   const bool is_file = module.ends_with(".py") || module.find('/') != std::string::npos;
   return concat(is_file ? "import_file(" : "importlib.import_module(", python_string(module), ")");
+}
+
+std::string python_callable(const std::string& target) {
+  const std::size_t colon = target.rfind(':');
+  if (colon <= 3 || colon + 1 == target.size())
+    throw InputError("the target '" + target + "' should read py:FILE.py:NAME or py:module:NAME");
+  return with_members(module_expression(target.substr(3, colon - 3)),
+                      split(target.substr(colon + 1), "."));
 }
 
 std::string kernel_expression(const std::string& target, const Operator& op, const Call& call) {

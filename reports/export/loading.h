@@ -11,6 +11,9 @@ namespace layoutfuzz {
 // A Python expression for a module, given by name or by path.
 std::string module_expression(const std::string& module);
 
+// A Python expression for the callable that a py: target names.
+std::string python_callable(const std::string& target);
+
 // A Python expression for what `target` does for this operator. Throws an InputError for a target
 // that a script cannot call.
 std::string kernel_expression(const std::string& target, const Operator& op, const Call& call);

@@ -10,6 +10,7 @@
 #include "reports/export/helper_library.h"
 #include "reports/export/inputs.h"
 #include "reports/export/loading.h"
+#include "reports/export/tile_script.h"
 #include "reports/text_report.h"
 
 namespace layoutfuzz {
@@ -48,10 +49,11 @@ class ScriptWriter {
     const std::string entry =
         as_test && !isolates ? "" : "if __name__ == \"__main__\":\n    main()\n";
     const ScriptSupport support = support_for(body);
-    std::string script = concat(header(), early_lines(), isolates ? "import subprocess\n" : "",
-                                support.imports, "\nDEVICE = ", python_string(settings_.device),
-                                "\n", pins() ? concat("TUNING = ", case_.call.tuning, "\n") : "",
-                                "\n\n", body, support.definitions, entry);
+    std::string script =
+        concat(script_header(finding_), early_lines(), isolates ? "import subprocess\n" : "",
+               support.imports, "\nDEVICE = ", python_string(settings_.device), "\n",
+               pins() ? concat("TUNING = ", case_.call.tuning, "\n") : "", "\n\n", body,
+               support.definitions, entry);
     return script.erase(script.find_last_not_of('\n') + 2);
   }
 
@@ -87,16 +89,6 @@ class ScriptWriter {
   }
   bool needs_own_process() const {
     return ends_process() || pins() || !early_lines().empty() || !case_.before.empty();
-  }
-
-  std::string header() const {
-    // The first two lines of a script could name its encoding, so they hold no foreign text.
-    std::string text = "# Found by layoutfuzz. It fails while the bug exists.\n#\n";
-    std::vector<std::string> lines = caveats_of(finding_);
-    if (const Symptom* symptom = finding_.symptom()) lines.insert(lines.begin(), symptom->summary);
-    lines.insert(lines.begin(), title_of(finding_));
-    for (const std::string& line : lines) text += "# " + one_line(line, 300) + "\n";
-    return text + "\n";
   }
 
   // What must happen before torch and triton are imported.
@@ -163,7 +155,7 @@ class ScriptWriter {
   }
 
   std::string test_function(bool isolates) const {
-    return concat("def test_", replace_all(replace_all(finding_.id(), "-", "_"), ".", "_"), "():\n",
+    return concat("def ", test_name(finding_), "():\n",
                   isolates ? "    # It may end its process, or depend on what has run in it.\n"
                              "    subprocess.run([sys.executable, __file__], check=True)\n\n\n"
                            : "    main()\n\n\n");
@@ -177,8 +169,28 @@ class ScriptWriter {
 
 }  // namespace
 
-std::string python_script(const Reproducer& finding) { return ScriptWriter(finding).write(false); }
-std::string pytest_module(const Reproducer& finding) { return ScriptWriter(finding).write(true); }
+std::string python_script(const Reproducer& finding) {
+  return is_tile_finding(finding) ? tile_script(finding, false)
+                                  : ScriptWriter(finding).write(false);
+}
+
+std::string pytest_module(const Reproducer& finding) {
+  return is_tile_finding(finding) ? tile_script(finding, true) : ScriptWriter(finding).write(true);
+}
+
+std::string script_header(const Reproducer& finding) {
+  // The first two lines of a script could name its encoding, so they hold no foreign text.
+  std::string text = "# Found by layoutfuzz. It fails while the bug exists.\n#\n";
+  std::vector<std::string> lines = caveats_of(finding);
+  if (const Symptom* symptom = finding.symptom()) lines.insert(lines.begin(), symptom->summary);
+  lines.insert(lines.begin(), title_of(finding));
+  for (const std::string& line : lines) text += "# " + one_line(line, 300) + "\n";
+  return text + "\n";
+}
+
+std::string test_name(const Reproducer& finding) {
+  return "test_" + replace_all(replace_all(finding.id(), "-", "_"), ".", "_");
+}
 
 std::string title_of(const Reproducer& finding) {
   return one_line(concat(name_of(finding.kind), " in ", finding.op, " (", finding.trigger, ")"),

@@ -92,6 +92,31 @@ TEST(TileRules, AgreeWithTheDecoderOnNearMisses) {
   EXPECT_TRUE(seen.contains("remainder"));
 }
 
+// `explain` takes whatever a user types, which is wilder than the generator's near misses.
+TEST(TileRules, RepairAnyLayout) {
+  for (std::uint64_t seed = 0; seed < 1500; ++seed) {
+    const Isa isa = seed % 2 == 0 ? Isa::kGmma : Isa::kUmma;
+    ChoiceSource choices(seed);
+    Tile tile{
+        .swizzle = choices.pick<Swizzle>({{0}, {1}, {2}, {3}, {3, 3, 3}, {5, 2, 7}, {2, 5, 2}}),
+        .major = choices.pick({Major::kK, Major::kMN}),
+        .dtype = choices.pick(operand_dtypes()),
+        .base = choices.pick({0, 0, 6, 1024, 1056, 262128, 1 << 30})};
+    for (Mode& mode : tile.modes) {
+      Leaves leaves(choices.between(1, 2));
+      for (Leaf& leaf : leaves)
+        leaf = {choices.pick({1, 2, 3, 4, 8, 16}),
+                choices.pick({0, 1, 1, 8, 16, 32, 64, 72, 512, -64, -512, 1 << 16, 1 << 30})};
+      mode = Mode::flat(leaves);
+    }
+    SCOPED_TRACE(format_tile(tile));
+    const Tile nearest = nearest_canonical(tile, isa);
+    ASSERT_EQ(broken(nearest, isa), "");
+    ASSERT_TRUE(encode(nearest, isa).has_value());
+    ASSERT_TRUE(encode(tile, isa) || !breaches_of(tile, isa).empty());
+  }
+}
+
 TEST(TileRules, NameTheRuleAndTheMode) {
   EXPECT_EQ(broken(make("(12,16):(64,1)")), "MN: remainder");
   EXPECT_EQ(broken(make("(64,16):(72,1)")), "MN: row_stride");

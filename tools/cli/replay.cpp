@@ -1,4 +1,5 @@
 #include "generators/text.h"
+#include "reports/escape.h"
 #include "reports/text_report.h"
 #include "tools/cli/stored_case.h"
 #include "tools/cli/terminal.h"
@@ -27,10 +28,10 @@ int replay(const ReplayOptions& options) {
       continue;
     }
     if (outcome == Outcome::kInvalid || outcome == Outcome::kDeclined) ++untested;
-    print(printable(outcome == Outcome::kPassed
-                        ? concat("passes  ", stored.file.string(), "\n")
-                        : concat(name_of(outcome), "  ", stored.file.string(), ": ",
-                                 finding.verdict.reason, "\n")));
+    const std::string& reason = finding.verdict.reason;
+    print(printable(concat(outcome == Outcome::kPassed ? "passes" : name_of(outcome), "  ",
+                           stored.file.string(), reason.empty() ? "" : ": ",
+                           replace_all(reason, "\n", "\n        "), "\n")));
   }
   print(concat(failing, " of ", cases.size(), " still failing\n"));
   if (failing == 0 && untested != 0 && untested == cases.size())

@@ -1,0 +1,82 @@
+#include "reports/export/tile_script.h"
+
+#include "generators/text.h"
+#include "generators/tile/notation.h"
+#include "generators/tile/rules.h"
+#include "generators/tile/tile_json.h"
+#include "reports/assets.h"
+#include "reports/escape.h"
+#include "reports/export/helper_library.h"
+#include "reports/export/loading.h"
+#include "reports/export/script.h"
+
+namespace layoutfuzz {
+namespace {
+
+constexpr std::string_view kDslTarget = "py:layoutfuzz.cute_dsl:";
+
+std::string text_after(std::string_view file, std::string_view marker) {
+  const std::string_view text = asset(file);
+  return std::string(text.substr(text.find(marker) + marker.size()));
+}
+
+std::string script_part(std::string_view file) {
+  return text_after(file, "# The script starts here.\n");
+}
+
+// A module of the Python package, without its docstring.
+std::string package_module(std::string_view file) {
+  const std::string source = replace_all(text_after(file, "\n\"\"\"\n\n"),
+                                         "from layoutfuzz._loading import import_or_explain\n", "");
+  return replace_all(source, "import_or_explain(", "import_file(");
+}
+
+std::string loader(const std::string& adapter, const std::string& encoder) {
+  const std::string function = concat("def load_encoder():\n    return ", encoder, "\n");
+  const ScriptSupport support = support_for(adapter + function);
+  return concat(support.imports, adapter, "\n\n", support.definitions, function);
+}
+
+std::string loader_of(const std::string& target) {
+  if (target == "cutlass")
+    return loader(package_module("_cutlass_source.py") + script_part("tile_cutlass.py"),
+                  "cutlass_encoder");
+  if (target.starts_with(kDslTarget))
+    return loader(package_module("cute_dsl.py"),
+                  concat("installed(", python_string(target.substr(kDslTarget.size())), ")"));
+  if (target.starts_with("py:")) return loader("", python_callable(target));
+  throw InputError("the target '" + target + "' is no descriptor encoder that a script can call");
+}
+
+const char* python_bool(bool value) { return value ? "True" : "False"; }
+
+}  // namespace
+
+bool is_tile_finding(const Reproducer& finding) {
+  return finding.definition.is_object() &&
+         optional_as<std::string>(finding.definition, "domain", "") == tile::kDomainName;
+}
+
+std::string tile_script(const Reproducer& finding, bool as_test) {
+  const tile::Isa isa = tile::isa_of(finding.definition);
+  const tile::TileCase given =
+      within("case", [&] { return tile::tile_case_from_json(finding.input); });
+  std::string earlier;
+  for (const tile::Tile& each : given.before) earlier += concat("(", python_arguments(each), "), ");
+  std::string entry = "    main()\n";
+  if (finding.kind == Kind::kTimeout) {
+    entry = concat("    import faulthandler\n\n    faulthandler.dump_traceback_later(",
+                   finding.settings.timeout, ", exit=True)\n", entry);
+  }
+  return concat(
+      script_header(finding),
+      "# shape, stride, swizzle, major, element bits, byte address\nTILE = (",
+      python_arguments(given.tile), ")\nEARLIER_TILES = [", earlier,
+      "]\nIS_UMMA = ", python_bool(isa == tile::Isa::kUmma),
+      "\nIS_CANONICAL = ", python_bool(must_be_accepted(given.tile, isa)), "\n\n",
+      loader_of(finding.settings.target), "\n\n", script_part("tile_check.py"), "\n\n",
+      as_test ? concat("def ", test_name(finding), "():\n") : "if __name__ == \"__main__\":\n",
+      entry);
+}
+
+}  // namespace layoutfuzz
