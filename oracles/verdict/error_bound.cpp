@@ -18,6 +18,21 @@ double magnitude(Number number) {
   return number.imag() == 0 ? std::abs(number.real()) : std::abs(number);
 }
 
+// Whether neighbours along some dim are often equal, as with ties or a zero stride.
+bool repeats_values(const Tensor& tensor) {
+  const std::int64_t count = tensor.layout.numel();
+  std::int64_t step = count;
+  for (const std::int64_t size : tensor.layout.sizes) {
+    if (size == 0) break;
+    step /= size;
+    std::int64_t equal = 0;
+    for (std::int64_t i = 0; i < count; ++i)
+      equal += i / step % size > 0 && tensor.at(i) == tensor.at(i - step) ? 1 : 0;
+    if (5 * equal > count) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 ErrorBound::ErrorBound(const Comparison& comparison, std::size_t result)
@@ -70,7 +85,22 @@ ErrorBound::Bounds ErrorBound::bounds_at(std::int64_t position, Number expected)
   const double gross = 2 * tight +
                        (4 * careless + std::max(storage_unit_, kFloat32Unit) * growth_) * scale +
                        std::max(4 * storage_unit_, 64 * kFloat32Unit);
-  return {exact, tight, gross};
+  return {exact, tight, gross, scale};
+}
+
+// The roundings of varied terms cancel, and grow as the square root of their number. Equal terms
+// all round the same way, until a running sum in half precision stops growing at all.
+double ErrorBound::drift() {
+  if (drift_) return *drift_;
+  const auto repeats = [&](const Tensor& tensor) {
+    return is_inexact(tensor.dtype) &&
+           comparison_.op.arguments[tensor.argument].role != Role::kOutput &&
+           repeats_values(tensor);
+  };
+  // TF32 rounds the factors, not the sum.
+  const double unit = std::max(unit_of(comparison_.expected[result_].dtype), kFloat32Unit);
+  const bool drifts = growth_ > 1 && std::ranges::any_of(comparison_.call.tensors, repeats);
+  return drift_.emplace(drifts ? std::min(unit * growth_ * growth_ / 2, 1.0) : 0);
 }
 
 Agreement ErrorBound::judge(std::int64_t position, Number actual, Number expected) {
@@ -82,7 +112,8 @@ Agreement ErrorBound::judge(std::int64_t position, Number actual, Number expecte
   const Bounds bounds = bounds_at(position, expected);
   const double error = magnitude(actual - bounds.exact);
   if (error <= bounds.tight) return Agreement::kAgrees;
-  if (error <= bounds.gross) return Agreement::kNumerics;
+  if (error <= bounds.gross || error <= bounds.gross + drift() * bounds.scale)
+    return Agreement::kNumerics;
   // Near the end of the range a square or a partial sum may overflow on the way.
   const double range = std::min(type_.highest, info(DType::kFloat32).highest);
   const bool may_overflow =

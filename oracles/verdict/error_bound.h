@@ -22,8 +22,11 @@ class ErrorBound {
     Number exact;
     double tight;
     double gross;
+    double scale = 0;  // Of the result and of what cancels in it; 0 where nothing is summed.
   };
   Bounds bounds_at(std::int64_t position, Number expected);
+  // How far a sum of equal terms may drift, relative to its scale; 0 unless an input repeats.
+  double drift();
 
   const Comparison& comparison_;
   std::size_t result_;
@@ -32,6 +35,7 @@ class ErrorBound {
   double storage_unit_ = 0;  // Unit roundoff of the coarsest dtype in the call.
   double sum_unit_ = 0;      // The same for the type that sums are kept in.
   double growth_ = 1;        // The square root of the longest possible reduction.
+  std::optional<double> drift_;
 };
 
 }  // namespace layoutfuzz
