@@ -141,6 +141,7 @@ std::optional<Problem> evaluate_problem(Evaluator& evaluator, std::int64_t max_e
       place = &op.schema.parameters[index].name;
       evaluator.lookup(*place);
     }
+    place = nullptr;
     for (const Expression& requirement : op.requirements) {
       if (!evaluator.evaluate(requirement).truthy()) return std::nullopt;
     }
@@ -149,7 +150,8 @@ std::optional<Problem> evaluate_problem(Evaluator& evaluator, std::int64_t max_e
       problem.call.arguments.push_back({*place, evaluate_argument(problem, evaluator, index)});
     }
   } catch (const InputError& error) {
-    throw InputError(concat("the spec of ", op.name(), ": args.", *place, ": ", error.what()));
+    const std::string key = place != nullptr ? "args." + *place : "require";
+    throw InputError(concat("the spec of ", op.name(), ": ", key, ": ", error.what()));
   }
   for (const Tensor& tensor : problem.call.tensors) {
     if (tensor.layout.numel() > std::min(max_elements, op.max_elements)) return std::nullopt;

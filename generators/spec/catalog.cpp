@@ -8,6 +8,7 @@
 #include "generators/spec/backward.h"
 #include "generators/spec/bundled_specs.h"
 #include "generators/spec/operator.h"
+#include "generators/spec/rehearsal.h"
 #include "generators/text.h"
 
 namespace layoutfuzz {
@@ -40,6 +41,31 @@ std::string without_namespace(const std::string& name) {
   return colons == std::string::npos ? name : name.substr(colons + 2);
 }
 
+std::vector<std::string> names_in(const Json& spec) {
+  if (spec.is_object() && !spec.contains("ops"))
+    throw InputError(R"(the key 'ops' is missing; name the operator, as in "ops": "my_kernel")");
+  const Json& names = required(spec, "ops");
+  std::vector<std::string> words = within("ops", [&] { return word_list(names); });
+  if (words.empty()) throw InputError("ops: names no operator");
+  return words;
+}
+
+// An argument need not belong to every member of a family, but one that none has is misspelt.
+void check_family_arguments(const Json& spec, const std::vector<Schema>& schemas) {
+  std::vector<std::string> known;
+  for (const std::string& name : names_in(spec)) {
+    const auto schema = std::ranges::find(schemas, qualified_name(name), &Schema::name);
+    if (schema == schemas.end()) return;  // A custom operator takes them all.
+    for (const Parameter& parameter : schema->parameters) known.push_back(parameter.name);
+  }
+  const Json arguments = spec.value("args", Json::object());
+  for (const auto& item : arguments.items()) {
+    if (std::ranges::count(known, item.key()) != 0) continue;
+    throw InputError(concat("args: none of ", join(names_in(spec)), " has an argument '",
+                            item.key(), "'", did_you_mean(item.key(), known)));
+  }
+}
+
 // A spec with "ranks" stands for one spec a rank, with that number for each # of its "ops" and as
 // R.
 std::vector<Json> one_for_each_rank(Json spec) {
@@ -47,8 +73,7 @@ std::vector<Json> one_for_each_rank(Json spec) {
   const Json ranks = spec["ranks"];
   if (!ranks.is_array() || ranks.empty()) throw InputError("ranks: expected a list, as in [1, 2]");
   if (!spec.value("let", Json::object()).is_object()) throw InputError("let: expected an object");
-  const std::string names =
-      within("ops", [&] { return join(word_list(required(spec, "ops")), " "); });
+  const std::string names = join(names_in(spec), " ");
   spec.erase("ranks");
   std::vector<Json> specs;
   for (const Json& item : ranks) {
@@ -73,10 +98,10 @@ void Catalog::add_specs(const Json& specs, const std::string& source, bool is_bu
   within(source, [&] {
     for (const Json& family : specs.is_array() ? specs : Json::array({specs})) {
       for (const Json& spec : one_for_each_rank(family)) {
-        for (const std::string& name :
-             within("ops", [&] { return word_list(required(spec, "ops")); })) {
+        if (spec.contains("skip") && !spec["skip"].is_string())
+          throw InputError("skip: expected the reason, as a string");
+        for (const std::string& name : names_in(spec))
           entries_[qualified_name(name)] = {spec, source, is_bundled};
-        }
       }
     }
   });
@@ -102,11 +127,11 @@ void Catalog::define(const std::string& name, const Entry& entry, Json definitio
   definition["bundled"] = entry.is_bundled;
   // Bundled specs are checked by the tests, which keeps start-up short.
   if (!entry.is_bundled) {
-    within(entry.source + ": " + name, [&] {
-      make_operator(definition);
-      if (const auto backward = derive_backward(definition))
-        definitions_[backward_name(name)] = *backward;
-    });
+    const std::string place = entry.source + ": " + name;
+    const Operator op = within(place, [&] { return make_operator(definition); });
+    const auto backward = within(place, [&] { return derive_backward(definition); });
+    within(entry.source, [&] { rehearse(backward ? make_operator(*backward) : op); });
+    if (backward) definitions_[backward_name(name)] = *backward;
   }
   definitions_[name] = std::move(definition);
 }
@@ -122,6 +147,10 @@ void Catalog::resolve(const std::vector<Schema>& schemas) {
           name.starts_with("aten::") ? "custom::" + without_namespace(name) : name;
       if (!entry.is_bundled) define(custom, entry, {{"name", custom}});
       continue;
+    }
+    if (!entry.is_bundled && names_in(entry.spec).size() > 1) {
+      const Json& family = entry.spec;
+      within(entry.source, [&] { check_family_arguments(family, schemas); });
     }
     define(name, entry, {{"schema", to_json(*schema)}});
     for (const std::string& base : {schema->base_name(), in_place_name(schema->base_name())}) {

@@ -84,14 +84,38 @@ class Parser {
 
   Expression disjunction() { return chain({"or"}, &Parser::conjunction); }
   Expression conjunction() { return chain({"and"}, &Parser::negation); }
-  Expression comparison() { return chain({"==", "!=", "<=", ">=", "<", ">", "in"}, &Parser::sum); }
   Expression sum() { return chain({"+", "-"}, &Parser::term); }
   Expression term() { return chain({"*", "//", "/", "%"}, &Parser::signed_factor); }
 
-  Expression negation() {
-    if (!accept("not")) return comparison();
-    return node(kConditional, "", negation(), Expression::constant(false),
+  static Expression negated(Expression condition) {
+    return node(kConditional, "", std::move(condition), Expression::constant(false),
                 Expression::constant(true));
+  }
+
+  Expression negation() { return accept("not") ? negated(negation()) : comparison(); }
+
+  // Empty when none comes next.
+  std::string_view comparison_symbol() {
+    if (accept("is")) return accept("not") ? "!=" : "==";
+    if (accept("not")) {
+      expect("in");
+      return "not in";
+    }
+    for (const std::string_view symbol : {"==", "!=", "<=", ">=", "<", ">", "in"}) {
+      if (accept(symbol)) return symbol;
+    }
+    return "";
+  }
+
+  Expression comparison() {
+    Expression left = sum();
+    const std::string_view symbol = comparison_symbol();
+    if (symbol.empty()) return left;
+    const bool negates = symbol == "not in";
+    Expression compared = node(kBinary, negates ? "in" : symbol, std::move(left), sum());
+    // Python would evaluate the middle operand once, which a choice here cannot promise.
+    if (!comparison_symbol().empty()) fail("write a < b < c as a < b and b < c; found a chain");
+    return negates ? negated(std::move(compared)) : compared;
   }
 
   Expression signed_factor() {
@@ -158,7 +182,7 @@ class Parser {
     const bool is_whole = as_whole.ptr == as_real.ptr;
     if ((is_whole ? as_whole.ec : as_real.ec) != std::errc()) fail("number out of range");
     at_ += as_real.ptr - begin;
-    return Expression::constant(is_whole ? Value(whole) : Value(real));
+    return is_whole ? Expression::constant(whole) : Expression::constant(real);
   }
 
   Expression item() { return accept("*") ? node(kSplat, "", conditional()) : conditional(); }
@@ -166,6 +190,7 @@ class Parser {
   void items_until(std::string_view closer, Expression& parent) {
     while (!accept(closer)) {
       if (!parent.operands.empty() && !accept(",")) fail(concat("expected ',' or '", closer, "'"));
+      if (accept(closer)) return;
       parent.operands.push_back(item());
     }
   }

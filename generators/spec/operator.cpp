@@ -131,14 +131,19 @@ class SpecReader {
     }
     op_.may_alias =
         within("may_alias", [&] { return word_list(spec_.value("may_alias", Json::array())); });
+    for (const std::string& name : op_.may_alias) expect_tensor("may_alias", name);
     read_dtypes();
     read_variables();
     read_arguments();
     const Json requirements = spec_.value("require", Json::array());
     for (const Json& item : requirements) op_.requirements.push_back(checked("require", item));
     const Json results = spec_.value("results", Json::object());
+    if (!results.is_object())
+      throw InputError(R"(results: expected an object by number, as in {"1": {"ignore": true}})");
     for (const auto& item : results.items()) {
       within("results." + item.key(), [&] {
+        if (item.key().find_first_not_of("0123456789") != std::string::npos)
+          throw InputError(R"(results are numbered from "0")");
         op_.results[integer_between(parse_json(item.key()), 0, 63)] = read_result(item.value());
       });
     }
@@ -156,6 +161,16 @@ class SpecReader {
 
   Expression member(const Json& object, const std::string& key) const {
     return object.contains(key) ? checked(key, object[key]) : Expression();
+  }
+
+  void expect_tensor(const std::string& key, const std::string& name) const {
+    std::vector<std::string> tensors;
+    for (const Parameter& parameter : op_.schema.parameters) {
+      if (parameter.is_tensor()) tensors.push_back(parameter.name);
+    }
+    if (std::ranges::count(tensors, name) != 0) return;
+    throw InputError(concat(key, ": '", name, "' is not a tensor argument",
+                            did_you_mean(name, tensors), " (those are ", join(tensors), ")"));
   }
 
   void read_reference() {
@@ -181,7 +196,11 @@ class SpecReader {
   void read_variables() {
     const Json variables = spec_.value("let", Json::object());
     if (!variables.is_object()) throw InputError("let: expected an object");
-    for (const auto& item : variables.items()) op_.variables[item.key()];
+    for (const auto& item : variables.items()) {
+      if (op_.schema.find(item.key()) != nullptr)
+        throw InputError("let: '" + item.key() + "' already names an argument; rename it");
+      op_.variables[item.key()];
+    }
     for (const auto& item : variables.items()) {
       op_.variables[item.key()] = checked("let." + item.key(), item.value());
     }
@@ -223,6 +242,18 @@ class SpecReader {
     throw InputError(concat("is missing; ", op_.name(), " needs this ", parameter.type));
   }
 
+  // A bare name may be spelled in any way, although a capital starts a size elsewhere.
+  Expression read_dtype(const Json& tensor) const {
+    const Json written = tensor.value("dtype", Json("T"));
+    const Expression parsed = within("dtype", [&] { return expression_from(written); });
+    const std::string& name = parsed.name;
+    const bool is_spelling = parsed.kind == Expression::Kind::kName && name != "T" &&
+                             !name.ends_with(".dtype") && !op_.variables.contains(name) &&
+                             op_.schema.find(name) == nullptr;
+    if (!is_spelling) return checked("dtype", written);
+    return parse_expression(within("dtype", [&] { return name_of(parse_dtype(name)); }));
+  }
+
   ArgumentSpec read_argument(const Parameter& parameter, const Json& written) const {
     const std::string key = parameter.is_tensor() ? "shape" : "value";
     const Json json = written.is_object() ? written : Json{{key, written}};
@@ -240,7 +271,7 @@ class SpecReader {
          "from",   "from_result",  "list",   "keyword", "may_overlap", "decides_shape"});
     argument.value = checked(key, required(json, key));
     argument.may_overlap = optional_as(json, "may_overlap", false);
-    argument.dtype = json.contains("dtype") ? member(json, "dtype") : parse_expression("T");
+    argument.dtype = read_dtype(json);
     argument.min = member(json, "min");
     argument.max = member(json, "max");
     argument.below = member(json, "below");
@@ -289,10 +320,10 @@ class SpecReader {
                       .equals = optional_as<std::size_t>(json, "equals", 0),
                       .distinct = member(json, "distinct"),
                       .strides = member(json, "strides")};
-    const Parameter* source = op_.schema.find(result.gathers);
-    if (!result.gathers.empty() && (source == nullptr || source->type != "Tensor")) {
-      throw InputError("gathers: '" + result.gathers + "' is not a tensor argument");
-    }
+    if (result.gathers.empty()) return result;
+    expect_tensor("gathers", result.gathers);
+    if (op_.schema.find(result.gathers)->type != "Tensor")
+      throw InputError("gathers: '" + result.gathers + "' must be one tensor that is always given");
     return result;
   }
 

@@ -19,7 +19,7 @@ Survey::Survey(Runner& runner, Catalog specs) : catalog(std::move(specs)) {
       return std::ranges::binary_search(described, qualified_name(name.substr(0, name.find('.'))));
     });
     spec["ops"] = names;
-    catalog.add_specs(spec, "the library's specs");
+    if (!names.empty()) catalog.add_specs(spec, "the library's specs");
   }
   catalog.resolve(schemas);
   for (const tile::Isa isa : {tile::Isa::kGmma, tile::Isa::kUmma})

@@ -1,0 +1,31 @@
+"""Candidates that differ from PyTorch only where they may, and one that differs where it may not."""
+
+import torch
+
+aten = torch.ops.aten
+
+
+def unfold_backward(grad_in, input_sizes, dim, size, step):
+    return aten.unfold_backward(grad_in, input_sizes, dim, size, step)
+
+
+def index_copy(self, dim, index, source):
+    return aten.index_copy(self, dim, index, source)
+
+
+def index_copy_backwards(self, dim, index, source):
+    """Writes in the opposite order, which shows if an index ever repeats."""
+    return aten.index_copy(self, dim, index.flip(0), source.flip(dim))
+
+
+def index_copy_of_dense_source(self, dim, index, source):
+    dense = source.as_strided(source.shape, source.new_empty(source.shape).stride())
+    return aten.index_copy(self, dim, index, dense)
+
+
+def running_sum(self, *, dtype=None):
+    """Rounds after every term, as atomic additions do."""
+    if dtype is not None or self.numel() == 0:
+        return aten.sum(self, dtype=dtype)
+    terms = self.resolve_neg().flatten().numpy()
+    return torch.tensor(terms.cumsum(dtype=terms.dtype)[-1])
