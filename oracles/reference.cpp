@@ -9,8 +9,14 @@ namespace layoutfuzz {
 namespace {
 
 constexpr int kPerturbations = 3;
+// A perturbation can cancel by chance, and in half precision the bound has no slack for that.
+constexpr int kNarrowPerturbations = 12;
 // Small enough to stay linear, and far above float64's own rounding.
 constexpr double kPerturbation = 0x1p-22;
+
+bool is_narrow(const Tensor& tensor) {
+  return is_inexact(tensor.dtype) && info(tensor.dtype).precision < 24;
+}
 
 // Every floating tensor and dtype argument narrower than `real`, in that precision.
 Call widened(Call call, DType real) {
@@ -77,9 +83,7 @@ void Reference::prepare(const Call& call) {
 }
 
 bool Reference::compute_widened() {
-  const auto narrow = std::ranges::find_if(packed_.tensors, [](const Tensor& tensor) {
-    return is_inexact(tensor.dtype) && info(tensor.dtype).precision < 24;
-  });
+  const auto narrow = std::ranges::find_if(packed_.tensors, is_narrow);
   const Value* half_to_float = packed_.find("half_to_float");
   if (narrow == packed_.tensors.end()) return false;
   Observation wide = host_.run(op_, widened(packed_, DType::kFloat32), kernel_);
@@ -106,7 +110,9 @@ const Conditioning& Reference::conditioning() {
   for (const Result& result : conditioning.exact)
     conditioning.sensitivity.emplace_back(result.numel());
   ChoiceSource choices(1);
-  for (int round = 0; round < kPerturbations && !conditioning.exact.empty(); ++round) {
+  const int rounds =
+      std::ranges::any_of(packed_.tensors, is_narrow) ? kNarrowPerturbations : kPerturbations;
+  for (int round = 0; round < rounds && !conditioning.exact.empty(); ++round) {
     const Results moved = used_->run(op_, perturbed(wide, choices), kernel_).results;
     for (std::size_t index = 0; index < std::min(moved.size(), conditioning.exact.size());
          ++index) {

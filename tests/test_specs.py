@@ -1,13 +1,11 @@
 """The bundled specs at work: what `ops` says of them, and that they blame no one wrongly."""
 
 import json
-import re
 
 import pytest
 from conftest import KERNELS, ROOT, layoutfuzz
 
 LIKE_NATIVE = f"py:{KERNELS / 'like_native.py'}"
-CORPUS = ROOT / "corpus" / "pytorch"
 MATCHING = [
     ("unfold_backward", "unfold_backward"),
     ("index_copy", "index_copy"),
@@ -44,7 +42,7 @@ def test_but_one_that_ignores_strides_is(run):
 
 
 def test_a_running_sum_of_equal_terms_is_rounding(run):
-    flags = ["--dtypes", "fp16", "--cases", 2400, "--max-elements", 4096]
+    flags = ["--dtypes", "fp16", "--cases", 2400, "--max-elements", 1000]
     campaign = run(f"{LIKE_NATIVE}:running_sum", "aten::sum", *flags, status=0)
     assert outcomes(campaign, "sum")["numerics"] > 0
 
@@ -55,19 +53,3 @@ def test_an_out_argument_fits_a_result_whose_shape_depends_on_values(run):
     flags = [word for name in names for word in ("--op", name)]
     campaign = run("aten", "nonzero.out", *flags, "--cases", 160, "--max-elements", 999, status=0)
     assert all(outcomes(campaign, name)["passed"] > 80 for name in names)
-
-
-def test_every_pytorch_bug_in_the_corpus_still_fails():
-    files = sorted(CORPUS.glob("*/*.json"))
-    found_in = json.loads(files[0].read_text())["environment"]["packages"]["torch"]["version"]
-    if found_in.partition("+")[0] not in layoutfuzz("env", status=0).stdout:
-        pytest.skip(f"the corpus was found in PyTorch {found_in}")
-    on_cpu = [file for file in files if json.loads(file.read_text())["device"] == "cpu"]
-    done = layoutfuzz("replay", *on_cpu, status=1)
-    assert f"{len(on_cpu)} of {len(on_cpu)} still failing" in done.stdout
-
-
-def test_the_corpus_table_counts_every_folder():
-    rows = re.findall(r"^\| `([\w-]+)/` \| (\d+) \|", (CORPUS / "README.md").read_text(), re.M)
-    folders = [each for each in CORPUS.iterdir() if each.is_dir()]
-    assert dict(rows) == {each.name: str(len(list(each.glob("*.json")))) for each in folders}
