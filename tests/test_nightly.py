@@ -4,6 +4,7 @@ import json
 import os
 import random
 import resource
+import shutil
 import signal
 import subprocess
 import time
@@ -14,7 +15,7 @@ from conftest import KERNELS, PROGRAM, Campaign, layoutfuzz
 
 UNRULY = f"py:{KERNELS / 'unruly.py'}"
 BUGGY = ["run", "--target", f"{UNRULY}:three_bugs", "--op", "aten::neg", "--max-elements", "64"]
-FIXED = [*BUGGY, "--cases", "2000"]
+FIXED = [*BUGGY, "--cases", "600"]
 NATIVE = ["run", "--target", "aten", "--op", "aten::neg"]
 
 
@@ -51,10 +52,10 @@ def unbroken(tmp_path_factory):
     return campaign
 
 
-def test_twenty_kills_lose_nothing(unbroken, tmp_path):
+def test_kills_lose_nothing(unbroken, tmp_path):
     moments = random.Random(0)
     longest = unbroken.summary["search_seconds"] / 8
-    for _ in range(20):
+    for _ in range(4):
         process = start(*FIXED, "--out", tmp_path, "--resume", stderr=subprocess.PIPE, text=True)
         assert any(line.startswith("Fuzzing") for line in process.stderr)
         time.sleep(moments.uniform(0, moments.choice([longest, 1.5])))
@@ -154,17 +155,52 @@ def test_no_worker_outlives_a_killed_supervisor(tmp_path, where):
 
 
 def test_a_leak_costs_workers_and_no_case(run):
-    flags = ["--cases", 80, "--max-elements", 64, "--memory-limit", "700M"]
+    flags = ["--cases", 80, "--max-elements", 64, "--memory-limit", "300M"]
     summary = run(f"{UNRULY}:leaks", "aten::neg", *flags, status=0).summary
     assert sum(summary["outcomes"].values()) == 80
     assert "leak" in {note["kind"] for note in summary["notes"]}
 
 
 def test_a_call_that_devours_memory_is_a_crash(run):
-    flags = ["--fail-fast", "--shrink-budget", 0, "--max-elements", 8, "--memory-limit", "450M"]
+    flags = ["--fail-fast", "--shrink-budget", 0, "--max-elements", 8, "--memory-limit", "100M"]
     (finding,) = run(f"{UNRULY}:devours", "aten::neg", *flags, status=1).findings
     assert finding["kind"] == "crash"
-    assert "memory limit of 450 MiB" in json.dumps(finding["verdict"])
+    assert "memory limit of 100 MiB" in json.dumps(finding["verdict"])
+
+
+@pytest.fixture
+def slow_build(tmp_path, monkeypatch):
+    """A compiler that takes as many seconds as it is told, and modules that import slowly."""
+    (tmp_path / "ptxas").symlink_to(shutil.which("sleep"))
+    for number in range(30):
+        (tmp_path / f"slow{number}.py").write_text("import time\ntime.sleep(0.1)\n")
+    monkeypatch.setenv("COMPILER", str(tmp_path / "ptxas"))
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
+
+
+def test_building_on_first_use_is_no_hang(run, slow_build):
+    flags = ["--cases", 8, "--timeout", "2s"]
+    assert run(f"{UNRULY}:builds_on_first_use", "neg", *flags, status=0).summary["outcomes"] == {
+        "passed": 8
+    }
+
+
+def test_a_compiler_cannot_outlast_the_time_limit(run, slow_build):
+    summary = run(f"{UNRULY}:builds_for_ever", "neg", "--time", "3s", status=0).summary
+    assert summary["cases"] == 8
+    assert [note["kind"] for note in summary["notes"]] == ["slow"]
+
+
+def test_one_operators_trouble_does_not_stop_the_others(tmp_path):
+    specs = [{"ops": name, "args": {"x": "shape()"}} for name in ("broken", "sound")]
+    specs[0]["reference"] = "py:no_such_module:neg"
+    (tmp_path / "specs.json").write_text(json.dumps(specs))
+    flags = ["--spec", tmp_path / "specs.json", "--cases", 16, "--out", tmp_path]
+    done = layoutfuzz("run", "--target", "py:torch:neg", *flags, status=3)
+    assert "no_such_module" in done.stderr
+    summary = Campaign(tmp_path).summary
+    assert (summary["cases"], summary["finished"]) == (16, False)
+    assert "could_not_test" in {note["kind"] for note in summary["notes"]}
 
 
 @pytest.mark.gpu

@@ -15,6 +15,7 @@ constexpr double kSaveSeconds = 1;
 // The pause after saving, as a multiple of the time that it took.
 constexpr double kSavePause = 50;
 constexpr double kUrgentSavePause = 10;
+constexpr double kLongestSavePause = 10;  // Seconds: a slow disk costs no processor time.
 constexpr int kMostMishaps = 3;
 constexpr int kFixedCasesPatience = 8;
 
@@ -105,7 +106,7 @@ void Campaign::watch(Lock& lock) {
       overdue_[job] = status_.cases > 0 && scheduler_.is_overdue(job);
     const double pause = has_unsaved_finding_ ? kUrgentSavePause * save_seconds
                                               : std::max(kSaveSeconds, kSavePause * save_seconds);
-    if (since_save.seconds() < pause) continue;
+    if (since_save.seconds() < std::min(pause, kLongestSavePause)) continue;
     const Stopwatch clock;
     save(lock);
     save_seconds = clock.seconds();

@@ -49,13 +49,16 @@ std::vector<std::string> names_in(const std::string& listing) {
   return split(listing, std::string_view("\0", 1));
 }
 
-// "aten::_softmax.out", "softmax_", "SoftMax" and "softmax_kernel" are all "softmax".
+// "aten::_softmax.out", "softmax_", "SoftMaxKernel" and "softmax_kernel" are all "softmax".
 std::string key_of(std::string name) {
   if (const std::size_t colon = name.rfind(':'); colon != std::string::npos)
     name.erase(0, colon + 1);
-  std::vector<std::string> words = split(lowercase(name.substr(0, name.find('.'))), "_");
-  if (words.size() > 1 && (words.back() == "kernel" || words.back() == "kernels")) words.pop_back();
-  return join(words, "");
+  const std::vector<std::string> words = split(lowercase(name.substr(0, name.find('.'))), "_");
+  std::string key = join(words, "");
+  for (const std::string_view suffix : {"kernels", "kernel"}) {
+    if (key.size() > suffix.size() && key.ends_with(suffix)) key.erase(key.size() - suffix.size());
+  }
+  return key;
 }
 
 std::string key_of_file(const fs::path& file) { return key_of(file.stem().string()); }

@@ -15,8 +15,8 @@ constexpr std::int64_t kFewestSliceCases = 16 * kGroupSize;
 constexpr int kOpeningGroups = 2;
 // However slow, an operator's opening may take this long, or its fair share if that is longer.
 constexpr double kOpeningSeconds = 3;
-// While some have had no turn, each gets this part of an equal share, since compiling overruns it.
-constexpr double kFirstTurnShare = 0.75;
+// While some have had no turn, each gets this part of an equal share, less the usual overrun.
+constexpr double kFirstTurnShare = 0.8;
 constexpr double kShortestFirstTurn = 1;
 // How long a compiler or the reference may overrun a slice once time is up, and before that.
 constexpr double kGraceSeconds = 5;
@@ -57,7 +57,8 @@ double Scheduler::opening_seconds(double left) const {
   const double usual = std::max(kOpeningSeconds, fair_share());
   const auto waiting = static_cast<double>(untried());
   if (waiting == 0) return usual;
-  return std::clamp(kFirstTurnShare * left / waiting, kShortestFirstTurn, usual);
+  const double overrun = first_turns_overrun_ / std::max(first_turns_, 1.0);
+  return std::clamp(kFirstTurnShare * left / waiting - overrun, kShortestFirstTurn, usual);
 }
 
 bool Scheduler::is_opening(const Progress& progress, double opening) {
@@ -128,6 +129,10 @@ void Scheduler::give_back(int job, std::int64_t next, double seconds) {
   if (next < slice.last) {
     const auto following = progress.open.extract(slice.last);
     progress.open[next] = following ? following.mapped() : slice.last;
+  }
+  if (progress.seconds == 0) {
+    ++first_turns_;
+    first_turns_overrun_ += std::max(0.0, seconds - slice.seconds);
   }
   progress.done += next - slice.first;
   progress.seconds += seconds;

@@ -101,6 +101,8 @@ class Scheduler {
   std::map<int, Loan> loans_;  // By job.
   double spent_ = 0;           // Summed over jobs.
   double total_cases_ = 0;
+  double first_turns_ = 0;
+  double first_turns_overrun_ = 0;  // Seconds.
 };
 
 }  // namespace layoutfuzz

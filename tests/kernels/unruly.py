@@ -1,12 +1,16 @@
 """Kernels for aten::neg that try a campaign's patience."""
 
+import importlib
+import itertools
 import os
+import subprocess
 import time
 from pathlib import Path
 
 import torch
 
 _hoard = []
+_calls = itertools.count()
 
 
 def leaks(x):
@@ -25,11 +29,27 @@ def hangs(x):
     time.sleep(1000)
 
 
+def builds_on_first_use(x):
+    if next(_calls) == 0:
+        subprocess.run([os.environ["COMPILER"], "3"], check=True)
+        for number in range(30):
+            importlib.import_module(f"slow{number}")
+    return -x
+
+
+def builds_for_ever(x):
+    if next(_calls) == 8:
+        subprocess.run([os.environ["COMPILER"], "1000"], check=True)
+    return -x
+
+
 def three_bugs(x):
     """Rare enough that they are found far apart, and slow enough to be killed in between."""
     time.sleep(0.001)
     if x.dim() == 3 and x.dtype == torch.float64:
-        raise IndexError("lost a dimension")
-    if 0 in x.stride() and x.numel() > 1 and x.dtype == torch.float32:
+        x.view(-1, x.numel() + 1)
+    if x.dtype == torch.float32 and any(
+        n > 1 and s == 0 for n, s in zip(x.shape, x.stride(), strict=True)
+    ):
         os.abort()
     return -x + (x.storage_offset() > 0 and x.dtype == torch.int64)

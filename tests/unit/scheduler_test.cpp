@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <set>
 
 #include "generators/errors.h"
 
@@ -34,6 +35,16 @@ TEST(Scheduler, RunsEveryFirstGroupBeforeAnySecondAndKeepsToTheTime) {
   firsts.resize(11);
   EXPECT_EQ(firsts, (std::vector<std::int64_t>{0, 0, 0, 0, 0, 8, 8, 8, 8, 8, 16}));
   EXPECT_DOUBLE_EQ(scheduler.search_seconds(), 100);
+}
+
+TEST(Scheduler, ReachesEveryOperatorAlthoughCompilingOverrunsEachTurn) {
+  Scheduler scheduler = scheduler_of(100, {.seconds = 480});
+  std::set<std::size_t> reached;
+  while (const auto slice = scheduler.take(0)) {
+    scheduler.give_back(0, slice->first + 1, slice->seconds + 2);
+    reached.insert(slice->op);
+  }
+  EXPECT_EQ(reached.size(), 100);
 }
 
 TEST(Scheduler, KeepsAnOperatorWithTheJobThatCompiledIt) {

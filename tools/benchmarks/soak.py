@@ -41,10 +41,18 @@ def tree_mebibytes(root: int) -> float:
     return sum(map(own_mebibytes, tree))
 
 
-def watch(process: subprocess.Popen[bytes], minutes: int) -> list[float]:
+def cases_so_far(out: str) -> int:
+    with contextlib.suppress(FileNotFoundError):
+        return int(json.loads(Path(out, "summary.json").read_text())["cases"])
+    return 0
+
+
+def watch(process: subprocess.Popen[bytes], out: str, minutes: int) -> list[float]:
     levels = []
+    while process.poll() is None and cases_so_far(out) == 0:
+        time.sleep(2)
     start = time.monotonic()
-    print("minute  all MiB  supervisor MiB")
+    print("minute  all MiB  supervisor MiB       cases")
     for minute in range(1, minutes + 1):
         samples = []
         while time.monotonic() < start + 60 * minute:
@@ -53,7 +61,10 @@ def watch(process: subprocess.Popen[bytes], minutes: int) -> list[float]:
             samples.append(tree_mebibytes(process.pid))
             time.sleep(2)
         levels.append(statistics.median(samples))
-        print(f"{minute:6}  {levels[-1]:7.1f}  {own_mebibytes(process.pid):14.1f}", flush=True)
+        supervisor = own_mebibytes(process.pid)
+        print(
+            f"{minute:6}  {levels[-1]:7.1f}  {supervisor:14.1f}  {cases_so_far(out):10}", flush=True
+        )
     return levels
 
 
@@ -69,7 +80,7 @@ def main() -> int:
         command = [options.program, "run", *options.flags, "--time", "1000h", "--out", out]
         with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
             try:
-                levels = watch(process, options.minutes)
+                levels = watch(process, out, options.minutes)
             finally:
                 process.terminate()
         summary = json.loads(Path(out, "summary.json").read_text())

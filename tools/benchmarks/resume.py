@@ -1,0 +1,82 @@
+"""Compares an unbroken campaign with one that is killed and resumed, and with merged shards."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import random
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+# Native kernels with layout faults of several kinds, among sound ones.
+OPERATORS = "_weight_norm_interface,native_group_norm,gelu.out,median.dim,kron,sum,argmin"
+
+
+def outcome(out: Path) -> dict[str, Any]:
+    summary = json.loads((out / "summary.json").read_text())
+    return {
+        "finished": summary["finished"],
+        "cases": summary["cases"],
+        "findings": {finding["id"] for finding in summary["findings"]},
+        "coverage": {op: record["coverage"] for op, record in summary["operators"].items()},
+    }
+
+
+def run(command: list[str], kill_after: float | None = None) -> float | None:
+    """Returns the seconds from the start of the search to its end, or None if it was killed."""
+    with subprocess.Popen(
+        command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+    ) as process:
+        assert process.stderr is not None
+        errors = ""
+        while (line := process.stderr.readline()) and not line.startswith("Fuzzing"):
+            errors += line
+        start = time.monotonic()
+        try:
+            errors += process.communicate(timeout=kill_after)[1]
+        except subprocess.TimeoutExpired:
+            process.kill()
+    if process.returncode not in (0, 1, -signal.SIGKILL):
+        sys.exit(errors)
+    return None if process.returncode < 0 else time.monotonic() - start
+
+
+def main() -> int:
+    usual = ["--target", "aten", "--op", OPERATORS, "--cases", "4000", "--max-elements", "4096"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--program", default="build/bin/layoutfuzz")
+    parser.add_argument("--kills", type=int, default=20)
+    parser.add_argument("--shards", type=int, default=4)
+    parser.add_argument("flags", nargs="*", default=usual, help="for run, after --")
+    options = parser.parse_args()
+    command = [options.program, "run", *options.flags, "--out"]
+    with tempfile.TemporaryDirectory() as folder:
+        whole, killed, merged = (Path(folder, name) for name in ("whole", "killed", "merged"))
+        seconds = run([*command, str(whole)]) or 0
+        resume = [*command, str(killed), "--resume"]
+        progress = []
+        for _ in range(options.kills):
+            if run(resume, random.uniform(0, 4 * seconds / options.kills)) is None:
+                progress.append(outcome(killed)["cases"] if any(killed.glob("*.json")) else 0)
+        run([*resume, "--jobs", "2"])
+        print(f"{len(progress)} kills, with these cases saved: {progress}")
+        parts = [f"{folder}/{index}" for index in range(1, options.shards + 1)]
+        for index, part in enumerate(parts, 1):
+            run([*command, part, "--shard", f"{index}/{options.shards}"])
+        run([options.program, "merge", *parts, "--out", str(merged)])
+        expected, *others = outcomes = [outcome(out) for out in (whole, killed, merged)]
+    for name, each in zip(("unbroken", "killed", "merged"), outcomes, strict=True):
+        differences = [key for key in each if each[key] != expected[key]]
+        print(f"{name:9} {each['cases']} cases, {len(each['findings'])} findings", end="")
+        odd = sorted(each["findings"] ^ expected["findings"])
+        print(f"; differs in {differences} {odd}" if differences else "")
+    return int(any(each != expected for each in others))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
