@@ -17,7 +17,7 @@ class MemoryOrder {
       if (layout.strides[placed] != layout.strides[dim]) {
         return layout.strides[placed] > layout.strides[dim];
       }
-      return layout.sizes[dim] <= 1 && layout.sizes[placed] > 1;
+      return layout.sizes[placed] > layout.sizes[dim];  // As PyTorch breaks the tie.
     };
     for (int dim = layout.rank() - 1; dim >= 0; --dim) {
       if (scope == kSteppingDims && layout.sizes[dim] <= 1) continue;

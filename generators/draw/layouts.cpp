@@ -198,20 +198,24 @@ void draw_sharing(Problem& problem, ChoiceSource& choices) {
 
 Layout typical_layout(const Dims& sizes, LayoutClass stride_class, int variant) {
   const int rank = static_cast<int>(sizes.size());
-  const auto strides_of = [&](int dim, std::int64_t size) {
-    Dims buffer = sizes;
-    buffer[dim] = size;
-    return Layout::packed(buffer).strides;
-  };
   Layout layout = Layout::packed(sizes);
   if (rank == 0) return layout;
   if (stride_class == kStepped) {
     for (std::int64_t& stride : layout.strides) stride *= 2 + 3 * variant;
   } else if (stride_class == kPadded) {
-    layout.strides = strides_of(rank - 1, sizes.back() + 1 + 2 * variant);
+    Dims buffer = sizes;
+    for (std::int64_t& size : buffer) size += 1 + 2 * variant;
+    layout.strides = Layout::packed(buffer).strides;
+  } else if (stride_class == kChannelsLast && rank > 2) {
+    Dims buffer = sizes;
+    std::rotate(buffer.begin() + 1, buffer.begin() + 2, buffer.end());
+    layout.strides = Layout::packed(buffer).strides;
+    std::rotate(layout.strides.begin() + 1, layout.strides.end() - 1, layout.strides.end());
   } else if (stride_class == kZeroStride) {
     const int dim = variant == 0 ? rank - 1 : 0;
-    layout.strides = strides_of(dim, 1);
+    Dims buffer = sizes;
+    buffer[dim] = 1;
+    layout.strides = Layout::packed(buffer).strides;
     layout.strides[dim] = 0;
   } else if (stride_class == kOverlapping) {
     layout.strides.assign(rank, 1);

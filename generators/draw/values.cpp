@@ -7,6 +7,7 @@
 #include <numeric>
 #include <set>
 #include <tuple>
+#include <utility>
 
 #include "generators/choice_source.h"
 
@@ -248,9 +249,12 @@ bool obeys(const Tensor& tensor, const ValueRule& rule) {
 
 bool has_ties(const Tensor& tensor) {
   std::set<std::pair<double, double>> seen;
+  bool seen_nan = false;  // Two of them tie for an extreme.
   for (std::int64_t i = 0; i < tensor.layout.numel(); ++i) {
     const Number number = tensor.at(i);
-    if (!is_nan(number) && !seen.emplace(number.real(), number.imag()).second) return true;
+    if (is_nan(number) ? std::exchange(seen_nan, true)
+                       : !seen.emplace(number.real(), number.imag()).second)
+      return true;
   }
   return false;
 }

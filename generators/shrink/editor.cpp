@@ -58,6 +58,30 @@ void remove_dim(Tensor& tensor, int dim, bool merge) {
   tensor.layout.strides.erase(tensor.layout.strides.begin() + dim);
 }
 
+void remove_slices(Tensor& tensor, int dim, std::int64_t start, std::int64_t count) {
+  Dims sizes = tensor.layout.sizes;
+  const std::int64_t slice = Layout::packed(sizes).strides[dim] * element_bytes(tensor.dtype);
+  auto kept = std::make_shared<Bytes>();
+  for (auto line = tensor.values->begin(); line != tensor.values->end();
+       line += slice * sizes[dim]) {
+    kept->insert(kept->end(), line, line + slice * start);
+    kept->insert(kept->end(), line + slice * (start + count), line + slice * sizes[dim]);
+  }
+  sizes[dim] -= count;
+  tensor.layout = tensor.layout.refitted(sizes);
+  tensor.values = std::move(kept);
+}
+
+// Counting puts the extremes at the ends, where a wrong stride may still find them.
+void move_ends_inward(Call& call) {
+  for (Tensor& tensor : call.tensors) {
+    auto values = std::make_shared<Bytes>(*tensor.values);
+    const std::int64_t half = tensor.layout.numel() / 2 * element_bytes(tensor.dtype);
+    std::rotate(values->begin(), values->begin() + half, values->end());
+    tensor.values = std::move(values);
+  }
+}
+
 }  // namespace
 
 std::optional<Case> Editor::completed(Case edited) const {
@@ -125,6 +149,17 @@ std::vector<Case> Editor::refillings(const Case& original, bool keep_ties) const
   const Edit unchanged = [](Call&) {};
   add(special || keep_ties ? unchanged : counting(false), Poison::kLow);
   add(special || keep_ties ? unchanged : counting(true), Poison::kHigh);
+  // A result that is only an index hides the most.
+  const auto is_index = [](const auto& result) { return !result.second.below.is_none(); };
+  const auto is_long = [](const Tensor& tensor) { return tensor.layout.numel() > 2; };
+  if (!special && !keep_ties && std::ranges::any_of(op_.results, is_index) &&
+      std::ranges::any_of(original.call.tensors, is_long)) {
+    const Edit inward = [&](Call& call) {
+      counting(false)(call);
+      move_ends_inward(call);
+    };
+    add(inward, Poison::kPattern);
+  }
   return forms;
 }
 
@@ -144,6 +179,16 @@ Edit Editor::resize(std::size_t tensor, int dim, std::int64_t size) const {
     Dims sizes = call.tensors[tensor].layout.sizes;
     sizes[dim] = size;
     resize_tensor(call.tensors[tensor], sizes);
+  };
+}
+
+Edit Editor::cut(std::size_t tensor, int dim, std::int64_t start, std::int64_t count) const {
+  return [=](Call& call) {
+    const Dims sizes = call.tensors[tensor].layout.sizes;
+    for (Tensor& each : call.tensors) {
+      const auto own = static_cast<int>(dim - (std::ssize(sizes) - each.layout.rank()));
+      if (own >= 0 && each.layout.sizes[own] == sizes[dim]) remove_slices(each, own, start, count);
+    }
   };
 }
 

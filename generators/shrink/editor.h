@@ -35,6 +35,8 @@ class Editor {
                                    bool keep_values = false) const;
 
   Edit resize(std::size_t tensor, int dim, std::int64_t size) const;
+  // Takes `count` slices out of a dim, in every tensor that has it.
+  Edit cut(std::size_t tensor, int dim, std::int64_t start, std::int64_t count) const;
   // Removes a dim from every tensor that has it, and renumbers the arguments that name dims.
   // With `merge`, the next dim takes over its elements; otherwise the first slice remains.
   Edit drop_dim(const Call& call, std::size_t tensor, int dim, bool merge) const;

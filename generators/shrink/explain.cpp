@@ -6,7 +6,7 @@
 
 #include "generators/draw/layouts.h"
 #include "generators/shrink/passes.h"
-#include "generators/spec/functions.h"
+#include "generators/shrink/stride_trigger.h"
 #include "generators/text.h"
 
 namespace layoutfuzz {
@@ -20,15 +20,20 @@ class Explainer {
       : editor_(editor), result_{.minimal = std::move(minimal)} {}
 
   Explanation run() {
+    undo_overlap_that_only_ties();
     note_tied_tensors();
     make_room();
     std::map<std::string, std::string> stride_names;
+    std::optional<Case> canonical;
     for (std::size_t i = 0; i < call().tensors.size(); ++i) {
-      if ((classify(call(), i) & kNonContiguous) != 0)
-        stride_names[call().label_of(i)] = generalise_strides(i);
+      const ClassSet own = classify(call(), i);
+      if ((own & kNonContiguous) == 0) continue;
+      StrideTrigger general = generalise_strides(editor_, roomy_, i, own, !tied_.empty());
+      stride_names[call().label_of(i)] = general.name;
+      if (!canonical) canonical = std::move(general.canonical);
     }
-    if (canonical_) {
-      result_.minimal = shrink_case(editor_, std::move(*canonical_));
+    if (canonical) {
+      result_.minimal = shrink_case(editor_, std::move(*canonical));
       note_tied_tensors();
     }
     for (std::size_t i = 0; i < call().tensors.size(); ++i) {
@@ -86,6 +91,19 @@ class Explainer {
     return true;
   }
 
+  // Overlap forces ties, and it may be only those that the fault needs.
+  void undo_overlap_that_only_ties() {
+    for (std::size_t i = 0; i < call().tensors.size(); ++i) {
+      const Layout layout = call().tensors[i].layout;
+      if (!layout.may_overlap()) continue;
+      const std::optional<Case> apart = editor_.apply(
+          result_.minimal, set_strides(i, typical_layout(layout.sizes, kStepped, 0).strides));
+      if (apart && editor_.fails(*apart) &&
+          !editor_.failing_form(editor_.apply(*apart, editor_.counting(false))))
+        result_.minimal = shrink_case(editor_, *apart);
+    }
+  }
+
   // Shrinking prefers distinct values, so ties that remain matter, unless the layout forces them.
   void note_tied_tensors() {
     tied_.clear();
@@ -104,11 +122,15 @@ class Explainer {
   // A minimal case is too small to have most layouts, so find a larger one that still fails.
   void make_room() {
     roomy_ = result_.minimal;
-    const auto widen = [](Call& edited) {
+    const Dims full = editor_.op().schema.pointwise ? broadcast_shape() : Dims();
+    const auto widen = [&](Call& edited) {
       for (Tensor& tensor : edited.tensors) {
+        const bool channels_last = (classify_strides(tensor.layout) & set_of(kChannelsLast)) != 0;
         Dims sizes = tensor.layout.sizes;
+        if (full.size() >= sizes.size()) sizes.assign(full.end() - std::ssize(sizes), full.end());
         std::ranges::replace(sizes, 1, 2);
         resize_tensor(tensor, sizes);
+        if (channels_last) tensor.layout.strides = typical_layout(sizes, kChannelsLast, 0).strides;
       }
     };
     const std::optional<Case> wider = editor_.apply(roomy_, widen);
@@ -123,52 +145,6 @@ class Explainer {
           failing(editor_.apply(roomy_, editor_.add_leading_dim(roomy_.call, i, 2)));
       if (taller && taller->call.tensors.size() == call().tensors.size()) roomy_ = *taller;
     }
-  }
-
-  enum class Trial : std::uint8_t { kImpossible, kPasses, kFails };
-
-  Trial try_class(std::size_t tensor, LayoutClass stride_class,
-                  std::optional<Case>* witness = nullptr) const {
-    // An earlier call has the plainest strides already, so a sequence needs the other variant.
-    const int variant = roomy_.before.empty() ? 0 : 1;
-    const Layout layout =
-        typical_layout(roomy_.call.tensors[tensor].layout.sizes, stride_class, variant);
-    if ((classify_strides(layout) & set_of(stride_class)) == 0) return Trial::kImpossible;
-    const auto edited = editor_.apply_to(roomy_, roomy_.before.size(), [&](Call& each) {
-      if (tied_.empty()) editor_.counting(false)(each);
-      set_strides(tensor, layout.strides)(each);
-    });
-    if (!edited) return Trial::kImpossible;
-    std::optional<Case> form = failing(edited);
-    if (witness != nullptr) *witness = form;
-    return form ? Trial::kFails : Trial::kPasses;
-  }
-
-  // The most general class that holds, or nothing when only the case's own classes do.
-  std::string generalise_strides(std::size_t tensor) {
-    const ClassSet own = classify(call(), tensor);
-    std::optional<Case> stepped_case;
-    const Trial stepped = try_class(tensor, kStepped, &stepped_case);
-    const Trial padded = try_class(tensor, kPadded);
-    const Trial permuted = try_class(tensor, kPermuted);
-    if ((own & set_of(kChannelsLast)) != 0 && permuted == Trial::kPasses) return "channels_last";
-    std::string name;
-    if (stepped == Trial::kFails && padded != Trial::kPasses) {
-      const bool is_vector = padded == Trial::kImpossible && permuted == Trial::kImpossible;
-      if (is_vector ? try_class(tensor, kZeroStride) != Trial::kPasses
-                    : permuted != Trial::kPasses) {
-        name = "non_contiguous";
-      } else if ((own & kGapped) != 0 && !is_vector) {
-        name = "gapped";
-      }
-    }
-    if (!name.empty() && (own & kNonContiguous) != set_of(kStepped) && !canonical_)
-      canonical_ = std::move(stepped_case);
-    if (!name.empty()) return name;
-    // Of several classes that a case has at once, one alone may be enough.
-    if ((own & kGapped) != 0 && padded == Trial::kFails) return "padded";
-    if ((own & set_of(kStepped)) != 0 && stepped == Trial::kFails) return "stepped";
-    return (own & set_of(kPermuted)) != 0 && permuted == Trial::kFails ? "permuted" : "";
   }
 
   void explain_address(std::size_t tensor) {
@@ -191,7 +167,6 @@ class Explainer {
   void explain_shape(std::size_t tensor) {
     const Layout layout = call().tensors[tensor].layout;
     const ClassSet classes = classify(call(), tensor);
-    const std::string& name = call().name_of(call().tensors[tensor]);
     if (layout.rank() == 0 && removes_fault(editor_.add_leading_dim(call(), tensor, 1), tensor))
       add(tensor, "rank_zero");
     if (layout.rank() > 2 && (classes & set_of(kChannelsLast)) == 0 &&
@@ -206,7 +181,7 @@ class Explainer {
       const auto removed_at = [&](std::uint64_t other) {
         return removes_fault(editor_.resize(tensor, dim, static_cast<std::int64_t>(other)), tensor);
       };
-      const std::string subject = concat(name, " dim ", dim);
+      const std::string subject = subject_of_dim(tensor, dim);
       const bool implied = (classes & (kNonContiguous | set_of(kSizeOneStride))) != 0;
       if (size == 1 && needs_size_one_ && !implied && removed_at(2) && removed_at(4))
         add(subject, "size_one");
@@ -215,6 +190,24 @@ class Explainer {
       if (!std::has_single_bit(unsigned_size) && removed_at(std::bit_ceil(unsigned_size)))
         add(subject, "not_power_of_two");
     }
+  }
+
+  // Whichever operand of a pointwise operator has a size, it is the result's.
+  std::string subject_of_dim(std::size_t tensor, int dim) const {
+    const Tensor& view = call().tensors[tensor];
+    if (!editor_.op().schema.pointwise) return concat(call().name_of(view), " dim ", dim);
+    return concat("dim ", dim + std::ssize(broadcast_shape()) - view.layout.rank());
+  }
+
+  Dims broadcast_shape() const {
+    Dims full;
+    for (const Tensor& each : call().tensors) {
+      const Dims& sizes = each.layout.sizes;
+      if (sizes.size() > full.size()) full.insert(full.begin(), sizes.size() - full.size(), 1);
+      std::transform(sizes.rbegin(), sizes.rend(), full.rbegin(), full.rbegin(),
+                     [](std::int64_t own, std::int64_t other) { return own == 1 ? other : own; });
+    }
+    return full;
   }
 
   bool spec_allows_lower_rank(std::size_t tensor) const {
@@ -227,9 +220,7 @@ class Explainer {
   }
 
   bool explain_broadcast(std::size_t tensor) {
-    Value::List shapes;
-    for (const Tensor& each : call().tensors) shapes.emplace_back(each.layout.sizes);
-    const Dims full = broadcast_shapes(shapes);
+    const Dims full = broadcast_shape();
     const bool matters =
         editor_.op().schema.pointwise &&
         removes_fault([&](Call& edited) { resize_tensor(edited.tensors[tensor], full); }, tensor);
@@ -271,7 +262,8 @@ class Explainer {
       const Argument& argument = call().arguments[i];
       const std::optional<Value> baseline = baseline_of(editor_.op().schema.parameters[i]);
       const auto is_about = [&](const Condition& condition) {
-        return condition.argument() == argument.name;
+        return condition.subject == argument.name ||
+               condition.subject.starts_with(argument.name + " dim ");
       };
       if (!baseline || *baseline == argument.value ||
           std::ranges::any_of(result_.trigger, is_about))
@@ -289,7 +281,6 @@ class Explainer {
   const Editor& editor_;
   Explanation result_;
   Case roomy_;
-  std::optional<Case> canonical_;  // A general trigger is always shown by a stepped view.
   std::vector<std::size_t> tied_;
   bool needs_size_one_ = false;
 };

@@ -58,6 +58,7 @@ class Passes {
       simplify_layouts();
       lower_arguments();
       simplify_values();
+      cut_slices();
     };
     shrinker_.settle(all);
     // What is left may be left by luck, so try each edit again with other values.
@@ -229,6 +230,28 @@ class Passes {
   void lower_sizes() {
     for (std::size_t i = 0; i < call().tensors.size(); ++i) {
       for (int dim = 0; has_dim(i, dim); ++dim) lower_size(i, dim);
+    }
+  }
+
+  // Cropping keeps the first elements, but the values that matter may lie anywhere.
+  void cut_slices() {
+    const auto matters = [](const Tensor& tensor) {
+      return has_non_finite(tensor) || (has_ties(tensor) && !tensor.layout.may_overlap());
+    };
+    constexpr std::int64_t kMostParts = 8;
+    for (std::size_t i = 0; i < call().tensors.size(); ++i) {
+      for (int dim = 0; has_dim(i, dim) && matters(call().tensors[i]); ++dim) {
+        for (std::int64_t parts = 2; parts <= kMostParts; parts *= 2) cut_parts(i, dim, parts);
+      }
+    }
+  }
+
+  void cut_parts(std::size_t tensor, int dim, std::int64_t parts) {
+    for (std::int64_t start = 0; has_dim(tensor, dim);) {
+      const std::int64_t size = layout(tensor).sizes[dim];
+      const std::int64_t count = (size + parts - 1) / parts;
+      if (size < 2 || start + count > size) return;
+      if (!attempt_once(editor_.cut(tensor, dim, start, count))) start += count;
     }
   }
 

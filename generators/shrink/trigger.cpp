@@ -6,7 +6,7 @@
 
 #include "generators/case/layout_class.h"
 #include "generators/domain.h"
-#include "generators/shrink/editor.h"
+#include "generators/shrink/stride_trigger.h"
 #include "generators/text.h"
 
 namespace layoutfuzz {
@@ -16,6 +16,7 @@ bool tensor_may_meet(const Call& call, std::size_t index, const std::string& pro
   const Tensor& tensor = call.tensors[index];
   const Dims& sizes = tensor.layout.sizes;
   if (const auto classes = find_classes(property)) return (classify(call, index) & *classes) != 0;
+  if (const auto holds = has_general_strides(tensor.layout, property)) return *holds;
   const std::int64_t number = std::strtoll(property.c_str() + property.rfind('_') + 1, nullptr, 10);
   if (property.starts_with("longer_than_")) return tensor.layout.numel() > number;
   if (property.starts_with("rank_above_")) return tensor.layout.rank() > number;
@@ -34,6 +35,11 @@ bool may_meet(const Operator& op, const Call& call, const Condition& condition) 
   if (condition.subject == "dtype") {
     return std::ranges::any_of(call.tensors, [&](const Tensor& tensor) {
       return name_of(tensor.dtype) == condition.property;
+    });
+  }
+  if (condition.subject.starts_with("dim ")) {
+    return std::ranges::any_of(call.tensors, [&](const Tensor& tensor) {
+      return tensor_may_meet(call, &tensor - call.tensors.data(), condition.property);
     });
   }
   const Parameter* parameter = op.schema.find(condition.argument());

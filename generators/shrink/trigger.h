@@ -11,7 +11,7 @@
 namespace layoutfuzz {
 
 struct Condition {
-  std::string subject;  // An argument, "<argument> dim <n>", "dtype" or "call".
+  std::string subject;  // An argument, "[<argument>] dim <n>", "dtype" or "call".
   std::string property;
 
   std::string argument() const { return subject.substr(0, subject.find(' ')); }

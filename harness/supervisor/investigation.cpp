@@ -206,13 +206,38 @@ class Investigation {
   std::vector<Failure> others_;
 };
 
+// A bad address may fault or merely hit the wrong element. Where shrinking a crash met such a
+// result under the very same trigger, they are one bug, and the milder form says more about it.
+std::optional<Conclusion> milder_form(Runner& runner, const Subject& subject,
+                                      const Conclusion& crash, std::int64_t budget) {
+  const std::unique_ptr<Domain> domain = make_domain(subject.definition);
+  const Reproducer& fatal = *crash.finding;
+  for (const Failure& other : crash.others) {
+    const Kind family = leading_family(other.verdict);
+    if ((family != Kind::kWrongValue && family != Kind::kStrayWrite) ||
+        !domain->may_meet(other.input, fatal.trigger))
+      continue;
+    const Lead lead{other, family};
+    Conclusion milder = Investigation(runner, subject, lead, budget).run({});
+    if (!milder.finding || milder.finding->trigger != fatal.trigger) continue;
+    if (std::ranges::count(milder.finding->also, Kind::kCrash) == 0)
+      milder.finding->also.push_back(Kind::kCrash);
+    return milder;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Conclusion investigate(Runner& runner, const Subject& subject, const Lead& lead,
                        std::int64_t budget,
                        const std::function<bool(const Reproducer&)>& is_known) {
-  return ask_native_route(runner.launcher(), subject,
-                          Investigation(runner, subject, lead, budget).run(is_known));
+  Conclusion conclusion = Investigation(runner, subject, lead, budget).run(is_known);
+  if (conclusion.finding && conclusion.finding->kind == Kind::kCrash) {
+    if (std::optional<Conclusion> milder = milder_form(runner, subject, conclusion, budget))
+      conclusion = std::move(*milder);
+  }
+  return ask_native_route(runner.launcher(), subject, std::move(conclusion));
 }
 
 Kind leading_family(const Verdict& verdict) {

@@ -10,6 +10,7 @@
 #include "harness/supervisor/compilers.h"
 #include "harness/supervisor/interruption.h"
 #include "harness/supervisor/launcher.h"
+#include "reports/environment.h"
 
 namespace layoutfuzz {
 namespace {
@@ -30,8 +31,14 @@ std::string read_log(const Descriptor& log) {
   const off_t start = std::max<off_t>(0, lseek(log.get(), 0, SEEK_END) - kLogTail);
   std::string text(kLogTail, '\0');
   text.resize(std::max<ssize_t>(0, pread(log.get(), text.data(), text.size(), start)));
-  // Python's fault handler ends with a long list of modules.
-  return text.substr(0, text.find("\nExtension modules:"));
+  // Python's fault handler ends with our own frames and a long list of modules.
+  std::string kept;
+  for (const std::string& line : split(text.substr(0, text.find("\nExtension modules:")), "\n")) {
+    const bool is_ours = line.find("layoutfuzz/_") != std::string::npos ||
+                         line.find("<frozen runpy>") != std::string::npos;
+    if (!is_ours || !line.starts_with("  File ")) kept += without_home(line) + "\n";
+  }
+  return kept;
 }
 
 std::string describe_wait_status(int status) {

@@ -106,7 +106,9 @@ std::optional<c10::Storage> FreshAllocations::allocate(c10::Device device, std::
   const bool is_ours =
       device.type() == device_.type() && (!device.has_index() || device.index() == device_.index());
   const std::int64_t start = next_ + kRedZone;
-  if (!is_ours || bytes == 0 || bytes > kMaxFilledBytes) return std::nullopt;
+  // compute-sanitizer knows only the bounds of the device's own allocations.
+  static const bool is_sanitized = std::getenv("LAYOUTFUZZ_SANITIZE") != nullptr;
+  if (is_sanitized || !is_ours || bytes == 0 || bytes > kMaxFilledBytes) return std::nullopt;
   const c10::impl::ExcludeDispatchKeyGuard natively(kMode);
   // Without red zones, but still filled: a recycled block may hold the right answer already.
   if (zone_end(start, bytes) > kRegionBytes) {

@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import importlib
 import json
+import os
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -89,6 +90,8 @@ class Host:
 
     def can_fork(self) -> bool:
         """A vendor's import may start its own device, or CUDA beneath it. Unsure means no."""
+        if "LAYOUTFUZZ_SANITIZE" in os.environ:  # The sanitizer follows one process.
+            return False
         backend = getattr(torch, self._settings["device"].partition(":")[0], None)
         is_started = (
             getattr(backend, "is_initialized", lambda: True)() or torch.cuda.is_initialized()

@@ -60,7 +60,8 @@ class Score:
 
 def score(options: argparse.Namespace, entry: dict[str, Any], seed: int) -> Score:
     target = f"py:{options.manifest.parent / entry['file']}:{entry['name']}"
-    with tempfile.TemporaryDirectory() as out:
+    with tempfile.TemporaryDirectory() as scratch:
+        out = str(Path(options.keep or scratch, f"{entry['name']}-{seed}"))
         budget = ["--cases", options.cases] if options.cases else ["--time", options.time]
         flags = ["--op", entry["op"], "--seed", str(seed), "--out", out, *budget, *options.flags]
         command = [options.program, "run", "--target", target, *flags]
@@ -105,6 +106,7 @@ def main() -> int:
     parser.add_argument("--time", default="10s")
     parser.add_argument("--cases", help="instead of --time")
     parser.add_argument("--only", nargs="+", default=[""], help="parts of names or file names")
+    parser.add_argument("--keep", metavar="DIR", help="save the campaigns here")
     parser.add_argument("--parallel", type=int, default=1, help="campaigns at once")
     options, options_of_run = parser.parse_known_args()
     options.flags = options_of_run

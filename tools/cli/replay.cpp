@@ -1,6 +1,7 @@
 #include "generators/text.h"
 #include "reports/escape.h"
 #include "reports/text_report.h"
+#include "tools/cli/sanitizer.h"
 #include "tools/cli/stored_case.h"
 #include "tools/cli/terminal.h"
 
@@ -10,16 +11,20 @@ namespace {
 struct ReplayOptions {
   TargetOptions target;
   std::vector<std::filesystem::path> paths;
+  bool sanitize = false;
+  std::string sanitizer_tool = "memcheck";
 };
 
 int replay(const ReplayOptions& options) {
   std::vector<StoredCase> cases = load_stored_cases(options.paths, options.target);
+  if (options.sanitize) check_can_sanitize(cases);
   Replayer replayer(options.target);
   std::size_t failing = 0;
   std::size_t untested = 0;
   for (StoredCase& stored : cases) {
     Reproducer& finding = stored.reproducer;
     finding.verdict = replayer.replay(stored);
+    if (options.sanitize) attach_sanitizer_report(stored, options.target, options.sanitizer_tool);
     const Outcome outcome = finding.verdict.outcome;
     if (outcome == Outcome::kFailed) {
       ++failing;
@@ -48,6 +53,13 @@ void add_replay(CommandLine& command_line) {
   command.repeated("paths", "FILE|DIR", "Reproducers, or folders of them",
                    [options](const std::string& path) { options->paths.emplace_back(path); });
   options->target.declare(command);
+  command.flag("--sanitize", "Also run under compute-sanitizer, and add its report to the file",
+               options->sanitize);
+  command.option("--sanitizer-tool", "memcheck", "Or racecheck, initcheck or synccheck",
+                 [options](const std::string& tool) {
+                   options->sanitizer_tool = parse_sanitizer_tool(tool);
+                   options->sanitize = true;
+                 });
   command.runs([options] { return replay(*options); });
 }
 

@@ -1,0 +1,125 @@
+#include "generators/shrink/stride_trigger.h"
+
+#include <algorithm>
+
+#include "generators/draw/layouts.h"
+
+namespace layoutfuzz {
+namespace {
+
+using enum LayoutClass;
+
+constexpr ClassSet kNotDense = kGapped | set_of(kZeroStride, kOverlapping);
+
+struct Trial {
+  bool is_possible = false;
+  std::optional<Case> failing;
+
+  bool fails() const { return failing.has_value(); }
+  bool passes() const { return is_possible && !failing; }
+};
+
+class Trials {
+ public:
+  Trials(const Editor& editor, const Case& roomy, std::size_t tensor, bool keep_values)
+      : editor_(editor), roomy_(roomy), tensor_(tensor), keep_values_(keep_values) {}
+
+  // Tries the variants in turn until one fails.
+  Trial of(LayoutClass stride_class, std::initializer_list<int> variants = {0}) const {
+    Trial trial;
+    for (const int variant : variants) {
+      // An earlier call has the plainest step already.
+      const bool is_taken = stride_class == kStepped && !roomy_.before.empty();
+      const Layout layout = typical_layout(sizes(), stride_class, is_taken ? 1 : variant);
+      const ClassSet classes = classify_strides(layout);
+      if ((classes & set_of(stride_class)) == 0 || (classes & set_of(kChannelsLast)) != 0) continue;
+      const std::optional<Case> edited = with_strides(layout.strides);
+      trial.is_possible = trial.is_possible || edited;
+      trial.failing = editor_.failing_form(edited, keep_values_);
+      if (!trial.failing && edited && !roomy_.before.empty())
+        trial.failing = editor_.failing_form(after_stepped_call(*edited), keep_values_);
+      if (trial.failing) break;
+    }
+    return trial;
+  }
+
+ private:
+  const Dims& sizes() const { return roomy_.call.tensors[tensor_].layout.sizes; }
+
+  std::optional<Case> with_strides(const Dims& strides) const {
+    return editor_.apply_to(roomy_, roomy_.before.size(), [&](Call& call) {
+      if (!keep_values_) editor_.counting(false)(call);
+      set_strides(tensor_, strides)(call);
+    });
+  }
+
+  // What an earlier call left behind may suit the new strides by chance.
+  std::optional<Case> after_stepped_call(const Case& edited) const {
+    const std::vector<Tensor>& earlier = edited.before.back().tensors;
+    if (tensor_ >= earlier.size() || earlier[tensor_].layout.sizes != sizes()) return std::nullopt;
+    return editor_.apply_to(edited, edited.before.size() - 1,
+                            set_strides(tensor_, typical_layout(sizes(), kStepped, 0).strides));
+  }
+
+  const Editor& editor_;
+  const Case& roomy_;
+  std::size_t tensor_;
+  bool keep_values_;
+};
+
+bool is_flattenable(const Layout& layout) {
+  std::optional<std::int64_t> extent;
+  for (int dim = layout.rank() - 1; dim >= 0; --dim) {
+    if (layout.sizes[dim] <= 1) continue;
+    if (extent && layout.strides[dim] != *extent) return false;
+    extent = layout.strides[dim] * layout.sizes[dim];
+  }
+  return true;
+}
+
+}  // namespace
+
+StrideTrigger generalise_strides(const Editor& editor, const Case& roomy, std::size_t tensor,
+                                 ClassSet own, bool keep_values) {
+  const Trials trials(editor, roomy, tensor, keep_values);
+  const Trial stepped = trials.of(kStepped);
+  const Trial padded = trials.of(kPadded);
+  const Trial permuted = trials.of(kPermuted, {0, 1});
+  const auto expanded = [&] { return trials.of(kZeroStride, {0, 1}); };
+  const auto has = [own](ClassSet classes) { return (own & classes) != 0; };
+  const auto shown_by = [&](const char* name, LayoutClass stride_class, const Trial& trial) {
+    const bool is_canonical = (own & kNonContiguous) == set_of(stride_class);
+    return StrideTrigger{name, is_canonical ? std::nullopt : trial.failing};
+  };
+  if (has(set_of(kChannelsLast)) && !permuted.fails()) return {"channels_last"};
+  if (stepped.fails() && !padded.passes()) {
+    const bool is_vector = !padded.is_possible && !permuted.is_possible;
+    if (is_vector ? !expanded().passes() : !permuted.passes())
+      return shown_by("non_contiguous", kStepped, stepped);
+    if (!is_vector && has(kNotDense) && expanded().fails())
+      return shown_by("not_dense", kStepped, stepped);
+    if (!is_vector && has(kGapped)) return shown_by("gapped", kStepped, stepped);
+  }
+  const Layout& layout = roomy.call.tensors[tensor].layout;
+  if (stepped.fails() && padded.passes() && permuted.fails() && !expanded().passes() &&
+      has_general_strides(layout, "inner_stride").value())
+    return shown_by("inner_stride", kStepped, stepped);
+  if (stepped.passes() && padded.fails() && permuted.fails() && !expanded().passes() &&
+      !is_flattenable(layout))
+    return shown_by("not_flattenable", kPadded, padded);
+  // Of several classes that a case has at once, one alone may be enough.
+  if (has(kGapped) && padded.fails()) return {"padded"};
+  if (has(set_of(kStepped)) && stepped.fails()) return {"stepped"};
+  return {has(set_of(kPermuted)) && permuted.fails() ? "permuted" : ""};
+}
+
+std::optional<bool> has_general_strides(const Layout& layout, std::string_view name) {
+  if (name == "not_dense") return (classify_strides(layout) & kNotDense) != 0;
+  if (name == "not_flattenable") return !is_flattenable(layout);
+  if (name != "inner_stride") return std::nullopt;
+  const auto last = std::ranges::find_if(layout.sizes.rbegin(), layout.sizes.rend(),
+                                         [](std::int64_t size) { return size > 1; });
+  return last != layout.sizes.rend() && layout.strides[layout.sizes.rend() - last - 1] != 1;
+}
+
+}  // namespace layoutfuzz
