@@ -185,10 +185,15 @@ class Explainer {
       const bool implied = (classes & (kNonContiguous | set_of(kSizeOneStride))) != 0;
       if (size == 1 && needs_size_one_ && !implied && removed_at(2) && removed_at(4))
         add(subject, "size_one");
-      const std::uint64_t below = size > 4 ? std::bit_floor(unsigned_size - 1) : 0;
-      if (below != 0 && removed_at(below - 1)) add(subject, concat("longer_than_", below));
-      if (!std::has_single_bit(unsigned_size) && removed_at(std::bit_ceil(unsigned_size)))
-        add(subject, "not_power_of_two");
+      const bool is_power = std::has_single_bit(unsigned_size);
+      if (is_power && size > 1 && removed_at(size + 1) && !removed_at(3 * size)) {
+        add(subject, concat("multiple_of_", size));
+        continue;
+      }
+      // A power of two keeps the name steady where the least failing size is a matter of luck.
+      const std::uint64_t below = is_power ? size - 1 : std::bit_floor(unsigned_size);
+      if (size > 4 && removed_at(below - 1)) add(subject, concat("longer_than_", below));
+      if (!is_power && removed_at(std::bit_ceil(unsigned_size))) add(subject, "not_power_of_two");
     }
   }
 

@@ -97,7 +97,7 @@ void GuardedStorage::build(const Call& call, std::size_t storage) {
       scatter(tensor.layout, element_bytes(dtype), tensor.stored_values()->data(), data());
   }
   if (!shape_.is_sparse()) {
-    snapshot_.assign(data() - shape_.margin_before, data() + shape_.bytes + shape_.margin_after);
+    take_snapshot(total);
     region_->upload(start_ - shape_.margin_before, total);
   } else if (!device_.is_cpu()) {
     region_->fill(0, region_->size(), 0);
@@ -108,6 +108,17 @@ void GuardedStorage::build(const Call& call, std::size_t storage) {
   // As in PyTorch, a storage without bytes has no address.
   storage_ = borrow_storage(region_, shape_.bytes == 0 ? nullptr : region_->base() + start_,
                             shape_.bytes, device_);
+}
+
+void GuardedStorage::take_snapshot(std::int64_t bytes) {
+  constexpr std::int64_t kPage = 4096;
+  if (std::ssize(snapshot_memory_) < bytes + kPage) snapshot_memory_.resize(bytes + kPage);
+  // Half a page out of step: AMD's string copy crawls when source and target nearly line up.
+  const std::byte* source = data() - shape_.margin_before;
+  const std::uintptr_t distance = reinterpret_cast<std::uintptr_t>(source) -
+                                  reinterpret_cast<std::uintptr_t>(snapshot_memory_.data());
+  snapshot_ = std::span(snapshot_memory_).subspan((distance + kPage / 2) % kPage, bytes);
+  std::memcpy(snapshot_.data(), source, bytes);
 }
 
 at::Tensor GuardedStorage::view(const Tensor& tensor) const {

@@ -4,6 +4,8 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <span>
+
 #include "generators/draw/problem.h"
 #include "oracles/memory/region.h"
 #include "oracles/verdict/observation.h"
@@ -32,6 +34,7 @@ class GuardedStorage {
   std::byte* data() const { return region_->host() + start_; }
   template <class Copy>
   void for_each_sparse_element(const Call& call, std::size_t storage, Copy copy) const;
+  void take_snapshot(std::int64_t bytes);
   void report_changes(const Call& call, std::size_t storage, std::vector<Symptom>& found);
 
   c10::Device device_;
@@ -39,7 +42,8 @@ class GuardedStorage {
   c10::Storage storage_;
   Storage shape_;
   std::int64_t start_ = 0;  // Of the storage, within the region.
-  Bytes snapshot_;          // Of the margins and the storage.
+  std::span<std::byte> snapshot_;  // Of the margins and the storage.
+  Bytes snapshot_memory_;
 };
 
 // A storage over memory that `owner` keeps alive. It can be resized, which moves it elsewhere.

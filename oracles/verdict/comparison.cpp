@@ -5,6 +5,7 @@
 #include <cstring>
 #include <set>
 
+#include "generators/case/same_bytes.h"
 #include "generators/draw/problem.h"
 #include "generators/spec/arithmetic.h"
 #include "generators/text.h"
@@ -84,7 +85,7 @@ class Judge {
       pending_.emplace_back(i, spec);
     }
     for (const auto& [index, spec] : pending_) {
-      if (actual_[index].values == with_.expected[index].values) continue;
+      if (same_bytes(actual_[index].values, with_.expected[index].values)) continue;
       if (spec.gathers.empty()) {
         check_values(index, spec);
       } else {
@@ -142,7 +143,7 @@ class Judge {
   bool check_range(std::size_t index, const ResultSpec& spec) {
     const Result& got = actual_[index];
     const Result& wanted = with_.expected[index];
-    if (got.values == wanted.values) return true;
+    if (same_bytes(got.values, wanted.values)) return true;
     const double below = about(spec.below).real();
     Dims wrong;
     for (std::int64_t i = 0; i < got.numel(); ++i) {
@@ -225,7 +226,10 @@ class Judge {
 Difference Comparison::judge(const Results& actual) const { return Judge(*this, actual).run(); }
 
 bool are_identical(const Results& first, const Results& second) {
-  return std::ranges::equal(first, second, &Result::same_as);
+  return std::ranges::equal(first, second, [](const Result& a, const Result& b) {
+    return a.defined == b.defined && a.dtype == b.dtype && a.sizes == b.sizes &&
+           same_bytes(a.values, b.values);
+  });
 }
 
 bool is_vacuous(const Results& results) {

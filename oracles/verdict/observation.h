@@ -23,10 +23,6 @@ struct Result {
     return values.data() + position * element_bytes(dtype);
   }
   Number at(std::int64_t position) const { return read_number(dtype, element(position)); }
-  bool same_as(const Result& other) const {
-    return defined == other.defined && dtype == other.dtype && sizes == other.sizes &&
-           values == other.values;
-  }
 };
 
 using Results = std::vector<Result>;

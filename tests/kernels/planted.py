@@ -1,0 +1,168 @@
+"""One planted fault for each class of input that the zoo lacks. Each is right everywhere else."""
+
+import ctypes
+import random
+
+import torch
+
+aten = torch.ops.aten
+
+
+def misread(x, strides=None, shift=0):
+    """What a kernel sees that walks `strides`, or row-major ones, from the data pointer."""
+    if x.numel() == 0:
+        return x
+    x = x.resolve_conj().resolve_neg()
+    strides = strides or torch.empty(x.shape, device="meta").stride()
+    reach = 1 + sum((size - 1) * stride for size, stride in zip(x.shape, strides, strict=True))
+    return raw(x, reach, shift).as_strided(x.shape, strides).clone()
+
+
+def raw(x, count, shift=0):
+    address = x.data_ptr() + shift * x.element_size()
+    memory = (ctypes.c_char * (count * x.element_size())).from_address(address)
+    return torch.frombuffer(memory, dtype=x.dtype)
+
+
+def stepping(x):
+    return sorted((stride, size) for size, stride in zip(x.shape, x.stride(), strict=True) if size > 1)
+
+
+def overlaps(x):
+    dims = stepping(x)
+    return any(dims[i + 1][0] < dims[i][0] * dims[i][1] for i in range(len(dims) - 1))
+
+
+def neg_windows(x):
+    is_window = overlaps(x) and stepping(x)[0][0] > 0
+    return aten.neg(misread(x) if is_window else x)
+
+
+def neg_short_strides(x):
+    return aten.neg(misread(x, [stride & 0x7FFF for stride in x.stride()]) if x.numel() <= 16 else x)
+
+
+def neg_32_bit_offsets(x):
+    return aten.neg(misread(x) if sum(s * (n - 1) for s, n in stepping(x)) >= 2**31 else x)
+
+
+def neg_unit_inner_stride(x):
+    return aten.neg(misread(x, [*x.stride()[:-1], 1]) if x.dim() else x)
+
+
+def neg_dense_only(x):
+    order = sorted(range(x.dim()), key=lambda dim: -x.stride(dim))
+    strides = torch.empty_permuted(x.shape, order, device="meta").stride()
+    return aten.neg(misread(x, strides))
+
+
+def neg_by_view(x):
+    return aten.neg(x.view(-1)).view(x.shape)
+
+
+def neg_drops_neg_bit(x):
+    return aten.neg(x._neg_view() if x.is_neg() else x)
+
+
+def neg_four_dims(x):
+    return aten.neg(x[:1].expand(x.shape) if x.dim() > 4 and x.numel() else x)
+
+
+def neg_grid_limit(x):
+    result = aten.neg(x).contiguous()
+    result.view(-1)[65535:] = 0
+    return result
+
+
+def neg_vector_path(x):
+    is_vectorised = x.dim() > 0 and x.size(-1) % 8 == 0 and x.stride(-1) == 1
+    return aten.neg(misread(x) if is_vectorised else x)
+
+
+def neg_bfloat16_path(x):
+    return aten.neg(misread(x) if x.dtype == torch.bfloat16 else x)
+
+
+def neg_scalar_as_vector(x):
+    return aten.neg(x.reshape(1) if x.dim() == 0 else x)
+
+
+def neg_overruns_own_output(x):
+    result = aten.neg(x).contiguous()
+    if x.numel() % 2:
+        raw(result, 1, x.numel()).zero_()
+    return result
+
+
+def neg_masked_over_read(x):
+    if x.numel() % 2 and x.is_contiguous():
+        raw(x, 1, x.numel()).clone()
+    return aten.neg(x)
+
+
+def neg_sometimes(x):
+    return aten.neg(misread(x) if random.SystemRandom().random() < 0.4 else x)
+
+
+def neg_two_bugs(x):
+    if 0 in x.stride() and x.numel() > 1:
+        return aten.neg(misread(x, [stride or 1 for stride in x.stride()]))
+    return aten.neg(misread(x, x.stride(), -x.storage_offset()))
+
+
+LAST = {}
+
+
+def neg_cached_by_address(x):
+    key = (x.data_ptr(), x.shape, x.stride(), x.dtype, x.is_conj(), x.is_neg())
+    if LAST.get("key") != key:
+        LAST.update(key=key, result=aten.neg(x))
+    return LAST["result"].clone()
+
+
+def clone_float8_path(x, *, memory_format=None):
+    is_float8 = x.dtype.is_floating_point and x.element_size() == 1
+    return aten.clone(misread(x) if is_float8 else x, memory_format=memory_format)
+
+
+def clone_skips_copy(x, *, memory_format=None):
+    is_plain = x.is_contiguous() and not (x.is_conj() or x.is_neg())
+    return x if is_plain else aten.clone(x, memory_format=memory_format)
+
+
+def add_strided_path_drops_alpha(x, other, *, alpha=1):
+    return aten.add(x, other, alpha=alpha if other.is_contiguous() else 1)
+
+
+def add_without_promotion(x, other, *, alpha=1):
+    result = aten.add(x, other, alpha=alpha)
+    return result.float() if x.dtype == torch.float32 and other.dtype == torch.float64 else result
+
+
+def mul_out_reads_after_writing(x, other, *, out):
+    if out.data_ptr() == other.data_ptr() != x.data_ptr() and out.numel():
+        out.copy_(x)
+    return aten.mul.out(x, other, out=out)
+
+
+def mul_out_packed_store(x, other, *, out):
+    is_permuted = out.numel() > 0 and out.numel() == 1 + sum(s * (n - 1) for s, n in stepping(out))
+    if not is_permuted:
+        return aten.mul.out(x, other, out=out)
+    raw(out, out.numel()).copy_(aten.mul(x, other).reshape(-1))
+    return out
+
+
+def masked_fill_flat_mask(x, mask, value):
+    return aten.masked_fill(x, misread(mask.view(torch.uint8)) != 0, value)
+
+
+def amax_strided_path_skips_nan(x, dim=(), keepdim=False):
+    if x.is_floating_point() and not x.is_contiguous():
+        x = x.masked_fill(x.isnan(), -torch.inf)
+    return aten.amax(x, dim, keepdim)
+
+
+def exp_in_float32(x):
+    """No fault: it only rounds more coarsely."""
+    return aten.exp(x.float()).double() if x.dtype == torch.float64 else aten.exp(x)
