@@ -7,13 +7,13 @@ WRONG = {"wrong_value", "stray_read"}
 FAULTS = [
     ("neg_windows", "neg", WRONG, ["self: overlapping"]),
     ("neg_short_strides", "neg", WRONG, ["self: non_contiguous, self: huge_stride"]),
-    ("neg_unit_inner_stride", "neg", WRONG, ["self: inner_stride"]),
+    ("neg_unit_inner_stride", "neg", WRONG, ["self: non_contiguous_last_dim"]),
     ("neg_dense_only", "neg", WRONG, ["self: not_dense"]),
     ("neg_by_view", "neg", {"error"}, ["self: not_flattenable"]),
     ("neg_drops_neg_bit", "neg", WRONG, ["self: neg"]),
     ("neg_four_dims", "neg", WRONG, ["self: rank_above_4"]),
     ("neg_grid_limit", "neg", WRONG, ["dim 0: longer_than_65535"]),
-    ("neg_vector_path", "neg", WRONG, ["self: padded, dim 1: multiple_of_8"]),
+    ("neg_vector_path", "neg", WRONG, ["self: non_contiguous_rows, dim 1: multiple_of_8"]),
     ("neg_bfloat16_path", "neg", WRONG, ["self: non_contiguous, dtype: bfloat16"]),
     ("neg_scalar_as_vector", "neg", {"wrong_metadata"}, ["self: rank_zero"]),
     ("neg_overruns_own_output", "neg", {"stray_write"}, ["dim 0: size_one"]),
@@ -21,9 +21,19 @@ FAULTS = [
     ("neg_cached_by_address", "neg", WRONG, ["call: after_earlier_call"]),
     ("clone_float8_path", "clone", WRONG, ["self: non_contiguous, dtype: float8_e4m3fn"]),
     ("clone_skips_copy", "clone", {"unexpected_alias"}, ["any input"]),
-    ("add_strided_path_drops_alpha", "add.Tensor", WRONG, ["other: non_contiguous, alpha: not_default"]),
+    (
+        "add_strided_path_drops_alpha",
+        "add.Tensor",
+        WRONG,
+        ["other: non_contiguous, alpha: not_default"],
+    ),
     ("add_without_promotion", "add.Tensor", {"wrong_metadata"}, ["dtype: float64"]),
-    ("mul_out_reads_after_writing", "mul.out", WRONG, ["other: shared_storage, out: shared_storage"]),
+    (
+        "mul_out_reads_after_writing",
+        "mul.out",
+        WRONG,
+        ["other: shared_storage, out: shared_storage"],
+    ),
     ("mul_out_packed_store", "mul.out", WRONG, ["out: permuted"]),
     ("masked_fill_flat_mask", "masked_fill.Scalar", WRONG, ["mask: non_contiguous"]),
     ("amax_strided_path_skips_nan", "amax", WRONG, ["self: non_contiguous, self: nan"]),
@@ -43,20 +53,22 @@ def test_fault_is_found_and_named(run, name, op, kinds, triggers):
 
 def test_large_finds_32_bit_offsets(run):
     campaign = run(planted("neg_32_bit_offsets"), "aten::neg", "--cases", 400, "--large", status=1)
-    (tensor,) = campaign.findings[0]["case"]["arguments"].values()
+    (tensor,) = campaign.findings[0]["case"]["args"].values()
+    assert campaign.findings[0]["trigger"] == "self: huge_span"
     assert tensor["sizes"] == [2]
     assert tensor["strides"][0] >= 2**31
 
 
 def test_a_masked_over_read_is_a_finding_only_when_it_faults(run):
     run(planted("neg_masked_over_read"), "aten::neg", "--cases", 200, status=0)
-    campaign = run(planted("neg_masked_over_read"), "aten::neg", "--cases", 40, "--guard", status=1)
+    campaign = run(planted("neg_masked_over_read"), "aten::neg", "--cases", 8, "--guard", status=1)
     assert [kind for kind, _ in campaign.identities] == ["crash"]
     assert "at_guard_page" in campaign.findings[0]["trigger"]
 
 
 def test_a_flaky_fault_says_how_often_it_fails(run):
     campaign = run(planted("neg_sometimes"), "aten::neg", "--fail-fast", status=1)
+    assert campaign.findings[0]["trigger"] == "self: non_contiguous"
     confirmation = campaign.findings[0]["confirmation"]
     assert 0 < confirmation["failures"] < confirmation["runs"]
     layoutfuzz("replay", campaign.files[0], status=1)
@@ -66,4 +78,11 @@ def test_coarse_rounding_is_a_note_unless_the_user_tightens_the_tolerance(run):
     flags = ["--cases", 200, "--dtypes", "float64"]
     campaign = run(planted("exp_in_float32"), "aten::exp", *flags, status=0)
     assert campaign.summary["outcomes"]["numerics"] > 0
-    run(planted("exp_in_float32"), "aten::exp", *flags, "--tolerance", "exp:float64=1e-12", status=1)
+    run(
+        planted("exp_in_float32"),
+        "aten::exp",
+        *flags,
+        "--tolerance",
+        "exp:float64=1e-12,0",
+        status=1,
+    )

@@ -58,7 +58,8 @@ void size_storages(Call& call) {
 
 void adopt(Tensor& tensor, Bytes stored) {
   apply_lazy_bits(tensor.dtype, tensor.conj, tensor.neg, stored);
-  if (!same_bytes(stored, *tensor.values)) tensor.values = std::make_shared<const Bytes>(std::move(stored));
+  if (!same_bytes(stored, *tensor.values))
+    tensor.values = std::make_shared<const Bytes>(std::move(stored));
 }
 
 void reconcile_dense(const std::vector<Tensor*>& views, std::int64_t storage_bytes) {

@@ -25,10 +25,11 @@ class Explainer {
     make_room();
     std::map<std::string, std::string> stride_names;
     std::optional<Case> canonical;
+    const bool keeps_values = !tied_.empty() || std::ranges::any_of(call().tensors, has_non_finite);
     for (std::size_t i = 0; i < call().tensors.size(); ++i) {
       const ClassSet own = classify(call(), i);
-      if ((own & kNonContiguous) == 0) continue;
-      StrideTrigger general = generalise_strides(editor_, roomy_, i, own, !tied_.empty());
+      if ((own & kNonContiguous) == 0 || has_huge_span(i)) continue;
+      StrideTrigger general = generalise_strides(editor_, roomy_, i, own, keeps_values);
       stride_names[call().label_of(i)] = general.name;
       if (!canonical) canonical = std::move(general.canonical);
     }
@@ -37,7 +38,11 @@ class Explainer {
       note_tied_tensors();
     }
     for (std::size_t i = 0; i < call().tensors.size(); ++i) {
-      const ClassSet classes = classify(call(), i);
+      ClassSet classes = classify(call(), i);
+      if (has_huge_span(i)) {
+        add(i, "huge_span");
+        classes &= ~(kNonContiguous | set_of(kHugeStride));
+      }
       const auto general = stride_names.find(call().label_of(i));
       if (general != stride_names.end() && (classes & kNonContiguous) != 0 &&
           !general->second.empty()) {
@@ -62,6 +67,10 @@ class Explainer {
 
  private:
   const Call& call() const { return result_.minimal.call; }
+
+  bool has_huge_span(std::size_t tensor) const {
+    return call().storages[call().tensors[tensor].storage].is_sparse();
+  }
 
   void add(const std::string& subject, std::string_view property) {
     const Condition condition{subject, std::string(property)};

@@ -198,11 +198,20 @@ class Passes {
     if (!has_dim(tensor, dim)) return false;
     const Edit resize = editor_.resize(tensor, dim, size);
     if (attempt(resize)) return true;
-    return !layout(tensor).is_contiguous() && attempt_once([&](Call& edited) {
-      const Dims strides = edited.tensors[tensor].layout.strides;
-      resize(edited);
-      edited.tensors[tensor].layout.strides = strides;
-    });
+    const auto with_strides = [&](const Dims& strides) {
+      return attempt_once([&](Call& edited) {
+        resize(edited);
+        edited.tensors[tensor].layout.strides = strides;
+      });
+    };
+    Dims strides = layout(tensor).strides;
+    if (!layout(tensor).is_contiguous() && with_strides(strides)) return true;
+    // An offset that overflows needs the whole reach of the dim.
+    const std::int64_t reach = strides[dim] * (layout(tensor).sizes[dim] - 1);
+    if (size < 2 || reach < kHugeGap) return false;
+    strides[dim] = (reach + size - 2) / (size - 1);
+    return (classify(call(), tensor) & set_of(LayoutClass::kHugeStride)) != 0 &&
+           with_strides(strides);
   }
 
   void lower_size(std::size_t tensor, int dim) {

@@ -1,7 +1,5 @@
 #include "generators/shrink/stride_trigger.h"
 
-#include <algorithm>
-
 #include "generators/draw/layouts.h"
 
 namespace layoutfuzz {
@@ -67,6 +65,10 @@ class Trials {
   bool keep_values_;
 };
 
+bool has_unit_inner_stride(const Layout& layout) {
+  return layout.rank() == 0 || layout.sizes.back() <= 1 || layout.strides.back() == 1;
+}
+
 bool is_flattenable(const Layout& layout) {
   std::optional<std::int64_t> extent;
   for (int dim = layout.rank() - 1; dim >= 0; --dim) {
@@ -102,11 +104,14 @@ StrideTrigger generalise_strides(const Editor& editor, const Case& roomy, std::s
   }
   const Layout& layout = roomy.call.tensors[tensor].layout;
   if (stepped.fails() && padded.passes() && permuted.fails() && !expanded().passes() &&
-      has_general_strides(layout, "inner_stride").value())
-    return shown_by("inner_stride", kStepped, stepped);
-  if (stepped.passes() && padded.fails() && permuted.fails() && !expanded().passes() &&
-      !is_flattenable(layout))
-    return shown_by("not_flattenable", kPadded, padded);
+      !has_unit_inner_stride(layout))
+    return shown_by("non_contiguous_last_dim", kStepped, stepped);
+  if (stepped.passes() && padded.fails() && !is_flattenable(layout)) {
+    if (permuted.fails() && !expanded().passes())
+      return shown_by("not_flattenable", kPadded, padded);
+    if (has_unit_inner_stride(layout) && expanded().fails() && trials.of(kOverlapping).fails())
+      return shown_by("non_contiguous_rows", kPadded, padded);
+  }
   // Of several classes that a case has at once, one alone may be enough.
   if (has(kGapped) && padded.fails()) return {"padded"};
   if (has(set_of(kStepped)) && stepped.fails()) return {"stepped"};
@@ -116,10 +121,9 @@ StrideTrigger generalise_strides(const Editor& editor, const Case& roomy, std::s
 std::optional<bool> has_general_strides(const Layout& layout, std::string_view name) {
   if (name == "not_dense") return (classify_strides(layout) & kNotDense) != 0;
   if (name == "not_flattenable") return !is_flattenable(layout);
-  if (name != "inner_stride") return std::nullopt;
-  const auto last = std::ranges::find_if(layout.sizes.rbegin(), layout.sizes.rend(),
-                                         [](std::int64_t size) { return size > 1; });
-  return last != layout.sizes.rend() && layout.strides[layout.sizes.rend() - last - 1] != 1;
+  if (name == "non_contiguous_last_dim") return !has_unit_inner_stride(layout);
+  if (name != "non_contiguous_rows") return std::nullopt;
+  return !layout.is_contiguous() && (layout.sizes.back() == 1 || layout.strides.back() == 1);
 }
 
 }  // namespace layoutfuzz

@@ -10,9 +10,15 @@ namespace layoutfuzz {
 namespace {
 
 constexpr int kFlakyTries = 30;
-constexpr int kConfirmations = 3;
+constexpr int kConfirmations = 10;
+constexpr int kFreshConfirmations = 3;
 constexpr std::int64_t kExplainBudget = 200;
 constexpr double kShortestDeadline = 0.2;
+
+// Enough to miss a flaky failure only once in a hundred times or so.
+int tries_for(std::int64_t failures, std::int64_t runs) {
+  return static_cast<int>(std::min<std::int64_t>(kFlakyTries, 5 * runs / failures));
+}
 
 class Investigation {
  public:
@@ -31,7 +37,8 @@ class Investigation {
     // Nearly every failure is plain and repeatable, so shrink at once in the worker at hand.
     if (conditions_.family == Kind::kTimeout || shows(input_)) {
       shrink_and_explain();
-      if ((is_known && is_known(finding_)) || confirm()) return conclude();
+      if (is_known && is_known(finding_)) return conclude();
+      if (confirm()) return proved_flaky() ? study_as_flaky() : conclude();
       if (conditions_.family == Kind::kTimeout)
         return dismiss("slow", "a call outlasted --timeout, but a small one returns in time");
     }
@@ -61,6 +68,18 @@ class Investigation {
     return {std::nullopt, Note{subject_.name, kind, reason, 1}, std::move(others_)};
   }
 
+  bool proved_flaky() const { return conditions_.tries == 1 && finding_.failures < finding_.runs; }
+
+  // Every edit was tried only once, so the trigger names whatever happened to pass.
+  Conclusion study_as_flaky() {
+    const Reproducer first = finding_;
+    conditions_.tries = tries_for(first.failures, first.runs);
+    input_ = first.input;
+    shrink_and_explain();
+    if (!confirm()) finding_ = first;
+    return conclude();
+  }
+
   // A crash that milder poison turns into a wrong result is a stray read: poison used as an index.
   void trace_crash() {
     const std::vector<Json> forms = domain_->surroundings(input_);
@@ -80,7 +99,7 @@ class Investigation {
     conditions_.needs_fresh = false;
     int failures = 0;
     for (int turn = 0; turn < kFlakyTries; ++turn) failures += shows(input_) ? 1 : 0;
-    conditions_.tries = failures == 0 ? 1 : std::min(kFlakyTries, 4 * kFlakyTries / failures);
+    conditions_.tries = failures == 0 ? 1 : tries_for(failures, kFlakyTries);
     if (failures > 0) return true;
     conditions_.needs_fresh = true;
     Json before = Json::array();
@@ -181,7 +200,8 @@ class Investigation {
     const auto wanted = [&] {
       const bool is_flaky =
           conditions_.tries > 1 || (finding_.failures > 0 && finding_.failures < finding_.runs);
-      return is_flaky ? 2 * kFlakyTries : is_costly ? 1 : kConfirmations;
+      if (is_flaky) return 2 * kFlakyTries;
+      return is_costly ? 1 : conditions_.needs_fresh ? kFreshConfirmations : kConfirmations;
     };
     for (; finding_.runs < wanted(); ++finding_.runs) {
       Verdict verdict = check(finding_.input, finding_.failures == 0);

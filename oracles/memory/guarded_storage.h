@@ -41,7 +41,7 @@ class GuardedStorage {
   std::shared_ptr<Region> region_;
   c10::Storage storage_;
   Storage shape_;
-  std::int64_t start_ = 0;  // Of the storage, within the region.
+  std::int64_t start_ = 0;         // Of the storage, within the region.
   std::span<std::byte> snapshot_;  // Of the margins and the storage.
   Bytes snapshot_memory_;
 };

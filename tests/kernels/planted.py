@@ -12,10 +12,11 @@ def misread(x, strides=None, shift=0):
     """What a kernel sees that walks `strides`, or row-major ones, from the data pointer."""
     if x.numel() == 0:
         return x
-    x = x.resolve_conj().resolve_neg()
     strides = strides or torch.empty(x.shape, device="meta").stride()
     reach = 1 + sum((size - 1) * stride for size, stride in zip(x.shape, strides, strict=True))
-    return raw(x, reach, shift).as_strided(x.shape, strides).clone()
+    stored = raw(x, reach, shift).as_strided(x.shape, strides).clone()
+    stored = stored.conj() if x.is_conj() else stored
+    return -stored if x.is_neg() else stored
 
 
 def raw(x, count, shift=0):
@@ -25,7 +26,9 @@ def raw(x, count, shift=0):
 
 
 def stepping(x):
-    return sorted((stride, size) for size, stride in zip(x.shape, x.stride(), strict=True) if size > 1)
+    return sorted(
+        (stride, size) for size, stride in zip(x.shape, x.stride(), strict=True) if size > 1
+    )
 
 
 def overlaps(x):
@@ -39,7 +42,9 @@ def neg_windows(x):
 
 
 def neg_short_strides(x):
-    return aten.neg(misread(x, [stride & 0x7FFF for stride in x.stride()]) if x.numel() <= 16 else x)
+    return aten.neg(
+        misread(x, [stride & 0x7FFF for stride in x.stride()]) if x.numel() <= 16 else x
+    )
 
 
 def neg_32_bit_offsets(x):
@@ -88,7 +93,7 @@ def neg_scalar_as_vector(x):
 
 
 def neg_overruns_own_output(x):
-    result = aten.neg(x).contiguous()
+    result = torch.empty(x.shape, dtype=x.dtype).copy_(aten.neg(x))
     if x.numel() % 2:
         raw(result, 1, x.numel()).zero_()
     return result
@@ -101,7 +106,7 @@ def neg_masked_over_read(x):
 
 
 def neg_sometimes(x):
-    return aten.neg(misread(x) if random.SystemRandom().random() < 0.4 else x)
+    return aten.neg(misread(x) if random.SystemRandom().random() < 0.3 else x)
 
 
 def neg_two_bugs(x):

@@ -27,7 +27,10 @@ OPERATORS: dict[str, dict[str, Any]] = {
         "args": {"self": "X", "dim": "dim(self)"},
         "results": {"0": {"below": "self[dim]"}},
     },
-    "softmax": {"ops": "_softmax", "args": {"self": "X", "dim": "dim(self)", "half_to_float": False}},
+    "softmax": {
+        "ops": "_softmax",
+        "args": {"self": "X", "dim": "dim(self)", "half_to_float": False},
+    },
 }
 # The shapes of plain_loops.py, so that both sides check cases of the same size.
 SAME_SHAPES = {
@@ -110,7 +113,9 @@ class Benchmark:
             ours = self.native(name, SAME_SHAPES)
             for engine, run in {**runs, "layoutfuzz": ours}.items():
                 cases, elements = run.per_second(), run.per_second("elements")
-                print(f"{name:8} {engine:11} {cases:8.0f} cases/s {elements / 1e6:7.1f} M elements/s")
+                print(
+                    f"{name:8} {engine:11} {cases:8.0f} cases/s {elements / 1e6:7.1f} M elements/s"
+                )
             for engine, run in runs.items():
                 ratios[engine].append(ours.per_second() / run.per_second())
         means = {engine: statistics.geometric_mean(each) for engine, each in ratios.items()}

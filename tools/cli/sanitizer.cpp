@@ -24,8 +24,8 @@ fs::path sanitizer_program() {
     const char* value = std::getenv(name);
     return std::string(value == nullptr ? "" : value);
   };
-  for (const std::string& folder :
-       split(concat(variable("PATH"), ":", variable("CUDA_HOME"), "/bin:/usr/local/cuda/bin"), ":")) {
+  for (const std::string& folder : split(
+           concat(variable("PATH"), ":", variable("CUDA_HOME"), "/bin:/usr/local/cuda/bin"), ":")) {
     fs::path program = fs::path(folder) / "compute-sanitizer";
     if (access(program.c_str(), X_OK) == 0) return program;
   }

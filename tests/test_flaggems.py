@@ -1,0 +1,20 @@
+"""Unmodified FlagGems: two real bugs are found unguided, and what is right is left alone."""
+
+import pytest
+
+DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)]
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_known_bugs_are_found_and_shrunk(run, device):
+    flags = ["--op=aten::topk", "--op=aten::_weight_norm_interface", "--cases=40"]
+    findings = run("flaggems", "aten::argmin", "--device", device, *flags, status=1).findings
+
+    def sizes(op, kinds, trigger):
+        chosen = [f for f in findings if f["op"] == op and f["kind"] in kinds]
+        return [f["size"] for f in chosen if trigger in f["trigger"]]
+
+    assert min(sizes("aten::argmin", {"index_out_of_range"}, "not_power_of_two")) <= 6
+    assert min(sizes("aten::topk", {"wrong_value", "stray_read"}, "self: non_contiguous")) <= 4
+    # Here it is native PyTorch that ignores the strides.
+    assert not sizes("aten::_weight_norm_interface", {"wrong_value", "stray_read"}, "v: ")
