@@ -6,7 +6,7 @@ from conftest import KERNELS, layoutfuzz
 WRONG = {"wrong_value", "stray_read"}
 FAULTS = [
     ("neg_windows", "neg", WRONG, ["self: overlapping"]),
-    ("neg_short_strides", "neg", WRONG, ["self: non_contiguous, self: huge_stride"]),
+    ("neg_short_strides", "neg", WRONG, ["self: huge_stride"]),
     ("neg_unit_inner_stride", "neg", WRONG, ["self: non_contiguous_last_dim"]),
     ("neg_dense_only", "neg", WRONG, ["self: not_dense"]),
     ("neg_by_view", "neg", {"error"}, ["self: not_flattenable"]),

@@ -28,7 +28,7 @@ class Explainer {
     const bool keeps_values = !tied_.empty() || std::ranges::any_of(call().tensors, has_non_finite);
     for (std::size_t i = 0; i < call().tensors.size(); ++i) {
       const ClassSet own = classify(call(), i);
-      if ((own & kNonContiguous) == 0 || has_huge_span(i)) continue;
+      if ((own & kNonContiguous) == 0 || (own & set_of(kHugeStride)) != 0) continue;
       StrideTrigger general = generalise_strides(editor_, roomy_, i, own, keeps_values);
       stride_names[call().label_of(i)] = general.name;
       if (!canonical) canonical = std::move(general.canonical);
@@ -39,9 +39,11 @@ class Explainer {
     }
     for (std::size_t i = 0; i < call().tensors.size(); ++i) {
       ClassSet classes = classify(call(), i);
-      if (has_huge_span(i)) {
-        add(i, "huge_span");
-        classes &= ~(kNonContiguous | set_of(kHugeStride));
+      // Shrinking keeps a huge stride only where its size is what matters.
+      if ((classes & set_of(kHugeStride)) != 0) {
+        const bool is_sparse = call().storages[call().tensors[i].storage].is_sparse();
+        add(i, is_sparse ? "huge_span" : "huge_stride");
+        classes &= ~kNonContiguous;
       }
       const auto general = stride_names.find(call().label_of(i));
       if (general != stride_names.end() && (classes & kNonContiguous) != 0 &&
@@ -51,7 +53,7 @@ class Explainer {
         add_classes(i, classes & kNonContiguous);
       }
       add_classes(
-          i, classes & set_of(kSizeOneStride, kHugeStride, kConj, kNeg, kSharedStorage, kEmpty));
+          i, classes & set_of(kSizeOneStride, kConj, kNeg, kSharedStorage, kEmpty));
       explain_address(i);
       explain_shape(i);
       explain_values(i);
@@ -67,10 +69,6 @@ class Explainer {
 
  private:
   const Call& call() const { return result_.minimal.call; }
-
-  bool has_huge_span(std::size_t tensor) const {
-    return call().storages[call().tensors[tensor].storage].is_sparse();
-  }
 
   void add(const std::string& subject, std::string_view property) {
     const Condition condition{subject, std::string(property)};

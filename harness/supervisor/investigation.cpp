@@ -38,7 +38,7 @@ class Investigation {
     if (conditions_.family == Kind::kTimeout || shows(input_)) {
       shrink_and_explain();
       if (is_known && is_known(finding_)) return conclude();
-      if (confirm()) return proved_flaky() ? study_as_flaky() : conclude();
+      if (confirm()) return conclude_confirmed();
       if (conditions_.family == Kind::kTimeout)
         return dismiss("slow", "a call outlasted --timeout, but a small one returns in time");
     }
@@ -46,7 +46,7 @@ class Investigation {
       return dismiss("unconfirmed", concat("a ", name_of(lead_.family),
                                            " did not happen again in a fresh worker"));
     shrink_and_explain();
-    if (confirm()) return conclude();
+    if (confirm()) return conclude_confirmed();
     budget_ = 0;  // Shrinking went astray, so the case stands as it was found.
     shrink_and_explain();
     return confirm() ? conclude()
@@ -68,10 +68,9 @@ class Investigation {
     return {std::nullopt, Note{subject_.name, kind, reason, 1}, std::move(others_)};
   }
 
-  bool proved_flaky() const { return conditions_.tries == 1 && finding_.failures < finding_.runs; }
-
-  // Every edit was tried only once, so the trigger names whatever happened to pass.
-  Conclusion study_as_flaky() {
+  Conclusion conclude_confirmed() {
+    if (conditions_.tries > 1 || finding_.failures == finding_.runs) return conclude();
+    // It proved flaky, but every edit was tried only once: the trigger names what happened to pass.
     const Reproducer first = finding_;
     conditions_.tries = tries_for(first.failures, first.runs);
     input_ = first.input;
@@ -200,6 +199,8 @@ class Investigation {
     const auto wanted = [&] {
       const bool is_flaky =
           conditions_.tries > 1 || (finding_.failures > 0 && finding_.failures < finding_.runs);
+      // Chance, not the worker's past, explains a failure that comes and goes in fresh ones.
+      if (is_flaky) conditions_.needs_fresh = finding_.input.contains("before");
       if (is_flaky) return 2 * kFlakyTries;
       return is_costly ? 1 : conditions_.needs_fresh ? kFreshConfirmations : kConfirmations;
     };
