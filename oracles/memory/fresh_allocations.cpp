@@ -3,6 +3,7 @@
 #include <ATen/EmptyTensor.h>
 #include <ATen/ops/empty_ops.h>
 #include <ATen/ops/empty_strided_ops.h>
+#include <c10/core/impl/TorchDispatchModeTLS.h>
 #include <torch/library.h>
 
 #include <algorithm>
@@ -44,14 +45,21 @@ struct Request {
   }
 };
 
+// torch.compile traces with symbolic sizes and under a dispatch mode, and wants no real memory.
+bool is_traced(c10::SymIntArrayRef sizes) {
+  return c10::impl::TorchDispatchModeTLS::stack_len() > 0 || !c10::asIntArrayRefSlowOpt(sizes);
+}
+
 at::Tensor empty(c10::SymIntArrayRef sizes, std::optional<at::ScalarType> dtype,
                  std::optional<at::Layout> layout, std::optional<at::Device> device,
                  std::optional<bool> pinned, std::optional<at::MemoryFormat> format) {
-  const c10::IntArrayRef plain = C10_AS_INTARRAYREF_SLOW(sizes);
-  if (auto tensor = Request{dtype, layout, device, pinned}.serve(
-          plain, Layout::packed(plain.vec()).strides)) {
-    if (format) tensor->unsafeGetTensorImpl()->empty_tensor_restride(*format);
-    return *tensor;
+  if (!is_traced(sizes)) {
+    const c10::IntArrayRef plain = C10_AS_INTARRAYREF_SLOW(sizes);
+    if (auto tensor = Request{dtype, layout, device, pinned}.serve(
+            plain, Layout::packed(plain.vec()).strides)) {
+      if (format) tensor->unsafeGetTensorImpl()->empty_tensor_restride(*format);
+      return *tensor;
+    }
   }
   const c10::impl::ExcludeDispatchKeyGuard natively(kMode);
   return at::_ops::empty_memory_format::call(sizes, dtype, layout, device, pinned, format);
@@ -60,9 +68,11 @@ at::Tensor empty(c10::SymIntArrayRef sizes, std::optional<at::ScalarType> dtype,
 at::Tensor empty_strided(c10::SymIntArrayRef sizes, c10::SymIntArrayRef strides,
                          std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
                          std::optional<at::Device> device, std::optional<bool> pinned) {
-  const Request request{dtype, layout, device, pinned};
-  if (auto tensor = request.serve(C10_AS_INTARRAYREF_SLOW(sizes), C10_AS_INTARRAYREF_SLOW(strides)))
-    return *tensor;
+  if (!is_traced(sizes) && !is_traced(strides)) {
+    if (auto tensor = Request{dtype, layout, device, pinned}.serve(
+            C10_AS_INTARRAYREF_SLOW(sizes), C10_AS_INTARRAYREF_SLOW(strides)))
+      return *tensor;
+  }
   const c10::impl::ExcludeDispatchKeyGuard natively(kMode);
   return at::_ops::empty_strided::call(sizes, strides, dtype, layout, device, pinned);
 }
