@@ -19,7 +19,7 @@ def reference(x):
 """
 SUITE = """// Two targets.
 {
-  "cases": 64, "seed": 5, "max-elements": 64, "out": "results", "env": {"FACTOR": 2},
+  "cases": 64.0, "seed": 5, "max-elements": 64, "out": "results", "env": {"FACTOR": 2},
 
   "dtypes": ["fp16", "half", "torch.float16"],
   "tolerances": [{"op": "twice", "dtype": "half", "rtol": 0.001}],
@@ -82,6 +82,8 @@ def test_ops_lists_a_suites_operators(suite):
         ({"targets": ["aten", "aten"]}, "targets[1]: two targets are named 'aten'"),
         ({"targets": ["aten", {"target": "flaggems", "jobs": 0}]}, "targets[1]: jobs: expected"),
         ({"format_version": 2}, "format_version: this layoutfuzz reads only version 1"),
+        ({"target": "aten", "ops": ["neg", "rleu"]}, "ops: unknown operator 'rleu'; did you"),
+        ({"target": "py:kernels.py"}, "target: the target 'py:kernels.py' should read"),
         ([], "expected an object"),
     ],
 )
@@ -107,6 +109,8 @@ def test_a_bad_routing_file(tmp_path):
     (tmp_path / "ops.conf").write_text("neg = fast\n\nrelu =\n")
     flags = ["run", "--target", "aten", "--ops-from", tmp_path / "ops.conf"]
     assert "ops.conf: line 3: expected `op.overload =" in layoutfuzz(*flags, status=2).stderr
+    (tmp_path / "ops.conf").write_text("neg = fast.\n")
+    assert "line 1: the backend 'fast.' should end in" in layoutfuzz(*flags, status=2).stderr
     flags[-1] = ROOT / "examples/vendor/backends.conf"
     assert "the backends are fast, native" in layoutfuzz(*flags, "--route", "x", status=2).stderr
 

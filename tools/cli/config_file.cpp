@@ -1,6 +1,7 @@
 #include "tools/cli/config_file.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "generators/text.h"
 
@@ -52,6 +53,11 @@ std::string path_from(const fs::path& folder, const std::string& path) {
 std::string text_of(const Json& json) {
   if (json.is_structured() || json.is_null())
     throw InputError("expected a word or a number, not " + dump_json(json).substr(0, 40));
+  if (json.is_number_float()) {  // 1e6 and 3.0 are whole numbers.
+    const double number = json;
+    if (std::abs(number) < 0x1p53 && number == std::trunc(number))
+      return std::to_string(static_cast<std::int64_t>(number));
+  }
   if (!json.is_string()) return dump_json(json);
   const auto text = json.get<std::string>();
   const std::size_t first = text.find_first_not_of(" \t");
@@ -138,6 +144,22 @@ void configure(const DeclaredOption& option, const ConfigFile& file, const Confi
   }
   if (is_typed && !accumulates(option.name)) return;
   for (const ConfigValue* value : values) apply_value(*value, option);
+}
+
+std::string with_place(const std::string& message, const ConfigFile& file,
+                       const ConfigEntry& entry) {
+  const auto is_quoted = [&](const Json& word) {
+    return word.is_string() &&
+           message.find("'" + word.get<std::string>() + "'") != std::string::npos;
+  };
+  for (const auto* layer : {&entry.own, &file.shared}) {
+    for (const ConfigValue& value : *layer) {
+      const bool is_checked_late = value.option == "--target" || value.option == "--op";
+      if (is_checked_late && std::any_of(value.json.begin(), value.json.end(), is_quoted))
+        return value.place.label + ": " + message;
+    }
+  }
+  return message;
 }
 
 std::string shared_path(const ConfigFile& file, const std::string& option) {

@@ -36,6 +36,11 @@ struct ConfigFile {
 void configure(const DeclaredOption& option, const ConfigFile& file, const ConfigEntry& entry,
                bool is_typed);
 
+// A target or an operator proves wrong only once a worker runs. If `message` quotes one that the
+// file names, this puts the file and the key before it.
+std::string with_place(const std::string& message, const ConfigFile& file,
+                       const ConfigEntry& entry);
+
 // The path that a shared key gives, or nothing.
 std::string shared_path(const ConfigFile& file, const std::string& option);
 

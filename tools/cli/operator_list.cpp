@@ -31,6 +31,9 @@ void read_line(std::string line, std::vector<ListedOperator>& list) {
   const std::vector<std::string> backend = split(line.substr(equals + 1), kSeparators);
   if (names.size() != 1 || backend.size() != 1)
     throw InputError("expected `op.overload = backend`, or a name alone");
+  // A stray mark would make it another backend, and --route would drop the line silently.
+  if (std::isalnum(static_cast<unsigned char>(backend[0].back())) == 0)
+    throw InputError("the backend '" + backend[0] + "' should end in a letter or a digit");
   list.push_back({names[0], backend[0]});
 }
 

@@ -100,7 +100,14 @@ class Suite {
       if (option.name == "--target" && is_named(entry)) configure(option, file_, entry, false);
       if (file_.targets.size() > 1 && !entry.name.empty()) keep_apart(option, entry);
     }
-    runs_.push_back({entry.name, std::move(command_line), std::move(command)});
+    const auto run = [this, entry, command = std::move(command)] {
+      try {
+        return command();
+      } catch (const InputError& error) {
+        throw InputError(with_place(error.what(), file_, entry));
+      }
+    };
+    runs_.push_back({entry.name, std::move(command_line), run});
   }
 
   // Targets must not overwrite each other: each gets DIR/NAME, and baseline.NAME.json.

@@ -108,8 +108,8 @@ Settings TargetOptions::settings(Settings base) const {
   Settings settings = settings_from_json(merged);
   if (settings.target.empty())
     throw InputError(
-        "say with --target what to test: aten, flaggems, cutlass, py:FILE.py:NAME, py:module:NAME "
-        "or lib:FILE.so");
+        "say with --target, or \"target\" in a config file, what to test: aten, flaggems, cutlass, "
+        "py:FILE.py:NAME, py:module:NAME or lib:FILE.so");
   return settings;
 }
 
