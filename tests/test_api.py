@@ -1,8 +1,10 @@
 """The Python API, on kernels that are defined right here."""
 
+import math
 import os
 import subprocess
 import sys
+import time
 
 import pytest
 import torch
@@ -14,6 +16,17 @@ import layoutfuzz
 
 QUICK = {"cases": 96, "max_elements": 64}
 WITH_PACKAGE = {**os.environ, "PYTHONPATH": str(BUILD / "python")}
+SCRIPT = """
+import contextlib, layoutfuzz
+def kernel(x): return x.as_strided(x.shape, x.stride(), 0)
+with contextlib.suppress(layoutfuzz.UsageError):
+    layoutfuzz.check(kernel, {"x": "[N]"}, cases=-1)
+def kernel(x): return x + 1
+print(layoutfuzz.check(kernel, {"x": "[N]"}, cases=16).cases)
+if __name__ == "__main__":
+    def guarded(x): return kernel(x)
+    print(layoutfuzz.check(guarded, {"x": "[N]"}, cases=8).cases)
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -23,6 +36,21 @@ def in_a_scratch_folder(tmp_path, monkeypatch):
 
 def from_offset_zero(x):
     return x.as_strided(x.shape, x.stride(), 0)
+
+
+@torch.library.custom_op("tested::fill_rows_", mutates_args=["x"])
+def fill_rows_(x: torch.Tensor, index: torch.Tensor, value: float) -> None:
+    assert index.dtype == torch.int32 and value == -math.inf
+    x[index] = value
+
+
+def negate(x):
+    return torch.neg(x, out=torch.empty(x.shape))
+
+
+def slow_backend(graph, inputs):
+    time.sleep(4)
+    return graph
 
 
 def identities(report):
@@ -59,6 +87,7 @@ def test_a_crash_stays_in_the_worker():
 
     report = layoutfuzz.fuzz(kernel, op="aten::neg", fail_fast=True, dtypes="fp32", **QUICK)
     assert [(f.kind, f.trigger) for f in report.findings] == [("crash", "self: offset")]
+    assert " in kernel" in report.text and "_worker.py" not in report.text
 
 
 def test_backward_meets_an_expanded_gradient_even_when_it_overwrites_it():
@@ -106,15 +135,33 @@ def test_mistakes_are_not_findings():
         layoutfuzz.check(torch.neg, {"x": "[N]"}, sed=1)
     with pytest.raises(layoutfuzz.UsageError, match="'y' is not one of the tensors: x"):
         layoutfuzz.check_call(from_offset_zero, (torch.ones(2),), mutated="y")
-    with pytest.raises(layoutfuzz.CannotTestError, match="does not take"):
-        layoutfuzz.check(from_offset_zero, {"x": "[N]", "extra": 1}, cases=8)
+    with pytest.raises(layoutfuzz.UsageError, match="check_call takes real ones"):
+        layoutfuzz.check(from_offset_zero, {"x": torch.ones(2)})
+    with pytest.raises(layoutfuzz.UsageError, match="would get 'eps' as its 'bias'"):
+        layoutfuzz.check(lambda x, bias=None, eps=0.1: x, {"x": "[N]", "eps": 0.5})
+    with pytest.raises(layoutfuzz.CannotTestError, match=r"absent\.py: there is no such file"):
+        layoutfuzz.check("py:absent.py:kernel", {"x": "[N]"})
 
 
-def test_a_script_without_a_main_guard(tmp_path):
-    (tmp_path / "script.py").write_text(
-        "import layoutfuzz\n"
-        "def kernel(x): return x + 1\n"
-        "print(layoutfuzz.check(kernel, {'x': '[N]'}, cases=16).cases)\n"
+def test_an_operator_that_this_file_registers_is_found_with_its_schema():
+    arguments = {"x": "[M, N]", "index": {"shape": "[K]", "dtype": torch.int32, "below": "M"}}
+    report = layoutfuzz.check(
+        torch.ops.tested.fill_rows_, {**arguments, "value": -math.inf}, **QUICK
     )
-    output = subprocess.check_output([sys.executable, "script.py"], env=WITH_PACKAGE, timeout=300)
-    assert output == b"16\n"
+    assert "tested::fill_rows_" in report.text and report.outcomes["passed"] > 20
+
+
+def test_torch_compile_may_take_long_and_trace_allocations():
+    options = {"cases": 2, "timeout": 3, "shrink_budget": 0}
+
+    def kernel(x):
+        return torch.compile(negate, backend=slow_backend, dynamic=True)(x)
+
+    report = layoutfuzz.check(kernel, {"x": "[M, N]"}, reference=lambda x: -x, **options)
+    assert report.outcomes == {"passed": 2}
+
+
+def test_a_script_is_run_again_only_as_far_as_each_call(tmp_path):
+    (tmp_path / "script.py").write_text(SCRIPT)
+    output = subprocess.check_output([sys.executable, "script.py"], env=WITH_PACKAGE, timeout=600)
+    assert output == b"16\n8\n"

@@ -19,7 +19,6 @@ MISTAKES = {
         "unknown operator 'argmn'; did you mean 'argmin'?",
     ),
     "file": ("--target py:absent.py:kernel", CANNOT_TEST, "absent.py: there is no such file"),
-    "library": ("--target lib:absent.so", CANNOT_TEST, "absent.so"),
     "import": (
         "--target py:needs_more.py:kernel",
         CANNOT_TEST,

@@ -36,6 +36,8 @@ def notes_on(campaign, op):
 def test_only_the_routed_operators_run(campaign):
     routed = {"aten::neg", "aten::relu", "aten::sin", "aten::cos"}
     assert set(campaign.summary["operators"]) == routed
+    gpu = campaign.summary["environment"]["gpu"]
+    assert (gpu["model"], gpu["count"]) == ("toy accelerator", 1)
 
 
 def test_the_stride_bug_is_the_only_finding_and_the_native_route_is_right(campaign):

@@ -59,7 +59,7 @@ Json search(Engine& engine, Board& board, const SearchRequest& request) {
     board.enter(Phase::kHarness);
     if (!engine.draw(request.draw, number)) {
       board.tally.count(Outcome::kInvalid, {});
-      ++notes[{Outcome::kInvalid, "no draw met the spec within the size limit"}];
+      ++notes[{Outcome::kInvalid, "no draw met the spec within --max-elements"}];
       continue;
     }
     const Expectation expectation = expectation_of(engine, request);

@@ -39,6 +39,8 @@ class Options(TypedDict, total=False):
     guard: bool
     large: bool
     autotune: str
+    rtol: float
+    atol: float
     tolerances: Sequence[str | Mapping[str, Any]]
     imports: Sequence[str]
     env: Mapping[str, str]
@@ -53,6 +55,7 @@ class Session:
     overrides: dict[str, Any] = field(default_factory=dict)
     reports: list[Report] = field(default_factory=list)
     used: set[Path] = field(default_factory=set)
+    script_calls: int = 0
 
     def claim_folder(self, name: str) -> Path:
         """Its own for each call of a run; what an earlier run left there is replaced."""
@@ -61,12 +64,13 @@ class Session:
             count += 1
             folder = self.root / f"{name}-{count}"
         self.used.add(folder)
-        if (folder / "summary.json").exists():
+        if (folder / "summary.json").exists() or (folder / "findings").exists():
             shutil.rmtree(folder)
         return folder
 
 
 session = Session()
+_SKIPPED = Report(Path(), 0, {}, [], "")
 
 
 def _words(names: Names) -> list[str]:
@@ -74,15 +78,18 @@ def _words(names: Names) -> list[str]:
 
 
 def _config_from(options: Mapping[str, Any]) -> dict[str, Any]:
-    config = {key: value for key, value in options.items() if key != "out"}
+    config = {key: value for key, value in options.items() if key not in ("out", "rtol", "atol")}
+    if tolerance := {key: options[key] for key in ("rtol", "atol") if key in options}:
+        config["tolerances"] = [tolerance, *config.get("tolerances", ())]
     if {"time", "cases"} & session.overrides.keys():
         config.update(time=None, cases=None)
     config.update(session.overrides)
     if config.get("time") is None and config.get("cases") is None:
         config["cases"] = DEFAULT_CASES
     config["device"] = str(config.get("device") or "cpu")
-    if search_path := _naming.search_path():
-        config["env"] = {"PYTHONPATH": search_path, **config.get("env", {})}
+    variables = {"PYTHONPATH": _naming.search_path(), _loading.EARLIER_CALLS: session.script_calls}
+    config["env"] = {**{k: v for k, v in variables.items() if v}, **config.get("env", {})}
+    session.script_calls += _naming.calling_module().__name__ == "__main__"
     return config
 
 
@@ -105,7 +112,8 @@ def fuzz(
     `reference`, the kernel on packed inputs is its own.
     """
     __tracebackhide__ = True
-    _loading.leave_if_loading()
+    if _loading.is_rerun():
+        return _SKIPPED
     name = _naming.label_of(kernel)
     out = Path(options["out"]) if "out" in options else session.claim_folder(name)
     config = {**_config_from(options), "target": _naming.target_of(kernel, out)}
@@ -122,7 +130,7 @@ def fuzz(
         own["reference"] = _naming.target_of(reference, out)
     shortcuts = {"backward": backward, "layout": layout, "dtypes": dtypes}
     own.update({key: value for key, value in shortcuts.items() if value})
-    own["ops"] = op or own.get("ops") or f"custom::{name}"
+    own["ops"] = op or own.get("ops") or _naming.operator_of(kernel) or f"custom::{name}"
     chosen = [own["ops"], *([own["ops"] + ".backward"] if own.get("backward") else [])]
     return _program.run({**config, "spec": own, "op": chosen}, out)
 
@@ -177,7 +185,8 @@ def check_call(
     `scratch` (not compared). The example's own tensors are never touched.
     """
     __tracebackhide__ = True
-    _loading.leave_if_loading()
+    if _loading.is_rerun():
+        return _SKIPPED
     from layoutfuzz._example import Example
 
     example = Example(kernel, args, kwargs or {})

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 
 from layoutfuzz import _launches
+from layoutfuzz._parameters import misplaced
 from layoutfuzz._refusal import Ending, classify, user_traceback
 
 Reply = tuple[Ending, list[torch.Tensor | None], str, str]
@@ -75,6 +76,15 @@ class Caller:
         except TypeError:
             return False
         return True
+
+    def mismatch(self) -> str | None:
+        """For a schema that the user wrote: why it does not describe this function."""
+        names = [p["name"] for p in self._parameters]
+        if reason := misplaced(self._function, names[: self._positional]):
+            return f'{reason}; list them in its order, or add "keyword": true to that argument'
+        if not self._takes_all:
+            return f"takes {self._signature}, but the spec gives ({', '.join(names)})"
+        return None
 
     def _without_defaults(self, values: list[Any]) -> tuple[list[Any], dict[str, Any]]:
         def is_default(index: int) -> bool:

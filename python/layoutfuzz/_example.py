@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,8 +9,10 @@ from typing import Any
 
 import torch
 
+from layoutfuzz._parameters import parameter_names
 from layoutfuzz._results import UsageError
 
+MAX_ELEMENTS = 1 << 22  # As for --max-elements.
 # Values travel in the spec, and so in every reproducer. Larger floating tensors keep their range.
 MAX_KEPT_FLOATS = 1 << 16
 MAX_KEPT_INTEGERS = 1 << 20
@@ -70,26 +71,14 @@ class Rebound:
         return self.function(*args, **given)
 
 
-def _positional_names(kernel: Callable[..., Any], count: int) -> list[str]:
-    owner = getattr(kernel, "__self__", None)
-    is_apply = isinstance(owner, type) and issubclass(owner, torch.autograd.Function)
-    try:
-        signature = inspect.signature(getattr(owner if is_apply else kernel, "forward", kernel))
-        names = [p.name for p in signature.parameters.values() if p.kind <= p.POSITIONAL_OR_KEYWORD]
-    except (TypeError, ValueError):
-        names = []
-    if is_apply and names[:1] == ["ctx"]:
-        del names[0]
-    return names[:count] + [f"arg{index}" for index in range(len(names), count)]
-
-
 class Example:
     def __init__(
         self, kernel: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]
     ) -> None:
         if isinstance(args, torch.Tensor):
             raise UsageError("give the arguments as a tuple, as in check_call(kernel, (x,))")
-        self._positional = _positional_names(kernel, len(args))
+        known = parameter_names(kernel)[0]
+        self._positional = [known[i] if i < len(known) else f"arg{i}" for i in range(len(args))]
         self._groups: dict[str, tuple[type, list[str]]] = {}
         self._constants: dict[str, Any] = {}
         self._values: dict[str, Any] = {}
@@ -104,6 +93,9 @@ class Example:
         self.tensors = {n: v for n, v in self._values.items() if isinstance(v, torch.Tensor)}
         if not self.tensors:
             raise UsageError("the example has no tensor whose layout could vary")
+        for name, tensor in self.tensors.items():
+            if tensor.numel() > MAX_ELEMENTS:
+                raise UsageError(f"{name} has over {MAX_ELEMENTS} elements; use a smaller example")
 
     def adapt(self, function: Callable[..., Any]) -> Callable[..., Any]:
         if not self._groups and not self._constants:

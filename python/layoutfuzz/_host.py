@@ -25,6 +25,7 @@ class CallableTarget:
     """One Python callable, which implements whichever operator the user names."""
 
     def __init__(self, name: str, interpreted: bool) -> None:
+        self._name = name
         self.function = load_callable(name)
         self.compiles = "triton" in sys.modules
         self.is_interpreted = interpreted and self.compiles
@@ -35,7 +36,10 @@ class CallableTarget:
     def caller(self, schema: str) -> Caller:
         parsed = json.loads(schema)
         kind = BackwardCaller if parsed["name"].endswith(".backward") else Caller
-        return kind(self.function, parsed)
+        caller = kind(self.function, parsed)
+        if parsed["name"].startswith("custom::") and (mistake := caller.mismatch()):
+            raise ValueError(f"{parsed['name']}: args: {self._name} {mistake}")
+        return caller
 
 
 class Host:

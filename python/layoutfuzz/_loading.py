@@ -7,6 +7,7 @@ import difflib
 import importlib
 import importlib.abc
 import importlib.util
+import itertools
 import os
 import sys
 import traceback
@@ -16,20 +17,25 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+EARLIER_CALLS = "LAYOUTFUZZ_EARLIER_CALLS"
 _files_being_loaded: list[Path] = []
+_calls_passed = itertools.count()
 
 
 class _EnoughLoaded(BaseException):
     pass
 
 
-def leave_if_loading() -> None:
+def is_rerun() -> bool:
     """A script that calls the API at its top level is run again by the worker that loads its
-    kernel. By that call the kernel is defined, and going on would start workers without end."""
+    kernel. Its earlier calls do nothing, and the call that started the worker ends the script."""
     if _files_being_loaded:
+        if next(_calls_passed) < int(os.environ.get(EARLIER_CALLS, "0")):
+            return True
         raise _EnoughLoaded
     if os.environ.get("LAYOUTFUZZ_IN_WORKER"):
         raise RuntimeError("importing it starts a search; move that call into a function")
+    return False
 
 
 def short_path(path: str | Path) -> str:
@@ -105,6 +111,10 @@ def load_callable(target: str) -> Callable[..., Any]:
             hint = f"; did you mean '{near[0]}'?" if near else ""
             raise ImportError(f"{source} has no '{name}'{hint}")
         found = getattr(found, part)
+    if type(found).__module__.startswith("triton.runtime."):
+        raise ValueError(
+            f"'{name}' in {source} is a Triton kernel; name the function that launches it"
+        )
     if not callable(found):
         raise ImportError(f"'{name}' in {source} is a {type(found).__name__}, not a callable")
     return found  # type: ignore[no-any-return]

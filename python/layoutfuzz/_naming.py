@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import functools
 import hashlib
 import io
@@ -11,10 +12,11 @@ import site
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 from layoutfuzz._loading import import_or_explain, short_path
+from layoutfuzz._parameters import dispatcher_overload
 from layoutfuzz._results import UsageError
 
 
@@ -28,6 +30,14 @@ def search_path() -> str:
     ours = Path(__file__).parent.parent
     added = [p for p in sys.path if Path(p).is_dir() and not _is_installed(p) and Path(p) != ours]
     return os.pathsep.join(dict.fromkeys(map(short_path, added)))
+
+
+def calling_module() -> ModuleType:
+    """The user's module that called into this package."""
+    frame = sys._getframe()
+    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+        frame = frame.f_back
+    return sys.modules.get(frame.f_globals.get("__name__", "")) or ModuleType("__main__")
 
 
 def _file_of(module: ModuleType) -> str:
@@ -61,24 +71,50 @@ def _own_modules() -> Iterator[ModuleType]:
             yield module
 
 
+@functools.cache
+def _guarded_names(script: str) -> set[str]:
+    """What a script binds under `if __name__ == "__main__"`, which a worker does not run."""
+    guards = [
+        node
+        for node in ast.parse(Path(script).read_bytes()).body
+        if isinstance(node, ast.If) and "__name__" in ast.unparse(node.test)
+    ]
+    names = set()
+    for node in (inner for guard in guards for inner in ast.walk(guard)):
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            names.add(node.id)
+        elif isinstance(node, ast.alias):
+            names.add(node.asname or node.name)
+        elif isinstance(node, (ast.FunctionDef, ast.ClassDef)):
+            names.add(node.name)
+    return names
+
+
+def _places_of(value: Any) -> Iterator[tuple[ModuleType, str]]:
+    module = sys.modules.get(getattr(value, "__module__", None) or "")
+    for name in (getattr(value, "__qualname__", ""), getattr(value, "__name__", "")):
+        found: Any = module
+        for part in name.split("."):
+            found = getattr(found, part, None)
+        if module is not None and found is value:
+            yield module, name
+    for holder in [*([module] if module else []), *_own_modules()]:
+        for name, held in list(vars(holder).items()):
+            if held is value and name.isidentifier():
+                yield holder, name
+
+
 def _home_of(value: Any) -> tuple[str, str] | None:
     """The source and the dotted name under which an import finds this very object."""
     owner = getattr(value, "__self__", None)
     if owner is not None and not isinstance(owner, ModuleType):  # Such as Function.apply.
         home = _home_of(owner)
         return home and (home[0], f"{home[1]}.{value.__name__}")
-    module = sys.modules.get(getattr(value, "__module__", None) or "")
-    if module is not None and (source := _source_of(module)):
-        for name in (getattr(value, "__qualname__", ""), getattr(value, "__name__", "")):
-            found = functools.reduce(
-                lambda at, part: getattr(at, part, None), name.split("."), module
-            )  # type: ignore[arg-type]
-            if found is value:
-                return source, name
-    for holder in [*([module] if module else []), *_own_modules()]:
-        for name, held in vars(holder).items():
-            if held is value and name.isidentifier() and (source := _source_of(holder)):
-                return source, name
+    for module, name in _places_of(value):
+        source = _source_of(module)
+        is_script = source and module.__name__ == "__main__"
+        if source and not (is_script and name.split(".")[0] in _guarded_names(_file_of(module))):
+            return source, name
     return None
 
 
@@ -86,27 +122,37 @@ def _fetch(source: str, name: str) -> Any:
     return functools.reduce(getattr, name.split(".") if name else [], import_or_explain(source))
 
 
-def _pickled(function: Callable[..., Any]) -> bytes:
+def _pickled(function: Callable[..., Any]) -> tuple[bytes, str | None]:
+    """Also names a source that must be imported first."""
     import cloudpickle
 
     class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         """What a module holds is imported rather than copied: a Triton kernel has no pickle."""
 
+        uses_operators = False
+
         def reducer_override(self, value: Any) -> Any:
+            if type(value).__name__ in ("OpOverload", "OpOverloadPacket"):
+                self.uses_operators = True
+                return _fetch, ("torch", f"ops.{value}")
+            if isinstance(value, CodeType) and "ops" in value.co_names:
+                self.uses_operators = True
             if isinstance(value, ModuleType) and (source := _source_of(value)):
                 return _fetch, (source, "")
             home = _home_of(value) if callable(value) and value is not _fetch else None
             return (_fetch, home) if home else super().reducer_override(value)
 
     buffer = io.BytesIO()
+    pickler = Pickler(buffer)
     try:
-        Pickler(buffer).dump(function)
+        pickler.dump(function)
     except (pickle.PicklingError, TypeError, RuntimeError) as error:
         raise UsageError(
             f"{function!r} cannot be sent to a worker ({error}); "
             "define it, and what it uses, at the top level of a module"
         ) from None
-    return buffer.getvalue()
+    # torch.ops does not say who registered an operator, but the caller's imports have.
+    return buffer.getvalue(), _source_of(calling_module()) if pickler.uses_operators else None
 
 
 def target_of(function: Callable[..., Any] | str, out: Path) -> str:
@@ -117,21 +163,30 @@ def target_of(function: Callable[..., Any] | str, out: Path) -> str:
         raise UsageError(f"{function!r} is not callable")
     if home := _home_of(function):
         return "py:{}:{}".format(*home)
-    data = _pickled(function)
+    data, needed = _pickled(function)
     loader = out / "callables" / f"pickled_{hashlib.sha256(data).hexdigest()[:12]}.py"
     loader.parent.mkdir(parents=True, exist_ok=True)
     loader.with_suffix(".pickle").write_bytes(data)
+    first = f"layoutfuzz._loading.import_or_explain({needed!r})\n" if needed else ""
     loader.write_text(
-        "import pathlib\nimport pickle\n\n"
+        f"import pathlib\nimport pickle\n\nimport layoutfuzz\n\n{first}"
         'call = pickle.loads(pathlib.Path(__file__).with_suffix(".pickle").read_bytes())\n'
     )
     return f"py:{short_path(loader)}:call"
+
+
+def operator_of(function: Callable[..., Any] | str) -> str | None:
+    """The name of a torch.library operator, whose schema then says what it writes."""
+    overload = dispatcher_overload(function)
+    return None if overload is None or overload.namespace == "aten" else str(overload.name())
 
 
 def label_of(function: Callable[..., Any] | str) -> str:
     """A word to name its operator by."""
     if isinstance(function, str):
         name = function.rpartition(":")[2].removesuffix(".apply")
+    elif overload := dispatcher_overload(function):
+        name = overload.__name__.partition(".")[0]
     elif isinstance(function, functools.partial):
         return label_of(function.func)
     else:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import json
+import math
 import os
 import shutil
 import subprocess
 import sys
 import sysconfig
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -28,17 +30,28 @@ def find_program() -> Path:
     return Path(found)
 
 
-def _plain(value: Any) -> str:
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [_plain(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)  # JSON has no infinity, but a spec's expressions have.
+    if value is None or isinstance(value, (str, int, float)):
+        return value
     if isinstance(value, os.PathLike):
         return os.path.abspath(value)
     if type(value).__name__ == "dtype":
         return str(value)
+    if type(value).__name__ in ("Tensor", "Parameter"):
+        raise UsageError("args describes tensors, as in '[M, N]'; check_call takes real ones")
     raise UsageError(f"{value!r} has no place in a spec or an option: use strings and numbers")
 
 
 def run(config: dict[str, Any], out: Path) -> Report:
     """The config goes through a pipe, so that its paths are taken as they are."""
-    text = json.dumps(config, default=_plain)
+    __tracebackhide__ = True
+    text = json.dumps(_plain(config))
     command = [str(find_program()), "run", "--config", "-", "--out", str(out)]
     environment = {**os.environ, "LAYOUTFUZZ_PYTHON": sys.executable}
     pipe = subprocess.PIPE

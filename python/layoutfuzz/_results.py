@@ -6,6 +6,11 @@ import json
 from dataclasses import dataclass, field
 from pathlib import Path
 
+_MUTATION_HINT = (
+    '\n\nIf the write is intended, give that argument "role": "mutated", "output" or "scratch"; '
+    "check_call has mutated=, outputs= and scratch=."
+)
+
 
 class UsageError(ValueError):
     """A mistake in a spec or an option."""
@@ -51,4 +56,5 @@ class FindingsError(AssertionError):
 
     def __str__(self) -> str:
         headline = "; ".join(f"{f.kind} in {f.op} ({f.trigger})" for f in self.report.findings)
-        return f"{headline}\n\n{self.report.text}"
+        mutates = any(f.kind == "input_mutated" for f in self.report.findings)
+        return f"{headline}\n\n{self.report.text}{_MUTATION_HINT if mutates else ''}"
