@@ -27,8 +27,7 @@ class Server {
       if (!benchmark_) benchmark_ = make_benchmark(bench_, request.at("plan"));
       return benchmark_->measure(request.at("layout"));
     }
-    std::unique_ptr<Engine>& engine = engines_[request.at("op")];
-    if (request.contains("definition")) engine = bench_.make_engine(request["definition"]);
+    Engine* const engine = &engine_for(request);
     if (action == "search") return search(*engine, bench_.board, search_request_from_json(request));
     if (action == "draw") {
       const bool exists =
@@ -43,6 +42,19 @@ class Server {
   }
 
  private:
+  // An engine holds buffers as large as its largest case, so a thousand would fill the memory.
+  Engine& engine_for(const Json& request) {
+    const std::string op = request.at("op");
+    const bool is_new = request.contains("definition");
+    if (is_new) definitions_[op] = dump_json(request["definition"]);
+    if (is_new || !engine_ || op != engine_op_) {
+      engine_.reset();
+      engine_ = bench_.make_engine(parse_json(definitions_.at(op)));
+      engine_op_ = op;
+    }
+    return *engine_;
+  }
+
   Json describe(std::vector<std::string> base_names) const {
     const Json specs = parse_json(bench_.traits.specs);
     for (const Json& spec : specs) {
@@ -61,7 +73,9 @@ class Server {
   }
 
   Workbench& bench_;
-  std::map<std::string, std::unique_ptr<Engine>> engines_;
+  std::map<std::string, std::string> definitions_;
+  std::unique_ptr<Engine> engine_;
+  std::string engine_op_;
   std::unique_ptr<Benchmark> benchmark_;  // A worker serves one plan.
 };
 
