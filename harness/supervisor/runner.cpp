@@ -9,6 +9,8 @@ namespace {
 
 // Shrinking a crash loses a worker at every other step, so several load at once.
 constexpr std::size_t kSparesForCrashes = 3;
+// A device's runtime may compile unseen at a first call: NVRTC has taken over 10 s for erfcx.
+constexpr double kFirstCallPatience = 3;
 
 // A death outside the candidate is a note against PyTorch, never the candidate's crash.
 Verdict verdict_of(const Death& death) {
@@ -178,6 +180,8 @@ std::optional<Json> Runner::complete(const Subject& subject, const Json& input) 
 Verdict Runner::check(const Subject& subject, const Json& input, bool full, double timeout) {
   lost_in_search_ = false;
   const Json request{{"action", "check"}, {"case", input}, {"full", full}};
+  if (full && settings().device != "cpu" && !defined_.contains(subject.name))
+    timeout *= kFirstCallPatience;
   Reply reply = ask(subject, request, timeout);
   if (const auto* death = std::get_if<Death>(&reply); death != nullptr && is_leak(*death))
     reply = ask(subject, request, timeout);
