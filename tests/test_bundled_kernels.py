@@ -21,6 +21,8 @@ FAULTS = {
     "ignored_stride": (WRONG, OPS),
     "view_for_copy": ({"wrong_metadata"}, [TRANSPOSE]),
 }
+# By operator, so that parallel runs deal the crashes, which cost a CUDA context each, apart.
+PLANTED = [(fault, op) for op in OPS for fault, (_, ops) in FAULTS.items() if op in ops]
 DTYPES = ["--dtypes", "float32,bfloat16"]
 ON_GPU = f"lib:{BUILD}/lib/liblayoutfuzz_cuda.so"
 EMULATED = f"lib:{BUILD}/tests/libcuda_on_cpu.so"
@@ -58,7 +60,7 @@ def test_the_correct_forms_pass_on_a_gpu(run):
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize(("fault", "op"), [(f, op) for f, (_, ops) in FAULTS.items() for op in ops])
+@pytest.mark.parametrize(("fault", "op"), PLANTED)
 def test_a_planted_fault_is_found_on_a_gpu(run, fault, op):
     flags = ["--device", "cuda", *DTYPES, "--time", "20s", "--fail-fast"]
     (finding,) = run(f"{ON_GPU}:{fault}", op, *flags, status=1).findings
