@@ -61,10 +61,11 @@ def qualities(summary: dict[str, Any], names: list[str]) -> dict[str, Quality]:
 
 
 def measure(options: argparse.Namespace, names: list[str]) -> dict[str, Quality]:
-    with tempfile.TemporaryDirectory() as out:
+    with tempfile.TemporaryDirectory() as scratch:
+        out = options.out or scratch
         output_of(
             options.program,
-            *("run", "--target", "aten", "--out", out, "--shrink-budget", 1),
+            *("run", "--target", "aten", "--out", out),
             *("--cases", options.cases, "--seed", options.seed, "--jobs", options.jobs),
             *("--max-elements", options.max_elements),
         )
@@ -96,9 +97,10 @@ def main() -> int:
     parser.add_argument("--max-elements", type=int, default=4096)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument("--out", type=Path, help="keep the campaign, with its findings, here")
     options = parser.parse_args()
 
-    names = [entry["op"] for entry in listing(options.program)]
+    names = [entry["op"] for entry in listing(options.program) if entry["op"].startswith("aten::")]
     measured = measure(options, names)
     print(f"{'operator':<64}{'drawn':>7}{'valid':>8}{'useful':>8}")
     for name, quality in measured.items():
@@ -107,6 +109,10 @@ def main() -> int:
     print(f"{'all':<64}{total.drawn:>7}{total.valid:>8.1%}{total.useful:>8.1%}")
 
     print(f"\noperators: {len(names)}")
+    for share in ("valid", "useful"):
+        shares = {name: getattr(quality, share) for name, quality in measured.items()}
+        lowest = min(shares, key=shares.__getitem__)
+        print(f"least {share}: {lowest} ({shares[lowest]:.1%})")
     poor = [name for name, quality in measured.items() if quality.useful < LEAST_SHARE]
     priority = [f"aten::{name}" for name in (HERE / "priority_ops.txt").read_text().split()]
     absent = [name for name in priority if name not in measured]
