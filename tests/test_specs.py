@@ -53,3 +53,9 @@ def test_an_out_argument_fits_a_result_whose_shape_depends_on_values(run):
     flags = [word for name in names for word in ("--op", name)]
     campaign = run("aten", "nonzero.out", *flags, "--cases", 160, "--max-elements", 999, status=0)
     assert all(outcomes(campaign, name)["passed"] > 80 for name in names)
+
+
+def test_a_variance_of_equal_values_may_cancel(run):
+    target = f"{LIKE_NATIVE}:variance_from_squares"
+    flags = ["--dtypes", "fp32", "--cases", 1600, "--max-elements", 1000]
+    assert outcomes(run(target, "aten::var", *flags, status=0), "var")["passed"] > 1000

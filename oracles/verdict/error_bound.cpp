@@ -10,6 +10,8 @@ constexpr double kFloat32Unit = 0x1p-24;
 constexpr double kTf32Unit = 0x1p-11;
 // Fast approximations lose several bits, and many kernels compute float64 in float32.
 constexpr double kCarelessUnit = 0x1p-16;
+// The product of a drawn value and the difference of two.
+constexpr double kLargestTerm = 32;
 
 double unit_of(DType dtype) {
   return is_inexact(dtype) ? std::ldexp(1.0, -info(dtype).precision) : 0;
@@ -114,11 +116,17 @@ Agreement ErrorBound::judge(std::int64_t position, Number actual, Number expecte
   if (error <= bounds.tight) return Agreement::kAgrees;
   if (error <= bounds.gross || error <= bounds.gross + drift() * bounds.scale)
     return Agreement::kNumerics;
+  // Equal values have no variance, and no sensitivity, yet E[x^2] - E[x]^2 rounds their squares.
+  if (expected == 0.0 && error <= 64 * kFloat32Unit * kLargestTerm && drift() > 0)
+    return Agreement::kNumerics;
   // Near the end of the range a square or a partial sum may overflow on the way.
   const double range = std::min(type_.highest, info(DType::kFloat32).highest);
   const bool may_overflow =
       !is_finite(actual) && magnitude(expected) > (range > 1e5 ? std::sqrt(range) : range / 16);
-  return may_overflow || !std::isfinite(bounds.gross) ? Agreement::kNonFinite : Agreement::kWrong;
+  const bool sum_may_overflow =
+      std::isinf(actual.real()) && growth_ * growth_ * kLargestTerm > range;
+  return may_overflow || sum_may_overflow || !std::isfinite(bounds.gross) ? Agreement::kNonFinite
+                                                                          : Agreement::kWrong;
 }
 
 double ErrorBound::largest(const Result& expected) {

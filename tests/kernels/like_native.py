@@ -29,3 +29,13 @@ def running_sum(self, *, dtype=None):
         return aten.sum(self, dtype=dtype)
     terms = self.resolve_neg().flatten().numpy()
     return torch.tensor(terms.cumsum(dtype=terms.dtype)[-1])
+
+
+def variance_from_squares(self, unbiased=True):
+    """Cancels badly where all values are equal."""
+    values = self.resolve_neg().flatten().numpy()
+    count = values.dtype.type(values.size)
+    mean = values.sum() / count
+    return torch.tensor(
+        ((values * values).sum() / count - mean * mean) * count / (count - unbiased)
+    )
