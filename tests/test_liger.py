@@ -1,5 +1,6 @@
 """Unmodified liger-kernel, from the specs in examples/liger."""
 
+import importlib.metadata
 import importlib.util
 import os
 import shutil
@@ -9,7 +10,7 @@ import pytest
 from conftest import ROOT, Campaign, layoutfuzz
 
 FOLDER = ROOT / "examples" / "liger"
-KERNELS = ["rms_norm", "swiglu", "rope", "cross_entropy"]
+KERNELS = ["cross_entropy", "rope", "rms_norm", "swiglu"]
 LOST_GRADIENT = ("custom::cross_entropy.backward", "logits")  # See docs/first-kernel.md.
 
 pytestmark = pytest.mark.skipif(
@@ -42,7 +43,13 @@ def test_spec_is_short(kernel):
 
 def test_cross_entropy_under_the_interpreter(tmp_path):
     flags = ["--device", "cpu", "--cases", 8, "--shrink-budget", 30]
-    assert faulty_arguments(fuzz("cross_entropy", tmp_path, *flags)) == {LOST_GRADIENT}
+    campaign = fuzz("cross_entropy", tmp_path, *flags)
+    assert faulty_arguments(campaign) == {LOST_GRADIENT}
+    version = importlib.metadata.version("liger_kernel")
+    assert campaign.summary["environment"]["target"] == {
+        "module": "liger_kernel",
+        "version": version,
+    }
 
 
 @pytest.mark.gpu

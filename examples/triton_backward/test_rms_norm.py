@@ -5,7 +5,7 @@ from rms_norm import Hasty, RMSNorm
 
 import layoutfuzz
 
-ARGS = {"x": "[size(1), size(1, 8192)]", "weight": "[x[1]]", "eps": 1e-3}
+ARGS = {"x": "[size(1, 16), size(1, 8192)]", "weight": "[x[1]]", "eps": 1e-3}
 
 
 def reference(x, weight, eps):

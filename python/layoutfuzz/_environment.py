@@ -9,8 +9,8 @@ import importlib.util
 import platform
 import subprocess
 import sys
-from collections.abc import Callable
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import torch
@@ -72,7 +72,8 @@ def _gpu(device: str) -> dict[str, Any] | None:
     return {**(nvidia or {}), "model": str(model), "count": backend.device_count()}
 
 
-def record(settings: dict[str, Any], function: Callable[..., Any] | None) -> dict[str, Any]:
+def record(settings: dict[str, Any], module: ModuleType | None) -> dict[str, Any]:
+    """`module` is the one that a py: target names."""
     names = ["torch", "triton", "flag_gems", *(n.partition(".")[0] for n in settings["imports"])]
     packages = {name: found for name in names if (found := _package(name))}
     packages["torch"].setdefault("commit", torch.version.git_version)
@@ -82,7 +83,6 @@ def record(settings: dict[str, Any], function: Callable[..., Any] | None) -> dic
         "python": platform.python_version(),
         "packages": packages,
     }
-    module = sys.modules.get(getattr(function, "__module__", None) or "")
     if module is not None:
         top = module.__name__.partition(".")[0]
         version = (_package(top) or {}).get("version", "unknown")

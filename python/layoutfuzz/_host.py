@@ -26,7 +26,7 @@ class CallableTarget:
 
     def __init__(self, name: str, interpreted: bool) -> None:
         self._name = name
-        self.function = load_callable(name)
+        self.module, self.function = load_callable(name)
         self.compiles = "triton" in sys.modules
         self.is_interpreted = interpreted and self.compiles
 
@@ -111,5 +111,5 @@ class Host:
 
     def environment(self) -> str:
         target = self._targets.get(self._settings["target"])
-        function = target.function if isinstance(target, CallableTarget) else None
-        return json.dumps(_environment.record(self._settings, function))
+        module = target.module if isinstance(target, CallableTarget) else None
+        return json.dumps(_environment.record(self._settings, module))

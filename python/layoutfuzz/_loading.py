@@ -102,9 +102,10 @@ def parse_target(target: str) -> tuple[str, str]:
     return source, name
 
 
-def load_callable(target: str) -> Callable[..., Any]:
+def load_callable(target: str) -> tuple[ModuleType, Callable[..., Any]]:
     source, name = parse_target(target)
-    found: Any = import_or_explain(source)
+    module = import_or_explain(source)
+    found: Any = module
     for part in name.split("."):
         if not hasattr(found, part):
             near = difflib.get_close_matches(part, dir(found), n=1)
@@ -117,7 +118,7 @@ def load_callable(target: str) -> Callable[..., Any]:
         )
     if not callable(found):
         raise ImportError(f"'{name}' in {source} is a {type(found).__name__}, not a callable")
-    return found  # type: ignore[no-any-return]
+    return module, found
 
 
 class _AfterImport(importlib.abc.MetaPathFinder):
