@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import pytest
-from conftest import KERNELS, PROGRAM, ROOT, Campaign, layoutfuzz
+from conftest import BUILD, KERNELS, PROGRAM, ROOT, Campaign, layoutfuzz
 
 FAULTS = {
     "overruns_own_output": "stray_write",
@@ -93,6 +93,13 @@ def test_script_pins_the_faulty_autotune_configuration(run, device):
     campaign = run(target, "neg", *QUICK, "--fail-fast", "--device", device, status=1)
     assert campaign.findings[0]["case"]["tuning"] % 2 == 1
     confirm(campaign.out)
+
+
+def test_script_calls_a_c_kernel_over_dlpack(run, tmp_path):
+    includes = [f"-I{ROOT}/targets/library/include", f"-I{BUILD}/include"]
+    source, library = ROOT / "examples/native/row_sum.c", tmp_path / "row_sum.so"
+    subprocess.run(["cc", "-shared", "-fPIC", *includes, source, "-o", library], check=True)
+    confirm(run(f"lib:{library}", "cumsum", *QUICK, "--fail-fast", status=1).out)
 
 
 def test_regression_test_fails_then_passes_without_layoutfuzz(faults_on, tmp_path):

@@ -89,7 +89,7 @@ std::string name_defined_by(const std::string& statement) {
 const std::vector<Definition>& library() {
   static const std::vector<Definition> all = [] {
     std::vector<Definition> definitions;
-    for (const std::string_view file : {"helpers.py", "_launches.py", "_refusal.py",
+    for (const std::string_view file : {"helpers.py", "library.py", "_launches.py", "_refusal.py",
                                         "_libdevice.py", "_interpreter.py", "_flaggems.py"}) {
       std::string source = replace_all(std::string(asset(file)), "_libdevice.provide", "provide");
       source = replace_all(source, "import_or_explain(", "importlib.import_module(");

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "generators/errors.h"
+#include "generators/library_name.h"
 #include "generators/text.h"
 #include "reports/escape.h"
 #include "reports/export/inputs.h"
@@ -76,6 +77,11 @@ std::string kernel_expression(const std::string& target, const Operator& op, con
   if (target == "aten") return dispatcher_expression(op);
   if (target == "flaggems") return flaggems_expression(op, call);
   if (target.starts_with("py:")) return callable_expression(target, op, call);
+  if (target.starts_with("lib:")) {
+    const LibraryName library = parse_library_name(target);
+    return concat("library_kernel(", python_string(library.file), ", ",
+                  python_string(library.variant), ", ", python_string(op.name()), ")");
+  }
   throw InputError("a script cannot call the target '" + target +
                    "'; use layoutfuzz replay, or name a Python wrapper with --target py:FILE:NAME");
 }

@@ -152,7 +152,7 @@ def import_for_forks(trials: list[Trial]) -> None:
     findings = [trial.finding for trial in trials]
     if any(each["settings"]["imports"] or each["settings"].get("env") for each in findings):
         return  # These must precede torch.
-    modules = ["torch", "torch.testing"]
+    modules = ["torch", "torch.testing", "torch.fx.experimental.symbolic_shapes"]
     # On a CPU, a script chooses Triton's interpreter before it imports Triton.
     if all(each["device"] != "cpu" and each["target"] != "aten" for each in findings):
         modules += KERNEL_DEPENDENCIES
