@@ -1,5 +1,6 @@
 #include "reports/environment.h"
 
+#include <pwd.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -10,6 +11,7 @@
 
 #include "generators/json.h"
 #include "generators/text.h"
+#include "reports/escape.h"
 
 namespace layoutfuzz {
 namespace {
@@ -46,6 +48,17 @@ std::string field_of(const char* path, const std::string& key) {
   return "unknown";
 }
 
+std::string with_word_replaced(std::string text, const std::string& word, const std::string& by) {
+  const auto continues = [&](std::size_t at) {
+    return at < text.size() && std::isalnum(static_cast<unsigned char>(text[at])) != 0;
+  };
+  if (word.empty()) return text;
+  for (std::size_t at = text.find(word); at != std::string::npos; at = text.find(word, at + 1)) {
+    if (!continues(at - 1) && !continues(at + word.size())) text.replace(at, word.size(), by);
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string layoutfuzz_version() { return LAYOUTFUZZ_VERSION; }
@@ -61,7 +74,7 @@ Json record_environment(const Json& from_worker) {
   environment.update(from_worker);
   environment["variables"] = Json::object();
   for (const char* name : kRecordedVariables) {
-    if (const char* value = std::getenv(name)) environment["variables"][name] = without_home(value);
+    if (const char* value = std::getenv(name)) environment["variables"][name] = anonymous(value);
   }
   return environment;
 }
@@ -75,6 +88,29 @@ std::string without_home(std::string text) {
        at = text.find(prefix, at + 1)) {
     const bool starts_path = at == 0 || std::isalnum(static_cast<unsigned char>(text[at - 1])) == 0;
     if (starts_path) text.replace(at, prefix.size(), "~/");
+  }
+  return text;
+}
+
+std::string with_home(const std::string& paths) {
+  const char* home = std::getenv("HOME");
+  if (home == nullptr) return paths;
+  return replace_all(":" + paths, ":~/", concat(":", home, "/")).substr(1);
+}
+
+std::string anonymous(const std::string& word) {
+  std::string text = without_home(word);
+  if (text.find('/') == std::string::npos) return text;
+  utsname system{};
+  uname(&system);
+  const std::string host = system.nodename;
+  for (const std::string& name : {host, host.substr(0, host.find('.'))})
+    text = with_word_replaced(text, name, "HOST");
+  const passwd* account = getpwuid(getuid());
+  const std::array<const char*, 2> users{std::getenv("USER"),
+                                         account == nullptr ? nullptr : account->pw_name};
+  for (const char* user : users) {
+    if (user != nullptr) text = with_word_replaced(text, user, "USER");
   }
   return text;
 }

@@ -16,5 +16,9 @@ Json record_environment(const Json& from_worker);
 
 // Writes the home folder as "~".
 std::string without_home(std::string text);
+// The reverse, for a path or a list of paths joined by colons.
+std::string with_home(const std::string& paths);
+// For text that is only read: in a path, the user's name and the host's become USER and HOST too.
+std::string anonymous(const std::string& word);
 
 }  // namespace layoutfuzz

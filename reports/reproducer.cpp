@@ -8,6 +8,16 @@
 #include "reports/files.h"
 
 namespace layoutfuzz {
+namespace {
+
+Json homeless(Json json) {
+  if (json.is_string()) return without_home(json.get<std::string>());
+  if (!json.is_structured()) return json;
+  for (Json& item : json) item = homeless(std::move(item));
+  return json;
+}
+
+}  // namespace
 
 std::string Reproducer::id() const {
   std::string name = op.substr(op.starts_with("aten::") ? 6 : 0, 60);
@@ -27,11 +37,6 @@ Json to_json(const Reproducer& reproducer) {
   settings.erase("device");
   Json also = Json::array();
   for (const Kind kind : reproducer.also) also.push_back(name_of(kind));
-  Verdict verdict = reproducer.verdict;
-  for (Symptom& symptom : verdict.symptoms) {
-    symptom.summary = without_home(symptom.summary);
-    symptom.log = without_home(symptom.log);
-  }
   return {{"format_version", kReproducerVersion},
           {"id", reproducer.id()},
           {"op", reproducer.op},
@@ -42,15 +47,15 @@ Json to_json(const Reproducer& reproducer) {
           {"device", reproducer.settings.device},
           {"size", reproducer.size},
           {"case", reproducer.input},
-          {"verdict", to_json(verdict)},
+          {"verdict", homeless(to_json(reproducer.verdict))},
           {"confirmation", {{"runs", reproducer.runs}, {"failures", reproducer.failures}}},
           {"shrinking",
            {{"calls", reproducer.shrink_calls},
             {"explain_calls", reproducer.explain_calls},
             {"complete", reproducer.is_minimal}}},
-          {"settings", settings},
+          {"settings", homeless(settings)},
           {"environment", reproducer.environment},
-          {"operator", reproducer.definition}};
+          {"operator", homeless(reproducer.definition)}};
 }
 
 Reproducer reproducer_from_json(const Json& json) {
@@ -64,6 +69,9 @@ Reproducer reproducer_from_json(const Json& json) {
   }
   reproducer.settings = within(
       "settings", [&] { return settings_from_json(json.value("settings", Json::object())); });
+  for (auto* variables : {&reproducer.settings.env, &reproducer.settings.native.env}) {
+    for (auto& variable : *variables) variable.second = with_home(variable.second);
+  }
   reproducer.settings.target = optional_as<std::string>(json, "target", "");
   reproducer.settings.device = optional_as<std::string>(json, "device", "cpu");
   reproducer.definition = json.value("operator", Json());

@@ -5,6 +5,7 @@
 #include "generators/case/case_json.h"
 #include "generators/draw/problem.h"
 #include "generators/text.h"
+#include "reports/environment.h"
 #include "reports/escape.h"
 #include "reports/export/checks.h"
 #include "reports/export/helper_library.h"
@@ -97,8 +98,11 @@ class ScriptWriter {
     const bool may_be_triton =
         settings_.device == "cpu" && settings_.target.starts_with("py:") && ends_process();
     if (is_interpreted() || may_be_triton) lines += "os.environ[\"TRITON_INTERPRET\"] = \"1\"\n";
-    for (const auto& [name, value] : settings_.env)
-      lines += concat("os.environ[", python_string(name), "] = ", python_string(value), "\n");
+    for (const auto& [name, value] : settings_.env) {
+      const std::string shown = without_home(value);
+      lines += concat("os.environ[", python_string(name), "] = ", python_string(shown),
+                      shown == value ? "\n" : ".replace(\"~/\", os.path.expanduser(\"~/\"))\n");
+    }
     for (const std::string& module : settings_.imports) lines += module_expression(module) + "\n";
     if (lines.empty()) return "";
     const ScriptSupport support = support_for(lines);

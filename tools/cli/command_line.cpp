@@ -101,7 +101,7 @@ Subcommand CommandLine::add(const std::string& name, const std::string& purpose,
 
 int CommandLine::run(int argc, char** argv) {
   command_as_typed = "layoutfuzz";
-  for (int i = 1; i < argc; ++i) command_as_typed += " " + shell_word(without_home(argv[i]));
+  for (int i = 1; i < argc; ++i) command_as_typed += " " + shell_word(anonymous(argv[i]));
   if (const std::optional<int> status = run_suite(*this, argc, argv)) return *status;
   return parse(argc, argv)();
 }

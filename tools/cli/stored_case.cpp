@@ -25,6 +25,13 @@ std::vector<fs::path> reproducer_files(const fs::path& path) {
   return files;
 }
 
+// A variable such as PYTHONPATH chooses code as an import does.
+std::string describe_route(const Route& route) {
+  std::string text;
+  for (const auto& [name, value] : route.env) text += concat(", with ", name, "=", value);
+  return route.imports.empty() ? text : text + ", after importing " + join(route.imports);
+}
+
 }  // namespace
 
 std::vector<StoredCase> load_stored_cases(const std::vector<fs::path>& paths,
@@ -50,8 +57,9 @@ OpenTarget& Replayer::open(StoredCase& stored) {
   const Settings& settings = reproducer.settings;
   if (!target_ || to_json(target_->launcher.settings()) != to_json(settings)) {
     print_notice(concat("Loading ", settings.target, " on ", settings.device,
-                        settings.imports.empty() ? "" : ", after importing ",
-                        join(settings.imports)));
+                        describe_route({settings.imports, settings.env})));
+    if (!settings.native.empty())
+      print_notice("Loading the native route" + describe_route(settings.native));
     target_.reset();
     target_ = std::make_unique<OpenTarget>(settings, options_.specs(), wrapper_);
   }

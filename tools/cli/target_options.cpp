@@ -9,6 +9,11 @@ namespace {
 void set_variable(Json& variables, const std::string& name, const Json& value) {
   if (name.empty() || name.find_first_of("= ") != std::string::npos || value.is_structured())
     throw InputError("'" + name + "': write each variable as NAME=VALUE");
+  for (const char* end : {"_token", "_secret", "_password", "_api_key", "_access_key"}) {
+    if (!lowercase("_" + name).ends_with(end)) continue;
+    throw InputError(
+        name + " looks like a secret, and reproducers would record it; export it in the shell");
+  }
   variables[name] = value.is_string()    ? value.get<std::string>()
                     : value.is_boolean() ? (value == true ? "1" : "0")
                     : value.is_null()    ? ""
