@@ -4,6 +4,7 @@
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <utility>
 
@@ -13,7 +14,9 @@
 namespace layoutfuzz {
 namespace {
 
-constexpr double kLogIntervalSeconds = 30;
+// In a log, the wait for the next line doubles from the one to the other.
+constexpr double kFirstLogSeconds = 5;
+constexpr double kLastLogSeconds = 60;
 bool progress_is_shown = false;
 
 void erase_progress() {
@@ -44,12 +47,14 @@ void print_error(const std::string& message) {
 
 void print_progress(const std::string& line) {
   static Stopwatch since_line;
+  static double interval = kFirstLogSeconds;
   if (isatty(STDERR_FILENO) != 0) {
     std::fprintf(stderr, "\r%s\033[K", line.c_str());
     progress_is_shown = true;
-  } else if (since_line.seconds() >= kLogIntervalSeconds) {
+  } else if (since_line.seconds() >= interval) {
     log(spdlog::level::info, "[%T] %v", line);
     since_line = {};
+    interval = std::min(2 * interval, kLastLogSeconds);
   }
 }
 
