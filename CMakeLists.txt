@@ -5,6 +5,7 @@ option(LAYOUTFUZZ_PYTHON "Build the Python package, which py: and flaggems targe
 option(LAYOUTFUZZ_CUDA "Use the CUDA Toolkit where there is one" ON)
 option(LAYOUTFUZZ_ENGINE "Build what needs LibTorch; off leaves the supervisor and its tests" ON)
 option(LAYOUTFUZZ_TESTS "Build the unit tests" OFF)
+option(LAYOUTFUZZ_SANITIZE "Build the core under ASan and UBSan, and the parsers' fuzzers" OFF)
 set(LAYOUTFUZZ_TORCH_DIR "" CACHE PATH "A LibTorch to build against, instead of the Python's")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -30,6 +31,9 @@ endif()
 
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers;-fno-semantic-interposition>")
 include_directories("${PROJECT_SOURCE_DIR}")
+if(LAYOUTFUZZ_SANITIZE)
+  include(cmake/Sanitize.cmake)
+endif()
 
 # A static library of every source in the given folders.
 function(layoutfuzz_library name)
