@@ -13,6 +13,7 @@ constexpr int kPerturbations = 3;
 constexpr int kNarrowPerturbations = 12;
 // Small enough to stay linear, and far above float64's own rounding.
 constexpr double kPerturbation = 0x1p-22;
+constexpr double kCurvatureStep = 0x1p-9;
 
 bool is_narrow(const Tensor& tensor) {
   return is_inexact(tensor.dtype) && info(tensor.dtype).precision < 24;
@@ -37,14 +38,14 @@ Call widened(Call call, DType real) {
   return call;
 }
 
-Call perturbed(Call call, ChoiceSource& choices) {
+Call perturbed(Call call, ChoiceSource& choices, double step = kPerturbation) {
   for (Tensor& tensor : call.tensors) {
     if (!is_inexact(tensor.dtype)) continue;
     auto values = std::make_shared<Bytes>(*tensor.values);
     auto* parts = reinterpret_cast<double*>(values->data());
     for (std::size_t i = 0; i < values->size() / sizeof(double); ++i) {
       const double size = 0.5 + static_cast<double>(choices.below(1024)) / 2048;
-      parts[i] *= 1 + (choices.percent(50) ? size : -size) * kPerturbation;
+      parts[i] *= 1 + (choices.percent(50) ? size : -size) * step;
     }
     tensor.values = std::move(values);
   }
@@ -102,9 +103,31 @@ bool Reference::trespasses(Kind kind) const {
   return std::ranges::count(expected_.trespasses, kind, &Symptom::kind) != 0;
 }
 
+double Reference::curvature(std::size_t result, std::int64_t position) {
+  for (const double step : {kCurvatureStep, -kCurvatureStep}) {
+    if (either_side_.size() == 2) break;
+    ChoiceSource choices(1);
+    const Call moved = perturbed(widened(packed_, DType::kFloat64), choices, step);
+    either_side_.push_back(used_->run(op_, moved, kernel_).results);
+  }
+  const Results& exact = conditioning().exact;
+  Number difference = 0;
+  for (const Results& side : either_side_) {
+    if (result >= std::min(side.size(), exact.size()) || position >= side[result].numel() ||
+        side[result].sizes != exact[result].sizes)
+      return 0;
+    difference += side[result].at(position) - exact[result].at(position);
+  }
+  return is_finite(difference) ? std::abs(difference) : 0;
+}
+
 const Conditioning& Reference::conditioning() {
   if (conditioning_) return *conditioning_;
   Conditioning& conditioning = conditioning_.emplace();
+  either_side_.clear();
+  conditioning.curvature = [this](std::size_t result, std::int64_t position) {
+    return curvature(result, position);
+  };
   const Call wide = widened(packed_, DType::kFloat64);
   conditioning.exact = used_->run(op_, wide, kernel_).results;
   for (const Result& result : conditioning.exact)

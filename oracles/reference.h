@@ -28,6 +28,7 @@ class Reference {
 
  private:
   bool compute_widened();
+  double curvature(std::size_t result, std::int64_t position);
 
   const Operator& op_;
   Kernel& kernel_;
@@ -38,6 +39,7 @@ class Reference {
   Observation expected_;
   bool vacuous_ = false;
   std::optional<Conditioning> conditioning_;
+  std::vector<Results> either_side_;  // For the curvature.
 };
 
 }  // namespace layoutfuzz

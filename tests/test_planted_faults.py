@@ -86,3 +86,17 @@ def test_coarse_rounding_is_a_note_unless_the_user_tightens_the_tolerance(run):
         "exp:float64=1e-12,0",
         status=1,
     )
+
+
+def test_the_residue_of_a_one_pass_variance_is_rounding(run):
+    flags = ["--cases", 1000, "--dtypes", "float32"]
+    campaign = run(planted("var_in_one_pass"), "aten::var.correction", *flags, status=0)
+    assert campaign.summary["outcomes"]["numerics"] > 0
+
+
+def test_a_wrong_dtype_on_every_input_does_not_hide_wrong_values(run):
+    campaign = run(planted("sort_flat_with_narrow_indices"), "aten::sort", "--cases", 200, status=1)
+    assert campaign.identities == {
+        ("wrong_metadata", "any input"),
+        ("stray_read", "self: non_contiguous"),
+    }

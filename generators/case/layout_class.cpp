@@ -71,6 +71,11 @@ ClassSet classify_strides(const Layout& layout) {
     inner = dim;
     extent = stride * layout.sizes[dim];
   }
+  // Among other odd strides, that of an idle dim stands out only by its size.
+  for (int dim = 0; dim < layout.rank(); ++dim) {
+    if (layout.sizes[dim] == 1 && layout.strides[dim] - 2 * extent >= kHugeGap)
+      classes |= set_of(kSizeOneStride, kHugeStride);
+  }
   return classes;
 }
 

@@ -52,8 +52,7 @@ class Explainer {
       } else {
         add_classes(i, classes & kNonContiguous);
       }
-      add_classes(
-          i, classes & set_of(kSizeOneStride, kConj, kNeg, kSharedStorage, kEmpty));
+      add_classes(i, classes & set_of(kSizeOneStride, kConj, kNeg, kSharedStorage, kEmpty));
       explain_address(i);
       explain_shape(i);
       explain_values(i);
@@ -62,6 +61,7 @@ class Explainer {
     explain_arguments();
     if (call().tuning != 0) add("call", "autotune_config");
     if (!result_.minimal.before.empty()) add("call", "after_earlier_call");
+    if (result_.trigger.empty()) explain_low_rank();
     if (!result_.undone && classify(call()) != set_of(kPacked))
       result_.undone = Case{packed_twin(call()), {}};
     return std::move(result_);
@@ -202,6 +202,14 @@ class Explainer {
       if (size > 4 && removed_at(below - 1)) add(subject, concat("longer_than_", below));
       if (!is_power && removed_at(std::bit_ceil(unsigned_size))) add(subject, "not_power_of_two");
     }
+  }
+
+  // A trigger of "any input" hides every other fault of its kind, so it has to be true.
+  void explain_low_rank() {
+    if (call().tensors.empty()) return;
+    const Edit taller = editor_.add_leading_dim(call(), 0, 1);
+    if (removes_fault(taller, 0))
+      add(0, concat("rank_below_", call().tensors[0].layout.rank() + 1));
   }
 
   // Whichever operand of a pointwise operator has a size, it is the result's.

@@ -20,6 +20,7 @@ bool tensor_may_meet(const Call& call, std::size_t index, const std::string& pro
   const std::int64_t number = std::strtoll(property.c_str() + property.rfind('_') + 1, nullptr, 10);
   if (property.starts_with("longer_than_")) return tensor.layout.numel() > number;
   if (property.starts_with("rank_above_")) return tensor.layout.rank() > number;
+  if (property.starts_with("rank_below_")) return tensor.layout.rank() < number;
   if (property.starts_with("multiple_of_"))
     return number > 0 && tensor.layout.numel() % number == 0;
   if (property == "huge_span") return call.storages[tensor.storage].is_sparse();

@@ -32,15 +32,30 @@ Checker::Checker(Workbench& bench, const Operator& op)
       op_(op),
       candidate_(bench.target_named(bench.settings.target).kernel(op)),
       native_(op.dispatched && op.reference.empty() ? make_native_kernel(op.name()) : nullptr),
-      own_reference_(reference_kernel(bench, op)),
-      // A user's reference is written for the device, like the kernel beside it.
-      reference_(op, own_reference_ ? *own_reference_ : *native_,
-                 own_reference_ ? bench.on_device : bench.on_host, bench.on_device) {
+      own_reference_(reference_kernel(bench, op)) {
   if (!own_reference_ && !native_) throw CannotTest("this PyTorch has no operator " + op.name());
+  // A user's reference is written for the device, like the kernel beside it.
+  const Reference unprepared(op, own_reference_ ? *own_reference_ : *native_,
+                             own_reference_ ? bench.on_device : bench.on_host, bench.on_device);
+  expectations_.push_back({unprepared, {}});
+  expectations_.push_back({unprepared, {}});
   for (const OperatorTolerance& entry : bench.settings.tolerances) {
     if (matches_operator(entry.op, op.name()) || matches_operator(entry.op + ".*", op.name()))
       tolerances_.push_back(entry.tolerance);
   }
+}
+
+void Checker::prepare(const Call& call) {
+  for (Expectation& each : expectations_) {
+    expectation_ = &each;
+    if (each.reference.is_prepared(call)) return;
+  }
+  const auto overlaps = [](const Tensor& tensor) { return tensor.layout.may_overlap(); };
+  const bool has_own_values =
+      call.storages.size() < call.tensors.size() || std::ranges::any_of(call.tensors, overlaps);
+  expectation_ = &expectations_[has_own_values ? 1 : 0];
+  expectation_->accepted.clear();
+  reference().prepare(call);
 }
 
 Observation Checker::run_candidate(const Call& call) {
@@ -60,46 +75,47 @@ Observation Checker::run_native(const Call& call) {
 Difference Checker::compare(const Call& call, const Results& actual) {
   const bool promises_strides = std::ranges::any_of(
       op_.results, [](const auto& result) { return !result.second.strides.is_none(); });
-  if (!promises_strides && are_identical(actual, reference_.results())) return {};
+  Results& accepted = expectation_->accepted;
+  if (!promises_strides && (are_identical(actual, reference().results()) ||
+                            (!accepted.empty() && are_identical(actual, accepted))))
+    return {};
   bench_.board.enter(Phase::kReference);
-  const auto conditioning = [this]() -> const Conditioning& { return reference_.conditioning(); };
-  return Comparison{op_,          call,        reference_.results(),
-                    conditioning, tolerances_, !bench_.on_device.device().is_cpu()}
-      .judge(actual);
+  const auto conditioning = [this]() -> const Conditioning& { return reference().conditioning(); };
+  const bool allow_tf32 = !bench_.on_device.device().is_cpu();
+  Difference difference = Comparison{op_,         call,       reference().results(), conditioning,
+                                     tolerances_, allow_tf32, values_only_}
+                              .judge(actual);
+  if (difference.agreement == Agreement::kAgrees && !values_only_) accepted = actual;
+  return difference;
 }
 
 Verdict Checker::check(const Call& call, Depth depth) {
   Board& board = bench_.board;
   const bool is_own_reference = op_.reference == "self";
   board.enter(is_own_reference ? Phase::kCandidate : Phase::kReference);
-  reference_.prepare(call);
-  if (!reference_.ending().returned()) {
-    if (is_own_reference) return judge_ending(call, reference_.ending(), Depth::kFamily);
-    return Verdict::noted(Outcome::kInvalid, reference_.ending().message);
+  prepare(call);
+  if (!reference().ending().returned()) {
+    if (is_own_reference) return judge_ending(call, reference().ending(), Depth::kFamily);
+    return Verdict::noted(Outcome::kInvalid, reference().ending().message);
   }
   board.enter(Phase::kCandidate);
   ++board.candidate_calls;
   bench_.on_device.run(op_, call, *candidate_, seen_);
   std::vector<std::string> remarks =
       depth == Depth::kFull ? candidate_->remarks() : std::vector<std::string>();
-  Verdict verdict;
-  if (!seen_.ending.returned()) {
-    verdict = judge_ending(call, seen_.ending, depth);
-  } else if (Difference difference = compare(call, seen_.results);
-             difference.agreement != Agreement::kAgrees) {
-    verdict = judge_difference(call, std::move(difference), depth);
-  }
+  Verdict verdict = seen_.ending.returned() ? judge_results(call, depth)
+                                            : judge_ending(call, seen_.ending, depth);
   for (const Symptom& trespass : seen_.trespasses) {
     // Some operators write or alias without their schema saying so.
     const bool is_customary = trespass.kind != Kind::kStrayWrite && !is_own_reference &&
-                              reference_.trespasses(trespass.kind);
+                              reference().trespasses(trespass.kind);
     if (!is_customary) verdict.add(trespass);
   }
   verdict.remarks = std::move(remarks);
   if (verdict.outcome != Outcome::kPassed) return verdict;
   if (seen_.ending.how == How::kNotExercised)
     return Verdict::noted(Outcome::kNotExercised, seen_.ending.message);
-  if (reference_.is_vacuous())
+  if (reference().is_vacuous())
     return Verdict::noted(Outcome::kNotExercised, "the expected result is all zero or NaN");
   const bool same_kernel = is_own_reference || (bench_.traits.is_native && !own_reference_ &&
                                                 bench_.on_device.device().is_cpu());
@@ -107,6 +123,23 @@ Verdict Checker::check(const Call& call, Depth depth) {
     return Verdict::noted(Outcome::kNotExercised,
                           "on packed inputs the kernel is its own reference");
   return verdict;
+}
+
+Verdict Checker::judge_results(const Call& call, Depth depth) {
+  const auto judge = [&] {
+    Difference difference = compare(call, seen_.results);
+    return difference.agreement == Agreement::kAgrees
+               ? Verdict()
+               : judge_difference(call, std::move(difference), depth);
+  };
+  values_only_ = false;
+  Verdict verdict = judge();
+  if (verdict.in_family(Kind::kWrongMetadata) == nullptr) return verdict;
+  values_only_ = true;
+  Verdict of_values = judge();
+  if (of_values.symptoms.empty()) return verdict;
+  of_values.add(verdict.symptoms[0]);
+  return of_values;
 }
 
 Verdict Checker::judge_ending(const Call& call, const Ending& ending, Depth depth) {
@@ -178,7 +211,7 @@ Verdict Checker::judge_difference(const Call& call, Difference difference, Depth
   if (difference.agreement == Agreement::kNumerics) {
     return Verdict::noted(Outcome::kNumerics,
                           "rounds more coarsely than " +
-                              name_of(reference_.results()[symptom.result].dtype) + " needs");
+                              name_of(reference().results()[symptom.result].dtype) + " needs");
   }
   const bool non_finite =
       difference.agreement == Agreement::kNonFinite ||

@@ -2,6 +2,8 @@
 // suspicion. docs/verdicts.md has the table that they are read by.
 #pragma once
 
+#include <deque>
+
 #include "harness/worker/workbench.h"
 #include "oracles/reference.h"
 
@@ -16,10 +18,18 @@ class Checker {
   void warm_up(const Call& call) { run_candidate(call); }
 
  private:
+  struct Expectation {
+    Reference reference;
+    Results accepted;  // The last that needed a close look to agree with it.
+  };
+
+  Reference& reference() { return expectation_->reference; }
+  void prepare(const Call& call);
   Observation run_candidate(const Call& call);
   Observation run_native(const Call& call);
   Difference compare(const Call& call, const Results& actual);
   Verdict judge_ending(const Call& call, const Ending& ending, Depth depth);
+  Verdict judge_results(const Call& call, Depth depth);
   Verdict judge_difference(const Call& call, Difference difference, Depth depth);
   std::string native_opinion(const Call& call);
   std::string twin_opinion(const Call& call);
@@ -30,7 +40,10 @@ class Checker {
   std::unique_ptr<Kernel> candidate_;
   std::unique_ptr<Kernel> native_;         // Null for a custom operator.
   std::unique_ptr<Kernel> own_reference_;  // Null unless the spec names one.
-  Reference reference_;
+  // Overlap changes a variant's values. It gets the second, so that the group's own stays.
+  std::deque<Expectation> expectations_;
+  Expectation* expectation_ = nullptr;
+  bool values_only_ = false;
   std::vector<Tolerance> tolerances_;
   Observation seen_;
 };

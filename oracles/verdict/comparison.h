@@ -23,6 +23,9 @@ struct Tolerance {
 struct Conditioning {
   Results exact;
   std::vector<std::vector<float>> sensitivity;
+  // An element's second difference over steps whose square is a few float32 roundings. Computed on
+  // first use; may be empty.
+  std::function<double(std::size_t result, std::int64_t position)> curvature;
 };
 
 enum class Agreement : std::uint8_t {
@@ -45,6 +48,8 @@ struct Comparison {
   std::function<const Conditioning&()> conditioning;
   const std::vector<Tolerance>& tolerances;
   bool allow_tf32 = false;
+  // Looks past results of the wrong shape or dtype, so that they do not hide wrong values.
+  bool values_only = false;
 
   Difference judge(const Results& actual) const;
 };

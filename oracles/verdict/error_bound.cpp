@@ -116,9 +116,12 @@ Agreement ErrorBound::judge(std::int64_t position, Number actual, Number expecte
   if (error <= bounds.tight) return Agreement::kAgrees;
   if (error <= bounds.gross || error <= bounds.gross + drift() * bounds.scale)
     return Agreement::kNumerics;
-  // Equal values have no variance, and no sensitivity, yet E[x^2] - E[x]^2 rounds their squares.
-  if (expected == 0.0 && error <= 64 * kFloat32Unit * kLargestTerm && drift() > 0)
-    return Agreement::kNumerics;
+  // A one-pass variance cancels squares, and errs where the function itself is flat.
+  if (default_bounds && !comparison_.op.schema.pointwise) {
+    const auto& curvature = comparison_.conditioning().curvature;
+    if (curvature && error <= bounds.gross + curvature(result_, position))
+      return Agreement::kNumerics;
+  }
   // Near the end of the range a square or a partial sum may overflow on the way.
   const double range = std::min(type_.highest, info(DType::kFloat32).highest);
   const bool may_overflow =

@@ -94,6 +94,17 @@ def _adapt_kernel_cache(entry_class: Any, interpreted: bool) -> None:
     entry_class.run = run_uncached if interpreted else run_noting_config
 
 
+def _import_quickly() -> Any:
+    """Every fresh GPU worker imports it, and half of that time is PyYAML's Python parser."""
+    yaml: Any = import_or_explain("yaml")
+    plain = yaml.SafeLoader
+    yaml.SafeLoader = getattr(yaml, "CSafeLoader", plain)
+    try:
+        return import_or_explain("flag_gems")
+    finally:
+        yaml.SafeLoader = plain
+
+
 class FlagGems:
     compiles = True
 
@@ -124,7 +135,7 @@ class FlagGems:
             _imitate_gpu()
             _disguise_interpreted_functions()
         self.import_dependencies()
-        flag_gems = import_or_explain("flag_gems")
+        flag_gems = _import_quickly()
         _adapt_kernel_cache(sys.modules["flag_gems.utils.libentry"].LibEntry, interpreted)
         # A third member is a condition on registering the operator.
         self._functions = {

@@ -171,3 +171,16 @@ def amax_strided_path_skips_nan(x, dim=(), keepdim=False):
 def exp_in_float32(x):
     """No fault: it only rounds more coarsely."""
     return aten.exp(x.float()).double() if x.dtype == torch.float64 else aten.exp(x)
+
+
+def var_in_one_pass(x, dim=None, *, correction=None, keepdim=False):
+    """No fault either: it cancels squares, so equal elements leave a residue."""
+    exact = aten.var.correction(x, dim, correction=correction, keepdim=keepdim)
+    if x.dtype != torch.float32 or x.numel() == 0:
+        return exact
+    return exact + 16 * 2**-24 * (x * x).mean(dim or None, keepdim) * (exact == 0) * (x.numel() > 6)
+
+
+def sort_flat_with_narrow_indices(x, dim=-1, descending=False):
+    values, indices = aten.sort(misread(x), dim, descending)
+    return values, indices.int()
