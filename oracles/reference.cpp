@@ -13,7 +13,8 @@ constexpr int kPerturbations = 3;
 constexpr int kNarrowPerturbations = 12;
 // Small enough to stay linear, and far above float64's own rounding.
 constexpr double kPerturbation = 0x1p-22;
-constexpr double kCurvatureStep = 0x1p-9;
+constexpr double kCurvatureStep = 0x1p-8;
+constexpr std::size_t kCurvatureDirections = 6;
 
 bool is_narrow(const Tensor& tensor) {
   return is_inexact(tensor.dtype) && info(tensor.dtype).precision < 24;
@@ -104,21 +105,25 @@ bool Reference::trespasses(Kind kind) const {
 }
 
 double Reference::curvature(std::size_t result, std::int64_t position) {
-  for (const double step : {kCurvatureStep, -kCurvatureStep}) {
-    if (either_side_.size() == 2) break;
-    ChoiceSource choices(1);
+  for (std::size_t run = either_side_.size(); run < 2 * kCurvatureDirections; ++run) {
+    ChoiceSource choices(run / 2);
+    const double step = run % 2 == 0 ? kCurvatureStep : -kCurvatureStep;
     const Call moved = perturbed(widened(packed_, DType::kFloat64), choices, step);
     either_side_.push_back(used_->run(op_, moved, kernel_).results);
   }
   const Results& exact = conditioning().exact;
-  Number difference = 0;
-  for (const Results& side : either_side_) {
-    if (result >= std::min(side.size(), exact.size()) || position >= side[result].numel() ||
-        side[result].sizes != exact[result].sizes)
-      return 0;
-    difference += side[result].at(position) - exact[result].at(position);
+  const auto shift = [&](const Results& side) -> Number {
+    const bool is_comparable = result < std::min(side.size(), exact.size()) &&
+                               side[result].sizes == exact[result].sizes &&
+                               position < side[result].numel();
+    return is_comparable ? side[result].at(position) - exact[result].at(position) : NAN;
+  };
+  double most = 0;
+  for (std::size_t run = 0; run < either_side_.size(); run += 2) {
+    const Number second = shift(either_side_[run]) + shift(either_side_[run + 1]);
+    if (is_finite(second)) most = std::max(most, std::abs(second));
   }
-  return is_finite(difference) ? std::abs(difference) : 0;
+  return most;
 }
 
 const Conditioning& Reference::conditioning() {

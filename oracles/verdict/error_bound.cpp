@@ -12,6 +12,8 @@ constexpr double kTf32Unit = 0x1p-11;
 constexpr double kCarelessUnit = 0x1p-16;
 // The product of a drawn value and the difference of two.
 constexpr double kLargestTerm = 32;
+// What cancellation can leave of the generated values, even under a square root.
+constexpr double kLargestResidue = 0x1p-5;
 
 double unit_of(DType dtype) {
   return is_inexact(dtype) ? std::ldexp(1.0, -info(dtype).precision) : 0;
@@ -117,7 +119,7 @@ Agreement ErrorBound::judge(std::int64_t position, Number actual, Number expecte
   if (error <= bounds.gross || error <= bounds.gross + drift() * bounds.scale)
     return Agreement::kNumerics;
   // A one-pass variance cancels squares, and errs where the function itself is flat.
-  if (default_bounds && !comparison_.op.schema.pointwise) {
+  if (default_bounds && !comparison_.op.schema.pointwise && error < kLargestResidue) {
     const auto& curvature = comparison_.conditioning().curvature;
     if (curvature && error <= bounds.gross + curvature(result_, position))
       return Agreement::kNumerics;

@@ -1,0 +1,139 @@
+// Seeded properties of the generator, the shrinker and a case's JSON form.
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "generators/case/case_json.h"
+#include "generators/case/layout_class.h"
+#include "generators/domain.h"
+#include "generators/draw/group.h"
+
+namespace layoutfuzz {
+namespace {
+
+using enum LayoutClass;
+
+Json definition() {
+  return parse_json(R"json({"name": "custom::blend", "spec": {"ops": "blend", "dtypes": "all",
+    "args": {"x": {"shape": "shape()"}, "y": {"shape": "x"},
+             "out": {"shape": "x", "role": "output"}}}})json");
+}
+
+template <class Visit>
+void for_each_call(std::int64_t groups, DrawSettings settings, Visit visit) {
+  const Operator op = make_operator(definition());
+  for (std::int64_t number = 0; number < groups; ++number) {
+    settings.guard = number % 5 == 4;
+    Group group = Group::numbered(op, settings, number, {});
+    for (std::int64_t index = 0; group.exists() && index < kGroupSize; ++index)
+      visit(group.variant(index));
+  }
+}
+
+class PredicateProbe final : public Probe {
+ public:
+  explicit PredicateProbe(std::function<bool(const Call&)> is_faulty)
+      : is_faulty_(std::move(is_faulty)) {}
+  bool fails(const Json& candidate) override { return is_faulty_(case_from_json(candidate).call); }
+  bool exhausted() const override { return false; }
+  std::optional<Json> complete(const Json& candidate) override { return candidate; }
+
+ private:
+  std::function<bool(const Call&)> is_faulty_;
+};
+
+TEST(Generator, StartsWithTheFourLayoutsOfSevenBySeventeen) {
+  std::vector<Layout> layouts;
+  for_each_call(1, {}, [&](const Call& call) { layouts.push_back(call.tensors[0].layout); });
+  layouts.resize(4);
+  const Dims sizes{7, 17};
+  EXPECT_EQ(layouts, (std::vector<Layout>{
+                         {sizes, {17, 1}}, {sizes, {1, 7}}, {sizes, {35, 2}, 1}, {sizes, {0, 1}}}));
+}
+
+TEST(Generator, KeepsViewsInStorageAndWrittenElementsApart) {
+  ClassSet seen = 0;
+  for_each_call(600, {.seed = 1, .max_elements = 300}, [&](const Call& call) {
+    seen |= classify(call);
+    for (const Tensor& tensor : call.tensors) {
+      const std::int64_t capacity =
+          call.storages[tensor.storage].bytes / element_bytes(tensor.dtype);
+      std::set<std::int64_t> addresses;
+      for (std::int64_t i = 0; i < tensor.layout.numel(); ++i)
+        addresses.insert(tensor.layout.address_of(i));
+      ASSERT_LE(tensor.layout.numel(), 300);
+      ASSERT_TRUE(addresses.empty() || (*addresses.begin() >= 0 && *addresses.rbegin() < capacity));
+      ASSERT_TRUE(call.name_of(tensor) != "out" || std::ssize(addresses) == tensor.layout.numel());
+    }
+  });
+  // A custom operator is spared the neg bit.
+  EXPECT_EQ(seen, (ClassSet{1} << kLayoutClassCount) - 1 - set_of(kNeg));
+}
+
+TEST(Generator, DrawsACaseFromItsNumberAlone) {
+  const Operator op = make_operator(definition());
+  for (std::int64_t number = 0; number < 40; ++number) {
+    Group in_order = Group::numbered(op, {.max_elements = 100}, number, {});
+    for (std::int64_t index = 0; index < kGroupSize; ++index) {
+      Group alone = Group::numbered(op, {.max_elements = 100}, number, {});
+      ASSERT_EQ(to_json(Case{alone.variant(index), {}}),
+                to_json(Case{in_order.variant(index), {}}));
+    }
+  }
+}
+
+TEST(CaseJson, RoundTripsEveryByte) {
+  for_each_call(150, {.seed = 2, .max_elements = 60}, [](const Call& call) {
+    const Json written = to_json(Case{call, {call}});
+    const Case read = case_from_json(parse_json(dump_json(written)));
+    ASSERT_EQ(dump_json(to_json(read)), dump_json(written));
+    for (std::size_t i = 0; i < call.tensors.size(); ++i) {
+      ASSERT_EQ(read.call.tensors[i].layout, call.tensors[i].layout);
+      ASSERT_EQ(*read.call.tensors[i].values, *call.tensors[i].values) << dump_json(written);
+      ASSERT_EQ(classify(read.call, i), classify(call, i));
+    }
+  });
+}
+
+struct Fault {
+  std::string trigger;
+  std::int64_t least_size;
+  std::function<bool(const Call&)> shows;
+};
+
+TEST(Shrinker, EndsInTheSameLeastCaseFromAnyStart) {
+  const auto has = [](const Call& call, std::size_t tensor, ClassSet classes) {
+    return (classify(call, tensor) & classes) != 0;
+  };
+  const std::vector<Fault> faults{
+      {"y: non_contiguous", 6, [&](const Call& call) { return has(call, 1, kNonContiguous); }},
+      {"x: zero_stride, out: offset", 6,
+       [&](const Call& call) {
+         return has(call, 0, set_of(kZeroStride)) && has(call, 2, set_of(kOffset));
+       }},
+      {"out: permuted", 12, [&](const Call& call) { return has(call, 2, set_of(kPermuted)); }},
+      {"x: nan", 3, [](const Call& call) {
+         for (std::int64_t i = 0; i < call.tensors[0].layout.numel(); ++i) {
+           if (is_nan(call.tensors[0].at(i))) return true;
+         }
+         return false;
+       }}};
+  const std::unique_ptr<Domain> domain = make_domain(definition());
+  for (const Fault& fault : faults) {
+    int starts = 0;
+    for_each_call(300, {.seed = 3, .max_elements = 60}, [&](const Call& call) {
+      if (!fault.shows(call) || ++starts % 5 != 0 || starts > 40) return;
+      PredicateProbe probe(fault.shows);
+      const Json start = to_json(Case{call, {}});
+      const Diagnosis diagnosis = domain->explain(domain->shrink(start, probe), probe);
+      EXPECT_TRUE(probe.fails(diagnosis.minimal));
+      EXPECT_EQ(diagnosis.trigger, fault.trigger) << dump_json(diagnosis.minimal);
+      EXPECT_EQ(domain->size(diagnosis.minimal), fault.least_size) << dump_json(diagnosis.minimal);
+      EXPECT_TRUE(domain->may_meet(start, diagnosis.trigger));
+    });
+    EXPECT_GE(starts, 20) << fault.trigger;
+  }
+}
+
+}  // namespace
+}  // namespace layoutfuzz
