@@ -1,19 +1,10 @@
-#include "generators/text.h"
 #include "reports/environment.h"
 #include "reports/files.h"
-#include "tools/cli/target_options.h"
+#include "tools/cli/sanitizer.h"
 #include "tools/cli/terminal.h"
 
 namespace layoutfuzz {
 namespace {
-
-bool is_on_path(const std::string& program) {
-  const char* path = std::getenv("PATH");
-  const std::vector<std::string> folders = split(path == nullptr ? "" : path, ":");
-  return std::ranges::any_of(folders, [&](const std::string& folder) {
-    return access((folder + "/" + program).c_str(), X_OK) == 0;
-  });
-}
 
 std::vector<std::string> what_is_missing(const Json& environment) {
   const Json packages = environment.value("packages", Json::object());
@@ -28,7 +19,7 @@ std::vector<std::string> what_is_missing(const Json& environment) {
         "packaging");
   if (environment.value("gpu", Json()).is_null())
     missing.emplace_back("a GPU, for --device cuda; Triton kernels still run interpreted on cpu");
-  if (!is_on_path("compute-sanitizer"))
+  if (find_sanitizer().empty())
     missing.emplace_back(
         "compute-sanitizer on the PATH, for replay --sanitize: it comes with the CUDA Toolkit");
   return missing;

@@ -19,19 +19,6 @@ namespace fs = std::filesystem;
 constexpr std::size_t kMaxReportBytes = 8000;
 constexpr double kSlowdown = 20;
 
-fs::path sanitizer_program() {
-  const auto variable = [](const char* name) {
-    const char* value = std::getenv(name);
-    return std::string(value == nullptr ? "" : value);
-  };
-  for (const std::string& folder : split(
-           concat(variable("PATH"), ":", variable("CUDA_HOME"), "/bin:/usr/local/cuda/bin"), ":")) {
-    fs::path program = fs::path(folder) / "compute-sanitizer";
-    if (access(program.c_str(), X_OK) == 0) return program;
-  }
-  throw CannotTest("--sanitize needs compute-sanitizer, from the CUDA Toolkit, on the PATH");
-}
-
 // The sanitizer takes the margins for valid memory, so the case also runs without them.
 std::vector<Json> forms_of(const Json& input) {
   std::vector<Json> forms{input};
@@ -81,7 +68,7 @@ std::string sanitize(StoredCase stored, const TargetOptions& options, const std:
   const ScratchFolder logs;
   Replayer replayer(
       options,
-      {.words = {sanitizer_program(), "--tool", tool, "--print-limit", "4", "--show-backtrace",
+      {.words = {find_sanitizer(), "--tool", tool, "--print-limit", "4", "--show-backtrace",
                  "device", "--report-api-errors", "no", "--log-file", logs.path() + "/%p.log"},
        .variables = {{"LAYOUTFUZZ_SANITIZE", "1"}, {"PYTORCH_NO_CUDA_MEMORY_CACHING", "1"}}});
   stored.reproducer.settings.timeout *= kSlowdown;
@@ -98,6 +85,16 @@ std::string sanitize(StoredCase stored, const TargetOptions& options, const std:
 
 }  // namespace
 
+fs::path find_sanitizer() {
+  const char* path = std::getenv("PATH");
+  for (const std::string& folder :
+       split(concat(path == nullptr ? "" : path, ":/usr/local/cuda/bin"), ":")) {
+    fs::path program = fs::path(folder) / "compute-sanitizer";
+    if (access(program.c_str(), X_OK) == 0) return program;
+  }
+  return {};
+}
+
 std::string parse_sanitizer_tool(const std::string& name) {
   const std::vector<std::string> tools{"memcheck", "racecheck", "initcheck", "synccheck"};
   if (std::ranges::count(tools, name) != 0) return name;
@@ -111,7 +108,8 @@ void check_can_sanitize(const std::vector<StoredCase>& cases) {
       throw InputError(concat("--sanitize is for tensor kernels on CUDA, but ",
                               stored.file.string(), " runs on ", device, "; try --device cuda"));
   }
-  sanitizer_program();
+  if (find_sanitizer().empty())
+    throw CannotTest("--sanitize needs compute-sanitizer, from the CUDA Toolkit, on the PATH");
 }
 
 void attach_sanitizer_report(const StoredCase& stored, const TargetOptions& options,

@@ -5,6 +5,9 @@
 
 namespace layoutfuzz {
 
+// Empty when it is not installed.
+std::filesystem::path find_sanitizer();
+
 // Each throws an InputError, or CannotTest when the sanitizer is not installed.
 std::string parse_sanitizer_tool(const std::string& name);
 void check_can_sanitize(const std::vector<StoredCase>& cases);
