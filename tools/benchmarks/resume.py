@@ -27,6 +27,14 @@ def outcome(out: Path) -> dict[str, Any]:
     }
 
 
+def agrees(name: str, actual: dict[str, Any], expected: dict[str, Any]) -> bool:
+    differences = [key for key in actual if actual[key] != expected[key]]
+    odd = sorted(actual["findings"] ^ expected["findings"])
+    verdict = f"differs in {differences} {odd}" if differences else "equal to the unbroken run"
+    print(f"{name}: {actual['cases']} cases, {len(actual['findings'])} findings, {verdict}")
+    return not differences
+
+
 def run(command: list[str], kill_after: float | None = None) -> float | None:
     """Returns the seconds from the start of the search to its end, or None if it was killed."""
     with subprocess.Popen(
@@ -59,23 +67,23 @@ def main() -> int:
         whole, killed, merged = (Path(folder, name) for name in ("whole", "killed", "merged"))
         seconds = run([*command, str(whole)]) or 0
         resume = [*command, str(killed), "--resume"]
-        progress = []
-        for _ in range(options.kills):
-            if run(resume, random.uniform(0, 4 * seconds / options.kills)) is None:
-                progress.append(outcome(killed)["cases"] if any(killed.glob("*.json")) else 0)
+        expected = outcome(whole)
+        total = expected["cases"]
+        progress: list[int] = []
+        for kills_left in range(options.kills, 0, -1):
+            seconds_left = seconds * (1 - max(progress, default=0) / total)
+            if run(resume, random.uniform(0, seconds_left / (kills_left + 2))) is not None:
+                sys.exit(f"the campaign ended after only {len(progress)} kills; give it more cases")
+            progress.append(outcome(killed)["cases"] if any(killed.glob("*.json")) else 0)
         run([*resume, "--jobs", "2"])
         print(f"{len(progress)} kills, with these cases saved: {progress}")
+        survives_kills = agrees("killed", outcome(killed), expected)
         parts = [f"{folder}/{index}" for index in range(1, options.shards + 1)]
         for index, part in enumerate(parts, 1):
             run([*command, part, "--shard", f"{index}/{options.shards}"])
         run([options.program, "merge", *parts, "--out", str(merged)])
-        expected, *others = outcomes = [outcome(out) for out in (whole, killed, merged)]
-    for name, each in zip(("unbroken", "killed", "merged"), outcomes, strict=True):
-        differences = [key for key in each if each[key] != expected[key]]
-        print(f"{name:9} {each['cases']} cases, {len(each['findings'])} findings", end="")
-        odd = sorted(each["findings"] ^ expected["findings"])
-        print(f"; differs in {differences} {odd}" if differences else "")
-    return int(any(each != expected for each in others))
+        survives_shards = agrees("merged", outcome(merged), expected)
+    return 0 if survives_kills and survives_shards else 1
 
 
 if __name__ == "__main__":
