@@ -9,6 +9,8 @@
 namespace layoutfuzz {
 namespace {
 
+constexpr double kMaxSeconds = 1e9;
+
 double non_negative(const std::string& text) {
   char* end = nullptr;
   const double number = std::strtod(text.c_str(), &end);
@@ -54,7 +56,8 @@ Settings settings_from_json(const Json& json) {
   settings.target = optional_as(json, "target", settings.target);
   settings.device = optional_as(json, "device", settings.device);
   settings.timeout = optional_as(json, "timeout", settings.timeout);
-  if (settings.timeout <= 0) throw InputError("timeout: must be above 0");
+  if (settings.timeout <= 0 || settings.timeout > kMaxSeconds)
+    throw InputError("timeout: must be above 0 and at most 1e9 seconds");
   settings.threads = static_cast<int>(
       within("threads", [&] { return integer_between(json.value("threads", Json(1)), 1, 1024); }));
   settings.strict = optional_as(json, "strict", false);
@@ -95,7 +98,7 @@ double parse_duration(const std::string& text) {
   char* end = nullptr;
   const double number = std::strtod(text.c_str(), &end);
   const auto unit = units.find(join(split(lowercase(end)), ""));
-  if (unit == units.end() || !(number > 0) || number * unit->second > 1e9) {
+  if (unit == units.end() || !(number > 0) || number * unit->second > kMaxSeconds) {
     throw InputError("'" + text + "' is not a duration; write it like 500ms, 30s, 10m or 8h");
   }
   return number * unit->second;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "generators/case/case_json.h"
 #include "generators/text.h"
 #include "tools/cli/terminal.h"
 
@@ -45,6 +46,8 @@ std::vector<StoredCase> load_stored_cases(const std::vector<fs::path>& paths,
         // Refuse a bad case before any code is loaded for it.
         if (reproducer.definition.is_object())
           within("case", [&] { make_domain(reproducer.definition)->normalise(reproducer.input); });
+        if (!reproducer.definition.is_object() && reproducer.input.contains("args"))
+          within("case", [&] { case_from_json(reproducer.input); });
         reproducer.settings = options.settings(reproducer.settings);
       });
     }
