@@ -21,10 +21,13 @@ DrawLimits draw_limits(const Operator& op, const DrawSettings& settings, ChoiceS
     limits.dtypes.resize(1);
   } else {
     constexpr std::array<std::int64_t, 6> kBudgets{16, 80, 600, 4200, 33'000, INT64_MAX};
-    const int budget = choices.weighted({16, 30, 30, 19, 3, 2});
+    const int budget = choices.weighted({16, 29, 29, 20, 4, 2});
     limits.elements = kBudgets[budget];
     limits.allow_empty = choices.percent(7);
-    limits.prefer_long = choices.percent(budget >= 3 ? 60 : 15);
+    const int proportions =
+        budget >= 3 ? choices.weighted({20, 45, 35}) : choices.weighted({75, 13, 12});
+    limits.prefer_long = proportions == 1;
+    limits.balanced = proportions == 2;
   }
   limits.elements = std::min({limits.elements, settings.max_elements, op.max_elements});
   return limits;

@@ -1,6 +1,7 @@
 #include "generators/spec/evaluator.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <utility>
 
@@ -87,7 +88,7 @@ Evaluator::Evaluator(const Operator& op, ChoiceSource& choices, DrawLimits limit
       limits_(std::move(limits)),
       wishes_(std::move(wishes)),
       tensor_room_(limits_.elements),
-      total_room_(limits_.elements * 16) {
+      total_room_(limits_.elements * (limits_.balanced && limits_.elements < 1 << 16 ? 64 : 16)) {
   if (wishes_.empty()) return;
   for (const std::size_t index : op.draw_order) {
     const std::string& name = op.schema.parameters[index].name;
@@ -281,7 +282,15 @@ std::int64_t Evaluator::size(std::int64_t low, std::int64_t high, std::int64_t m
   } else if (least > 0 || !limits_.allow_empty || !choices_.percent(35)) {
     const std::int64_t floor = std::min(std::max<std::int64_t>(least, 1), most);
     const std::int64_t room = std::min(tensor_room_, total_room_) / multiple;
-    count = draw_size(choices_, floor, std::clamp(room, floor, most), limits_.prefer_long);
+    const auto side = static_cast<std::int64_t>(1.25 * std::sqrt(limits_.elements));
+    const std::int64_t ceiling =
+        std::clamp(limits_.balanced ? std::min(room, side) : room, floor, most);
+    // Equal sizes let a kernel confuse two dims without any error.
+    const bool repeats =
+        last_size_ >= floor && last_size_ <= ceiling && choices_.percent(limits_.balanced ? 25 : 5);
+    count = repeats ? last_size_
+                    : draw_size(choices_, floor, ceiling, limits_.prefer_long || limits_.balanced);
+    last_size_ = count;
   }
   tensor_room_ /= std::max<std::int64_t>(1, count * multiple);
   total_room_ /= std::max<std::int64_t>(1, count * multiple);
@@ -302,13 +311,15 @@ Value Evaluator::shape(std::int64_t low_rank, std::int64_t high_rank, std::int64
   }
   Dims sizes(draw_rank(choices_, low_rank, high_rank));
   for (auto dim = std::ssize(sizes) - 1; dim >= 0; --dim) {
-    // Leave the other dims room to step, unless one is meant to be long.
-    const std::int64_t reserved =
-        limits_.prefer_long ? 1 : std::int64_t{1} << std::min<std::int64_t>(dim, 3);
+    // Leave the other dims room to step; beside a long one, just enough or none.
+    const std::int64_t reserved = limits_.balanced || dim == 0 ? 1
+                                  : limits_.prefer_long
+                                      ? choices_.pick({1, 2, 3})
+                                      : std::int64_t{1} << std::min<std::int64_t>(dim, 3);
     const std::int64_t high = std::max<std::int64_t>({2, low_size, tensor_room_ / reserved});
     sizes[dim] = size(low_size, high, 1, nullptr);
   }
-  if (choices_.percent(60)) choices_.shuffle(sizes);
+  if (choices_.percent(limits_.balanced ? 30 : 60)) choices_.shuffle(sizes);
   return sizes;
 }
 

@@ -24,6 +24,7 @@ struct DrawLimits {
   std::int64_t elements = 64;  // What one tensor should stay within.
   bool allow_empty = false;
   bool prefer_long = false;  // Spend the elements on one dim.
+  bool balanced = false;     // Spend them on two, so that a tiled kernel has many tiles both ways.
   std::vector<DType> dtypes;
 };
 
@@ -75,6 +76,7 @@ class Evaluator {
   std::vector<std::string> dim_arguments_;
   std::int64_t tensor_room_;  // Elements left for the shape being built.
   std::int64_t total_room_;   // The same over all free sizes: it bounds results and work.
+  std::int64_t last_size_ = 0;
   std::int64_t steps_ = 0;
 };
 

@@ -23,9 +23,13 @@ std::int64_t draw_size(ChoiceSource& choices, std::int64_t low, std::int64_t hig
   const bool is_long = prefer_long && choices.percent(75);
   const int style = choices.weighted({is_long ? 0 : 32, 36, 10, 6, 16});
   if (style == 0) return std::min(high, low + choices.pick({0, 0, 1, 1, 2, 2, 3, 4}));
-  const std::int64_t power = std::int64_t{1}
-                             << (is_long ? top - choices.below(std::min<std::int64_t>(top, 3))
-                                         : choices.between(1, top));
+  // Room for more than a grid's 65,535 blocks is rare and costly, so it is mostly spent on that.
+  constexpr std::int64_t kGridBits = 16;
+  const std::int64_t bits = !is_long ? choices.between(1, top)
+                            : top >= kGridBits && choices.percent(70)
+                                ? kGridBits
+                                : top - choices.below(std::min<std::int64_t>(top, 3));
+  const std::int64_t power = std::int64_t{1} << bits;
   std::int64_t size = power + (style == 1 ? choices.pick({0, 1, -1}) : choices.below(power));
   if (style == 3) size = power + power / 2;  // A multiple of small blocks but not of large ones.
   while (style == 2 && !is_prime(size)) ++size;
