@@ -7,27 +7,46 @@ if(LAYOUTFUZZ_PYTHON)
 endif()
 
 set(torch_dir "${LAYOUTFUZZ_TORCH_DIR}")
-if(NOT torch_dir AND LAYOUTFUZZ_PYTHON)
-  execute_process(
-    COMMAND "${Python_EXECUTABLE}" -c
-            "import importlib.util as u; print(u.find_spec('torch').submodule_search_locations[0])"
-    OUTPUT_VARIABLE torch_dir OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
-endif()
-if(NOT EXISTS "${torch_dir}/lib/libtorch_cpu.so")
-  message(FATAL_ERROR "PyTorch was not found. Install it into '${Python_EXECUTABLE}' and build with "
-                      "`pip install --no-build-isolation .`, or set LAYOUTFUZZ_TORCH_DIR to a LibTorch.")
+# pip's isolated builds hide the environment's packages through PYTHON* variables, which -E ignores.
+foreach(flag "" -E)
+  if(NOT torch_dir AND LAYOUTFUZZ_PYTHON)
+    execute_process(
+      COMMAND "${Python_EXECUTABLE}" ${flag} -c
+              "import importlib.util as u; print(u.find_spec('torch').submodule_search_locations[0])"
+      OUTPUT_VARIABLE torch_dir OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  endif()
+endforeach()
+if(LAYOUTFUZZ_PYTHON AND NOT torch_dir)
+  message(FATAL_ERROR "${Python_EXECUTABLE} has no PyTorch, and layoutfuzz is built against yours. "
+                      "Install PyTorch first. If it is installed, add --no-build-isolation.")
+elseif(NOT torch_dir OR NOT EXISTS "${torch_dir}/lib/libtorch_cpu.so")
+  message(FATAL_ERROR "Set LAYOUTFUZZ_TORCH_DIR to a LibTorch: '${torch_dir}' has no lib/libtorch_cpu.so.")
 endif()
 
-if(EXISTS "${torch_dir}/version.py")
-  file(STRINGS "${torch_dir}/version.py" torch_version REGEX "^__version__")
-  string(REGEX REPLACE ".*['\"](.+)['\"].*" "\\1" LAYOUTFUZZ_TORCH_VERSION "${torch_version}")
-else()
-  file(STRINGS "${torch_dir}/build-version" LAYOUTFUZZ_TORCH_VERSION)
+set(version_file "${torch_dir}/version.py")
+if(NOT EXISTS "${version_file}")
+  set(version_file "${torch_dir}/include/torch/headeronly/version.h")
 endif()
+if(NOT EXISTS "${version_file}")
+  message(FATAL_ERROR "layoutfuzz needs LibTorch 2.10 or newer with its headers; there is no ${version_file}")
+endif()
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${version_file}")
+file(READ "${version_file}" version_text)
+string(REGEX MATCH "['\"]([0-9]+\\.[0-9]+\\.[0-9][^'\"]*)" ignored "${version_text}")
+set(LAYOUTFUZZ_TORCH_VERSION "${CMAKE_MATCH_1}")
 if(LAYOUTFUZZ_TORCH_VERSION VERSION_LESS 2.10)
   message(FATAL_ERROR "layoutfuzz needs PyTorch 2.10 or newer, not ${LAYOUTFUZZ_TORCH_VERSION}")
 endif()
 message(STATUS "Building against PyTorch ${LAYOUTFUZZ_TORCH_VERSION}")
+
+# Another PyTorch's headers may be older than the objects, and then nothing would be rebuilt.
+if(built_for_torch AND NOT built_for_torch STREQUAL LAYOUTFUZZ_TORCH_VERSION)
+  file(GLOB_RECURSE stale_objects "${PROJECT_BINARY_DIR}/*.cpp.o")
+  foreach(object IN LISTS stale_objects)
+    file(REMOVE "${object}")
+  endforeach()
+endif()
+set(built_for_torch "${LAYOUTFUZZ_TORCH_VERSION}" CACHE INTERNAL "")
 
 set(LAYOUTFUZZ_TORCH_LIB "${torch_dir}/lib")
 add_library(layoutfuzz::torch INTERFACE IMPORTED)

@@ -23,7 +23,7 @@ def _check_torch_version() -> None:
     if found != built_for:
         raise ImportError(
             f"layoutfuzz was built against PyTorch {built_for}, but {found} is installed now; "
-            "reinstall it: pip install --no-build-isolation --force-reinstall --no-deps <source>"
+            "reinstall it: pip install --force-reinstall --no-deps --no-cache-dir <its source>"
         )
 
 
