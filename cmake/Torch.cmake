@@ -48,6 +48,12 @@ if(built_for_torch AND NOT built_for_torch STREQUAL LAYOUTFUZZ_TORCH_VERSION)
 endif()
 set(built_for_torch "${LAYOUTFUZZ_TORCH_VERSION}" CACHE INTERNAL "")
 
+# conda's package only links to its libraries, which lie with the headers in the environment's prefix.
+if(NOT EXISTS "${torch_dir}/include/ATen")
+  file(REAL_PATH "${torch_dir}/lib/libtorch_cpu.so" library)
+  get_filename_component(torch_dir "${library}/../.." ABSOLUTE)
+endif()
+
 set(LAYOUTFUZZ_TORCH_LIB "${torch_dir}/lib")
 add_library(layoutfuzz::torch INTERFACE IMPORTED)
 target_include_directories(layoutfuzz::torch INTERFACE "${torch_dir}/include"
