@@ -21,6 +21,12 @@ needs_dsl = pytest.mark.skipif(
 )
 
 
+def assert_still_failing(encoder):
+    folder = ROOT / "corpus" / "tiles" / encoder
+    count = len(list(folder.glob("*.json")))
+    assert f"{count} of {count} still failing" in layoutfuzz("replay", folder, status=1).stdout
+
+
 @needs_cutlass
 def test_an_unguided_search_finds_a_misencoding_in_cutlass(run, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
@@ -31,10 +37,7 @@ def test_an_unguided_search_finds_a_misencoding_in_cutlass(run, tmp_path, monkey
     assert any("rightly refused" in note["reason"] for note in campaign.summary["notes"])
     assert "is read from" in run_exported(campaign.files[0], tmp_path, status=1).stderr
 
-    # Here, since it shares the precompiled header.
-    folder = ROOT / "corpus" / "tiles" / "cutlass"
-    count = len(list(folder.glob("*.json")))
-    assert f"{count} of {count} still failing" in layoutfuzz("replay", folder, status=1).stdout
+    assert_still_failing("cutlass")  # Here, since it shares the precompiled header.
 
 
 def test_missing_headers_are_named(tmp_path):
@@ -50,6 +53,7 @@ def test_flash_attentions_encoder_misencodes_but_refuses_nothing_canonical(run, 
     assert {kind for kind, _ in campaign.identities} == {"wrong_value"}
     assert "flash-attn-4" in campaign.summary["environment"]["target"]["version"]
     assert "is read from" in run_exported(campaign.files[0], tmp_path, status=1).stderr
+    assert_still_failing("flash-attention")
 
 
 @needs_dsl

@@ -32,6 +32,8 @@ def test_a_misencoding_goes_through_every_command(run, tmp_path):
     assert "\ndef test_tile" in layoutfuzz("export", file, "--as", "pytest", status=0).stdout
     issue = layoutfuzz("export", file, "--as", "issue", status=0).stdout
     assert "layoutfuzz explain" in issue and "def address_read" in issue
+    for form in ("text", "markdown", "html", "junit", "sarif"):
+        assert "swizzle: none" in layoutfuzz("report", campaign.out, "--format", form).stdout
 
 
 def test_a_tile_written_by_hand_is_shrunk(tmp_path):
