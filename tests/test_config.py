@@ -57,6 +57,15 @@ def test_flags_override_the_file(suite, tmp_path):
     assert Campaign(tmp_path / "good").summary["cases"] <= 16
 
 
+def test_without_out_an_earlier_run_is_kept(tmp_path):
+    (tmp_path / "layoutfuzz-out" / "other").mkdir(parents=True)
+    (tmp_path / "suite.json").write_text(
+        '{"op": "neg", "cases": 8, "targets": ["aten", "py:absent.py:other"]}'
+    )
+    layoutfuzz("run", "--config", "suite.json", cwd=tmp_path, status=3)
+    assert Campaign(tmp_path / "layoutfuzz-out-2" / "aten").summary["cases"] == 8
+
+
 def test_replay_keeps_the_recorded_target_unless_one_is_named(suite):
     replay = ["replay", suite[0] / "results/offset", "--config", suite[0] / "suite.json"]
     layoutfuzz(*replay, status=1)

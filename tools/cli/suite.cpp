@@ -118,9 +118,26 @@ class Suite {
     if ((!is_out && option.name != "--baseline") || (has_own && !is_typed)) return;
     std::filesystem::path path =
         is_typed ? typed_.at(option.name) : shared_path(file_, option.name);
-    if (is_out) return option.handle((path.empty() ? "layoutfuzz-out" : path) / entry.name);
+    if (is_out) return option.handle((path.empty() ? default_out() : path) / entry.name);
     if (!path.empty())
       option.handle(path.replace_extension(entry.name + path.extension().string()));
+  }
+
+  // As for a lone campaign: a folder that this suite has not used, or with --resume its last.
+  std::filesystem::path default_out() const {
+    const auto folder = [](int number) -> std::filesystem::path {
+      return number == 1 ? "layoutfuzz-out" : concat("layoutfuzz-out-", number);
+    };
+    int number = 1;
+    while (std::ranges::any_of(file_.targets, [&](const ConfigEntry& entry) {
+      return std::filesystem::exists(folder(number) / entry.name);
+    }))
+      ++number;
+    const bool resumes = typed_.contains("--resume") ||
+                         std::ranges::any_of(file_.shared, [](const ConfigValue& value) {
+                           return value.option == "--resume" && value.json == true;
+                         });
+    return folder(resumes ? std::max(1, number - 1) : number);
   }
 
   // One target's trouble does not keep the others from running.

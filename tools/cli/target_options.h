@@ -38,8 +38,8 @@ class TargetOptions {
 
 // A started target: its workers' parent, one worker, and what that worker told.
 struct OpenTarget {
-  OpenTarget(const Settings& settings, Specs specs, const Command& wrapper = {})
-      : launcher(settings, wrapper), runner(launcher), survey(runner, std::move<Catalog&>(specs)) {
+  OpenTarget(const Settings& settings, const Specs& specs, const Command& wrapper = {})
+      : launcher(settings, wrapper), runner(launcher), survey(runner, specs) {
     if (!specs.listed.empty()) offer_only(specs.listed, survey);
   }
 
