@@ -1,11 +1,15 @@
 """The bundled specs at work: what `ops` says of them, and that they blame no one wrongly."""
 
+import importlib.metadata
 import json
+import re
+from fnmatch import fnmatch
 
 import pytest
 from conftest import KERNELS, ROOT, layoutfuzz
 
 LIKE_NATIVE = f"py:{KERNELS / 'like_native.py'}"
+CORPUS = ROOT / "corpus" / "pytorch"
 MATCHING = [
     ("unfold_backward", "unfold_backward"),
     ("index_copy", "index_copy"),
@@ -59,3 +63,26 @@ def test_a_variance_of_equal_values_may_cancel(run):
     target = f"{LIKE_NATIVE}:variance_from_squares"
     flags = ["--dtypes", "fp32", "--cases", 1600, "--max-elements", 1000]
     assert outcomes(run(target, "aten::var", *flags, status=0), "var")["passed"] > 1000
+
+
+def test_an_out_argument_is_read_with_the_strides_that_it_is_left_with(run):
+    campaign = run(f"{LIKE_NATIVE}:neg_restriding_out", "neg.out", "--cases", 200, status=0)
+    assert outcomes(campaign, "neg.out")["passed"] > 180
+
+
+def test_every_cpu_bug_in_the_corpus_still_fails():
+    files = sorted((CORPUS / "cpu/findings").glob("*.json"))
+    found_in = json.loads(files[0].read_text())["environment"]["packages"]["torch"]["version"]
+    if found_in.partition("+")[0] != importlib.metadata.version("torch").partition("+")[0]:
+        pytest.skip(f"the corpus was found in PyTorch {found_in}")
+    # Which kernel oneDNN picks, and so whether it is wrong, depends on the processor.
+    files = [file for file in files if not file.name.startswith(("conv", "gelu"))]
+    assert f"{len(files)} of {len(files)} still" in layoutfuzz("replay", *files, status=1).stdout
+
+
+def test_the_corpus_table_names_every_operator_in_it():
+    table = (CORPUS / "README.md").read_text().partition("| Cause |")[2]
+    patterns = " ".join(re.findall("`([^`]+)`", table)).split()
+    for file in CORPUS.glob("*/findings/*.json"):
+        op = json.loads(file.read_text())["op"].removeprefix("aten::").partition(".")[0]
+        assert any(fnmatch(op, pattern) for pattern in patterns), op

@@ -39,3 +39,11 @@ def variance_from_squares(self, unbiased=True):
     return torch.tensor(
         ((values * values).sum() / count - mean * mean) * count / (count - unbiased)
     )
+
+
+def neg_restriding_out(self, *, out):
+    """As resize_ to a memory format does, packs an out that covers its memory without gaps."""
+    order = sorted(range(out.dim()), key=out.stride, reverse=True)
+    if out.permute(order).is_contiguous() and not out.is_set_to(self):
+        out.as_strided_(out.shape, out.new_empty(out.shape).stride())
+    return aten.neg.out(self, out=out)
