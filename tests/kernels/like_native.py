@@ -1,4 +1,4 @@
-"""Candidates that differ from PyTorch only where they may, and one that differs where it may not."""
+"""Candidates that differ from PyTorch only where they may, and one that is wrong."""
 
 import torch
 
