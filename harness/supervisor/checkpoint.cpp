@@ -18,7 +18,8 @@ Checkpoint checkpoint_from_json(const Json& json) {
     reached = integer_between(range.at(1), first, INT64_MAX / 2);
     checkpoint.open.push_back({first, reached});
   }
-  checkpoint.origins = optional_as(json, "origins", checkpoint.origins);
+  if (json.contains("origins"))
+    checkpoint.origins = required_as<decltype(checkpoint.origins)>(json, "origins");
   return checkpoint;
 }
 
