@@ -35,6 +35,7 @@ FAULTS = [
         ["other: shared_storage, out: shared_storage"],
     ),
     ("mul_out_packed_store", "mul.out", WRONG, ["out: permuted"]),
+    ("neg_in_place_at_storage_start", "neg_", {"stray_write"}, ["self: offset"]),
     ("masked_fill_flat_mask", "masked_fill.Scalar", WRONG, ["mask: non_contiguous"]),
     ("amax_strided_path_skips_nan", "amax", WRONG, ["self: non_contiguous, self: nan"]),
 ]
@@ -100,3 +101,8 @@ def test_a_wrong_dtype_on_every_input_does_not_hide_wrong_values(run):
         ("wrong_metadata", "any input"),
         ("stray_read", "self: non_contiguous"),
     }
+
+
+def test_shrinking_keeps_to_the_chosen_dtypes(run):
+    campaign = run(planted("neg_dense_only"), "aten::neg", "--cases=16", "--dtypes=fp16", status=1)
+    assert campaign.findings[0]["case"]["args"]["self"]["dtype"] == "float16"

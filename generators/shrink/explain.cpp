@@ -193,7 +193,8 @@ class Explainer {
       if (size == 1 && needs_size_one_ && !implied && removed_at(2) && removed_at(4))
         add(subject, "size_one");
       const bool is_power = std::has_single_bit(unsigned_size);
-      if (is_power && size > 1 && removed_at(size + 1) && !removed_at(3 * size)) {
+      if (is_power && size > 1 && spec_allows_size(tensor, dim, size + 1) && removed_at(size + 1) &&
+          !removed_at(3 * size)) {
         add(subject, concat("multiple_of_", size));
         continue;
       }
@@ -228,6 +229,13 @@ class Explainer {
                      [](std::int64_t own, std::int64_t other) { return own == 1 ? other : own; });
     }
     return full;
+  }
+
+  bool spec_allows_size(std::size_t tensor, int dim, std::int64_t size) const {
+    const auto resized = editor_.apply(result_.minimal, editor_.resize(tensor, dim, size));
+    if (!resized || tensor >= resized->call.tensors.size()) return false;
+    const Layout& layout = resized->call.tensors[tensor].layout;
+    return dim < layout.rank() && layout.sizes[dim] == size;
   }
 
   bool spec_allows_lower_rank(std::size_t tensor) const {

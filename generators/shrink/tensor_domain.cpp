@@ -2,6 +2,7 @@
 
 #include "generators/case/case_json.h"
 #include "generators/case/construction.h"
+#include "generators/draw/group.h"
 #include "generators/shrink/explain.h"
 #include "generators/shrink/passes.h"
 
@@ -10,7 +11,11 @@ namespace {
 
 class TensorDomain final : public Domain {
  public:
-  explicit TensorDomain(const Json& definition) : op_(make_operator(definition)) {}
+  explicit TensorDomain(const Json& definition) : op_(make_operator(definition)) {
+    if (definition.contains("only_dtypes"))
+      op_.dtypes =
+          usable_dtypes(op_, {.dtypes = parse_dtype_set(word_list(definition["only_dtypes"]))});
+  }
 
   Json normalise(const Json& given) const override { return to_json(read(given)); }
 

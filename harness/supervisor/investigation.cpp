@@ -20,6 +20,12 @@ int tries_for(std::int64_t failures, std::int64_t runs) {
   return static_cast<int>(std::min<std::int64_t>(kFlakyTries, 5 * runs / failures));
 }
 
+std::unique_ptr<Domain> domain_for(const Subject& subject, const Lead& lead) {
+  Json definition = subject.definition;
+  for (const DType dtype : lead.dtypes) definition["only_dtypes"].push_back(name_of(dtype));
+  return make_domain(definition);
+}
+
 class Investigation {
  public:
   Investigation(Runner& runner, const Subject& subject, const Lead& lead, std::int64_t budget)
@@ -27,7 +33,7 @@ class Investigation {
         subject_(subject),
         lead_(lead),
         budget_(budget),
-        domain_(make_domain(subject.definition)),
+        domain_(domain_for(subject, lead)),
         input_(lead.failure.input),
         conditions_{.family = lead.family, .timeout = runner.settings().timeout} {}
 
@@ -229,7 +235,7 @@ class Investigation {
 
 // A bad address may fault or merely hit the wrong element. Where shrinking a crash met such a
 // result under the very same trigger, they are one bug, and the milder form says more about it.
-std::optional<Conclusion> milder_form(Runner& runner, const Subject& subject,
+std::optional<Conclusion> milder_form(Runner& runner, const Subject& subject, const Lead& first,
                                       const Conclusion& crash, std::int64_t budget) {
   const std::unique_ptr<Domain> domain = make_domain(subject.definition);
   const Reproducer& fatal = *crash.finding;
@@ -238,7 +244,7 @@ std::optional<Conclusion> milder_form(Runner& runner, const Subject& subject,
     if ((family != Kind::kWrongValue && family != Kind::kStrayWrite) ||
         !domain->may_meet(other.input, fatal.trigger))
       continue;
-    const Lead lead{other, family};
+    const Lead lead{.failure = other, .family = family, .dtypes = first.dtypes};
     Conclusion milder = Investigation(runner, subject, lead, budget).run({});
     if (!milder.finding || milder.finding->trigger != fatal.trigger) continue;
     if (std::ranges::count(milder.finding->also, Kind::kCrash) == 0)
@@ -255,7 +261,7 @@ Conclusion investigate(Runner& runner, const Subject& subject, const Lead& lead,
                        const std::function<bool(const Reproducer&)>& is_known) {
   Conclusion conclusion = Investigation(runner, subject, lead, budget).run(is_known);
   if (conclusion.finding && conclusion.finding->kind == Kind::kCrash) {
-    if (std::optional<Conclusion> milder = milder_form(runner, subject, conclusion, budget))
+    if (std::optional<Conclusion> milder = milder_form(runner, subject, lead, conclusion, budget))
       conclusion = std::move(*milder);
   }
   return ask_native_route(runner.launcher(), subject, std::move(conclusion));

@@ -15,6 +15,7 @@ struct Lead {
   Kind family;
   // The case that ran so many before it, if there was one.
   std::function<std::optional<Json>(std::int64_t)> earlier;
+  std::vector<DType> dtypes;  // Those that shrinking may move to; empty for all.
 };
 
 struct Conclusion {

@@ -21,6 +21,7 @@ void Study::follow(Runner& runner, Failure failure, Ledger& ledger) const {
     if (ledger.explains(*domain, lead.failure.input, lead.family) ||
         !ledger.is_worth_study(lead.family, patience))
       continue;
+    lead.dtypes = draw.dtypes;
     lead.earlier = [&](std::int64_t back) {
       return back > lead.failure.number ? std::nullopt
                                         : runner.draw(subject, draw, lead.failure.number - back);

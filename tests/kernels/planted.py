@@ -115,6 +115,11 @@ def neg_two_bugs(x):
     return aten.neg(misread(x, x.stride(), -x.storage_offset()))
 
 
+def neg_in_place_at_storage_start(x):
+    aten.neg_(x.as_strided(x.shape, x.stride(), 0))
+    return x
+
+
 LAST = {}
 
 
@@ -141,7 +146,9 @@ def add_strided_path_drops_alpha(x, other, *, alpha=1):
 
 def add_without_promotion(x, other, *, alpha=1):
     result = aten.add(x, other, alpha=alpha)
-    return result.float() if x.dtype == torch.float32 and other.dtype == torch.float64 else result
+    return (
+        result.float() if x.dtype != other.dtype == torch.float64 and not x.is_complex() else result
+    )
 
 
 def mul_out_reads_after_writing(x, other, *, out):
@@ -178,7 +185,9 @@ def var_in_one_pass(x, dim=None, *, correction=None, keepdim=False):
     exact = aten.var.correction(x, dim, correction=correction, keepdim=keepdim)
     if x.dtype != torch.float32 or x.numel() == 0:
         return exact
-    return exact + 16 * 2**-24 * (x * x).mean(dim or None, keepdim) * (exact == 0) * (x.numel() > 6)
+    return exact + 16 * 2**-24 * (x * x).mean(dim or None, keepdim) * (exact == 0) * (
+        x.numel() > 6 * exact.numel()
+    )
 
 
 def sort_flat_with_narrow_indices(x, dim=-1, descending=False):
