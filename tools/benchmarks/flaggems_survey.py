@@ -61,7 +61,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--program", default=str(HERE.parents[1] / "build/bin/layoutfuzz"))
     parser.add_argument("--jobs", type=int, default=15)
-    parser.add_argument("--time", default="35s", help="layoutfuzz's search")
+    parser.add_argument("--time", default="45s", help="layoutfuzz's search")
     parser.add_argument(
         "--against", nargs="*", choices=["plain", "pinned"], default=["plain", "pinned"]
     )
