@@ -15,6 +15,7 @@
 namespace layoutfuzz {
 namespace {
 
+constexpr std::string_view kPackages = "site-packages/";
 constexpr off_t kLogTail = 4000;
 constexpr off_t kMaxLogBytes = 1 << 20;
 constexpr double kPollSeconds = 0.02;
@@ -36,7 +37,12 @@ std::string read_log(const Descriptor& log) {
   for (const std::string& line : split(text.substr(0, text.find("\nExtension modules:")), "\n")) {
     const bool is_ours = line.find("layoutfuzz/_") != std::string::npos ||
                          line.find("<frozen runpy>") != std::string::npos;
-    if (!is_ours || !line.starts_with("  File ")) kept += without_home(line) + "\n";
+    const bool is_frame = line.starts_with("  File \"");
+    const std::size_t package = is_frame ? line.rfind(kPackages) : std::string::npos;
+    if (is_frame && is_ours) continue;
+    kept += package == std::string::npos ? without_home(line)
+                                         : "  File \"" + line.substr(package + kPackages.size());
+    kept += '\n';
   }
   return kept;
 }
