@@ -81,6 +81,7 @@ class LayoutBenchmark final : public Benchmark {
     Json row{{"layout", layout_class}};
     std::vector<Contender*> passed;
     for (Contender& contender : contenders_) {
+      enter(contender);
       const Verdict verdict = contender.checker.check(*call, Depth::kFamily);
       // On packed inputs, a kernel that is the reference has nothing to be compared with.
       const bool is_reference = verdict.outcome == Outcome::kNotExercised &&
@@ -104,6 +105,12 @@ class LayoutBenchmark final : public Benchmark {
  private:
   c10::Device device() const { return bench_.on_device.device(); }
 
+  // A death then names its contender.
+  void enter(const Contender& contender) {
+    bench_.board.case_number = &contender == &contenders_[0] ? 0 : 1;
+    bench_.board.enter(Phase::kCandidate);
+  }
+
   void time(const Call& call, const std::vector<Contender*>& contenders, Json& row) {
     std::deque<GuardedStorage> storages;
     for (std::size_t i = 0; i < call.storages.size(); ++i)
@@ -117,6 +124,7 @@ class LayoutBenchmark final : public Benchmark {
       if (!ending.returned())
         throw CannotTest("the kernel passed, then failed while it was timed: " + ending.message);
     };
+    enter(*contenders[0]);
     run(*contenders[0]);
     const std::int64_t bytes = bytes_moved(op_, call, inputs, returned);
     row["bytes"] = bytes;
@@ -133,7 +141,7 @@ class LayoutBenchmark final : public Benchmark {
       samples["copy"].push_back(timer_.seconds([&] { destination.copy_(source); }));
       for (const Contender* contender : contenders) {
         returned.clear();
-        bench_.board.enter(Phase::kCandidate);
+        enter(*contender);
         samples[contender->role].push_back(timer_.seconds([&] { run(*contender); }));
       }
     }

@@ -10,7 +10,8 @@ namespace layoutfuzz {
 class Benchmark {
  public:
   virtual ~Benchmark() = default;
-  // A row of bench.json; empty when the problem cannot have the class.
+  // A row of bench.json; empty when the problem cannot have the class. Meanwhile the board's
+  // case number is 0 for the candidate and 1 for its baseline.
   virtual Json measure(const std::string& layout_class) = 0;
 };
 

@@ -82,9 +82,10 @@ Json measure_rows(Launcher& launcher, const Subject& subject, Json plan,
     Reply reply = worker->ask({{"action", "bench"}, {"plan", plan}, {"layout", layout}},
                               launcher.settings().timeout);
     if (const auto* death = std::get_if<Death>(&reply)) {
-      const Json entry{
-          {"outcome", name_of(death->is_candidates() ? Outcome::kFailed : Outcome::kInvalid)},
-          {"detail", "the worker " + death->cause}};
+      const bool in_baseline = worker->board().case_number != 0;
+      const bool failed = death->is_candidates() && !in_baseline;
+      const Json entry{{"outcome", name_of(failed ? Outcome::kFailed : Outcome::kInvalid)},
+                       {"detail", (in_baseline ? "the baseline " : "the worker ") + death->cause}};
       reply = Json{{"layout", layout}, {"candidate", entry}, {"spent", true}};
     }
     Json& row = std::get<Json>(reply);
