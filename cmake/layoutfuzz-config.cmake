@@ -13,6 +13,5 @@ function(layoutfuzz_instrument target)
       message(FATAL_ERROR "Coverage for libFuzzer needs clang: configure with CC=clang CXX=clang++")
     endif()
   endforeach()
-  target_compile_options(${target} PRIVATE
-                         "$<$<COMPILE_LANGUAGE:C,CXX>:-fsanitize-coverage=inline-8bit-counters,pc-table,trace-cmp>")
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:C,CXX>:-fsanitize=fuzzer-no-link>")
 endfunction()

@@ -10,6 +10,7 @@ install(TARGETS layoutfuzz DESTINATION "${program_dir}")
 if(NOT LAYOUTFUZZ_ENGINE)
   return()
 endif()
+add_subdirectory(libfuzzer)
 
 if(LAYOUTFUZZ_PYTHON)
   # The build tree holds a whole package, so that it runs without being installed.

@@ -4,6 +4,7 @@
 
 #include "generators/json.h"
 #include "generators/text.h"
+#include "harness/supervisor/runtimes.h"
 
 namespace layoutfuzz {
 
@@ -15,6 +16,7 @@ Command worker_command(const Settings& settings) {
                                 {"MKL_NUM_THREADS", std::to_string(settings.threads)},
                                 {"OPENBLAS_NUM_THREADS", "1"}}};
   for (const auto& [name, value] : settings.env) command.variables[name] = value;
+  add_runtimes(settings, command);
   const std::string built_for = LAYOUTFUZZ_BUILD_PYTHON;
   if (built_for.empty()) {
     command.words = {bin / "layoutfuzz-worker"};

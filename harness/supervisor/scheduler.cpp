@@ -9,7 +9,6 @@ namespace layoutfuzz {
 namespace {
 
 constexpr double kEndless = std::numeric_limits<double>::infinity();
-constexpr double kLongestSlice = 0.5;
 constexpr double kShortestSlice = 0.005;
 constexpr std::int64_t kFewestSliceCases = 16 * kGroupSize;
 constexpr int kOpeningGroups = 2;
@@ -70,7 +69,7 @@ bool Scheduler::is_opening(const Progress& progress, double opening) {
 double Scheduler::unpromised_seconds() const {
   double left = budget_.seconds.value_or(kEndless) * budget_.jobs - spent_;
   for (const auto& [job, loan] : loans_)
-    left -= std::max(std::min(loan.slice.seconds, kLongestSlice), loan.age());
+    left -= std::max(std::min(loan.slice.seconds, budget_.longest_slice), loan.age());
   return left;
 }
 
@@ -83,8 +82,8 @@ Scheduler::Rank Scheduler::rank_of(const Progress& progress, int job, double ope
     return {static_cast<int>(progress.done / kGroupSize), is_home ? 0 : progress.home < 0 ? 1 : 2};
   const int tier = kOpeningGroups + (progress.jobs > 0 ? 1 : 0);
   if (!is_timed) return {tier, is_home ? -1 : progress.jobs};
-  const double used =
-      progress.seconds + kQuietWeight * progress.quiet_seconds + progress.jobs * kLongestSlice;
+  const double used = progress.seconds + kQuietWeight * progress.quiet_seconds +
+                      progress.jobs * Budget().longest_slice;
   return {tier, used / (1 + 0.5 * std::min(progress.findings, 4)) * (is_home ? 1 : kMovingCost)};
 }
 
@@ -103,7 +102,8 @@ std::optional<Slice> Scheduler::take(int job) {
   Progress& progress = operators_[best->second];
   const auto [first, end] = *progress.open.begin();
   // Short enough that every operator has several turns.
-  double seconds = std::min(left, std::clamp(fair_share() / 4, kShortestSlice, kLongestSlice));
+  double seconds =
+      std::min(left, std::clamp(fair_share() / 4, kShortestSlice, budget_.longest_slice));
   std::int64_t count = kGroupSize;
   if (is_opening(progress, opening)) {
     seconds = std::max(seconds, std::min({opening - progress.seconds, left / budget_.jobs, 60.0}));

@@ -19,6 +19,7 @@ struct Budget {
   std::optional<double> seconds;      // For the whole search.
   std::optional<std::int64_t> cases;  // For each operator.
   int jobs = 1;
+  double longest_slice = 0.5;  // Seconds.
 };
 
 struct Slice {

@@ -23,6 +23,11 @@ class Engine {
   // Each makes a case the current one. draw() is false when there is no such case.
   virtual bool draw(const DrawSettings& settings, std::int64_t number) = 0;
   virtual void load(const Json& input) = 0;
+  // From a fuzzer's choices. Null when there is no such case.
+  virtual const Call* draw_from(const DrawSettings&, ChoiceSource& /*problem*/,
+                                ChoiceSource& /*layouts*/) {
+    return nullptr;
+  }
 
   virtual Json current() const = 0;
   virtual Coverage coverage() const = 0;

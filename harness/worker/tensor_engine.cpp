@@ -25,6 +25,15 @@ class TensorEngine final : public Engine {
     return call_ != nullptr;
   }
 
+  const Call* draw_from(const DrawSettings& settings, ChoiceSource& problem,
+                        ChoiceSource& layouts) override {
+    group_number_ = -1;
+    group_ = Group::from_choices(op_, settings, problem,
+                                 [&](Problem& drawn) { completer_.complete(drawn); });
+    loaded_.before.clear();
+    return call_ = group_->exists() ? &group_->variant(layouts) : nullptr;
+  }
+
   void load(const Json& input) override {
     loaded_ = adopt(op_, case_from_json(input));
     call_ = &loaded_.call;

@@ -1,5 +1,6 @@
 #include "harness/worker/workbench.h"
 
+#include "harness/worker/guided_engine.h"
 #include "harness/worker/tensor_engine.h"
 #include "harness/worker/tile_engine.h"
 
@@ -26,6 +27,8 @@ Target& Workbench::target_named(const std::string& name) {
 
 std::unique_ptr<Engine> Workbench::make_engine(const Json& definition) {
   const auto domain = optional_as<std::string>(definition, "domain", "tensor");
+  if (definition.contains("guide"))
+    return make_guided_engine(board, make_tensor_engine(*this, definition), definition["guide"]);
   if (domain == "tensor") return make_tensor_engine(*this, definition);
   if (domain == "tile") return make_tile_engine(*this, definition);
   throw InputError("unknown domain '" + domain + "'");

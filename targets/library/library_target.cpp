@@ -12,6 +12,7 @@
 #include "generators/library_name.h"
 #include "generators/text.h"
 #include "targets/library/dlpack_kernel.h"
+#include "targets/library/instrumentation.h"
 #include "targets/native.h"
 
 namespace layoutfuzz {
@@ -51,9 +52,15 @@ std::span<const LfKernel> checked_kernels(const LfLibrary* table, const std::str
 const Library& open_library(const std::string& file) {
   static std::map<void*, Library> libraries;
   const std::set<std::string> before = dispatcher_names();
+  const bool has_libfuzzer = load_libfuzzer() != nullptr;
   // A name without a slash would be looked up in the system's folders.
   void* handle = dlopen(std::filesystem::absolute(file).c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (handle == nullptr) throw CannotTest(concat("cannot load the library: ", dlerror()));
+  if (handle == nullptr) {
+    const std::string cause = dlerror();
+    const bool needs_libfuzzer = !has_libfuzzer && cause.find("symbol: __san") != std::string::npos;
+    throw CannotTest(concat("cannot load the library: ", cause,
+                            needs_libfuzzer ? "; it needs a layoutfuzz built with libFuzzer" : ""));
+  }
   if (libraries.contains(handle)) return libraries[handle];
 
   Library library;
@@ -119,11 +126,12 @@ class LibraryTarget final : public Target {
   }
 
   std::unique_ptr<Kernel> kernel(const Operator& op) override {
-    if (entries_.contains(op.name())) return make_dlpack_kernel(*entries_[op.name()]);
     std::unique_ptr<Kernel> kernel =
-        dispatched_.contains(op.name()) ? make_native_kernel(dispatched_[op.name()]) : nullptr;
+        entries_.contains(op.name())      ? make_dlpack_kernel(*entries_[op.name()])
+        : dispatched_.contains(op.name()) ? make_native_kernel(dispatched_[op.name()])
+                                          : nullptr;
     if (!kernel) throw CannotTest(concat(name_.file, " has no kernel for ", op.name()));
-    return kernel;
+    return with_poisoned_gaps(std::move(kernel));
   }
 
  private:

@@ -75,6 +75,7 @@ void SearchOptions::declare(Subcommand& command) {
   command.option("--shard", "I/N|auto", "Run one of N parts; auto asks Slurm or Kubernetes which",
                  [this](const std::string& text) { campaign.shard = parse_shard(text); });
   command.flag("--resume", "Continue the campaign in --out, if there is one", resume);
+  engine.declare(command);
 }
 
 void SearchOptions::declare_repeatable(Subcommand& command) {
@@ -155,6 +156,7 @@ Summary run_search(OpenTarget& target, const SearchOptions& options, std::vector
   Summary start{.settings = settings,
                 .environment = environment,
                 .plan = plan_of(subjects, campaign, environment)};
+  options.engine.check(subjects);
   const CampaignFolder folder(campaign.out, options.resume);
   campaign.out = folder.path();
   if (std::optional<Summary> saved = folder.resume(start)) {
@@ -163,6 +165,7 @@ Summary run_search(OpenTarget& target, const SearchOptions& options, std::vector
                         " cases; findings so far: ", start.findings.size()));
   }
 
+  options.engine.apply(target.runner, subjects, campaign);
   print_notice(concat(
       "Fuzzing ", subjects.size() == 1 ? subjects[0].name : concat(subjects.size(), " operators"),
       " of ", settings.target, " on ", settings.device,

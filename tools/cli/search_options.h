@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/supervisor/campaign.h"
+#include "tools/cli/engine_options.h"
 #include "tools/cli/target_options.h"
 
 namespace layoutfuzz {
@@ -14,6 +15,7 @@ struct SearchOptions {
   TargetOptions target;
   std::vector<std::string> patterns;
   CampaignOptions campaign;
+  EngineOptions engine;
   std::optional<std::int64_t> max_elements;
   bool large = false;
   bool resume = false;
