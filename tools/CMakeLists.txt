@@ -33,6 +33,8 @@ if(LAYOUTFUZZ_PYTHON)
 else()
   add_executable(layoutfuzz-worker worker_main.cpp)
   target_link_libraries(layoutfuzz-worker PRIVATE layoutfuzz_worker -Wl,--no-as-needed "${LAYOUTFUZZ_TORCH_LIB}/libtorch.so")
+  # A LibTorch may bring a newer libstdc++ than the compiler's, as conda's does.
+  target_link_options(layoutfuzz-worker PRIVATE -Wl,--allow-shlib-undefined)
   set_target_properties(layoutfuzz-worker PROPERTIES INSTALL_RPATH "${LAYOUTFUZZ_TORCH_LIB}")
   install(TARGETS layoutfuzz-worker DESTINATION "${program_dir}")
 endif()
