@@ -112,4 +112,9 @@ class Host:
     def environment(self) -> str:
         target = self._targets.get(self._settings["target"])
         module = target.module if isinstance(target, CallableTarget) else None
-        return json.dumps(_environment.record(self._settings, module))
+        recorded = _environment.record(self._settings, module)
+        # An adapter tells the version of what it wraps.
+        version = getattr(getattr(target, "function", None), "__version__", None)
+        if module is not None and isinstance(version, str):
+            recorded["target"]["version"] = version
+        return json.dumps(recorded)

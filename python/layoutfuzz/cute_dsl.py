@@ -49,10 +49,8 @@ def adapt(path: str | Path, version: str = "unknown") -> Callable[..., int]:
                 )
         return descriptor | base >> 4
 
-    # Reproducers record the version of their target's module.
-    encode.__module__ = module.__name__
     dsl = importlib.metadata.version("nvidia-cutlass-dsl")
-    vars(module)["__version__"] = f"{version}, under the CuTe DSL {dsl}"
+    vars(encode)["__version__"] = f"{version}, under the CuTe DSL {dsl}"
     return encode
 
 
