@@ -81,7 +81,7 @@ class Trial:
 
 
 def reference_of(finding: dict[str, Any]) -> str:
-    return str(finding["operator"]["spec"].get("reference", ""))
+    return str(finding["operator"].get("spec", {}).get("reference", ""))
 
 
 def native_on_packed_copies(schema: dict[str, Any]) -> Callable[..., Any]:
@@ -186,7 +186,7 @@ def export_all(options: argparse.Namespace, folder: Path) -> tuple[list[Trial], 
     for number, file in enumerate(files):
         finding = json.loads(file.read_text())
         reference = reference_of(finding)
-        has_control = options.control and reference != "self"
+        has_control = options.control and reference != "self" and "schema" in finding["operator"]
         for is_control in (False, True) if has_control else (False,):
             command = [options.program, "export", str(file), "--as", "python"]
             command += ["--target", reference] if is_control and reference else []
