@@ -40,7 +40,7 @@ def example(tmp_path_factory):
 def test_the_example_s_fault_is_found(run, example):
     campaign = run(example, "cumsum", "--cases", 400, "--fail-fast", status=1)
     assert campaign.findings[0]["size"] <= 4
-    assert campaign.findings[0]["trigger"] in {"self: permuted", "self: stepped"}
+    assert campaign.findings[0]["trigger"] == "self: non_contiguous_last_dim"
 
 
 def test_bench_times_only_the_layouts_that_pass(tmp_path, example):
