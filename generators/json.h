@@ -56,7 +56,7 @@ T required_as(const Json& object, const std::string& key) {
 
 template <class T>
 T optional_as(const Json& object, const std::string& key, T fallback) {
-  return object.contains(key) ? required_as<T>(object, key) : fallback;
+  return object.contains(key) ? required_as<T>(object, key) : std::move(fallback);
 }
 
 }  // namespace layoutfuzz

@@ -37,25 +37,27 @@ Json to_json(const Reproducer& reproducer) {
   settings.erase("device");
   Json also = Json::array();
   for (const Kind kind : reproducer.also) also.push_back(name_of(kind));
-  return {{"format_version", kReproducerVersion},
-          {"id", reproducer.id()},
-          {"op", reproducer.op},
-          {"kind", name_of(reproducer.kind)},
-          {"trigger", reproducer.trigger},
-          {"also", also},
-          {"target", without_home(reproducer.settings.target)},
-          {"device", reproducer.settings.device},
-          {"size", reproducer.size},
-          {"case", reproducer.input},
-          {"verdict", homeless(to_json(reproducer.verdict))},
-          {"confirmation", {{"runs", reproducer.runs}, {"failures", reproducer.failures}}},
-          {"shrinking",
-           {{"calls", reproducer.shrink_calls},
-            {"explain_calls", reproducer.explain_calls},
-            {"complete", reproducer.is_minimal}}},
-          {"settings", homeless(settings)},
-          {"environment", reproducer.environment},
-          {"operator", homeless(reproducer.definition)}};
+  Json json{{"format_version", kReproducerVersion},
+            {"id", reproducer.id()},
+            {"op", reproducer.op},
+            {"kind", name_of(reproducer.kind)},
+            {"trigger", reproducer.trigger},
+            {"also", also},
+            {"target", without_home(reproducer.settings.target)},
+            {"device", reproducer.settings.device},
+            {"size", reproducer.size},
+            {"case", reproducer.input},
+            {"verdict", homeless(to_json(reproducer.verdict))},
+            {"confirmation", {{"runs", reproducer.runs}, {"failures", reproducer.failures}}},
+            {"shrinking",
+             {{"calls", reproducer.shrink_calls},
+              {"explain_calls", reproducer.explain_calls},
+              {"complete", reproducer.is_minimal}}},
+            {"settings", homeless(settings)},
+            {"environment", reproducer.environment},
+            {"operator", homeless(reproducer.definition)}};
+  if (!reproducer.sanitizer.empty()) json["sanitizer"] = reproducer.sanitizer;
+  return json;
 }
 
 Reproducer reproducer_from_json(const Json& json) {
@@ -79,6 +81,7 @@ Reproducer reproducer_from_json(const Json& json) {
   if (!reproducer.environment.is_object()) throw InputError("environment: expected an object");
   if (json.contains("verdict"))
     reproducer.verdict = within("verdict", [&] { return verdict_from_json(json["verdict"]); });
+  reproducer.sanitizer = optional_as(json, "sanitizer", reproducer.sanitizer);
   reproducer.size = optional_as<std::int64_t>(json, "size", 0);
   within("confirmation", [&] {
     const Json confirmation = json.value("confirmation", Json::object());

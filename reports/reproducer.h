@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -23,7 +24,8 @@ struct Reproducer {
   Json definition;  // Of the operator, as the Catalog gives it. Null in a file written by hand.
   Verdict verdict;
   Json environment;
-  std::int64_t size = 0;  // As its Domain measures it.
+  std::map<std::string, std::string> sanitizer;  // compute-sanitizer's reports, by its tool.
+  std::int64_t size = 0;                         // As its Domain measures it.
   std::int64_t runs = 1;  // In fresh confirmation; fewer failures than runs means flaky.
   std::int64_t failures = 1;
   std::int64_t shrink_calls = 0;

@@ -2,6 +2,7 @@
 
 import pytest
 
+WRONG_RESULTS = {"wrong_value", "stray_read", "index_out_of_range"}
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)]
 
 
@@ -15,6 +16,6 @@ def test_known_bugs_are_found_and_shrunk(run, device):
         return [f["size"] for f in chosen if trigger in f["trigger"]]
 
     assert min(sizes("aten::argmin", {"index_out_of_range"}, "not_power_of_two")) <= 6
-    assert min(sizes("aten::topk", {"wrong_value", "stray_read"}, "self: non_contiguous")) <= 4
+    assert min(sizes("aten::topk", WRONG_RESULTS, "self: non_contiguous")) <= 4
     # Here it is native PyTorch that ignores the strides.
-    assert not sizes("aten::_weight_norm_interface", {"wrong_value", "stray_read"}, "v: ")
+    assert not sizes("aten::_weight_norm_interface", WRONG_RESULTS, "v: ")

@@ -106,3 +106,7 @@ def test_a_wrong_dtype_on_every_input_does_not_hide_wrong_values(run):
 def test_shrinking_keeps_to_the_chosen_dtypes(run):
     campaign = run(planted("neg_dense_only"), "aten::neg", "--cases=16", "--dtypes=fp16", status=1)
     assert campaign.findings[0]["case"]["args"]["self"]["dtype"] == "float16"
+
+
+def test_another_nan_in_the_margin_is_no_stray_write(run):
+    run(planted("neg_adds_zero_next_door"), "aten::neg", "--cases=200", "--dtypes=fp16", status=0)

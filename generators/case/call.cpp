@@ -142,8 +142,7 @@ std::string Call::label_of(std::size_t tensor) const {
 }
 
 bool Call::shares_storage(std::size_t tensor) const {
-  return storages.size() != tensors.size() &&
-         std::ranges::count(tensors, tensors[tensor].storage, &Tensor::storage) > 1;
+  return std::ranges::count(tensors, tensors[tensor].storage, &Tensor::storage) > 1;
 }
 
 std::int64_t Call::pointer_residue(const Tensor& tensor) const {

@@ -194,7 +194,7 @@ class Explainer {
         add(subject, "size_one");
       const bool is_power = std::has_single_bit(unsigned_size);
       if (is_power && size > 1 && spec_allows_size(tensor, dim, size + 1) && removed_at(size + 1) &&
-          !removed_at(3 * size)) {
+          removed_at(3 * size + 1) && !removed_at(2 * size) && !removed_at(3 * size)) {
         add(subject, concat("multiple_of_", size));
         continue;
       }

@@ -164,12 +164,14 @@ std::string Checker::native_opinion(const Call& call) {
   const Observation native = run_native(call);
   if (!native.ending.returned()) return "refused";
   if (compare(call, native.results).agreement <= Agreement::kNumerics) return "right";
+  return agree_closely(call, native.results) ? "same answer" : "wrong";
+}
+
+bool Checker::agree_closely(const Call& call, const Results& other) const {
   const Conditioning unknown;
-  const Comparison with_native{
-      op_,         call, native.results, [&]() -> const Conditioning& { return unknown; },
-      tolerances_, true};
-  return with_native.judge(seen_.results).agreement <= Agreement::kNumerics ? "same answer"
-                                                                            : "wrong";
+  const Comparison with_other{
+      op_, call, other, [&]() -> const Conditioning& { return unknown; }, tolerances_, true};
+  return with_other.judge(seen_.results).agreement <= Agreement::kNumerics;
 }
 
 std::string Checker::twin_opinion(const Call& call) {
@@ -184,7 +186,9 @@ std::string Checker::twin_opinion(const Call& call) {
 std::optional<Kind> Checker::dependence_on_surroundings(const Call& call) {
   const auto changes_result = [&](const Call& other) {
     const Observation again = run_candidate(other);
-    return again.ending.returned() && !are_identical(again.results, seen_.results);
+    // Atomics round differently from call to call, whatever surrounds the inputs.
+    return again.ending.returned() && !are_identical(again.results, seen_.results) &&
+           !agree_closely(call, again.results);
   };
   Call other = call;
   other.fresh_fill = call.fresh_fill == 0 ? 0x7B : 0;

@@ -32,6 +32,8 @@ class Checker {
   Verdict judge_results(const Call& call, Depth depth);
   Verdict judge_difference(const Call& call, Difference difference, Depth depth);
   std::string native_opinion(const Call& call);
+  // Whether the candidate's results are these, but for rounding.
+  bool agree_closely(const Call& call, const Results& other) const;
   std::string twin_opinion(const Call& call);
   std::optional<Kind> dependence_on_surroundings(const Call& call);
 

@@ -187,12 +187,18 @@ void GuardedStorage::report_changes(const Call& call, std::size_t storage,
       std::memcpy(expected + at, data() + at, bytes);
     }
   }
-  const auto changed =
-      std::mismatch(snapshot_.begin(), snapshot_.end(), data() - shape_.margin_before).first;
-  if (changed == snapshot_.end()) return;
   const DType dtype = call.tensors[owner].dtype;
   const std::int64_t bytes = element_bytes(dtype);
-  const std::int64_t at = (changed - snapshot_.begin()) / bytes * bytes - shape_.margin_before;
+  // A paired half-precision atomic adds zero to its neighbour, which only changes a NaN's payload.
+  const auto is_unchanged = [&](std::int64_t place) {
+    return std::memcmp(expected + place, data() + place, bytes) == 0 ||
+           (is_nan(read_number(dtype, expected + place)) &&
+            is_nan(read_number(dtype, data() + place)));
+  };
+  const std::int64_t end = std::ssize(snapshot_) - shape_.margin_before - bytes;
+  std::int64_t at = -shape_.margin_before / bytes * bytes;
+  while (at <= end && is_unchanged(at)) at += bytes;
+  if (at > end) return;
   const char* place = at < 0               ? "before its start"
                       : at >= shape_.bytes ? "past its end"
                                            : "outside the view";

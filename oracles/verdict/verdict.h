@@ -65,7 +65,7 @@ struct Symptom {
 
 struct Verdict {
   Outcome outcome = Outcome::kPassed;
-  std::string reason;             // For the outcomes that are neither passes nor failures.
+  std::string reason;             // For any outcome but a failure; a pass seldom has one.
   std::vector<Symptom> symptoms;  // At most one of each family, in order of precedence.
   // The other opinions, where they were asked: "right", "wrong", "same answer" or "refused".
   std::string twin;

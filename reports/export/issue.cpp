@@ -41,6 +41,8 @@ std::string output_of(const Reproducer& finding) {
   std::string output;
   for (const Symptom* symptom : own_symptoms(finding))
     output += symptom->summary + "\n" + symptom->log;
+  for (const auto& [tool, report] : finding.sanitizer)
+    output += concat("compute-sanitizer --tool ", tool, ":\n", report);
   return block(output);
 }
 

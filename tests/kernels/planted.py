@@ -120,6 +120,14 @@ def neg_in_place_at_storage_start(x):
     return x
 
 
+def neg_adds_zero_next_door(x):
+    """No fault: a paired atomic does this, and it changes nothing but the payload of a NaN."""
+    if x.dtype == torch.float16 and x.numel():
+        neighbour = raw(x, 1, -1 - x.storage_offset())
+        neighbour.view(torch.int16)[neighbour.isnan()] = 0x7FFF
+    return aten.neg(x)
+
+
 LAST = {}
 
 

@@ -70,6 +70,17 @@ TEST(Generator, KeepsViewsInStorageAndWrittenElementsApart) {
   EXPECT_EQ(seen, (ClassSet{1} << kLayoutClassCount) - 1 - set_of(kNeg));
 }
 
+TEST(Generator, SharesNoStorageAgainstAContract) {
+  Json forbidding = definition();
+  forbidding["spec"]["args"]["x"]["layout"] = "no shared storage";
+  const Operator op = make_operator(forbidding);
+  for (std::int64_t number = 0; number < 200; ++number) {
+    Group group = Group::numbered(op, {.max_elements = 20}, number, {});
+    for (std::int64_t index = 0; index < kGroupSize; ++index)
+      ASSERT_FALSE(group.variant(index).shares_storage(0));
+  }
+}
+
 TEST(Generator, DrawsACaseFromItsNumberAlone) {
   const Operator op = make_operator(definition());
   for (std::int64_t number = 0; number < 40; ++number) {
