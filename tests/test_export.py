@@ -22,14 +22,14 @@ REFERENCE = f"py:{KERNELS}/exported.py:neg"
 def confirm(folder):
     """The scripts fail as their findings say, and pass with a right kernel in their place."""
     tool = ROOT / "tools/benchmarks/confirm.py"
-    jobs = str(max(1, (os.cpu_count() or 1) // 4))
-    command = [sys.executable, tool, folder, "--control", "--program", PROGRAM, "--jobs", jobs]
+    command = [sys.executable, tool, folder, "--control", "--program", PROGRAM]
+    command += ["--jobs", "2", "--timeout", "300"]
     done = subprocess.run(command, capture_output=True, text=True)
     print(done.stdout)
     assert done.returncode == 0 and "controls pass" in done.stdout, done.stdout + done.stderr
 
 
-def find_faults(folder, faults, *flags, backward=False):
+def find_faults(folder, faults, *flags, backward=False, cases=300):
     specs = [
         {
             "ops": f"demo::{fault}",
@@ -42,7 +42,7 @@ def find_faults(folder, faults, *flags, backward=False):
     (folder / "spec.json").write_text(json.dumps(specs))
     target = f"py:{KERNELS}/exported.py:faulty_neg"
     where = ["--spec", folder / "spec.json", "--op", "demo::*", "--out", folder / "out"]
-    layoutfuzz("run", "--target", target, *where, *QUICK, *flags, status=1)
+    layoutfuzz("run", "--target", target, *where, "--cases", cases, *QUICK[2:], *flags, status=1)
     return Campaign(folder / "out")
 
 
@@ -71,7 +71,9 @@ def test_scripts_fail_until_the_kernel_is_replaced(faults_on, device):
 @pytest.mark.parametrize("device", DEVICES)
 def test_scripts_of_a_guard_fault_and_of_a_backward_pass(tmp_path, device):
     faults = ["faults_past_the_end", "wrong_backward"]
-    campaign = find_faults(tmp_path, faults, "--guard", "--device", device, backward=True)
+    # Every crash costs a worker, which on a GPU takes seconds.
+    flags = ["--guard", "--device", device, "--shrink-budget", 30]
+    campaign = find_faults(tmp_path, faults, *flags, backward=True, cases=16)
     found = {(finding["op"], finding["kind"]) for finding in campaign.findings}
     assert ("demo::faults_past_the_end", "crash") in found
     assert ("demo::wrong_backward.backward", "wrong_value") in found

@@ -1,5 +1,7 @@
 """The memory oracles and autotune pinning, under Triton's interpreter and on a GPU."""
 
+import json
+
 import pytest
 from conftest import KERNELS, layoutfuzz
 
@@ -66,3 +68,11 @@ def test_the_campaign_goes_on_after_the_device_is_lost(fuzz, name, identity):
 def test_sanitizing_needs_a_cuda_case(fuzz):
     campaign = fuzz("unmasked_store", "cpu", "--fail-fast", status=1)
     assert "try --device cuda" in layoutfuzz("replay", "--sanitize", campaign.out, status=2).stderr
+
+
+def test_a_replay_that_cannot_run_the_kernel_is_no_pass(tmp_path):
+    tensor = {"dtype": "bfloat16", "sizes": [3]}  # The interpreter miscomputes it.
+    target = f"py:{KERNELS / 'planted_triton.py'}:sound"
+    case = {"op": "neg", "target": target, "case": {"args": {"self": tensor}}}
+    (tmp_path / "case.json").write_text(json.dumps(case))
+    assert "could not run" in layoutfuzz("replay", tmp_path / "case.json", status=3).stdout

@@ -73,6 +73,8 @@ void reconcile_dense(const std::vector<Tensor*>& views, std::int64_t storage_byt
     gather(view->layout, element_bytes(view->dtype), memory.data(), stored.data());
     adopt(*view, std::move(stored));
   }
+  constexpr std::size_t kMostKeptBytes = 1 << 20;
+  if (memory.size() > kMostKeptBytes) memory = Bytes();
 }
 
 void reconcile_sparse(const std::vector<Tensor*>& views) {

@@ -1,6 +1,7 @@
 #include "harness/supervisor/runner.h"
 
 #include "generators/text.h"
+#include "harness/link/could_not_run.h"
 #include "harness/supervisor/interruption.h"
 #include "harness/supervisor/stopwatch.h"
 
@@ -16,7 +17,8 @@ constexpr double kFirstCallPatience = 3;
 Verdict verdict_of(const Death& death) {
   if (!death.is_candidates()) {
     if (death.phase == Phase::kCompiling)
-      return Verdict::noted(Outcome::kNotExercised, "the compiler " + death.cause);
+      return Verdict::noted(Outcome::kNotExercised,
+                            concat(kCouldNotRun, "the compiler ", death.cause));
     const char* who = death.phase == Phase::kReference ? "the reference "
                       : death.phase == Phase::kNative  ? "native PyTorch "
                                                        : "the worker, between calls, ";
@@ -120,6 +122,8 @@ SearchResult Runner::search(const Subject& subject, const SearchRequest& request
   if (death != nullptr) account_for(*death, subject, request, result);
   result.seconds = clock.seconds() - result.waited;
   lost_in_search_ = !worker_;
+  // Under --cases, a known crash comes back again and again.
+  if (!worker_ && !request.steer && settings().device != "cpu") prepare_spare(kSparesForCrashes);
   if (death != nullptr) return result;
   const Json& json = std::get<Json>(reply);
   result.next = json.at("next");

@@ -4,6 +4,7 @@
 
 #include "generators/spec/catalog.h"
 #include "generators/text.h"
+#include "harness/link/could_not_run.h"
 #include "targets/native.h"
 
 namespace layoutfuzz {
@@ -144,7 +145,8 @@ Verdict Checker::judge_results(const Call& call, Depth depth) {
 
 Verdict Checker::judge_ending(const Call& call, const Ending& ending, Depth depth) {
   if (ending.how == How::kDeviceFault) return failure(Kind::kCrash, ending);
-  if (ending.how == How::kCannotRun) return Verdict::noted(Outcome::kNotExercised, ending.message);
+  if (ending.how == How::kCannotRun)
+    return Verdict::noted(Outcome::kNotExercised, kCouldNotRun + ending.message);
   if (ending.how == How::kDeclined && !bench_.settings.strict)
     return Verdict::noted(Outcome::kDeclined, ending.message);
   Verdict verdict = failure(Kind::kError, ending);
@@ -207,7 +209,11 @@ std::optional<Kind> Checker::dependence_on_surroundings(const Call& call) {
     if (!kind && differs && changes_result(other)) kind = Kind::kStrayRead;
   }
   // A kernel that is not deterministic changes its result whatever surrounds it.
-  return kind && !changes_result(call) ? kind : std::nullopt;
+  constexpr int kRepeats = 8;
+  for (int repeat = 0; kind && repeat < kRepeats; ++repeat) {
+    if (changes_result(call)) return std::nullopt;
+  }
+  return kind;
 }
 
 Verdict Checker::judge_difference(const Call& call, Difference difference, Depth depth) {

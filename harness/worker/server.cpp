@@ -2,6 +2,7 @@
 
 #include <ATen/Parallel.h>
 #include <c10/util/Exception.h>
+#include <malloc.h>
 
 #include "harness/worker/benchmark.h"
 #include "harness/worker/search_loop.h"
@@ -49,10 +50,18 @@ class Server {
     if (is_new) definitions_[op] = dump_json(request["definition"]);
     if (is_new || !engine_ || op != engine_op_) {
       engine_.reset();
+      release_buffers();
       engine_ = bench_.make_engine(parse_json(definitions_.at(op)));
       engine_op_ = op;
     }
     return *engine_;
+  }
+
+  // They grow to the largest case so far, and over a night that is far above the usual one.
+  void release_buffers() {
+    bench_.on_host = Executor(c10::kCPU);
+    if (bench_.on_device.device().is_cpu()) bench_.on_device = Executor(c10::kCPU);
+    malloc_trim(0);
   }
 
   Json describe(std::vector<std::string> base_names) const {

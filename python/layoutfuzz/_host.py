@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import gc
 import importlib
+import inspect
 import json
 import os
+import re
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -27,6 +30,10 @@ class CallableTarget:
     def __init__(self, name: str, interpreted: bool) -> None:
         self._name = name
         self.module, self.function = load_callable(name)
+        with contextlib.suppress(OSError, TypeError, ImportError):
+            # A kernel may import it only when called, too late to plan the campaign by.
+            if re.search(r"^\s+(import|from) triton\b", inspect.getsource(self.module), re.M):
+                importlib.import_module("triton")
         self.compiles = "triton" in sys.modules
         self.is_interpreted = interpreted and self.compiles
 

@@ -54,7 +54,10 @@ const Library& open_library(const std::string& file) {
   const std::set<std::string> before = dispatcher_names();
   const bool has_libfuzzer = load_libfuzzer() != nullptr;
   // A name without a slash would be looked up in the system's folders.
-  void* handle = dlopen(std::filesystem::absolute(file).c_str(), RTLD_NOW | RTLD_LOCAL);
+  // A reproducer writes the home folder as "~".
+  const char* home = file.starts_with("~/") ? std::getenv("HOME") : nullptr;
+  const std::string path = home == nullptr ? file : home + file.substr(1);
+  void* handle = dlopen(std::filesystem::absolute(path).c_str(), RTLD_NOW | RTLD_LOCAL);
   if (handle == nullptr) {
     const std::string cause = dlerror();
     const bool needs_libfuzzer = !has_libfuzzer && cause.find("symbol: __san") != std::string::npos;

@@ -182,7 +182,8 @@ def run_all(trials: list[Trial], options: argparse.Namespace) -> Iterator[Trial]
 
 def export_all(options: argparse.Namespace, folder: Path) -> tuple[list[Trial], int]:
     trials, refused = [], 0
-    files = [f for each in options.campaigns for f in sorted(each.glob("**/findings/*.json"))]
+    files = [f for each in options.campaigns for f in sorted(each.rglob("*.json"))]
+    files = [file for file in files if "verdict" in json.loads(file.read_text())]
     for number, file in enumerate(files):
         finding = json.loads(file.read_text())
         reference = reference_of(finding)

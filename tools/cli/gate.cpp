@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "generators/library_name.h"
 #include "generators/text.h"
 #include "harness/supervisor/changes.h"
 #include "harness/supervisor/interruption.h"
@@ -37,7 +38,8 @@ Baseline open_baseline(const GateOptions& options) {
 // That of the file that the target names, or else the working directory.
 fs::path source_folder(const std::string& target) {
   const std::string rest = target.substr(target.find(':') + 1);
-  const fs::path file = target.starts_with("py:") ? rest.substr(0, rest.rfind(':')) : rest;
+  const fs::path file = target.starts_with("lib:") ? parse_library_name(target).file
+                                                   : rest.substr(0, rest.rfind(':'));
   return fs::is_regular_file(file) ? fs::absolute(file).parent_path() : fs::current_path();
 }
 

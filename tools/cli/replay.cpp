@@ -1,4 +1,5 @@
 #include "generators/text.h"
+#include "harness/link/could_not_run.h"
 #include "reports/escape.h"
 #include "reports/text_report.h"
 #include "tools/cli/sanitizer.h"
@@ -32,15 +33,17 @@ int replay(const ReplayOptions& options) {
       print("FAILS   " + describe_finding(finding, stored.file));
       continue;
     }
-    if (outcome == Outcome::kInvalid || outcome == Outcome::kDeclined) ++untested;
     const std::string& reason = finding.verdict.reason;
+    if (outcome == Outcome::kInvalid || outcome == Outcome::kDeclined ||
+        reason.starts_with(kCouldNotRun))
+      ++untested;
     print(printable(concat(outcome == Outcome::kPassed ? "passes" : name_of(outcome), "  ",
                            stored.file.string(), reason.empty() ? "" : ": ",
                            replace_all(reason, "\n", "\n        "), "\n")));
   }
   print(concat(failing, " of ", cases.size(), " still failing\n"));
   if (failing == 0 && untested != 0 && untested == cases.size())
-    throw CannotTest("nothing was tested: every case was declined or invalid");
+    throw CannotTest("nothing was tested: every case was declined, invalid or could not run");
   return failing > 0 ? kFindings : kClean;
 }
 

@@ -1,3 +1,4 @@
+#include "harness/supervisor/campaign_folder.h"
 #include "harness/supervisor/investigation.h"
 #include "reports/text_report.h"
 #include "tools/cli/stored_case.h"
@@ -9,7 +10,7 @@ namespace {
 struct ShrinkOptions {
   TargetOptions target;
   std::filesystem::path file;
-  std::filesystem::path out = "layoutfuzz-out";
+  std::filesystem::path out;
   std::int64_t budget = kDefaultShrinkBudget;
 };
 
@@ -54,15 +55,18 @@ int shrink(const ShrinkOptions& options) {
   Reproducer& finding = *conclusion.finding;
   finding.environment = target.survey.environment;
   finding.environment["command"] = typed_command();
-  save_finding(options.out, finding);
+  std::optional<CampaignFolder> fresh;
+  if (options.out.empty()) fresh.emplace("", false);
+  const std::filesystem::path out = fresh ? fresh->path() : options.out;
+  save_finding(out, finding);
   // A campaign that is already there keeps its own summary.
-  if (!std::filesystem::exists(options.out / "summary.json")) {
-    save_summary(options.out, {.settings = finding.settings,
-                               .environment = finding.environment,
-                               .finished = true,
-                               .findings = {finding}});
+  if (!std::filesystem::exists(out / "summary.json")) {
+    save_summary(out, {.settings = finding.settings,
+                       .environment = finding.environment,
+                       .finished = true,
+                       .findings = {finding}});
   }
-  print(describe_finding(finding, options.out / file_of(finding)));
+  print(describe_finding(finding, out / file_of(finding)));
   return kFindings;
 }
 
@@ -73,7 +77,7 @@ void add_shrink(CommandLine& command_line) {
   const auto options = std::make_shared<ShrinkOptions>();
   command.option("file", "FILE", "A reproducer",
                  [options](const std::string& path) { options->file = path; });
-  command.option("--out", "DIR", "Where to save the result (default layoutfuzz-out)",
+  command.option("--out", "DIR", "Where to save the result (default: a new layoutfuzz-out[-N])",
                  [options](const std::string& path) { options->out = path; });
   command.number("--shrink-budget", "The most cases to try (default 600)", 0, INT32_MAX,
                  [options](std::int64_t count) { options->budget = count; });

@@ -4,6 +4,7 @@
 
 #include "generators/case/case_json.h"
 #include "generators/text.h"
+#include "harness/supervisor/study.h"
 #include "tools/cli/terminal.h"
 
 namespace layoutfuzz {
@@ -83,10 +84,7 @@ Verdict Replayer::replay(StoredCase& stored) {
   Runner& runner = open(stored).runner;
   const Reproducer& reproducer = stored.reproducer;
   const Subject subject(reproducer.op, reproducer.definition);
-  const std::int64_t tries =
-      reproducer.failures < reproducer.runs
-          ? std::min<std::int64_t>(1000, 10 * reproducer.runs / (reproducer.failures + 1))
-          : 1;
+  const std::int64_t tries = tries_to_repeat(reproducer);
   runner.refresh();
   Verdict verdict;
   for (std::int64_t turn = 0; turn < tries && verdict.symptoms.empty(); ++turn) {
