@@ -157,6 +157,14 @@ class Investigation {
     std::ranges::move(probe.others(), std::back_inserter(others_));
   }
 
+  // A glance shows an index out of range, and a write that NaN poison absorbed, as in x *= 2.
+  bool may_say_more(const Verdict& glance, const Symptom& best) const {
+    const Symptom* seen = glance.in_family(Kind::kWrongValue);
+    const bool adds_write = glance.in_family(Kind::kStrayWrite) != nullptr &&
+                            finding_.verdict.in_family(Kind::kStrayWrite) == nullptr;
+    return seen != nullptr && (seen->kind < best.kind || adds_write);
+  }
+
   // Which kind of wrong result shows depends on the poison; keep the one that says the most.
   void sharpen() {
     std::vector<Json> forms = domain_->surroundings(finding_.input);
@@ -165,15 +173,10 @@ class Investigation {
     finding_.verdict = {};
     for (const Json& form : forms) {
       const Symptom* best = finding_.symptom();
-      if (best !=
-          nullptr) {  // Only an index out of range could still say more, and that needs no study.
-        const Verdict glance = check(form, false);
-        const Symptom* seen = glance.in_family(Kind::kWrongValue);
-        if (seen == nullptr || seen->kind >= best->kind) continue;
-      }
+      if (best != nullptr && !may_say_more(check(form, false), *best)) continue;
       Verdict verdict = check(form, true);
       const Symptom* symptom = verdict.in_family(Kind::kWrongValue);
-      if (symptom == nullptr) continue;
+      if (symptom == nullptr || (best != nullptr && symptom->kind > best->kind)) continue;
       finding_.kind = symptom->kind;
       finding_.input = form;
       finding_.verdict = std::move(verdict);

@@ -187,7 +187,7 @@ def export_all(options: argparse.Namespace, folder: Path) -> tuple[list[Trial], 
     for number, file in enumerate(files):
         finding = json.loads(file.read_text())
         reference = reference_of(finding)
-        has_control = options.control and reference != "self" and "schema" in finding["operator"]
+        has_control = options.control and reference != "self" and "spec" in finding["operator"]
         for is_control in (False, True) if has_control else (False,):
             command = [options.program, "export", str(file), "--as", "python"]
             command += ["--target", reference] if is_control and reference else []
