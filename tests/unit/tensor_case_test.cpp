@@ -133,7 +133,9 @@ TEST(Shrinker, EndsInTheSameLeastCaseFromAnyStart) {
   for (const Fault& fault : faults) {
     int starts = 0;
     for_each_call(300, {.seed = 3, .max_elements = 60}, [&](const Call& call) {
-      if (!fault.shows(call) || ++starts % 5 != 0 || starts > 40) return;
+      if (!fault.shows(call)) return;
+      ++starts;
+      if (starts % 5 != 0 || starts > 40) return;
       PredicateProbe probe(fault.shows);
       const Json start = to_json(Case{call, {}});
       const Diagnosis diagnosis = domain->explain(domain->shrink(start, probe), probe);
