@@ -17,7 +17,7 @@ bool tensor_may_meet(const Call& call, std::size_t index, const std::string& pro
   const Dims& sizes = tensor.layout.sizes;
   if (const auto classes = find_classes(property)) return (classify(call, index) & *classes) != 0;
   if (const auto holds = has_general_strides(tensor.layout, property)) return *holds;
-  const std::int64_t number = std::strtoll(property.c_str() + property.rfind('_') + 1, nullptr, 10);
+  const std::int64_t number = std::strtoll(&property[property.rfind('_') + 1], nullptr, 10);
   if (property.starts_with("longer_than_")) return tensor.layout.numel() > number;
   if (property.starts_with("rank_above_")) return tensor.layout.rank() > number;
   if (property.starts_with("rank_below_")) return tensor.layout.rank() < number;

@@ -1,5 +1,7 @@
 #include "harness/supervisor/campaign.h"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <thread>
 
@@ -109,6 +111,7 @@ void Campaign::watch(Lock& lock) {
     if (since_save.seconds() < std::min(pause, kLongestSavePause)) continue;
     const Stopwatch clock;
     save(lock);
+    malloc_trim(0);  // A summary of a thousand operators leaves tens of megabytes behind.
     save_seconds = clock.seconds();
     since_save = {};
   }
