@@ -102,7 +102,7 @@ class Benchmark:
     def baseline(self, engine: str, name: str) -> Run:
         flags = ["--device", self.options.device, "--seconds", str(self.options.seconds)]
         command = [sys.executable, str(HERE / "plain_loops.py"), engine, name, *flags]
-        return Run(json.loads(subprocess.check_output(command)))
+        return Run(json.loads(subprocess.check_output(command).splitlines()[-1]))
 
     def ratios(self) -> bool:
         on_cpu = self.options.device == "cpu"
