@@ -7,7 +7,7 @@
 #include "harness/supervisor/changes.h"
 #include "harness/supervisor/interruption.h"
 #include "reports/text_report.h"
-#include "tools/cli/search_options.h"
+#include "tools/cli/search.h"
 #include "tools/cli/stored_case.h"
 #include "tools/cli/terminal.h"
 

@@ -2,7 +2,7 @@
 #include "harness/supervisor/campaign_folder.h"
 #include "harness/supervisor/merging.h"
 #include "reports/text_report.h"
-#include "tools/cli/search_options.h"
+#include "tools/cli/search.h"
 #include "tools/cli/terminal.h"
 
 namespace layoutfuzz {

@@ -1,4 +1,4 @@
-#include "tools/cli/search_options.h"
+#include "tools/cli/search.h"
 
 namespace layoutfuzz {
 namespace {

@@ -1,4 +1,4 @@
-// The options that shape a search, and running one with live output.
+// The options that shape a search.
 #pragma once
 
 #include "harness/supervisor/campaign.h"
@@ -20,16 +20,5 @@ struct SearchOptions {
   bool large = false;
   bool resume = false;
 };
-
-std::vector<Subject> choose_subjects(const OpenTarget& target, const SearchOptions& options);
-
-// Prints each finding as it is confirmed.
-Summary run_search(OpenTarget& target, const SearchOptions& options);
-// `earlier` are findings from elsewhere, to be saved with the campaign's own.
-Summary run_search(OpenTarget& target, const SearchOptions& options, std::vector<Subject> subjects,
-                   const std::vector<Reproducer>& earlier);
-
-// By the Contract. Throws CannotTest when no case was really tested.
-int exit_status_of(const Summary& summary);
 
 }  // namespace layoutfuzz
