@@ -140,8 +140,12 @@ const Conditioning& Reference::conditioning() {
   ChoiceSource choices(1);
   const int rounds =
       std::ranges::any_of(packed_.tensors, is_narrow) ? kNarrowPerturbations : kPerturbations;
-  for (int round = 0; round < rounds && !conditioning.exact.empty(); ++round) {
-    const Results moved = used_->run(op_, perturbed(wide, choices), kernel_).results;
+  for (int round = 0; round <= rounds && !conditioning.exact.empty(); ++round) {
+    // The last mirrors the first, so that an input at a jump is moved to both sides of it.
+    const bool mirrors = round == rounds;
+    if (mirrors) choices = ChoiceSource(1);
+    const Call call = perturbed(wide, choices, mirrors ? -kPerturbation : kPerturbation);
+    const Results moved = used_->run(op_, call, kernel_).results;
     for (std::size_t index = 0; index < std::min(moved.size(), conditioning.exact.size());
          ++index) {
       const Result& exact = conditioning.exact[index];

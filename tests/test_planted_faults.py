@@ -6,6 +6,7 @@ from conftest import KERNELS, layoutfuzz
 WRONG = {"wrong_value", "stray_read"}
 FAULTS = [
     ("neg_windows", "neg", WRONG, ["self: overlapping"]),
+    ("neg_steps_to_the_pitch", "neg", WRONG, ["self: stepped"]),
     ("neg_short_strides", "neg", WRONG, ["self: huge_stride"]),
     ("neg_unit_inner_stride", "neg", WRONG, ["self: non_contiguous_last_dim"]),
     ("neg_dense_only", "neg", WRONG, ["self: not_dense"]),
@@ -27,7 +28,24 @@ FAULTS = [
         WRONG,
         ["other: non_contiguous, alpha: not_default"],
     ),
-    ("add_without_promotion", "add.Tensor", {"wrong_metadata"}, ["dtype: float64"]),
+    ("add_without_promotion", "add.Tensor", {"wrong_metadata"}, ["dtype: mixed"]),
+    (
+        "mul_with_one_indexer",
+        "mul.Tensor",
+        WRONG,
+        ["self: non_contiguous, other: non_contiguous"],
+    ),
+    (
+        "gt_skips_last_byte",
+        "gt.Tensor",
+        {"unwritten_output"},
+        ["dim 0: longer_than_128, dim 0: not_power_of_two"],
+    ),
+    ("hardshrink_strided_path_is_strict", "hardshrink", WRONG, ["self: non_contiguous"]),
+    ("pow_of_zero_is_zero", "pow.Tensor_Scalar", WRONG, ["exponent: 0"]),
+    ("max_padded_with_zero", "max", WRONG, ["self dim 0: longer_than_32, self: negative"]),
+    ("any_by_bits", "any", WRONG, ["self: negative_zero"]),
+    ("cumsum_from_the_far_end", "cumsum", WRONG, ["self: stepped"]),
     (
         "mul_out_reads_after_writing",
         "mul.out",

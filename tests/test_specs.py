@@ -46,7 +46,7 @@ def test_but_one_that_ignores_strides_is(run):
 
 
 def test_a_running_sum_of_equal_terms_is_rounding(run):
-    flags = ["--dtypes", "fp16", "--cases", 2400, "--max-elements", 1000]
+    flags = ["--dtypes", "fp16", "--cases", 16000, "--max-elements", 4096, "--seed", 1]
     campaign = run(f"{LIKE_NATIVE}:running_sum", "aten::sum", *flags, status=0)
     assert outcomes(campaign, "sum")["numerics"] > 0
 

@@ -56,6 +56,7 @@ ClassSet classify_strides(const Layout& layout) {
   ClassSet classes = is_channels_last(layout) ? set_of(kChannelsLast) : 0;
   int inner = layout.rank();
   std::int64_t extent = 1;
+  std::int64_t reach = 0;  // Short of the extent where the last step is cut off, as in x[:, ::2].
   for (const int dim : MemoryOrder(layout)) {
     const std::int64_t stride = layout.strides[dim];
     if (stride == 0) {
@@ -65,11 +66,12 @@ ClassSet classify_strides(const Layout& layout) {
     // Rows one element wide and far apart are padded, not stepped.
     const bool innermost = inner == layout.rank() && layout.strides.back() != 1;
     if (dim > inner) classes |= set_of(kPermuted);
-    if (stride < extent) classes |= set_of(kOverlapping);
-    if (stride > extent) classes |= set_of(innermost ? kStepped : kPadded);
+    if (stride <= reach) classes |= set_of(kOverlapping);
+    if (stride > std::max(extent, reach + 1)) classes |= set_of(innermost ? kStepped : kPadded);
     if (stride - extent >= kHugeGap) classes |= set_of(kHugeStride);
     inner = dim;
     extent = stride * layout.sizes[dim];
+    reach += stride * (layout.sizes[dim] - 1);
   }
   // Among other odd strides, that of an idle dim stands out only by its size.
   for (int dim = 0; dim < layout.rank(); ++dim) {

@@ -44,6 +44,15 @@ Wishes anchor_wishes(const Operator& op) {
   return {};
 }
 
+// A row of one sign shows a masked lane that was padded with zero. It is kept from operators that
+// round, whose long sums would overflow or stop growing.
+ValueStyle draw_style(const Operator& op, ChoiceSource& choices) {
+  const bool selects =
+      !op.schema.pointwise && (op.arithmetic == Arithmetic::kExact || op.returns_indices());
+  const int one_sign = selects ? 7 : 0;
+  return static_cast<ValueStyle>(choices.weighted({70, 17, 13, one_sign, one_sign}));
+}
+
 void fill(Problem& problem, ValueStyle style, std::uint64_t seed, bool keep_derived) {
   for (std::size_t i = 0; i < problem.call.tensors.size(); ++i) {
     if (keep_derived && !problem.spec_of(i).derived_from.empty()) continue;
@@ -82,7 +91,7 @@ Group::Group(const Operator& op, DrawSettings settings, ChoiceSource& choices, s
   // The size of an out= argument is known only once the problem is complete.
   const auto take = [&](Problem problem) {
     const bool plain = number < kPlainGroups;
-    const auto style = static_cast<ValueStyle>(plain ? 0 : choices.weighted({70, 17, 13}));
+    const ValueStyle style = plain ? ValueStyle::kDistinct : draw_style(op, choices);
     // A new configuration costs a compile, so most groups keep the first.
     if (settings_.vary_tuning && !plain && choices.percent(35))
       problem.call.tuning = choices.between(1, 63);

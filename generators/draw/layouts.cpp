@@ -27,8 +27,7 @@ class Recipe {
     const std::int64_t dim = stepping_dim(choices);
     if (oddity == kPermuted) permute(choices);
     if (oddity == kChannelsLast) move_channels_last();
-    if (oddity == kStepped)
-      step_[choices.percent(35) ? dim : order_[rank_ - 1]] = choices.pick({2, 2, 3, 4, 16});
+    if (oddity == kStepped) step(choices.percent(35) ? dim : order_[rank_ - 1], choices);
     if (oddity == kPadded) pad(choices);
     if (oddity == kZeroStride) expand(dim, choices);
     if (oddity == kOverlapping) forced_[dim] = choices.pick({1, 1, 2, 3});
@@ -45,7 +44,9 @@ class Recipe {
     for (std::int64_t place = rank_ - 1; place >= 0; --place) {
       const int dim = order_[place];
       strides[dim] = forced_[dim] >= 0 ? forced_[dim] : (extent + pad_[dim]) * step_[dim];
-      if (forced_[dim] < 0) extent = strides[dim] * std::max<std::int64_t>(sizes_[dim], 1);
+      if (forced_[dim] >= 0) continue;
+      const std::int64_t last_step = is_cut_off_[dim] ? strides[dim] / step_[dim] : strides[dim];
+      extent = strides[dim] * std::max<std::int64_t>(sizes_[dim] - 1, 0) + last_step;
     }
   }
 
@@ -56,6 +57,12 @@ class Recipe {
       if (sizes_[(start + turn) % rank_] > 1) return (start + turn) % rank_;
     }
     return start;
+  }
+
+  // The buffer may end right after the last element, as when x[:, ::2] has an odd width.
+  void step(std::int64_t dim, ChoiceSource& choices) {
+    step_[dim] = choices.pick({2, 2, 3, 4, 16});
+    is_cut_off_[dim] = sizes_[dim] > 1 && choices.percent(25);
   }
 
   void permute(ChoiceSource& choices) {
@@ -96,6 +103,7 @@ class Recipe {
   std::int64_t rank_;
   std::array<int, kMaxRank> order_{};  // Outermost first.
   std::array<std::int64_t, kMaxRank> step_{}, pad_{}, forced_{};
+  std::array<bool, kMaxRank> is_cut_off_{};
 };
 
 LayoutClass draw_oddity(const Tensor& tensor, ChoiceSource& choices) {

@@ -149,6 +149,20 @@ void sprinkle_specials(Bytes& values, DType dtype, const ValueRule& rule, Choice
   }
 }
 
+// The only special value among a spec's own choices is the other zero.
+void negate_some_zeros(Bytes& values, DType dtype, ChoiceSource& choices) {
+  for (std::size_t at = 0; is_inexact(dtype) && at < values.size(); at += element_bytes(dtype)) {
+    if (read_number(dtype, &values[at]) == 0.0 && choices.percent(50))
+      write_number(dtype, &values[at], -0.0);
+  }
+}
+
+ValueRule of_one_sign(ValueRule rule, DType dtype, ValueStyle style) {
+  if (rule.min || rule.max || info(dtype).lowest >= 0) return rule;
+  (style == ValueStyle::kNegative ? rule.max : rule.min) = style == ValueStyle::kNegative ? -1 : 1;
+  return rule;
+}
+
 void sort_rows(Bytes& values, DType dtype, const Dims& sizes) {
   std::vector<double> numbers(product(sizes));
   for (std::size_t i = 0; i < numbers.size(); ++i)
@@ -178,6 +192,8 @@ bool lines_hold(const Tensor& tensor, const ValueRule& rule) {
 
 std::shared_ptr<const Bytes> draw_values(DType dtype, const Dims& sizes, const ValueRule& rule,
                                          ValueStyle style, std::uint64_t seed) {
+  if (style == ValueStyle::kNegative || style == ValueStyle::kPositive)
+    return draw_values(dtype, sizes, of_one_sign(rule, dtype, style), ValueStyle::kDistinct, seed);
   auto values = std::make_shared<Bytes>(product(sizes) * element_bytes(dtype));
   if (values->empty()) return values;
   ChoiceSource choices(seed);
@@ -199,6 +215,8 @@ std::shared_ptr<const Bytes> draw_values(DType dtype, const Dims& sizes, const V
     make_ties(*values, element_bytes(dtype), choices);
   if (style == ValueStyle::kSpecial && !rule.links_elements() && rule.choices.empty())
     sprinkle_specials(*values, dtype, rule, choices);
+  if (style == ValueStyle::kSpecial && !rule.choices.empty())
+    negate_some_zeros(*values, dtype, choices);
   if (rule.sorted) sort_rows(*values, dtype, sizes);
   return values;
 }

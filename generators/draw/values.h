@@ -27,7 +27,9 @@ struct ValueRule {
 enum class ValueStyle : std::uint8_t {
   kDistinct,
   kTies,
-  kSpecial,  // With NaN, infinities and signed zeros.
+  kSpecial,   // With NaN, infinities and signed zeros.
+  kNegative,  // Of one sign, where the rule sets no range.
+  kPositive,
 };
 
 std::shared_ptr<const Bytes> draw_values(DType dtype, const Dims& sizes, const ValueRule& rule,

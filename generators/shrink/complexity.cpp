@@ -15,6 +15,7 @@ enum Term : std::uint8_t {
   kDTypes,
   kSpecials,
   kOddities,
+  kResultElements,
   kElements,
   kRank,
   kClasses,
@@ -76,6 +77,8 @@ void add_call(Complexity& terms, const Operator& op, const Call& call) {
   terms[kCalls] += 1;
   terms[kOddities] += call.tuning == 0 ? 0 : 1;
   terms[kSurroundings] += static_cast<double>(call.tuning);
+  if (op.schema.pointwise)
+    terms[kResultElements] += static_cast<double>(product(broadcast_shape(call)));
   for (std::size_t i = 0; i < call.tensors.size(); ++i) add_tensor(terms, call, i);
   for (std::size_t i = 0; i < call.arguments.size(); ++i) {
     const Value& value = call.arguments[i].value;

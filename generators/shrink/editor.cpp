@@ -136,12 +136,31 @@ Edit Editor::constant() const {
   };
 }
 
+std::optional<Case> Editor::filled(const Case& original, std::size_t tensor,
+                                   const ValueKind& kind) const {
+  const std::shared_ptr<const Bytes> values = kind.plainest_for(original.call.tensors[tensor]);
+  if (!values || values->empty()) return std::nullopt;
+  std::optional<Case> form = apply_to(original, original.before.size(),
+                                      [&](Call& call) { call.tensors[tensor].values = values; });
+  // Repairing draws other values where the spec forbids these.
+  for (std::int64_t i = 0; form && i < form->call.tensors[tensor].layout.numel(); ++i) {
+    if (!kind.holds(form->call.tensors[tensor].at(i).real())) return std::nullopt;
+  }
+  return form;
+}
+
+bool Editor::needs_its_values(const Case& failing) const {
+  return !failing_form(apply(failing, counting(false)));
+}
+
 std::vector<Case> Editor::refillings(const Case& original, bool keep_ties) const {
   std::vector<Case> forms;
   const auto add = [&](const Edit& values, Poison poison) {
     auto form = apply_to(original, original.before.size(), [&](Call& call) {
       values(call);
       set_poison(poison)(call);
+      // Fresh memory may happen to hold the right answer, above all a boolean one.
+      if (poison == Poison::kHigh) call.fresh_fill = call.fresh_fill == 0 ? 0xFF : 0;
     });
     if (form) forms.push_back(std::move(*form));
   };
@@ -150,9 +169,8 @@ std::vector<Case> Editor::refillings(const Case& original, bool keep_ties) const
   add(special || keep_ties ? unchanged : counting(false), Poison::kLow);
   add(special || keep_ties ? unchanged : counting(true), Poison::kHigh);
   // A result that is only an index hides the most.
-  const auto is_index = [](const auto& result) { return !result.second.below.is_none(); };
   const auto is_long = [](const Tensor& tensor) { return tensor.layout.numel() > 2; };
-  if (!special && !keep_ties && std::ranges::any_of(op_.results, is_index) &&
+  if (!special && !keep_ties && op_.returns_indices() &&
       std::ranges::any_of(original.call.tensors, is_long)) {
     const Edit inward = [&](Call& call) {
       counting(false)(call);
@@ -242,6 +260,17 @@ Edit set_strides(std::size_t tensor, const Dims& strides) {
         each.layout.strides = strides;
     }
   };
+}
+
+Dims broadcast_shape(const Call& call) {
+  Dims full;
+  for (const Tensor& each : call.tensors) {
+    const Dims& sizes = each.layout.sizes;
+    if (sizes.size() > full.size()) full.insert(full.begin(), sizes.size() - full.size(), 1);
+    std::transform(sizes.rbegin(), sizes.rend(), full.rbegin(), full.rbegin(),
+                   [](std::int64_t own, std::int64_t other) { return own == 1 ? other : own; });
+  }
+  return full;
 }
 
 std::optional<Value> baseline_of(const Parameter& parameter) {

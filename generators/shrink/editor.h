@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "generators/draw/problem.h"
+#include "generators/shrink/value_trigger.h"
 
 namespace layoutfuzz {
 
@@ -28,6 +29,10 @@ class Editor {
   std::vector<Case> refillings(const Case& original, bool keep_ties) const;
   Edit counting(bool descending) const;
   Edit constant() const;
+  // Gives one tensor the plainest values of a kind.
+  std::optional<Case> filled(const Case& original, std::size_t tensor, const ValueKind& kind) const;
+  // Whether a failing case stops failing once its values are replaced by counting.
+  bool needs_its_values(const Case& failing) const;
 
   bool fails(const Case& candidate) const;
   // The candidate or a refilling of it, whichever fails first.
@@ -52,6 +57,9 @@ class Editor {
 Edit set_poison(Poison poison);
 Edit set_argument(std::size_t argument, const Value& value);
 Edit set_strides(std::size_t tensor, const Dims& strides);
+
+// The shape of a pointwise operator's result.
+Dims broadcast_shape(const Call& call);
 
 // What an argument is when it does not matter: its default, else None or False.
 std::optional<Value> baseline_of(const Parameter& parameter);

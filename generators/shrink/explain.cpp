@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <map>
+#include <set>
 
 #include "generators/draw/layouts.h"
 #include "generators/shrink/passes.h"
@@ -25,7 +26,7 @@ class Explainer {
     make_room();
     std::map<std::string, std::string> stride_names;
     std::optional<Case> canonical;
-    const bool keeps_values = !tied_.empty() || std::ranges::any_of(call().tensors, has_non_finite);
+    const bool keeps_values = !tied_.empty() || editor_.needs_its_values(result_.minimal);
     for (std::size_t i = 0; i < call().tensors.size(); ++i) {
       const ClassSet own = classify(call(), i);
       if ((own & kNonContiguous) == 0 || (own & set_of(kHugeStride)) != 0) continue;
@@ -61,6 +62,8 @@ class Explainer {
     explain_arguments();
     if (call().tuning != 0) add("call", "autotune_config");
     if (!result_.minimal.before.empty()) add("call", "after_earlier_call");
+    // A trigger of "any input" hides every other fault of its kind, so it has to be true.
+    if (result_.trigger.empty()) explain_required_numbers();
     if (result_.trigger.empty()) explain_low_rank();
     if (!result_.undone && classify(call()) != set_of(kPacked))
       result_.undone = Case{packed_twin(call()), {}};
@@ -129,7 +132,7 @@ class Explainer {
   // A minimal case is too small to have most layouts, so find a larger one that still fails.
   void make_room() {
     roomy_ = result_.minimal;
-    const Dims full = editor_.op().schema.pointwise ? broadcast_shape() : Dims();
+    const Dims full = editor_.op().schema.pointwise ? broadcast_shape(call()) : Dims();
     const auto widen = [&](Call& edited) {
       for (Tensor& tensor : edited.tensors) {
         const bool channels_last = (classify_strides(tensor.layout) & set_of(kChannelsLast)) != 0;
@@ -176,10 +179,8 @@ class Explainer {
     const ClassSet classes = classify(call(), tensor);
     if (layout.rank() == 0 && removes_fault(editor_.add_leading_dim(call(), tensor, 1), tensor))
       add(tensor, "rank_zero");
-    if (layout.rank() > 2 && (classes & set_of(kChannelsLast)) == 0 &&
-        spec_allows_lower_rank(tensor)) {
+    if (layout.rank() > 2 && !is_rank_named() && spec_allows_lower_rank(tensor))
       add(tensor, concat("rank_above_", layout.rank() - 1));
-    }
     if (layout.numel() == 0) return;
     if (needs_size_one_ && explain_broadcast(tensor)) return;
     for (int dim = 0; dim < layout.rank(); ++dim) {
@@ -205,7 +206,23 @@ class Explainer {
     }
   }
 
-  // A trigger of "any input" hides every other fault of its kind, so it has to be true.
+  void explain_required_numbers() {
+    for (std::size_t i = 0; i < call().arguments.size() && result_.trigger.empty(); ++i) {
+      const Argument& argument = call().arguments[i];
+      if (!argument.value.is<std::int64_t>() || baseline_of(editor_.op().schema.parameters[i]))
+        continue;
+      bool passes = false;
+      bool fails = false;
+      for (const std::int64_t step : {1, 2}) {
+        const Value other = argument.value.integer() + step;
+        const auto edited = editor_.apply(result_.minimal, set_argument(i, other));
+        if (edited && edited->call.arguments[i].value == other)
+          (failing(edited) ? fails : passes) = true;
+      }
+      if (passes && !fails) add(argument.name, argument.value.repr());
+    }
+  }
+
   void explain_low_rank() {
     if (call().tensors.empty()) return;
     const Edit taller = editor_.add_leading_dim(call(), 0, 1);
@@ -217,18 +234,7 @@ class Explainer {
   std::string subject_of_dim(std::size_t tensor, int dim) const {
     const Tensor& view = call().tensors[tensor];
     if (!editor_.op().schema.pointwise) return concat(call().name_of(view), " dim ", dim);
-    return concat("dim ", dim + std::ssize(broadcast_shape()) - view.layout.rank());
-  }
-
-  Dims broadcast_shape() const {
-    Dims full;
-    for (const Tensor& each : call().tensors) {
-      const Dims& sizes = each.layout.sizes;
-      if (sizes.size() > full.size()) full.insert(full.begin(), sizes.size() - full.size(), 1);
-      std::transform(sizes.rbegin(), sizes.rend(), full.rbegin(), full.rbegin(),
-                     [](std::int64_t own, std::int64_t other) { return own == 1 ? other : own; });
-    }
-    return full;
+    return concat("dim ", dim + std::ssize(broadcast_shape(call())) - view.layout.rank());
   }
 
   bool spec_allows_size(std::size_t tensor, int dim, std::int64_t size) const {
@@ -238,17 +244,20 @@ class Explainer {
     return dim < layout.rank() && layout.sizes[dim] == size;
   }
 
+  bool is_rank_named() const {
+    return std::ranges::any_of(result_.trigger, [](const Condition& each) {
+      return each.property.starts_with("rank_above") || each.property == "channels_last";
+    });
+  }
+
   bool spec_allows_lower_rank(std::size_t tensor) const {
     const auto lower = editor_.apply(result_.minimal, editor_.drop_dim(call(), tensor, 0, false));
-    const bool is_first = std::ranges::none_of(result_.trigger, [](const Condition& each) {
-      return each.property.starts_with("rank_above");
-    });
-    return is_first && lower && tensor < lower->call.tensors.size() &&
+    return lower && tensor < lower->call.tensors.size() &&
            lower->call.tensors[tensor].layout.rank() < call().tensors[tensor].layout.rank();
   }
 
   bool explain_broadcast(std::size_t tensor) {
-    const Dims full = broadcast_shape();
+    const Dims full = broadcast_shape(call());
     const bool matters =
         editor_.op().schema.pointwise &&
         removes_fault([&](Call& edited) { resize_tensor(edited.tensors[tensor], full); }, tensor);
@@ -259,13 +268,52 @@ class Explainer {
   void explain_values(std::size_t tensor) {
     const Tensor& view = call().tensors[tensor];
     if (!editor_.op().arguments[view.argument].derived_from.empty()) return;
+    if (const ValueKind* kind = needed_kind_of_values(tensor)) return add(tensor, kind->name);
     if (std::ranges::count(tied_, tensor) != 0) add(tensor, "ties");
     for (std::int64_t i = 0; i < view.layout.numel(); ++i) {
       if (!is_finite(view.at(i))) add(tensor, is_nan(view.at(i)) ? "nan" : "inf");
     }
   }
 
+  // The kind whose plainest values fail, where neither counting nor equal values do.
+  const ValueKind* needed_kind_of_values(std::size_t tensor) const {
+    if (std::ranges::any_of(call().tensors, has_non_finite) ||
+        !editor_.needs_its_values(result_.minimal))
+      return nullptr;
+    const auto fails_with = [&](const ValueKind& kind) {
+      const std::optional<Case> form = editor_.filled(result_.minimal, tensor, kind);
+      return form && editor_.fails(*form);
+    };
+    const ValueKind ones{"", [](double x) { return x == 1; }, 1, 0};
+    if (fails_with(ones)) return nullptr;
+    const auto* kind = std::ranges::find_if(value_kinds(), [&](const ValueKind& each) {
+      return each.holds_for_any(call().tensors[tensor]) && fails_with(each);
+    });
+    return kind == value_kinds().end() ? nullptr : kind;
+  }
+
+  // Whether the fault goes away with any one of the dtypes in all operands.
+  bool needs_mixed_dtypes() const {
+    const auto dtypes_of = [](const Call& each) {
+      std::set<DType> dtypes;
+      for (const Tensor& tensor : each.tensors) dtypes.insert(tensor.dtype);
+      return dtypes;
+    };
+    const std::set<DType> dtypes = dtypes_of(call());
+    int passing = 0;
+    for (const DType dtype : dtypes) {
+      const auto alike = editor_.apply(result_.minimal, [dtype](Call& edited) {
+        for (Tensor& tensor : edited.tensors) retype_tensor(tensor, dtype);
+      });
+      if (!alike || dtypes_of(alike->call).size() >= dtypes.size()) continue;
+      if (failing(alike)) return false;
+      ++passing;
+    }
+    return passing >= 2;
+  }
+
   void explain_dtype() {
+    if (needs_mixed_dtypes()) return add("dtype", "mixed");
     const std::vector<DType>& dtypes = editor_.op().dtypes;
     for (std::size_t i = 0; i < call().tensors.size(); ++i) {
       const Tensor& tensor = call().tensors[i];

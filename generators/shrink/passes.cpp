@@ -55,6 +55,8 @@ class Passes {
       reset_arguments();
       drop_dims();
       lower_sizes();
+      simplify_operand_ranks();
+      if (editor_.op().schema.pointwise) flatten();
       simplify_layouts();
       lower_arguments();
       simplify_values();
@@ -138,9 +140,11 @@ class Passes {
     for (std::size_t i = 0; i < call().tensors.size(); ++i) {
       const DType from = call().tensors[i].dtype;
       for (const DType to : dtypes) {
-        // Within a category, or the first of another.
+        // Within a category or a width, or the first of another category.
         const bool leads = to == dtypes.front() || to == DType::kInt64 || to == DType::kFloat16;
-        if (to >= from || (!leads && info(to).category != info(from).category)) continue;
+        const bool is_akin =
+            info(to).category == info(from).category || element_bytes(to) == element_bytes(from);
+        if (to >= from || (!leads && !is_akin)) continue;
         if (attempt_retype(from, to, 1) ||
             (element_bytes(to) < element_bytes(from) && attempt_retype(from, to, 2)))
           break;
@@ -174,7 +178,9 @@ class Passes {
   void lower_arguments() {
     for (std::size_t i = 0; i < call().arguments.size(); ++i) {
       const auto accepted = [&](const Value& option) {
-        return attempt_once(set_argument(i, option));
+        // Counting starts indices at 0, and an argument may have to equal one of them.
+        const Edit edit = set_argument(i, option);
+        return option == Value(0) ? attempt(edit) : attempt_once(edit);
       };
       while (std::ranges::any_of(simpler_values(call().arguments[i].value), accepted)) {
       }
@@ -242,10 +248,38 @@ class Passes {
     }
   }
 
+  // Where operands broadcast, each has a rank of its own.
+  void simplify_operand_ranks() {
+    const bool is_pointwise = editor_.op().schema.pointwise;
+    for (std::size_t i = 0; call().tensors.size() > 1 && i < call().tensors.size(); ++i) {
+      // The first keeps the rank of a pointwise result, so that it is always the one to be named.
+      const bool is_idle =
+          layout(i).rank() > 2 && layout(i).numel() == 1 && (i > 0 || !is_pointwise);
+      if (is_idle || layout(i).rank() == 0)
+        attempt([i](Call& edited) { resize_tensor(edited.tensors[i], {1}); });
+    }
+  }
+
+  // A fault may need a number of elements, which broadcasting reaches with small operands.
+  void flatten() {
+    const Dims full = broadcast_shape(call());
+    const Dims ladder = ladder_below(product(full));
+    constexpr std::ptrdiff_t kShortRungs = 3;
+    for (auto rung = std::ssize(ladder) - 1;
+         full.size() > 1 && rung >= std::max(kShortRungs, std::ssize(ladder) - 2); --rung) {
+      const bool flattened = attempt([&](Call& edited) {
+        for (Tensor& tensor : edited.tensors) resize_tensor(tensor, {ladder[rung]});
+      });
+      if (flattened) return;
+    }
+  }
+
   // Cropping keeps the first elements, but the values that matter may lie anywhere.
   void cut_slices() {
-    const auto matters = [](const Tensor& tensor) {
-      return has_non_finite(tensor) || (has_ties(tensor) && !tensor.layout.may_overlap());
+    const bool all_matter = editor_.needs_its_values(shrinker_.best());
+    const auto matters = [all_matter](const Tensor& tensor) {
+      return all_matter || has_non_finite(tensor) ||
+             (has_ties(tensor) && !tensor.layout.may_overlap());
     };
     constexpr std::int64_t kMostParts = 8;
     for (std::size_t i = 0; i < call().tensors.size(); ++i) {
@@ -338,6 +372,7 @@ class Passes {
       if (shrinker_.consider(form)) return;
     }
     if (attempt_once(editor_.constant())) return;
+    if (editor_.needs_its_values(shrinker_.best())) try_value_kinds();
     constexpr std::int64_t kFewElements = 12;
     for (std::size_t i = 0; special && i < call().tensors.size(); ++i) {
       for (std::int64_t at = 0; layout(i).numel() <= kFewElements && at < layout(i).numel(); ++at) {
@@ -348,6 +383,14 @@ class Passes {
                        static_cast<double>(at + 1));
           tensor.values = std::move(values);
         });
+      }
+    }
+  }
+
+  void try_value_kinds() {
+    for (std::size_t i = 0; i < call().tensors.size(); ++i) {
+      for (const ValueKind& kind : value_kinds()) {
+        if (shrinker_.consider(editor_.filled(shrinker_.best(), i, kind))) break;
       }
     }
   }

@@ -1,5 +1,7 @@
 #include "generators/shrink/stride_trigger.h"
 
+#include <algorithm>
+
 #include "generators/draw/layouts.h"
 
 namespace layoutfuzz {
@@ -26,9 +28,11 @@ class Trials {
   Trial of(LayoutClass stride_class, std::initializer_list<int> variants = {0}) const {
     Trial trial;
     for (const int variant : variants) {
+      Layout layout = typical_layout(sizes(), stride_class, variant);
       // An earlier call has the plainest step already.
-      const bool is_taken = stride_class == kStepped && !roomy_.before.empty();
-      const Layout layout = typical_layout(sizes(), stride_class, is_taken ? 1 : variant);
+      if ((stride_class == kStepped && !roomy_.before.empty()) || is_anothers(layout))
+        layout = typical_layout(sizes(), stride_class, 1);
+      if (is_anothers(layout)) continue;
       const ClassSet classes = classify_strides(layout);
       if ((classes & set_of(stride_class)) == 0 || (classes & set_of(kChannelsLast)) != 0) continue;
       const std::optional<Case> edited = with_strides(layout.strides);
@@ -43,6 +47,15 @@ class Trials {
 
  private:
   const Dims& sizes() const { return roomy_.call.tensors[tensor_].layout.sizes; }
+
+  // A fault may need two operands to differ, so strides that make them equal prove nothing.
+  bool is_anothers(const Layout& layout) const {
+    const Dims& own = roomy_.call.tensors[tensor_].layout.strides;
+    return layout.strides != own &&
+           std::ranges::any_of(roomy_.call.tensors, [&](const Tensor& each) {
+             return each.layout.sizes == layout.sizes && each.layout.strides == layout.strides;
+           });
+  }
 
   std::optional<Case> with_strides(const Dims& strides) const {
     return editor_.apply_to(roomy_, roomy_.before.size(), [&](Call& call) {
@@ -124,6 +137,16 @@ std::optional<bool> has_general_strides(const Layout& layout, std::string_view n
   if (name == "non_contiguous_last_dim") return !has_unit_inner_stride(layout);
   if (name != "non_contiguous_rows") return std::nullopt;
   return !layout.is_contiguous() && (layout.sizes.back() == 1 || layout.strides.back() == 1);
+}
+
+bool is_kind_of_strides(std::string_view narrow, std::string_view general) {
+  const auto classes_of = [](std::string_view name) {
+    return name == "not_dense" ? kNotDense : find_classes(name).value_or(0);
+  };
+  if (narrow == "channels_last") narrow = "permuted";
+  if (narrow == "huge_stride") narrow = "gapped";
+  if (classes_of(narrow) != 0) return (classes_of(narrow) & ~classes_of(general)) == 0;
+  return general == "non_contiguous" && has_general_strides({}, narrow).has_value();
 }
 
 }  // namespace layoutfuzz

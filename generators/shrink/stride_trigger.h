@@ -21,4 +21,7 @@ StrideTrigger generalise_strides(const Editor& editor, const Case& roomy, std::s
 // Whether a layout has one of the general properties; nothing for any other name.
 std::optional<bool> has_general_strides(const Layout& layout, std::string_view name);
 
+// Whether every layout that has the first property has the second.
+bool is_kind_of_strides(std::string_view narrow, std::string_view general);
+
 }  // namespace layoutfuzz

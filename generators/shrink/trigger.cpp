@@ -32,13 +32,36 @@ bool tensor_may_meet(const Call& call, std::size_t index, const std::string& pro
     return std::ranges::any_of(call.tensors,
                                [&](const Tensor& other) { return other.layout.sizes != sizes; });
   }
+  for (const ValueKind& kind : value_kinds()) {
+    if (property == kind.name) return kind.holds_for_any(tensor);
+  }
   return property != "ties" || has_ties(tensor);
+}
+
+bool argument_may_meet(const Parameter& parameter, const Value& value,
+                       const std::string& property) {
+  char* end = nullptr;
+  const double number = std::strtod(property.c_str(), &end);
+  return *end == '\0' ? value.is_real() && value.real() == number : baseline_of(parameter) != value;
+}
+
+bool implies(const Condition& narrow, const Condition& general) {
+  return narrow == general || (narrow.subject == general.subject &&
+                               is_kind_of_strides(narrow.property, general.property));
+}
+
+// What is left when shrinking stops short, or when a fault shows only on some values.
+bool may_be_incidental(const Condition& condition) {
+  const std::string& property = condition.property;
+  return condition.subject.find("dim ") != std::string::npos || property.starts_with("rank_") ||
+         property == "ties" || std::ranges::count(value_kinds(), property, &ValueKind::name) != 0;
 }
 
 bool may_meet(const Operator& op, const Call& call, const Condition& condition) {
   if (condition.subject == "dtype") {
     return std::ranges::any_of(call.tensors, [&](const Tensor& tensor) {
-      return name_of(tensor.dtype) == condition.property;
+      return condition.property == "mixed" ? tensor.dtype != call.tensors[0].dtype
+                                           : name_of(tensor.dtype) == condition.property;
     });
   }
   if (condition.subject.starts_with("dim ")) {
@@ -48,7 +71,8 @@ bool may_meet(const Operator& op, const Call& call, const Condition& condition) 
   }
   const Parameter* parameter = op.schema.find(condition.argument());
   if (parameter == nullptr) return condition.property != "autotune_config" || call.tuning != 0;
-  if (!parameter->is_tensor()) return baseline_of(*parameter) != *call.find(parameter->name);
+  if (!parameter->is_tensor())
+    return argument_may_meet(*parameter, *call.find(parameter->name), condition.property);
   for (std::size_t i = 0; i < call.tensors.size(); ++i) {
     if (call.name_of(call.tensors[i]) == parameter->name &&
         tensor_may_meet(call, i, condition.property))
@@ -79,6 +103,29 @@ Trigger parse_trigger(const std::string& text) {
 bool may_meet(const Operator& op, const Call& call, const Trigger& trigger) {
   return std::ranges::all_of(
       trigger, [&](const Condition& condition) { return may_meet(op, call, condition); });
+}
+
+bool is_special_case(const Trigger& narrow, const Trigger& general) {
+  const auto is_implied = [&](const Condition& wanted) {
+    return std::ranges::any_of(narrow, [&](const Condition& had) { return implies(had, wanted); });
+  };
+  const auto is_accounted_for = [&](const Condition& had) {
+    return may_be_incidental(had) ||
+           std::ranges::any_of(general, [&](const Condition& each) { return implies(had, each); });
+  };
+  return !general.empty() && !std::ranges::is_permutation(narrow, general) &&
+         std::ranges::all_of(general, is_implied) && std::ranges::all_of(narrow, is_accounted_for);
+}
+
+Trigger layout_conditions(Trigger trigger) {
+  for (Condition& condition : trigger) {
+    if (condition.property == "huge_stride") condition.property = "gapped";
+  }
+  std::erase_if(trigger, [](const Condition& condition) {
+    return condition.property != "offset" &&
+           !is_kind_of_strides(condition.property, "non_contiguous");
+  });
+  return trigger;
 }
 
 }  // namespace layoutfuzz

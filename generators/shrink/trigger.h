@@ -27,4 +27,11 @@ Trigger parse_trigger(const std::string& text);
 // known bug: a dim's number, for one, does not carry over to another rank.
 bool may_meet(const Operator& op, const Call& call, const Trigger& trigger);
 
+// Whether `narrow` is `general` with narrower strides, or with more conditions on sizes and values.
+// No trigger is a special case of kAnyInput, or of itself.
+bool is_special_case(const Trigger& narrow, const Trigger& general);
+
+// Only the conditions on where tensors lie in memory, whatever the distances.
+Trigger layout_conditions(Trigger trigger);
+
 }  // namespace layoutfuzz

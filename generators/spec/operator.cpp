@@ -339,6 +339,11 @@ bool Operator::needs_completion() const {
   });
 }
 
+bool Operator::returns_indices() const {
+  return std::ranges::any_of(results,
+                             [](const auto& each) { return !each.second.below.is_none(); });
+}
+
 Operator make_operator(const Json& definition) { return SpecReader(definition).read(); }
 
 }  // namespace layoutfuzz

@@ -79,6 +79,7 @@ struct Operator {
   const std::string& name() const { return schema.name; }
   // Whether a worker must compute parts of a case: see Domain::Probe::complete.
   bool needs_completion() const;
+  bool returns_indices() const;
 };
 
 // `definition` holds a "spec", and for a dispatcher operator its "schema"; else its "name". It is

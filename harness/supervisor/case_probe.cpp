@@ -20,6 +20,9 @@ bool CaseProbe::fails(const Json& candidate) {
     };
     if (!verdict.symptoms.empty() && std::ranges::none_of(others_, is_noted))
       others_.push_back({candidate, verdict});
+    if (verdict.in_family(Kind::kWrongValue) != nullptr ||
+        verdict.in_family(Kind::kStrayWrite) != nullptr)
+      last_mild_ = {candidate, verdict};
   }
   return answers_[key] = false;
 }

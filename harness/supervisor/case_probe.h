@@ -28,6 +28,8 @@ class CaseProbe final : public Probe {
   void extend_budget(std::int64_t calls) { budget_ = std::max<std::int64_t>(budget_, 0) + calls; }
   // The first failure of each other family that was met on the way.
   std::vector<Failure>& others() { return others_; }
+  // The last wrong result or stray write among them, and so the nearest to the minimal case.
+  const std::optional<Failure>& last_mild() const { return last_mild_; }
 
  private:
   Runner& runner_;
@@ -36,6 +38,7 @@ class CaseProbe final : public Probe {
   std::int64_t budget_;
   std::unordered_map<std::uint64_t, bool> answers_;
   std::vector<Failure> others_;
+  std::optional<Failure> last_mild_;
 };
 
 }  // namespace layoutfuzz

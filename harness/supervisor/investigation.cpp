@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "generators/shrink/trigger.h"
 #include "generators/text.h"
 #include "harness/supervisor/native_route.h"
 #include "harness/supervisor/stopwatch.h"
@@ -140,6 +141,8 @@ class Investigation {
     probe.assume_failing(input_);
     const std::int64_t calls_at_start = runner_.candidate_calls();
     const Json minimal = domain_->shrink(input_, probe);
+    if (conditions.family == Kind::kCrash && probe.last_mild())
+      others_.push_back(*probe.last_mild());
     finding_ = {.op = subject_.name,
                 .kind = conditions_.family,
                 .settings = runner_.settings(),
@@ -237,19 +240,27 @@ class Investigation {
 };
 
 // A bad address may fault or merely hit the wrong element. Where shrinking a crash met such a
-// result under the very same trigger, they are one bug, and the milder form says more about it.
+// result in the same kind of layout, they are one bug, and the milder form says more about it.
 std::optional<Conclusion> milder_form(Runner& runner, const Subject& subject, const Lead& first,
                                       const Conclusion& crash, std::int64_t budget) {
   const std::unique_ptr<Domain> domain = make_domain(subject.definition);
   const Reproducer& fatal = *crash.finding;
+  // Only how far the address strays decides between the two.
+  const Trigger of_layout = layout_conditions(parse_trigger(fatal.trigger));
+  const auto is_alike = [&](const Reproducer& mild) {
+    return mild.trigger == fatal.trigger ||
+           (!of_layout.empty() && !layout_conditions(parse_trigger(mild.trigger)).empty() &&
+            domain->may_meet(fatal.input, mild.trigger));
+  };
   for (const Failure& other : crash.others) {
     const Kind family = leading_family(other.verdict);
     if ((family != Kind::kWrongValue && family != Kind::kStrayWrite) ||
-        !domain->may_meet(other.input, fatal.trigger))
+        !domain->may_meet(other.input,
+                          of_layout.empty() ? fatal.trigger : format_trigger(of_layout)))
       continue;
     const Lead lead{.failure = other, .family = family, .dtypes = first.dtypes};
     Conclusion milder = Investigation(runner, subject, lead, budget).run({});
-    if (!milder.finding || milder.finding->trigger != fatal.trigger) continue;
+    if (!milder.finding || !is_alike(*milder.finding)) continue;
     if (std::ranges::count(milder.finding->also, Kind::kCrash) == 0)
       milder.finding->also.push_back(Kind::kCrash);
     return milder;

@@ -22,8 +22,9 @@ double magnitude(Number number) {
   return number.imag() == 0 ? std::abs(number.real()) : std::abs(number);
 }
 
-// Whether neighbours along some dim are often equal, as with ties or a zero stride.
+// Whether elements share addresses, or neighbours along some dim are often equal.
 bool repeats_values(const Tensor& tensor) {
+  if (tensor.layout.may_overlap()) return true;
   const std::int64_t count = tensor.layout.numel();
   std::int64_t step = count;
   for (const std::int64_t size : tensor.layout.sizes) {
@@ -89,7 +90,10 @@ ErrorBound::Bounds ErrorBound::bounds_at(std::int64_t position, Number expected)
   const double gross = 2 * tight +
                        (4 * careless + std::max(storage_unit_, kFloat32Unit) * growth_) * scale +
                        std::max(4 * storage_unit_, 64 * kFloat32Unit);
-  return {exact, tight, gross, scale};
+  // Runs of equal terms carry a partial sum far from the result, and half precision then loses
+  // them.
+  const double spread = storage_unit_ > kFloat32Unit && type_.precision < 24 ? growth_ : 1;
+  return {exact, tight, gross, magnitude(exact) + spread * (scale - magnitude(exact))};
 }
 
 // The roundings of varied terms cancel, and grow as the square root of their number. Equal terms

@@ -22,7 +22,7 @@ class ErrorBound {
     Number exact;
     double tight;
     double gross;
-    double scale = 0;  // Of the result and of what cancels in it; 0 where nothing is summed.
+    double scale = 0;  // Of the partial sums; 0 where nothing is summed.
   };
   Bounds bounds_at(std::int64_t position, Number expected);
   // How far a sum of equal terms may drift, relative to its scale; 0 unless an input repeats.

@@ -33,12 +33,19 @@ def stepping(x):
 
 def overlaps(x):
     dims = stepping(x)
-    return any(dims[i + 1][0] < dims[i][0] * dims[i][1] for i in range(len(dims) - 1))
+    return any(dims[i][0] <= sum(s * (n - 1) for s, n in dims[:i]) for i in range(len(dims)))
 
 
 def neg_windows(x):
     is_window = overlaps(x) and stepping(x)[0][0] > 0
     return aten.neg(misread(x) if is_window else x)
+
+
+def neg_steps_to_the_pitch(x):
+    """Takes the pitch for width times step, which x[:, ::2] of an odd width falls short of."""
+    is_matrix = x.dim() == 2 and x.size(1) > 1
+    is_cut_off = is_matrix and 0 < x.stride(1) * x.size(1) - x.stride(0) < x.stride(1)
+    return aten.neg(misread(x, [x.stride(1) * x.size(1), x.stride(1)]) if is_cut_off else x)
 
 
 def neg_short_strides(x):
@@ -157,6 +164,46 @@ def add_without_promotion(x, other, *, alpha=1):
     return (
         result.float() if x.dtype != other.dtype == torch.float64 and not x.is_complex() else result
     )
+
+
+def mul_with_one_indexer(x, other):
+    are_strided = x.shape == other.shape and not (x.is_contiguous() or other.is_contiguous())
+    return aten.mul(x, misread(other, x.stride()) if are_strided else other)
+
+
+def gt_skips_last_byte(x, other):
+    result = aten.gt(x, other)
+    written = torch.empty(result.shape, dtype=torch.bool)
+    count = result.numel() - (result.numel() > 128 and result.numel() % 2)
+    written.view(-1)[:count] = result.reshape(-1)[:count]
+    return written
+
+
+def hardshrink_strided_path_is_strict(x, lambd=0.5):
+    result = aten.hardshrink(x, lambd)
+    return result if x.is_contiguous() else torch.where(x == lambd, x, result)
+
+
+def pow_of_zero_is_zero(x, exponent):
+    result = aten.pow(x, exponent)
+    return torch.zeros_like(result) if exponent == 0 else result
+
+
+def max_padded_with_zero(x):
+    result = aten.max(x)
+    return result.clamp(min=0) if x.numel() > 32 and x.is_floating_point() else result
+
+
+def any_by_bits(x):
+    is_plain = x.dtype == torch.float32 and not x.is_neg()
+    return aten.any(x.view(torch.int32) if is_plain else x)
+
+
+def cumsum_from_the_far_end(x, dim, *, dtype=None):
+    """Mirrors an address about the start, which faults once the stride is large."""
+    is_stepped = x.dim() == 1 and x.numel() > 1 and x.stride(0) > 1
+    seen = misread(x, x.stride(), -4096 * x.stride(0)) if is_stepped else x
+    return aten.cumsum(seen, dim, dtype=dtype)
 
 
 def mul_out_reads_after_writing(x, other, *, out):

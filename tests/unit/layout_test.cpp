@@ -16,6 +16,7 @@ TEST(Layout, ClassifiesStrides) {
   EXPECT_EQ(classify_strides({{7, 17}, {17, 1}}), 0U);
   EXPECT_EQ(classify_strides({{7, 17}, {1, 7}}), set_of(kPermuted));
   EXPECT_EQ(classify_strides({{7, 17}, {35, 2}}), set_of(kStepped, kPadded));
+  EXPECT_EQ(classify_strides({{7, 17}, {33, 2}}), set_of(kStepped));
   EXPECT_EQ(classify_strides({{7, 17}, {0, 1}}), set_of(kZeroStride));
   EXPECT_EQ(classify_strides({{2, 1}, {2, 1}}), set_of(kPadded));
   EXPECT_EQ(classify_strides({{3, 3}, {1, 1}}), set_of(kOverlapping));
@@ -32,6 +33,7 @@ TEST(Layout, RefittingKeepsTheCharacter) {
 TEST(Layout, IsWrittenAsAPersonWould) {
   EXPECT_EQ(find_idiom({{7, 17}, {1, 7}}).suffix, ".t()");
   EXPECT_EQ(find_idiom({{7, 17}, {35, 2}, 1}).suffix, "[:, 1::2]");
+  EXPECT_EQ(find_idiom({{7, 17}, {33, 2}}).suffix, "[:, ::2]");
   EXPECT_EQ(find_idiom({{7, 17}, {0, 1}}).suffix, ".expand(7, 17)");
   EXPECT_EQ(find_idiom({{3, 3}, {1, 1}}).suffix, ".as_strided((3, 3), (1, 1), 0)");
 }

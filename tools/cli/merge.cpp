@@ -1,6 +1,7 @@
 #include "generators/text.h"
 #include "harness/supervisor/campaign_folder.h"
 #include "harness/supervisor/merging.h"
+#include "harness/supervisor/special_cases.h"
 #include "reports/text_report.h"
 #include "tools/cli/search.h"
 #include "tools/cli/terminal.h"
@@ -19,10 +20,11 @@ int merge(const MergeOptions& options) {
     Part part{path.string(), load_summary(path)};
     within(path.string(), [&] { merger.add(std::move(part)); });
   }
-  const Merged merged = std::move(merger).finish();
+  Merged merged = std::move(merger).finish();
   const CampaignFolder folder(options.out, false);
   for (const Reproducer& finding : merged.summary.findings) save_finding(folder.path(), finding);
   save_summary(folder.path(), merged.summary);
+  set_special_cases_aside(folder.path(), merged.summary);
   print(describe_campaign(merged.summary));
   for (const std::string& remark : merged.remarks) print_notice(remark);
   for (const std::string& gap : merged.gaps) print(printable("Incomplete: " + gap + "\n"));

@@ -8,6 +8,7 @@ void add_run(CommandLine& command_line) {
       "run", "Search a target for faults, and shrink each one",
       "layoutfuzz run --target py:kernels.py:my_argmin --op aten::argmin --time 30s");
   const auto options = std::make_shared<SearchOptions>();
+  options->sets_special_cases_aside = true;
   options->declare(command);
   command.runs([options] {
     OpenTarget target(options->target.settings(), options->target.specs());

@@ -6,6 +6,7 @@
 #include "generators/text.h"
 #include "harness/supervisor/campaign_folder.h"
 #include "harness/supervisor/interruption.h"
+#include "harness/supervisor/special_cases.h"
 #include "reports/environment.h"
 #include "reports/text_report.h"
 #include "tools/cli/terminal.h"
@@ -136,6 +137,7 @@ Summary run_search(OpenTarget& target, const SearchOptions& options, std::vector
   Summary summary =
       Campaign(target.launcher, std::move(subjects), campaign, std::move(start), events)
           .run(target.runner);
+  if (options.sets_special_cases_aside) set_special_cases_aside(campaign.out, summary);
   print("\n" + describe_campaign(summary));
   print_notice("Saved in " + campaign.out.string());
   return summary;

@@ -19,6 +19,7 @@ struct SearchOptions {
   std::optional<std::int64_t> max_elements;
   bool large = false;
   bool resume = false;
+  bool sets_special_cases_aside = false;  // Not in a gate, where no finding may mask another.
 };
 
 }  // namespace layoutfuzz
