@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "generators/json.h"
+#include "generators/target_name.h"
 #include "generators/text.h"
 #include "targets/library/library_target.h"
 #include "targets/native.h"
@@ -14,14 +15,13 @@ namespace layoutfuzz {
 
 std::unique_ptr<Target> Host::load(const std::string& target) {
   if (target == "aten") return make_native_target();
-  if (target.starts_with("lib:")) return load_library_target(target);
-  if (target == "flaggems" || target == "cutlass" || target.starts_with("py:")) {
+  const Scheme scheme = parse_target_name(target).scheme;
+  if (scheme == Scheme::kLibrary) return load_library_target(target);
+  if (target == "flaggems" || target == "cutlass" || scheme == Scheme::kPython) {
     throw CannotTest("the target '" + target +
                      "' needs Python, and this layoutfuzz was built without it");
   }
-  throw InputError(
-      "unknown target '" + target +
-      "'; write aten, flaggems, cutlass, py:FILE.py:NAME, py:module:NAME or lib:FILE.so");
+  throw InputError("unknown target '" + target + "'; write " + kTargetForms);
 }
 
 c10::Device Host::open_device(const std::string& name) {

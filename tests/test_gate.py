@@ -1,6 +1,7 @@
 """A small kernel repository, gated commit by commit."""
 
 import json
+import os
 import subprocess
 
 import pytest
@@ -88,6 +89,14 @@ def test_the_life_of_two_bugs(repository):
     assert "no operator's source has changed" in repository.gate(
         "--changed-since", "HEAD", status=0
     )
+
+
+def test_changes_are_looked_for_around_a_target_in_the_home_folder(repository):
+    repository.commit()
+    flags = ["--target", "py:~/neg.py:neg", "--op", "neg", "--baseline", repository.baseline]
+    place = {"cwd": repository.root.parent, "env": {**os.environ, "HOME": str(repository.root)}}
+    done = layoutfuzz("gate", *flags, "--changed-since", "HEAD", status=0, **place)
+    assert "no operator's source has changed" in done.stdout
 
 
 def test_an_entry_survives_an_upgrade_that_renames_it(repository):

@@ -93,8 +93,12 @@ def test_a_library_that_does_not_load_is_explained(tmp_path, message):
     ("compiler", "flags", "engine"),
     [("cc", [], []), pytest.param("clang", [COVERAGE], GUIDED, marks=needs_libfuzzer)],
 )
-def test_address_sanitizer_sees_gaps_and_margins(run, tmp_path, compiler, flags, engine):
-    target = build(tmp_path, compiler, SOURCES / "vectors.c", "-fsanitize=address", *flags)
+def test_address_sanitizer_sees_gaps_and_margins(
+    run, tmp_path, monkeypatch, compiler, flags, engine
+):
+    build(tmp_path, compiler, SOURCES / "vectors.c", "-fsanitize=address", *flags)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    target = "lib:~/kernels.so"  # As its reproducers name it.
     # Naming the lines of each report would take most of the time.
     settings = ["--env", "ASAN_OPTIONS=symbolize=0", "--dtypes", "float32", "--max-elements", 64]
     ops = "abs,relu" if engine else "abs,neg"

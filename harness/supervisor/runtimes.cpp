@@ -8,7 +8,8 @@
 #include <cstdio>
 #include <cstring>
 
-#include "generators/library_name.h"
+#include "generators/errors.h"
+#include "generators/target_name.h"
 #include "generators/text.h"
 #include "harness/link/descriptor.h"
 
@@ -80,8 +81,9 @@ std::optional<fs::path> libfuzzer_runtime() {
 void add_runtimes(const Settings& settings, Command& command) {
   const std::string libfuzzer = libfuzzer_runtime().value_or("");
   command.variables["LAYOUTFUZZ_LIBFUZZER"] = libfuzzer;
-  if (!settings.target.starts_with("lib:")) return;
-  const std::string library = parse_library_name(settings.target).file;
+  const TargetName target = parse_target_name(settings.target);
+  if (target.scheme != Scheme::kLibrary) return;
+  const std::string library = target.file();
   if (string_in(library, "__asan_init").empty()) return;
   std::string preloaded = value_of("LD_PRELOAD", command);
   if (preloaded.find("asan") == std::string::npos)

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "generators/errors.h"
-#include "generators/library_name.h"
+#include "generators/target_name.h"
 #include "generators/text.h"
 #include "reports/escape.h"
 #include "reports/export/inputs.h"
@@ -61,26 +61,23 @@ std::string flaggems_expression(const Operator& op, const Call& call) {
 }  // namespace
 
 std::string module_expression(const std::string& module) {
-  const bool is_file = module.ends_with(".py") || module.find('/') != std::string::npos;
-  return concat(is_file ? "import_file(" : "importlib.import_module(", python_string(module), ")");
+  return concat(is_python_file(module) ? "import_file(" : "importlib.import_module(",
+                python_string(module), ")");
 }
 
 std::string python_callable(const std::string& target) {
-  const std::size_t colon = target.rfind(':');
-  if (colon <= 3 || colon + 1 == target.size())
-    throw InputError("the target '" + target + "' should read py:FILE.py:NAME or py:module:NAME");
-  return with_members(module_expression(target.substr(3, colon - 3)),
-                      split(target.substr(colon + 1), "."));
+  const TargetName name = parse_target_name(target);
+  return with_members(module_expression(name.source), split(name.member, "."));
 }
 
 std::string kernel_expression(const std::string& target, const Operator& op, const Call& call) {
   if (target == "aten") return dispatcher_expression(op);
   if (target == "flaggems") return flaggems_expression(op, call);
-  if (target.starts_with("py:")) return callable_expression(target, op, call);
-  if (target.starts_with("lib:")) {
-    const LibraryName library = parse_library_name(target);
-    return concat("library_kernel(", python_string(library.file), ", ",
-                  python_string(library.variant), ", ", python_string(op.name()), ")");
+  const TargetName name = parse_target_name(target);
+  if (name.scheme == Scheme::kPython) return callable_expression(target, op, call);
+  if (name.scheme == Scheme::kLibrary) {
+    return concat("library_kernel(", python_string(name.source), ", ", python_string(name.member),
+                  ", ", python_string(op.name()), ")");
   }
   throw InputError("a script cannot call the target '" + target +
                    "'; use layoutfuzz replay, or name a Python wrapper with --target py:FILE:NAME");

@@ -1,6 +1,7 @@
 #include <fstream>
 #include <iomanip>
 
+#include "generators/target_name.h"
 #include "generators/text.h"
 #include "reports/digest.h"
 #include "reports/environment.h"
@@ -56,13 +57,10 @@ int line_defining(const std::string& name, const fs::path& path) {
 
 // The kernel's definition, for a target that names a Python file; else null.
 Json kernel_place(const std::string& target) {
-  const std::size_t end = target.rfind(".py:");
-  if (!target.starts_with("py:") || end == std::string::npos) return nullptr;
-  fs::path file = target.substr(3, end);
-  const char* home = std::getenv("HOME");
-  if (target.starts_with("py:~/") && home != nullptr) file = home + file.string().substr(1);
-  const std::string name = target.substr(end + 4);
-  return place_of(file, line_defining(name.substr(0, name.find('.')), file));
+  const TargetName name = parse_target_name(target);
+  const fs::path file = name.file();
+  if (file.extension() != ".py") return nullptr;
+  return place_of(file, line_defining(name.member.substr(0, name.member.find('.')), file));
 }
 
 Json rules() {

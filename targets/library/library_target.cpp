@@ -9,7 +9,7 @@
 #include <span>
 
 #include "generators/json.h"
-#include "generators/library_name.h"
+#include "generators/target_name.h"
 #include "generators/text.h"
 #include "targets/library/dlpack_kernel.h"
 #include "targets/library/instrumentation.h"
@@ -54,10 +54,8 @@ const Library& open_library(const std::string& file) {
   const std::set<std::string> before = dispatcher_names();
   const bool has_libfuzzer = load_libfuzzer() != nullptr;
   // A name without a slash would be looked up in the system's folders.
-  // A reproducer writes the home folder as "~".
-  const char* home = file.starts_with("~/") ? std::getenv("HOME") : nullptr;
-  const std::string path = home == nullptr ? file : home + file.substr(1);
-  void* handle = dlopen(std::filesystem::absolute(path).c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* handle =
+      dlopen(std::filesystem::absolute(expand_home(file)).c_str(), RTLD_NOW | RTLD_LOCAL);
   if (handle == nullptr) {
     const std::string cause = dlerror();
     const bool needs_libfuzzer = !has_libfuzzer && cause.find("symbol: __san") != std::string::npos;
@@ -96,27 +94,27 @@ std::optional<std::string> aten_namesake(const std::string& name) {
 
 class LibraryTarget final : public Target {
  public:
-  explicit LibraryTarget(LibraryName name)
-      : name_(std::move(name)), library_(open_library(name_.file)) {
+  explicit LibraryTarget(TargetName name)
+      : name_(std::move(name)), library_(open_library(name_.source)) {
     std::set<std::string> variants;
     for (const LfKernel& kernel : library_.kernels) {
       const std::string variant = kernel.variant == nullptr ? "" : kernel.variant;
       if (!variant.empty()) variants.insert(variant);
-      if (variant != name_.variant) continue;
+      if (variant != name_.member) continue;
       entries_[qualified_name(kernel.op)] = &kernel;
       // As the catalog names an operator that only its spec describes.
       if (std::string_view(kernel.op).find("::") == std::string_view::npos)
         entries_[concat("custom::", kernel.op)] = &kernel;
     }
     for (const std::string& op : library_.registered) {
-      if (!name_.variant.empty()) break;
+      if (!name_.member.empty()) break;
       dispatched_[op] = op;
       if (const auto namesake = aten_namesake(op)) dispatched_[*namesake] = op;
     }
     if (entries_.empty() && dispatched_.empty()) {
       throw CannotTest(concat(
-          name_.file, " has no ",
-          name_.variant.empty() ? "kernel without a variant" : "variant '" + name_.variant + "'",
+          name_.source, " has no ",
+          name_.member.empty() ? "kernel without a variant" : "variant '" + name_.member + "'",
           variants.empty() ? "" : "; its variants are " + join(variants)));
     }
   }
@@ -133,25 +131,25 @@ class LibraryTarget final : public Target {
         entries_.contains(op.name())      ? make_dlpack_kernel(*entries_[op.name()])
         : dispatched_.contains(op.name()) ? make_native_kernel(dispatched_[op.name()])
                                           : nullptr;
-    if (!kernel) throw CannotTest(concat(name_.file, " has no kernel for ", op.name()));
+    if (!kernel) throw CannotTest(concat(name_.source, " has no kernel for ", op.name()));
     return with_poisoned_gaps(std::move(kernel));
   }
 
  private:
   Json specs() const {
-    return within(name_.file + ": LF_SPECS", [&] {
+    return within(name_.source + ": LF_SPECS", [&] {
       Json specs = parse_json(library_.specs);
       if (!specs.is_array()) specs = Json::array({specs});
       for (Json& spec : specs) {
         spec["ops"] = word_list(required(spec, "ops"));
         const auto reference = optional_as<std::string>(spec, "reference", "");
-        if (reference.starts_with(':')) spec["reference"] = "lib:" + name_.file + reference;
+        if (reference.starts_with(':')) spec["reference"] = "lib:" + name_.source + reference;
       }
       return specs;
     });
   }
 
-  LibraryName name_;
+  TargetName name_;
   const Library& library_;
   std::map<std::string, const LfKernel*> entries_;
   std::map<std::string, std::string> dispatched_;  // What is offered, and what is called for it.
@@ -160,7 +158,7 @@ class LibraryTarget final : public Target {
 }  // namespace
 
 std::unique_ptr<Target> load_library_target(const std::string& name) {
-  return std::make_unique<LibraryTarget>(parse_library_name(name));
+  return std::make_unique<LibraryTarget>(parse_target_name(name));
 }
 
 }  // namespace layoutfuzz

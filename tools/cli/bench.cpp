@@ -1,6 +1,7 @@
 #include <charconv>
 
 #include "generators/draw/fixed_problem.h"
+#include "generators/target_name.h"
 #include "generators/text.h"
 #include "reports/bench_report.h"
 #include "reports/files.h"
@@ -100,8 +101,7 @@ int bench(const BenchOptions& options) {
   const Settings settings = options.target.settings({.target = "aten"});
   OpenTarget target(settings, options.target.specs());
   std::vector<std::string> patterns = options.patterns;
-  if (patterns.empty() && !settings.target.starts_with("lib:") &&
-      !settings.target.starts_with("py:"))
+  if (patterns.empty() && parse_target_name(settings.target).scheme == Scheme::kNone)
     patterns = {"add.Tensor", "argmin", "_softmax"};
   const std::vector<Subject> subjects = target.survey.select(patterns, settings.target);
   Json report{{"format_version", 1},

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "generators/target_name.h"
 #include "generators/text.h"
 
 namespace layoutfuzz {
@@ -45,9 +46,7 @@ std::string default_name(const std::string& target) {
 }
 
 std::string path_from(const fs::path& folder, const std::string& path) {
-  const char* home = std::getenv("HOME");
-  if (path.starts_with("~/") && home != nullptr) return home + path.substr(1);
-  return (folder / path).lexically_normal().string();
+  return (folder / expand_home(path)).lexically_normal().string();
 }
 
 std::string text_of(const Json& json) {
@@ -170,11 +169,12 @@ std::string shared_path(const ConfigFile& file, const std::string& option) {
 }
 
 std::string target_from(const fs::path& folder, const std::string& target) {
-  if (target.starts_with("lib:")) return "lib:" + path_from(folder, target.substr(4));
-  if (target.ends_with(".py") && !target.starts_with("py:")) return path_from(folder, target);
-  const std::size_t suffix = target.rfind(".py:");
-  if (!target.starts_with("py:") || suffix == std::string::npos) return target;
-  return "py:" + path_from(folder, target.substr(3, suffix)) + target.substr(suffix + 3);
+  TargetName name = parse_target_name(target);
+  if (name.scheme == Scheme::kNone && target.ends_with(".py")) return path_from(folder, target);
+  if (name.file().empty()) return target;
+  name.source = path_from(folder, name.source);
+  if (name.file().empty()) name.source.insert(0, "./");  // Or it would name a module.
+  return name.text();
 }
 
 }  // namespace layoutfuzz

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "generators/library_name.h"
+#include "generators/target_name.h"
 #include "generators/text.h"
 #include "harness/supervisor/changes.h"
 #include "harness/supervisor/interruption.h"
@@ -37,9 +37,7 @@ Baseline open_baseline(const GateOptions& options) {
 
 // That of the file that the target names, or else the working directory.
 fs::path source_folder(const std::string& target) {
-  const std::string rest = target.substr(target.find(':') + 1);
-  const fs::path file = target.starts_with("lib:") ? parse_library_name(target).file
-                                                   : rest.substr(0, rest.rfind(':'));
+  const fs::path file = parse_target_name(target).file();
   return fs::is_regular_file(file) ? fs::absolute(file).parent_path() : fs::current_path();
 }
 

@@ -1,5 +1,6 @@
 #include "tools/cli/target_options.h"
 
+#include "generators/target_name.h"
 #include "generators/text.h"
 #include "tools/cli/config_file.h"
 
@@ -36,8 +37,7 @@ void declare_variables(Subcommand& command, const std::string& name, const std::
 }  // namespace
 
 void TargetOptions::declare(Subcommand& command) {
-  command.option("--target", "T",
-                 "aten, flaggems, cutlass, py:FILE.py:NAME, py:module:NAME or lib:FILE.so",
+  command.option("--target", "T", kTargetForms,
                  [this](const std::string& text) { given_["target"] = text; });
   command.option("--device", "D", "cpu (the default), cuda, cuda:1, or a vendor's device",
                  [this](const std::string& text) { given_["device"] = lowercase(text); });
@@ -99,8 +99,7 @@ void TargetOptions::add_specs(Json specs, const ConfigPlace& place) {
   for (Json& spec : specs) {
     if (!spec.contains("reference") || !spec["reference"].is_string()) continue;
     const std::string beside = target_from(place.folder, spec["reference"]);
-    const std::string rest = beside.substr(beside.find(':') + 1);
-    if (std::filesystem::exists(rest.substr(0, rest.rfind(':')))) spec["reference"] = beside;
+    if (std::filesystem::exists(parse_target_name(beside).file())) spec["reference"] = beside;
   }
   specs_.emplace_back(std::move(specs), place.label);
 }
@@ -113,8 +112,7 @@ Settings TargetOptions::settings(Settings base) const {
   Settings settings = settings_from_json(merged);
   if (settings.target.empty())
     throw InputError(
-        "say with --target, or \"target\" in a config file, what to test: aten, flaggems, cutlass, "
-        "py:FILE.py:NAME, py:module:NAME or lib:FILE.so");
+        concat("say with --target, or \"target\" in a config file, what to test: ", kTargetForms));
   return settings;
 }
 
