@@ -123,9 +123,8 @@ Baseline load_baseline(const std::filesystem::path& path) {
 }
 
 void save_baseline(const std::filesystem::path& path, Baseline baseline) {
-  std::ranges::sort(baseline.entries, {}, [](const BaselineEntry& entry) {
-    return std::tie(entry.finding.op, entry.finding.kind, entry.finding.trigger);
-  });
+  std::ranges::sort(baseline.entries, {},
+                    [](const BaselineEntry& entry) { return entry.finding.identity(); });
   write_atomically(path, pretty_json(to_json(baseline)));
 }
 

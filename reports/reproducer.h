@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <map>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "generators/json.h"
@@ -32,7 +33,9 @@ struct Reproducer {
   std::int64_t explain_calls = 0;
   bool is_minimal = true;  // False when the shrink budget ran out.
 
-  // A readable hash of the identity: operator, kind and trigger. It is safe as a file name.
+  // Findings that agree in these are one finding.
+  auto identity() const { return std::tie(op, kind, trigger); }
+  // A readable hash of the identity. It is safe as a file name.
   std::string id() const;
   const Symptom* symptom() const { return verdict.in_family(family_of(kind)); }
 };

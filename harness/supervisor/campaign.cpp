@@ -275,12 +275,9 @@ void Campaign::study(std::size_t op, Runner& runner, Lock& lock) {
 
 void Campaign::report(std::size_t op, Reproducer finding, std::int64_t origin) {
   const std::scoped_lock lock(mutex_);
-  const std::string id = finding.id();
-  casebooks_[op].origins.try_emplace(id, origin);
-  const auto is_same = [&](const Reproducer& each) {
-    return each.op == finding.op && each.id() == id;
-  };
-  if (std::ranges::any_of(summary_.findings, is_same)) return;  // Saved before it was resumed.
+  casebooks_[op].origins.try_emplace(finding.id(), origin);
+  // It may have been saved before the campaign was resumed.
+  if (std::ranges::count(summary_.findings, finding.identity(), &Reproducer::identity) != 0) return;
   if (options_.fail_fast && !summary_.findings.empty()) return;
   finding.environment = summary_.environment;
   try {

@@ -14,10 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path default_folder(int number) {
-  return number == 1 ? "layoutfuzz-out" : concat("layoutfuzz-out-", number);
-}
-
 bool is_used(const fs::path& folder) {
   std::error_code ignored;
   return fs::exists(folder / "summary.json", ignored) || fs::exists(folder / "findings", ignored);
@@ -40,6 +36,10 @@ Json terms_of(const Summary& summary) {
 }
 
 }  // namespace
+
+fs::path default_folder(int number) {
+  return number == 1 ? "layoutfuzz-out" : concat("layoutfuzz-out-", number);
+}
 
 CampaignFolder::CampaignFolder(const fs::path& wanted, bool resume) : path_(wanted) {
   if (wanted.empty() && !resume) {

@@ -9,11 +9,14 @@
 
 namespace layoutfuzz {
 
+// layoutfuzz-out for 1, then layoutfuzz-out-2 and so on.
+std::filesystem::path default_folder(int number);
+
 class CampaignFolder {
  public:
-  // An empty `wanted` means layoutfuzz-out, layoutfuzz-out-2 and so on: the first that is unused,
-  // or with `resume` the last that is used. Throws an InputError for a folder that is in use, or
-  // that holds a campaign and is not to be resumed.
+  // An empty `wanted` means the first default folder that is unused, or with `resume` the last that
+  // is used. Throws an InputError for a folder that is in use, or that holds a campaign and is not
+  // to be resumed.
   CampaignFolder(const std::filesystem::path& wanted, bool resume);
 
   const std::filesystem::path& path() const { return path_; }

@@ -6,23 +6,6 @@
 #include "reports/environment.h"
 
 namespace layoutfuzz {
-namespace {
-
-bool has_same_identity(const Reproducer& one, const Reproducer& other) {
-  return one.op == other.op && one.kind == other.kind && one.trigger == other.trigger;
-}
-
-// As often as a flaky finding needs.
-Verdict check_again(Runner& runner, const Subject& subject, const Json& input,
-                    const Reproducer& stored) {
-  if (input.contains("before")) runner.refresh();
-  Verdict verdict;
-  for (std::int64_t turn = 0; turn < tries_to_repeat(stored) && verdict.symptoms.empty(); ++turn)
-    verdict = runner.check(subject, input, false, runner.settings().timeout);
-  return verdict;
-}
-
-}  // namespace
 
 Gate::Gate(Baseline baseline, Runner& runner, const std::vector<Subject>& subjects,
            std::int64_t shrink_budget)
@@ -39,8 +22,8 @@ std::vector<Reproducer> Gate::follow(const Subject& subject, Failure failure, Le
                     .noted = [](const Note&) {}};
   study.follow(runner_, std::move(failure), ledger);
   for (const Reproducer& finding : found) {
-    const auto is_same = [&](const Reproducer& each) { return has_same_identity(each, finding); };
-    if (std::ranges::none_of(findings_, is_same)) findings_.push_back(finding);
+    if (std::ranges::count(findings_, finding.identity(), &Reproducer::identity) == 0)
+      findings_.push_back(finding);
   }
   return found;
 }
@@ -57,7 +40,7 @@ Gate::EntryState Gate::replay_entry(const Subject& subject, const Reproducer& kn
   const Json input = within("the baseline's " + known.id(), [&] {
     return make_domain(subject.definition)->normalise(known.input);
   });
-  const Verdict verdict = check_again(runner_, subject, input, known);
+  const Verdict verdict = check_again(runner_, subject, input, known, false);
   if (verdict.symptoms.empty()) {
     return {verdict.outcome == Outcome::kPassed
                 ? "passes"
@@ -81,7 +64,7 @@ bool Gate::replay(const Reproducer& stored) {
   const Subject& subject = entry->second;
   const Json input =
       within("case", [&] { return make_domain(subject.definition)->normalise(stored.input); });
-  const Verdict verdict = check_again(runner_, subject, input, stored);
+  const Verdict verdict = check_again(runner_, subject, input, stored, false);
   if (!verdict.symptoms.empty()) follow(subject, {input, verdict}, ledgers_[subject.name]);
   return true;
 }
@@ -100,8 +83,8 @@ GateReport Gate::judge(const Summary& search, const std::vector<std::string>& wi
     }
     const EntryState& state = replayed_.at(at);
     const auto is_accepted = [&](const Reproducer& finding) {
-      return has_same_identity(finding, entry.finding) ||
-             (state.renamed && has_same_identity(finding, *state.renamed));
+      return finding.identity() == entry.finding.identity() ||
+             (state.renamed && finding.identity() == state.renamed->identity());
     };
     const auto seen = std::ranges::find_if(search.findings, is_accepted);
     if (!state.now.empty() && seen == search.findings.end()) {

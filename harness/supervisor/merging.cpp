@@ -80,7 +80,7 @@ void Merger::keep_findings(std::vector<Sighting> sightings) {
       if (earlier->finding.op != finding.op) return false;
       const auto is_own = [&](const Sighting& each) {
         return each.part == later.part && each.origin <= later.origin &&
-               each.finding.op == finding.op && each.finding.id() == earlier->finding.id();
+               each.finding.identity() == earlier->finding.identity();
       };
       Ledger ledger;
       ledger.add(earlier->finding);
@@ -89,12 +89,10 @@ void Merger::keep_findings(std::vector<Sighting> sightings) {
                                          ledger.explains(*make_domain(finding.definition),
                                                          finding.input, family_of(finding.kind))));
     };
-    const auto is_same = [&](const Reproducer& each) {
-      return each.op == finding.op && each.kind == finding.kind && each.trigger == finding.trigger;
-    };
     if (std::ranges::any_of(kept_here, hides)) continue;
     kept_here.push_back(&later);
-    if (std::ranges::none_of(kept, is_same)) kept.push_back(finding);
+    if (std::ranges::count(kept, finding.identity(), &Reproducer::identity) == 0)
+      kept.push_back(finding);
   }
 }
 

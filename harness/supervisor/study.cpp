@@ -4,10 +4,22 @@
 #include <deque>
 
 namespace layoutfuzz {
+namespace {
 
 std::int64_t tries_to_repeat(const Reproducer& finding) {
   if (finding.failures >= finding.runs) return 1;
   return std::min<std::int64_t>(1000, 10 * finding.runs / (finding.failures + 1));
+}
+
+}  // namespace
+
+Verdict check_again(Runner& runner, const Subject& subject, const Json& input,
+                    const Reproducer& stored, bool full) {
+  if (input.contains("before")) runner.refresh();
+  Verdict verdict;
+  for (std::int64_t turn = 0; turn < tries_to_repeat(stored) && verdict.symptoms.empty(); ++turn)
+    verdict = runner.check(subject, input, full, runner.settings().timeout);
+  return verdict;
 }
 
 void Study::follow(Runner& runner, Failure failure, Ledger& ledger) const {

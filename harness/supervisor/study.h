@@ -6,8 +6,10 @@
 
 namespace layoutfuzz {
 
-// How often a stored finding must run to fail again, if it is flaky.
-std::int64_t tries_to_repeat(const Reproducer& finding);
+// Runs `input`, the normalised case of `stored`, until it fails or has run as often as a flaky
+// finding needs. `full` is as for Runner::check.
+Verdict check_again(Runner& runner, const Subject& subject, const Json& input,
+                    const Reproducer& stored, bool full);
 
 struct Study {
   const Subject& subject;

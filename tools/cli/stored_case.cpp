@@ -83,14 +83,9 @@ OpenTarget& Replayer::open(StoredCase& stored) {
 Verdict Replayer::replay(StoredCase& stored) {
   Runner& runner = open(stored).runner;
   const Reproducer& reproducer = stored.reproducer;
-  const Subject subject(reproducer.op, reproducer.definition);
-  const std::int64_t tries = tries_to_repeat(reproducer);
   runner.refresh();
-  Verdict verdict;
-  for (std::int64_t turn = 0; turn < tries && verdict.symptoms.empty(); ++turn) {
-    verdict = runner.check(subject, reproducer.input, true, reproducer.settings.timeout);
-  }
-  return verdict;
+  return check_again(runner, {reproducer.op, reproducer.definition}, reproducer.input, reproducer,
+                     true);
 }
 
 }  // namespace layoutfuzz

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "generators/text.h"
+#include "harness/supervisor/campaign_folder.h"
 #include "harness/supervisor/interruption.h"
 #include "tools/cli/config_file.h"
 #include "tools/cli/terminal.h"
@@ -125,19 +126,16 @@ class Suite {
 
   // As for a lone campaign: a folder that this suite has not used, or with --resume its last.
   std::filesystem::path default_out() const {
-    const auto folder = [](int number) -> std::filesystem::path {
-      return number == 1 ? "layoutfuzz-out" : concat("layoutfuzz-out-", number);
-    };
     int number = 1;
     while (std::ranges::any_of(file_.targets, [&](const ConfigEntry& entry) {
-      return std::filesystem::exists(folder(number) / entry.name);
+      return std::filesystem::exists(default_folder(number) / entry.name);
     }))
       ++number;
     const bool resumes = typed_.contains("--resume") ||
                          std::ranges::any_of(file_.shared, [](const ConfigValue& value) {
                            return value.option == "--resume" && value.json == true;
                          });
-    return folder(resumes ? std::max(1, number - 1) : number);
+    return default_folder(resumes ? std::max(1, number - 1) : number);
   }
 
   // One target's trouble does not keep the others from running.
