@@ -191,6 +191,15 @@ def test_a_compiler_cannot_outlast_the_time_limit(run, slow_build):
     assert [note["kind"] for note in summary["notes"]] == ["slow"]
 
 
+def test_a_slow_call_is_neither_a_failure_nor_a_pass(run, tmp_path, monkeypatch):
+    monkeypatch.setenv("STALL_FILE", str(tmp_path / "stalled"))
+    flags = ["--cases", 8, "--timeout", "2s", "--shrink-budget", 0]
+    summary = run(f"{UNRULY}:stalls_once", "neg", *flags, status=0).summary
+    assert [note["kind"] for note in summary["notes"]] == ["slow"]
+    assert summary["outcomes"] == {"passed": 7, "not_exercised": 1}
+    assert "failed" not in json.dumps(summary["operators"]["aten::neg"]["coverage"])
+
+
 def test_one_operators_trouble_does_not_stop_the_others(tmp_path):
     specs = [{"ops": name, "args": {"x": "shape()"}} for name in ("broken", "sound")]
     specs[0]["reference"] = "py:no_such_module:neg"

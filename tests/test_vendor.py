@@ -50,6 +50,9 @@ def test_the_stride_bug_is_the_only_finding_and_the_native_route_is_right(campai
 def test_what_both_routes_do_is_a_platform_difference(campaign):
     reason = "the vendor's native route differs from the CPU in the same way"
     assert ("platform_difference", reason) in notes_on(campaign, "aten::relu")
+    relu = campaign.summary["operators"]["aten::relu"]
+    assert relu["outcomes"]["platform_difference"] > 0
+    assert "failed" not in json.dumps([relu["outcomes"], relu["coverage"]])
 
 
 def test_a_fallback_is_no_pass(campaign):

@@ -3,6 +3,7 @@
 #include <malloc.h>
 
 #include <algorithm>
+#include <bit>
 #include <thread>
 
 #include "harness/supervisor/interruption.h"
@@ -33,6 +34,18 @@ bool shows_novelty(const Tally& before, const Tally& added) {
     }
   }
   return false;
+}
+
+// A search counts a failure before anyone knows whether it is a fault.
+void recount_failure(SearchResult& result, Outcome outcome) {
+  const Coverage& coverage = result.failure.value().coverage;
+  const auto move = [&](OutcomeCounts& counts) {
+    --counts[static_cast<std::size_t>(Outcome::kFailed)];
+    ++counts[static_cast<std::size_t>(outcome)];
+  };
+  move(result.tally.outcomes);
+  for (ClassSet rest = coverage.classes; rest != 0; rest &= rest - 1)
+    move(result.tally.cells[std::countr_zero(rest)][static_cast<std::size_t>(coverage.dtype)]);
 }
 
 }  // namespace
@@ -249,9 +262,10 @@ void Campaign::study(std::size_t op, Runner& runner, Lock& lock) {
                     .found = [&](Reproducer finding) { report(op, std::move(finding), origin); },
                     .noted = [&](const Note& note) { notes.push_back(note); }};
   Failure failure = stretch->second.result.failure.value();
+  Outcome outcome = Outcome::kFailed;
   lock.unlock();
   try {
-    study.follow(runner, std::move(failure), ledger);
+    outcome = study.follow(runner, std::move(failure), ledger);
   } catch (const Interrupted&) {
     // Under --fail-fast, the cases up to the finding still count.
     if (!options_.fail_fast || ledger.known().size() == book.ledger.known().size()) throw;
@@ -262,6 +276,7 @@ void Campaign::study(std::size_t op, Runner& runner, Lock& lock) {
   }
   lock.lock();
   book.ledger = std::move(ledger);
+  recount_failure(stretch->second.result, outcome);
   commit(op, stretch->second.result);
   for (const Note& note : notes) summary_.add_note(note);
   book.parked.erase(stretch);

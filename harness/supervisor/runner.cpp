@@ -130,7 +130,8 @@ SearchResult Runner::search(const Subject& subject, const SearchRequest& request
   for (const Json& note : json.at("notes"))
     result.notes.push_back({subject.name, note.at("kind"), note.at("reason"), note.at("count")});
   if (json.contains("case"))
-    result.failure = {json["case"], verdict_from_json(json["verdict"]), result.next - 1};
+    result.failure = {json["case"], verdict_from_json(json["verdict"]), result.next - 1,
+                      last_coverage_};
   return result;
 }
 
@@ -160,7 +161,7 @@ void Runner::account_for(const Death& death, const Subject& subject, const Searc
     result.notes.push_back({subject.name, name_of(verdict.outcome), verdict.reason, 1});
   } else if ((last_expected_ & family_bit(verdict.symptoms[0].kind)) == 0) {
     if (auto input = draw(subject, request.draw, result.next - 1))
-      result.failure = {std::move(*input), verdict, result.next - 1};
+      result.failure = {std::move(*input), verdict, result.next - 1, last_coverage_};
   }
 }
 

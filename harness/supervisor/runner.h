@@ -25,6 +25,7 @@ struct Failure {
   Json input;
   Verdict verdict;
   std::int64_t number = -1;  // In the search; -1 for a case from elsewhere.
+  Coverage coverage;         // Where the search counted it.
 };
 
 struct SearchResult {

@@ -1,6 +1,8 @@
 // Follows one failure of a search to all the findings that it leads to.
 #pragma once
 
+#include <deque>
+
 #include "harness/supervisor/investigation.h"
 #include "harness/supervisor/ledger.h"
 
@@ -19,8 +21,15 @@ struct Study {
   std::function<void(Reproducer)> found;
   std::function<void(const Note&)> noted;
 
-  // Passes over what the ledger explains, and adds to it what is learnt.
-  void follow(Runner& runner, Failure failure, Ledger& ledger) const;
+  // Passes over what the ledger explains, and adds to it what is learnt. Returns what the case
+  // should count as, which is a failure only where a finding accounts for it.
+  Outcome follow(Runner& runner, Failure failure, Ledger& ledger) const;
+
+ private:
+  // These two add to `others` the failures that they meet on the way.
+  Outcome follow_families(Runner& runner, Failure failure, Ledger& ledger,
+                          std::deque<Failure>& others) const;
+  Outcome follow_lead(Runner& runner, Lead lead, Ledger& ledger, std::deque<Failure>& others) const;
 };
 
 }  // namespace layoutfuzz

@@ -43,6 +43,14 @@ def builds_for_ever(x):
     return -x
 
 
+def stalls_once(x):
+    stalled = Path(os.environ["STALL_FILE"])
+    if not stalled.exists():
+        stalled.touch()
+        time.sleep(1000)
+    return -x
+
+
 def three_bugs(x):
     """Rare enough that they are found far apart, and slow enough to be killed in between."""
     time.sleep(0.001)
