@@ -123,6 +123,39 @@ def test_a_running_campaign_owns_its_folder_and_saves_on_sigterm(tmp_path):
     assert first.summary["cases"] > stopped["cases"]
 
 
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGHUP], ids=lambda stop: stop.name)
+def test_a_signal_to_the_whole_group_is_no_crash(tmp_path, stop):
+    """A terminal sends these to every process in the foreground."""
+    campaign = Campaign(tmp_path)
+    inherited = signal.signal(signal.SIGHUP, signal.SIG_DFL)  # The tests may run under nohup.
+    process = start(*NATIVE, "--time", "1h", "--out", tmp_path, start_new_session=True)
+    signal.signal(signal.SIGHUP, inherited)
+    try:
+        wait_until(lambda: (tmp_path / "summary.json").exists() and campaign.summary["cases"] > 0)
+    finally:
+        os.killpg(process.pid, stop)
+    assert process.wait() == 128 + stop
+    assert (campaign.summary["finished"], campaign.findings) == (False, [])
+
+
+def test_a_hangup_under_nohup_is_ignored(tmp_path):
+    def wait_for_a_save():
+        before = Campaign(tmp_path).summary
+        wait_until(lambda: process.poll() is not None or Campaign(tmp_path).summary != before)
+
+    inherited = signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    process = start(*NATIVE, "--time", "1h", "--out", tmp_path)
+    signal.signal(signal.SIGHUP, inherited)
+    try:
+        wait_until((tmp_path / "summary.json").exists)
+        process.send_signal(signal.SIGHUP)
+        wait_for_a_save()
+        wait_for_a_save()  # One that stops saves only once more.
+    finally:
+        process.terminate()
+    assert process.wait() == 128 + signal.SIGTERM
+
+
 def test_a_failed_write_is_told_and_can_be_resumed(unbroken, tmp_path):
     process = start(*FIXED, "--out", tmp_path, stderr=subprocess.PIPE, text=True)
     wait_until((tmp_path / "summary.json").exists)
