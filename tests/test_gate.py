@@ -5,7 +5,7 @@ import os
 import subprocess
 
 import pytest
-from conftest import layoutfuzz
+from conftest import Campaign, layoutfuzz
 
 READS_COLUMNS_AS_ROWS = """
     if x.dim() == 2 and x.t().is_contiguous():
@@ -89,6 +89,21 @@ def test_the_life_of_two_bugs(repository):
     assert "no operator's source has changed" in repository.gate(
         "--changed-since", "HEAD", status=0
     )
+
+
+def test_fail_fast_stops_only_at_a_new_finding(repository):
+    def cases_in(folder):
+        return Campaign(repository.root / folder).summary["cases"]
+
+    repository.commit(READS_COLUMNS_AS_ROWS)
+    repository.gate("--fail-fast", "--update-baseline", "--out", "updated", status=0)
+    repository.gate("--fail-fast", "--out", "known", status=0)
+    assert cases_in("updated") == cases_in("known") == 256
+
+    repository.commit(READS_COLUMNS_AS_ROWS, DROPS_THE_OFFSET)
+    (new,) = lines(repository.gate("--fail-fast", "--out", "new", status=1), "NEW")
+    assert "self: offset" in new
+    assert cases_in("new") < 256
 
 
 def test_changes_are_looked_for_around_a_target_in_the_home_folder(repository):

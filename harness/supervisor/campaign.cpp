@@ -64,7 +64,7 @@ Campaign::Campaign(Launcher& launcher, std::vector<Subject> subjects, CampaignOp
   summary_.finished = false;
   status_ = {scheduler_.progress(), summary_.search_seconds, summary_.total().cases,
              summary_.findings.size()};
-  stopping_ = options_.fail_fast && !summary_.findings.empty();
+  stopping_ = has_failed_fast();
 }
 
 std::vector<Standing> Campaign::restore() {
@@ -293,7 +293,7 @@ void Campaign::report(std::size_t op, Reproducer finding, std::int64_t origin) {
   casebooks_[op].origins.try_emplace(finding.id(), origin);
   // It may have been saved before the campaign was resumed.
   if (std::ranges::count(summary_.findings, finding.identity(), &Reproducer::identity) != 0) return;
-  if (options_.fail_fast && !summary_.findings.empty()) return;
+  if (has_failed_fast()) return;
   finding.environment = summary_.environment;
   try {
     save_finding(options_.out, finding);
@@ -307,7 +307,14 @@ void Campaign::report(std::size_t op, Reproducer finding, std::int64_t origin) {
   status_.findings = summary_.findings.size();
   has_unsaved_finding_ = true;
   scheduler_.note_finding(op);
-  if (options_.fail_fast) stop(nullptr);
+  if (has_failed_fast()) stop(nullptr);
+}
+
+bool Campaign::has_failed_fast() const {
+  return options_.fail_fast &&
+         std::ranges::any_of(summary_.findings, [&](const Reproducer& finding) {
+           return !options_.is_tolerated || !options_.is_tolerated(finding);
+         });
 }
 
 // To be called while `error` is being handled.

@@ -25,6 +25,7 @@ struct CampaignOptions {
   Budget budget;
   DrawSettings draw;
   bool fail_fast = false;
+  std::function<bool(const Reproducer&)> is_tolerated;  // If set, `fail_fast` goes on past these.
   std::int64_t shrink_budget = kDefaultShrinkBudget;
   std::filesystem::path out;
   Shard shard;
@@ -82,6 +83,7 @@ class Campaign {
   std::optional<std::size_t> next_study() const;
   void commit(std::size_t op, const SearchResult& result);
   void report(std::size_t op, Reproducer finding, std::int64_t origin);
+  bool has_failed_fast() const;
   void close_if_hopeless(std::size_t op);
   void note_mishap(std::size_t op, const std::exception& error);
   void stop(std::exception_ptr error);

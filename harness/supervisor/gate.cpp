@@ -69,6 +69,17 @@ bool Gate::replay(const Reproducer& stored) {
   return true;
 }
 
+bool Gate::entry_accepts(std::size_t at, const Reproducer& finding) const {
+  const std::optional<Reproducer>& renamed = replayed_.at(at).renamed;
+  return finding.identity() == baseline_.entries[at].finding.identity() ||
+         (renamed && finding.identity() == renamed->identity());
+}
+
+bool Gate::accepts(const Reproducer& finding) const {
+  return std::ranges::any_of(
+      replayed_, [&](const auto& entry) { return entry_accepts(entry.first, finding); });
+}
+
 GateReport Gate::judge(const Summary& search, const std::vector<std::string>& withdrawn) const {
   GateReport report{.fresh = search.findings, .updated = {.coverage = baseline_.coverage}};
   for (std::size_t at = 0; at < baseline_.entries.size(); ++at) {
@@ -82,10 +93,7 @@ GateReport Gate::judge(const Summary& search, const std::vector<std::string>& wi
       continue;
     }
     const EntryState& state = replayed_.at(at);
-    const auto is_accepted = [&](const Reproducer& finding) {
-      return finding.identity() == entry.finding.identity() ||
-             (state.renamed && finding.identity() == state.renamed->identity());
-    };
+    const auto is_accepted = [&](const Reproducer& finding) { return entry_accepts(at, finding); };
     const auto seen = std::ranges::find_if(search.findings, is_accepted);
     if (!state.now.empty() && seen == search.findings.end()) {
       report.gone.emplace_back(entry, state.now);

@@ -25,6 +25,8 @@ class Gate {
   void replay_baseline();
   // False for a case of an operator that is not under test.
   bool replay(const Reproducer& stored);
+  // Whether an entry that was replayed has its identity.
+  bool accepts(const Reproducer& finding) const;
   // What the replays found, shrunk and explained afresh.
   const std::vector<Reproducer>& findings() const { return findings_; }
 
@@ -38,6 +40,7 @@ class Gate {
     std::optional<Reproducer> renamed;  // What this layoutfuzz makes of another version's entry.
   };
 
+  bool entry_accepts(std::size_t at, const Reproducer& finding) const;
   EntryState replay_entry(const Subject& subject, const Reproducer& known);
   std::vector<Reproducer> follow(const Subject& subject, Failure failure, Ledger& ledger);
 

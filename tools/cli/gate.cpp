@@ -112,8 +112,10 @@ int conclude(const GateOptions& options, GateReport report, const Summary& summa
 }
 
 int gate(GateOptions& options) {
-  Budget& budget = options.search.campaign.budget;
-  budget.cases = budget.cases.value_or(kDefaultCases);
+  CampaignOptions& campaign = options.search.campaign;
+  campaign.budget.cases = campaign.budget.cases.value_or(kDefaultCases);
+  if (options.update && std::exchange(campaign.fail_fast, false))
+    print_notice("A baseline needs the whole search, so --fail-fast is ignored");
   Baseline baseline = open_baseline(options);
   const std::vector<StoredCase> corpus = load_stored_cases(options.corpus, options.search.target);
   OpenTarget target(options.search.target.settings(), options.search.target.specs());
@@ -126,18 +128,22 @@ int gate(GateOptions& options) {
     print("Gate passed: no operator's source has changed.\n");
     return kClean;
   }
-  Gate gate(std::move(baseline), target.runner, subjects, options.search.campaign.shrink_budget);
+  Gate gate(std::move(baseline), target.runner, subjects, campaign.shrink_budget);
   gate.replay_baseline();
   const auto replayed = std::ranges::count_if(corpus, [&](const StoredCase& stored) {
     return within(stored.file.string(), [&] { return gate.replay(stored.reproducer); });
   });
   if (!corpus.empty()) print_notice(concat("Corpus cases replayed: ", replayed));
   target.runner.refresh();
+  campaign.is_tolerated = std::bind_front(&Gate::accepts, &gate);
   const Summary summary = run_search(target, options.search, std::move(subjects), gate.findings());
   if (interruption() != 0) throw Interrupted();
   if (!summary.finished)
     throw CannotTest("the gate has no answer: an operator could not be tested");
-  return conclude(options, gate.judge(summary, withdrawn), summary);
+  GateReport report = gate.judge(summary, withdrawn);
+  // The cases that did not run might have passed.
+  if (campaign.fail_fast && !report.fresh.empty()) report.lost.clear();
+  return conclude(options, std::move(report), summary);
 }
 
 void add_gate(CommandLine& command_line) {
@@ -153,6 +159,8 @@ void add_gate(CommandLine& command_line) {
                    [options](const std::string& path) { options->corpus.emplace_back(path); });
   command.option("--changed-since", "REV", "Only operators whose source differs from this commit",
                  [options](const std::string& revision) { options->changed_since = revision; });
+  command.flag("--fail-fast", "End the search at the first finding that is not in the baseline",
+               options->search.campaign.fail_fast);
   options->search.declare_repeatable(command);
   command.option(
       "--time", "30s", "Ignored, so that a gate can share a command line with run",
