@@ -103,6 +103,16 @@ def test_a_saved_campaign_is_never_mixed_with_another(unbroken):
     assert (unbroken.out / "summary.json").read_bytes() == before
 
 
+def test_shrink_adds_to_a_campaign_of_the_same_target(unbroken, tmp_path):
+    first, second = (file for file in unbroken.files if "crash" not in file.name)
+    for file in first, second, first:
+        done = layoutfuzz("shrink", file, "--out", tmp_path, status=1)
+    assert "Replaced the same finding" in done.stderr
+    assert [file.name for file in Campaign(tmp_path).files] == [first.name, second.name]
+    done = layoutfuzz("shrink", first, "--target", "aten", "--out", tmp_path, status=2)
+    assert "not of aten on cpu" in done.stderr
+
+
 def test_a_running_campaign_owns_its_folder_and_saves_on_sigterm(tmp_path):
     first = Campaign(tmp_path / "layoutfuzz-out")
     process = start(*NATIVE, "--time", "1h", cwd=tmp_path)

@@ -94,6 +94,11 @@ std::optional<Summary> CampaignFolder::resume(const Summary& fresh) const {
   return saved;
 }
 
+std::string what_is_tested(const Settings& settings) {
+  return without_home(settings.target) + " on " +
+         settings.device.substr(0, settings.device.find(':'));
+}
+
 std::optional<std::string> difference_between(const Summary& one, const Summary& other,
                                               const std::vector<std::string>& ignored) {
   const Json ours = terms_of(one);

@@ -31,6 +31,9 @@ class CampaignFolder {
   Descriptor lock_;
 };
 
+// The target and the kind of device. Findings belong in one campaign only where this is equal.
+std::string what_is_tested(const Settings& settings);
+
 // How two campaigns differ in what decides their cases and verdicts, if they do. `ignored` names
 // keys of the plan or the settings.
 std::optional<std::string> difference_between(const Summary& one, const Summary& other,

@@ -9,10 +9,6 @@
 namespace layoutfuzz {
 namespace {
 
-std::string place_of(const Settings& settings) {
-  return settings.target + " on " + settings.device.substr(0, settings.device.find(':'));
-}
-
 std::int64_t origin_of(const Reproducer& finding, const Summary& summary) {
   const auto record = summary.operators.find(finding.op);
   if (record == summary.operators.end() || record->second.checkpoint.is_null()) return INT64_MAX;
@@ -42,9 +38,9 @@ void Merger::add(Part part) {
   Summary& whole = merged_.summary;
   Summary& summary = part.summary;
   if (parts_++ == 0) whole = {.settings = summary.settings, .environment = summary.environment};
-  if (place_of(summary.settings) != place_of(whole.settings))
-    throw InputError(concat("it tested ", place_of(summary.settings),
-                            ", and the first part tested ", place_of(whole.settings)));
+  if (what_is_tested(summary.settings) != what_is_tested(whole.settings))
+    throw InputError(concat("it tested ", what_is_tested(summary.settings),
+                            ", and the first part tested ", what_is_tested(whole.settings)));
   const Shard shard = summary.plan.contains("shard")
                           ? parse_shard(required_as<std::string>(summary.plan, "shard"))
                           : Shard();

@@ -1,3 +1,6 @@
+#include <algorithm>
+
+#include "generators/text.h"
 #include "harness/supervisor/campaign_folder.h"
 #include "harness/supervisor/investigation.h"
 #include "reports/text_report.h"
@@ -28,10 +31,36 @@ Failure first_failure(Replayer& replayer, StoredCase& stored) {
   return failure;
 }
 
+// The campaign that a finding would join, if `out` holds one.
+std::optional<Summary> campaign_in(const std::filesystem::path& out, const Settings& settings) {
+  if (out.empty() || !std::filesystem::exists(out / "summary.json")) return std::nullopt;
+  Summary saved = load_summary(out);
+  if (what_is_tested(saved.settings) == what_is_tested(settings)) return saved;
+  throw InputError(concat(out.string(), " holds a campaign of ", what_is_tested(saved.settings),
+                          ", not of ", what_is_tested(settings), "; choose another --out"));
+}
+
+void save(const Reproducer& finding, const std::filesystem::path& out) {
+  std::optional<Summary> summary = campaign_in(out, finding.settings);
+  if (!summary) {
+    summary = {.settings = finding.settings, .environment = finding.environment, .finished = true};
+  }
+  const bool replaces = std::erase_if(summary->findings, [&](const Reproducer& each) {
+                          return each.identity() == finding.identity();
+                        }) != 0;
+  summary->findings.push_back(finding);
+  std::ranges::sort(summary->findings, {}, &Reproducer::id);
+  save_finding(out, finding);
+  save_summary(out, *summary);
+  print_notice(concat(replaces ? "Replaced the same finding in " : "Saved in ", out.string(),
+                      "; findings there: ", summary->findings.size()));
+}
+
 int shrink(const ShrinkOptions& options) {
   if (std::filesystem::is_directory(options.file))
     throw InputError(options.file.string() + " is a folder; name one reproducer");
   StoredCase stored = load_stored_cases({options.file}, options.target).at(0);
+  campaign_in(options.out, stored.reproducer.settings);  // Refuses before the work is done.
   Replayer replayer(options.target);
   const Failure failure = first_failure(replayer, stored);
   const Verdict& verdict = failure.verdict;
@@ -55,18 +84,9 @@ int shrink(const ShrinkOptions& options) {
   Reproducer& finding = *conclusion.finding;
   finding.environment = target.survey.environment;
   finding.environment["command"] = typed_command();
-  std::optional<CampaignFolder> fresh;
-  if (options.out.empty()) fresh.emplace("", false);
-  const std::filesystem::path out = fresh ? fresh->path() : options.out;
-  save_finding(out, finding);
-  // A campaign that is already there keeps its own summary.
-  if (!std::filesystem::exists(out / "summary.json")) {
-    save_summary(out, {.settings = finding.settings,
-                       .environment = finding.environment,
-                       .finished = true,
-                       .findings = {finding}});
-  }
-  print(describe_finding(finding, out / file_of(finding)));
+  const CampaignFolder folder(options.out, /*resume=*/!options.out.empty());
+  print(describe_finding(finding, folder.path() / file_of(finding)));
+  save(finding, folder.path());
   return kFindings;
 }
 
@@ -77,7 +97,8 @@ void add_shrink(CommandLine& command_line) {
   const auto options = std::make_shared<ShrinkOptions>();
   command.option("file", "FILE", "A reproducer",
                  [options](const std::string& path) { options->file = path; });
-  command.option("--out", "DIR", "Where to save the result (default: a new layoutfuzz-out[-N])",
+  command.option("--out", "DIR",
+                 "Where to save it, or a campaign to add it to (default: a new layoutfuzz-out[-N])",
                  [options](const std::string& path) { options->out = path; });
   command.number("--shrink-budget", "The most cases to try (default 600)", 0, INT32_MAX,
                  [options](std::int64_t count) { options->budget = count; });
