@@ -46,6 +46,14 @@ def test_a_tile_written_by_hand_is_shrunk(tmp_path):
     assert "base: misaligned" in done.stdout
 
 
+def test_a_misspelt_key_of_an_earlier_tile_is_refused(tmp_path):
+    tile = {"layout": "(8,16):(64,1)", "swizzle": "128B", "major": "K", "dtype": "fp16"}
+    case = {**tile, "before": [{**tile, "bas": 1024}]}
+    (tmp_path / "case.json").write_text(json.dumps({"op": UMMA, "case": case}))
+    done = layoutfuzz("replay", tmp_path / "case.json", "--target", ENCODERS + "umma", status=2)
+    assert "before: unknown key 'bas'" in done.stderr
+
+
 def test_the_gate_takes_a_refusal_as_the_fix(tmp_path):
     def gate(encoder, *flags, status):
         options = ("--op", UMMA, "--baseline", "baseline.json", "--jobs", 1, *flags)

@@ -11,7 +11,6 @@ namespace {
 
 constexpr int kMaxDepth = 16;
 constexpr int kMaxNumbers = 256;
-constexpr std::int64_t kMaxElements = 1 << 20;
 constexpr std::int64_t kMaxNumber = std::int64_t{1} << 36;
 constexpr std::size_t kContextColumns = 48;
 

@@ -8,10 +8,6 @@
 namespace layoutfuzz::tile {
 namespace {
 
-bool has_swizzle(const Tile& tile, Isa isa) {
-  return std::ranges::count(swizzles_of(isa, tile.major), tile.swizzle) != 0;
-}
-
 // Swizzled K-major descriptors have no stride along K.
 bool is_confined(const Tile& tile, std::size_t mode) {
   return mode == kModeK && tile.major == Major::kK && tile.swizzle.bits != 0;
@@ -120,7 +116,7 @@ Leaf atom_run(const Tile& tile, std::size_t mode) {
 }
 
 std::vector<Breach> breaches_of(const Tile& tile, Isa isa) {
-  if (!has_swizzle(tile, isa)) {
+  if (!has_known_swizzle(tile, isa)) {
     std::vector<std::string> known;
     for (const Swizzle& each : swizzles_of(isa, tile.major))
       known.push_back("<" + format_swizzle(each) + ">");
@@ -165,7 +161,7 @@ Tile repaired(const Tile& tile, Isa isa) {
   if (breaches_of(tile, isa).empty()) return tile;
   Tile form = tile;
   if (!can_read(isa, form.major, form.dtype)) form.major = Major::kK;
-  if (!has_swizzle(form, isa)) form.swizzle = {std::min(form.swizzle.bits, 3)};
+  if (!has_known_swizzle(form, isa)) form.swizzle = {std::min(form.swizzle.bits, 3)};
   form.base %= kAddressSpace;
   form.base -= form.base % (form.swizzle.bits == 0 ? kChunkBytes : form.swizzle.atom_bytes());
   if (breaches_of(form, isa).empty()) return form;

@@ -69,11 +69,12 @@ Complexity complexity_of(const Tile& tile, Isa isa) {
     for (const Leaf& leaf : mode.leaves()) strides += static_cast<double>(std::abs(leaf.stride));
   }
   const std::vector<DType> dtypes = operand_dtypes();
+  const bool is_packed = has_known_swizzle(tile, isa) && coalesced(tile) == repacked(tile);
   return {static_cast<double>(breaches_of(tile, isa).size()),
           static_cast<double>(tile.elements()),
           static_cast<double>(std::ranges::count(format_layout(tile.modes), ',')),
           static_cast<double>(std::ranges::count(format_layout(tile.modes), '(')),
-          coalesced(tile) == repacked(tile) ? 0 : strides,
+          is_packed ? 0 : strides,
           static_cast<double>(tile.base),
           static_cast<double>(std::ranges::find(dtypes, tile.dtype) - dtypes.begin())};
 }
@@ -91,7 +92,7 @@ class Passes {
     shrinker_.settle([&] {
       if (!offer(at_base(coalesced(best()), 0))) offer(coalesced(best()));
       lower_base();
-      if (!is_formless()) replace_modes();
+      if (has_known_swizzle(best(), isa_)) replace_modes();
       for (const std::size_t mode : {kModeMN, kModeK}) shrink_leaves(mode);
       simplify_dtype();
     });
@@ -100,10 +101,6 @@ class Passes {
 
  private:
   const Tile& best() const { return shrinker_.best(); }
-  // With a swizzle that no descriptor has, there are no atoms to speak of.
-  bool is_formless() const {
-    return std::ranges::count(swizzles_of(isa_, best().major), best().swizzle) == 0;
-  }
 
   static Tile at_base(Tile tile, std::int64_t base) {
     tile.base = base;
@@ -114,6 +111,7 @@ class Passes {
   // reads, and free of overlap.
   bool offer(const Tile& candidate) {
     const bool is_plausible =
+        candidate.elements() <= kMaxElements &&
         candidate.k_bytes() >= std::min(kInstructionBytes, best().k_bytes()) &&
         candidate.modes[kModeMN].size() >= std::min<std::int64_t>(8, best().modes[kModeMN].size());
     return is_plausible &&
@@ -226,7 +224,7 @@ Conditions trigger_of(const Tile& minimal, Isa isa, const TileTest& fails) {
 
 bool meets(const Tile& tile, Isa isa, const std::string& trigger) {
   Conditions met = broken_rules(tile, isa);
-  if (std::ranges::count(swizzles_of(isa, tile.major), tile.swizzle) != 0) {
+  if (has_known_swizzle(tile, isa)) {
     for (std::string& feature : features_of(tile)) met.push_back(std::move(feature));
   }
   met.insert(met.end(), {major_condition(tile), swizzle_condition(tile), size_condition(tile)});

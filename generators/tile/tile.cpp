@@ -72,6 +72,10 @@ std::vector<Swizzle> swizzles_of(Isa isa, Major major) {
   return swizzles;
 }
 
+bool has_known_swizzle(const Tile& tile, Isa isa) {
+  return std::ranges::count(swizzles_of(isa, tile.major), tile.swizzle) != 0;
+}
+
 std::vector<DType> operand_dtypes() {
   return {DType::kBFloat16, DType::kFloat32, DType::kFloat8E4M3, DType::kFloat16,
           DType::kInt8,     DType::kUInt8,   DType::kFloat8E5M2};

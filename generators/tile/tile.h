@@ -24,6 +24,7 @@ inline constexpr std::array<std::string_view, 2> kModeNames{"MN", "K"};
 inline constexpr std::int64_t kChunkBytes = 16;        // The unit of every descriptor field.
 inline constexpr std::int64_t kInstructionBytes = 32;  // Of K, in one dense instruction.
 inline constexpr std::int64_t kAddressSpace = 1 << 18;
+inline constexpr std::int64_t kMaxElements = 1 << 20;  // Far more than shared memory holds.
 
 // Strides count elements.
 struct Leaf {
@@ -85,6 +86,8 @@ struct Tile {
 // What each ISA can do, simplest first.
 std::vector<Swizzle> swizzles_of(Isa isa, Major major);
 std::vector<DType> operand_dtypes();
+// Whether a descriptor has the tile's swizzle. If not, there are no atoms to speak of.
+bool has_known_swizzle(const Tile& tile, Isa isa);
 // wgmma transposes only 16-bit types.
 inline bool can_read(Isa isa, Major major, DType dtype) {
   return isa == Isa::kUmma || major == Major::kK || element_bytes(dtype) == 2;

@@ -55,8 +55,12 @@ Json to_json(const TileCase& given) {
 TileCase tile_case_from_json(const Json& json) {
   refuse_unknown_keys(json, {"layout", "swizzle", "major", "dtype", "base", "before"});
   TileCase given{tile_from_json(json), {}};
-  for (const Json& earlier : json.value("before", Json::array()))
-    given.before.push_back(within("before", [&] { return tile_from_json(earlier); }));
+  for (const Json& earlier : optional_as<std::vector<Json>>(json, "before", {})) {
+    given.before.push_back(within("before", [&] {
+      refuse_unknown_keys(earlier, {"layout", "swizzle", "major", "dtype", "base"});
+      return tile_from_json(earlier);
+    }));
+  }
   return given;
 }
 

@@ -169,6 +169,14 @@ TEST(TileShrinker, KeepsOnlyTheRuleThatMatters) {
   EXPECT_FALSE(meets(make("(64,16):(72,1)"), Isa::kUmma, "K: broken_chunk"));
 }
 
+TEST(TileShrinker, TakesSwizzlesWhoseAtomsAreTinyOrHuge) {
+  for (const Swizzle& swizzle : {Swizzle{1, 0, 3}, Swizzle{1, 0, 31}}) {
+    const TileTest keeps_swizzle = [&](const Tile& tile) { return tile.swizzle == swizzle; };
+    const Tile given = make("(64,8):(8,1)", swizzle, Major::kK, DType::kFloat32);
+    EXPECT_EQ(shrink_tile(given, Isa::kUmma, keeps_swizzle).elements(), 64);
+  }
+}
+
 TEST(TileNotation, ReadsWhatCuTePrints) {
   for (const char* text :
        {"Sw<3,4,3> o smem_ptr[16b](unset) o (_64,_16):(_64,_1)",
