@@ -6,6 +6,7 @@
 
 #include "generators/json.h"
 #include "generators/text.h"
+#include "reports/escape.h"
 
 namespace layoutfuzz {
 namespace {
@@ -38,7 +39,7 @@ std::string remarks_on(const Json& row, const std::string& against) {
     const std::string detail = entry["detail"];
     if (!is_timed(row, role)) {
       remarks.push_back(concat(who, entry["outcome"].get<std::string>(), ": ",
-                               detail.substr(0, std::min<std::size_t>(detail.find('\n'), 100))));
+                               markdown_cell(shortened(detail.substr(0, detail.find('\n')), 100))));
     } else if (entry.value("cliff", false)) {
       remarks.push_back(concat(who, "cliff: ", fixed(entry["times_packed"], 1), "x packed"));
     }
@@ -69,15 +70,8 @@ std::string aligned(const std::vector<std::vector<std::string>>& lines) {
 }
 
 std::string svg_text(double x, double y, const std::string& text, const char* attributes = "") {
-  std::string escaped;
-  for (const char letter : text) {
-    const bool is_control = letter >= 0 && letter < ' ';
-    escaped += letter == '<'   ? "&lt;"
-               : letter == '&' ? "&amp;"
-               : is_control    ? " "
-                               : std::string(1, letter);
-  }
-  return concat("<text x='", x, "' y='", y, "' ", attributes, ">", escaped, "</text>\n");
+  return concat("<text x='", x, "' y='", y, "' ", attributes, ">", xml_text(one_line(text)),
+                "</text>\n");
 }
 
 }  // namespace
@@ -131,7 +125,7 @@ std::string bench_table(const Json& benchmark) {
               2) +
         "x";
   }
-  return concat(benchmark["call"].get<std::string>(), "\n\n", aligned(lines));
+  return concat(markdown_code(benchmark["call"].get<std::string>()), "\n\n", aligned(lines));
 }
 
 std::string bench_chart(const Json& report) {

@@ -59,6 +59,17 @@ def test_bench_times_only_the_layouts_that_pass(tmp_path, example):
     assert "stepped" in "".join(ElementTree.parse(tmp_path / "bench.svg").getroot().itertext())
 
 
+def test_a_baseline_that_crashes_hides_nothing_of_the_kernel(tmp_path, example):
+    plan = ["--shape", "64x48", "--repeats", 1, "--layouts", "packed,stepped", "--out", tmp_path]
+    (tmp_path / "baseline.py").write_text("import os\ndef cumsum(*args, **kwargs): os.abort()\n")
+    against = f"py:{tmp_path / 'baseline.py'}:cumsum"
+    layoutfuzz("bench", "--target", example, "--against", against, *plan, status=1)
+    packed, stepped = json.loads((tmp_path / "bench.json").read_text())["benchmarks"][0]["rows"]
+    assert "median_seconds" in packed["candidate"]
+    assert stepped["candidate"]["outcome"] == "failed"
+    assert packed["against"]["outcome"] == stepped["against"]["outcome"] == "failed"
+
+
 def test_a_torch_library_operator_is_held_to_its_namesake(run):
     target = f"lib:{BUILD}/tests/libtorch_library.so"
     (finding,) = run(target, "aten::neg", "--cases", 64, "--fail-fast", status=1).findings

@@ -67,6 +67,14 @@ def test_the_reproducer_carries_its_route(campaign, tmp_path):
     layoutfuzz("replay", *campaign.files, "--env", "TOY_ROUTE=native", status=0)
 
 
+def test_a_device_without_events_is_timed(vendor, tmp_path):
+    device = ["--device", "toy", "--import", vendor / "toy_backend.py"]
+    plan = ["--op", "sin", "--shape", "8x8", "--layouts", "packed", "--repeats", 1]
+    layoutfuzz("bench", *device, *plan, "--out", tmp_path, status=0)
+    (row,) = json.loads((tmp_path / "bench.json").read_text())["benchmarks"][0]["rows"]
+    assert "median_seconds" in row["candidate"]
+
+
 def test_the_backends_synchronize_is_called_and_a_started_device_is_not_forked(vendor, run):
     (vendor / "faulty.py").write_text(
         "import os, torch\n"

@@ -15,8 +15,29 @@ namespace {
 // work, so that the latency of a launch is not counted.
 constexpr std::int64_t kDeviceEvictorBytes = std::int64_t{1} << 30;
 
-std::int64_t evictor_bytes(c10::Device device) {
-  if (!device.is_cpu()) return kDeviceEvictorBytes;
+double seconds_by_events(c10::Device device, const std::function<void()>& work) {
+  const c10::Stream stream = c10::impl::VirtualGuardImpl(device.type()).getStream(device);
+  c10::Event start(device.type(), c10::EventFlag::BACKEND_DEFAULT);
+  c10::Event end(device.type(), c10::EventFlag::BACKEND_DEFAULT);
+  start.record(stream);
+  work();
+  end.record(stream);
+  end.synchronize();
+  return start.elapsedTime(end) / 1000;
+}
+
+// A vendor's backend may implement none.
+bool has_events(c10::Device device) {
+  if (device.is_cpu()) return false;
+  try {
+    return seconds_by_events(device, [] {}) >= 0;
+  } catch (const c10::Error&) {
+    return false;
+  }
+}
+
+std::int64_t evictor_bytes(bool has_events) {
+  if (has_events) return kDeviceEvictorBytes;
   return std::clamp<std::int64_t>(2 * sysconf(_SC_LEVEL3_CACHE_SIZE), 32 << 20, 256 << 20);
 }
 
@@ -24,25 +45,21 @@ std::int64_t evictor_bytes(c10::Device device) {
 
 Timer::Timer(c10::Device device)
     : device_(device),
-      evictor_(at::ones({evictor_bytes(device) / 4}, at::TensorOptions(device).dtype(at::kFloat))) {
-}
+      has_events_(has_events(device)),
+      evictor_(at::ones({evictor_bytes(has_events_) / 4},
+                        at::TensorOptions(device).dtype(at::kFloat))) {}
 
 double Timer::seconds(const std::function<void()>& work) const {
   // By reading: written lines would be flushed at the expense of the timed work.
-  const at::Tensor unused = evictor_.sum();
-  if (device_.is_cpu()) {
-    const auto start = std::chrono::steady_clock::now();
-    work();
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  }
-  const c10::Stream stream = c10::impl::VirtualGuardImpl(device_.type()).getStream(device_);
-  c10::Event start(device_.type(), c10::EventFlag::BACKEND_DEFAULT);
-  c10::Event end(device_.type(), c10::EventFlag::BACKEND_DEFAULT);
-  start.record(stream);
+  const at::Tensor sum = evictor_.sum();
+  if (has_events_) return seconds_by_events(device_, work);
+  // Reading a result back waits for all that is queued on its device.
+  const auto wait = [&] { return sum.cpu(); };
+  wait();
+  const auto start = std::chrono::steady_clock::now();
   work();
-  end.record(stream);
-  end.synchronize();
-  return start.elapsedTime(end) / 1000;
+  wait();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
 }  // namespace layoutfuzz

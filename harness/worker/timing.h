@@ -16,6 +16,7 @@ class Timer {
 
  private:
   c10::Device device_;
+  bool has_events_;
   at::Tensor evictor_;
 };
 

@@ -35,5 +35,14 @@ TEST(BenchReport, ACliffIsTwiceAsSlowAsPackedBeyondNoise) {
   EXPECT_NE(bench_table(benchmark).find("cliff: 3.0x packed"), std::string::npos);
 }
 
+TEST(BenchReport, TextFromAKernelStaysText) {
+  const Json refusal{{"outcome", "declined"}, {"detail", "a | <b>\x1b[2J\nsecond line"}};
+  const Json rows = Json::array({{{"layout", "packed"}, {"candidate", refusal}}});
+  const Json benchmark{{"call", "neg"}, {"against", ""}, {"rows", rows}};
+  EXPECT_TRUE(bench_table(benchmark).ends_with("| declined: `a \\| <b>?[2J` |\n"));
+  const Json report{{"target", "]]>\xff"}, {"benchmarks", Json::array({benchmark})}};
+  EXPECT_NE(bench_chart(report).find(">]]&#62;?<"), std::string::npos);
+}
+
 }  // namespace
 }  // namespace layoutfuzz

@@ -4,6 +4,7 @@
 #include "generators/target_name.h"
 #include "generators/text.h"
 #include "reports/bench_report.h"
+#include "reports/environment.h"
 #include "reports/files.h"
 #include "tools/cli/target_options.h"
 #include "tools/cli/terminal.h"
@@ -72,26 +73,52 @@ Json plan_for(const Subject& subject, const Settings& settings, const BenchOptio
           {"repeats", options.repeats}};
 }
 
+// Keeps a worker for as long as it lasts.
+class RowMeter {
+ public:
+  RowMeter(Launcher& launcher, Json plan) : launcher_(launcher), plan_(std::move(plan)) {}
+
+  // Empty when the problem cannot have the layout.
+  Json measure(const std::string& layout) {
+    if (!worker_) worker_ = launcher_.launch();
+    Reply reply = worker_->ask({{"action", "bench"}, {"plan", plan_}, {"layout", layout}},
+                               launcher_.settings().timeout);
+    const bool in_baseline = worker_->board().case_number != 0;
+    if (const auto* death = std::get_if<Death>(&reply)) {
+      const Json entry{
+          {"outcome", name_of(death->is_candidates() ? Outcome::kFailed : Outcome::kInvalid)},
+          {"detail", "the worker " + death->cause}};
+      reply =
+          Json{{"layout", layout}, {in_baseline ? "against" : "candidate", entry}, {"spent", true}};
+    }
+    Json row = std::get<Json>(std::move(reply));
+    if (row.erase("spent") == 0) return row;
+    worker_.reset();
+    // A baseline that crashes must neither hide the candidate's fault nor keep it from being timed.
+    if (row.contains("against")) row.update(without_baseline().measure(layout));
+    return row;
+  }
+
+ private:
+  RowMeter without_baseline() const {
+    Json plan = plan_;
+    plan["against"] = "";
+    return {launcher_, std::move(plan)};
+  }
+
+  Launcher& launcher_;
+  Json plan_;
+  std::unique_ptr<WorkerProcess> worker_;
+};
+
 Json measure_rows(Launcher& launcher, const Subject& subject, Json plan,
                   const std::vector<std::string>& layouts) {
   plan["definition"] = subject.definition;
+  RowMeter meter(launcher, std::move(plan));
   Json rows = Json::array();
-  std::unique_ptr<WorkerProcess> worker;
   for (const std::string& layout : layouts) {
-    if (!worker) worker = launcher.launch();
     print_progress(concat(subject.name, ": ", layout));
-    Reply reply = worker->ask({{"action", "bench"}, {"plan", plan}, {"layout", layout}},
-                              launcher.settings().timeout);
-    if (const auto* death = std::get_if<Death>(&reply)) {
-      const bool in_baseline = worker->board().case_number != 0;
-      const bool failed = death->is_candidates() && !in_baseline;
-      const Json entry{{"outcome", name_of(failed ? Outcome::kFailed : Outcome::kInvalid)},
-                       {"detail", (in_baseline ? "the baseline " : "the worker ") + death->cause}};
-      reply = Json{{"layout", layout}, {"candidate", entry}, {"spent", true}};
-    }
-    Json& row = std::get<Json>(reply);
-    if (row.erase("spent") != 0) worker.reset();
-    if (!row.empty()) rows.push_back(std::move(row));
+    if (Json row = meter.measure(layout); !row.empty()) rows.push_back(std::move(row));
   }
   return rows;
 }
@@ -105,7 +132,7 @@ int bench(const BenchOptions& options) {
     patterns = {"add.Tensor", "argmin", "_softmax"};
   const std::vector<Subject> subjects = target.survey.select(patterns, settings.target);
   Json report{{"format_version", 1},
-              {"target", settings.target},
+              {"target", without_home(settings.target)},
               {"device", settings.device},
               {"environment", target.survey.environment},
               {"benchmarks", Json::array()}};
@@ -118,7 +145,11 @@ int bench(const BenchOptions& options) {
   bool any_timed = false;
   for (std::size_t i = 0; i < subjects.size(); ++i) {
     Json& benchmark = report["benchmarks"].emplace_back(plans[i]);
+    benchmark["against"] = without_home(plans[i]["against"]);
     benchmark["rows"] = measure_rows(target.launcher, subjects[i], plans[i], layouts);
+    if (benchmark["rows"].empty())
+      print_notice(
+          concat("This problem of ", subjects[i].name, " cannot be ", join(layouts, " or ")));
     derive_bench_figures(benchmark);
     for (const Json& row : benchmark["rows"]) {
       any_failed = any_failed || row["candidate"]["outcome"] == name_of(Outcome::kFailed);
