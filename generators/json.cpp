@@ -78,9 +78,15 @@ class StructureCheck final : public nlohmann::json_sax<Json> {
     return true;
   }
 
-  bool parse_error(std::size_t, const std::string&, const Json::exception& error) override {
+  bool parse_error(std::size_t, const std::string& read, const Json::exception& error) override {
     const std::string_view message = error.what();
-    throw InputError(concat("not valid JSON: ", message.substr(message.find("] ") + 2, 300)));
+    // Reading stops at the first letter of NaN, None, Infinity, True, False or 'text'.
+    const bool is_python =
+        !read.empty() && std::string_view("NITF'").find(read.back()) != std::string_view::npos;
+    throw InputError(
+        concat("not valid JSON: ", message.substr(message.find("] ") + 2, 300),
+               is_python ? R"(; write true, false, null, "nan", "inf" and "text", unlike in Python)"
+                         : ""));
   }
 
  private:

@@ -44,6 +44,13 @@ def test_one_message_and_nothing_left_behind(mistake, tmp_path):
     assert not (tmp_path / "layoutfuzz-out").exists()
 
 
+@pytest.mark.parametrize("literal", ["NaN", "-Infinity", "None", "True", "'text'"])
+def test_a_python_literal_in_json_is_explained(literal, tmp_path):
+    (tmp_path / "case.json").write_text(f'{{"op": "neg", "case": [1.5, {literal}]}}')
+    done = layoutfuzz("replay", tmp_path / "case.json", status=BAD_INPUT)
+    assert 'write true, false, null, "nan"' in done.stderr
+
+
 @pytest.mark.gpu
 @pytest.mark.parametrize(("visible", "device", "count"), [("0", "cuda", 1), ("", "cpu", 0)])
 def test_only_visible_gpus_are_counted(visible, device, count):
