@@ -103,6 +103,16 @@ def test_a_saved_campaign_is_never_mixed_with_another(unbroken):
     assert (unbroken.out / "summary.json").read_bytes() == before
 
 
+def test_shrink_adds_to_a_campaign_of_the_same_target(unbroken, tmp_path):
+    first, second = (file for file in unbroken.files if "crash" not in file.name)
+    for file in first, second, first:
+        done = layoutfuzz("shrink", file, "--out", tmp_path, status=1)
+    assert "Replaced the same finding" in done.stderr
+    assert [file.name for file in Campaign(tmp_path).files] == [first.name, second.name]
+    done = layoutfuzz("shrink", first, "--target", "aten", "--out", tmp_path, status=2)
+    assert "not of aten on cpu" in done.stderr
+
+
 def test_a_running_campaign_owns_its_folder_and_saves_on_sigterm(tmp_path):
     first = Campaign(tmp_path / "layoutfuzz-out")
     process = start(*NATIVE, "--time", "1h", cwd=tmp_path)
@@ -121,6 +131,39 @@ def test_a_running_campaign_owns_its_folder_and_saves_on_sigterm(tmp_path):
     layoutfuzz(*NATIVE, "--time", longer, "--out", first.out, "--resume", status=0)
     assert first.summary["finished"]
     assert first.summary["cases"] > stopped["cases"]
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGHUP], ids=lambda stop: stop.name)
+def test_a_signal_to_the_whole_group_is_no_crash(tmp_path, stop):
+    """A terminal sends these to every process in the foreground."""
+    campaign = Campaign(tmp_path)
+    inherited = signal.signal(signal.SIGHUP, signal.SIG_DFL)  # The tests may run under nohup.
+    process = start(*NATIVE, "--time", "1h", "--out", tmp_path, start_new_session=True)
+    signal.signal(signal.SIGHUP, inherited)
+    try:
+        wait_until(lambda: (tmp_path / "summary.json").exists() and campaign.summary["cases"] > 0)
+    finally:
+        os.killpg(process.pid, stop)
+    assert process.wait() == 128 + stop
+    assert (campaign.summary["finished"], campaign.findings) == (False, [])
+
+
+def test_a_hangup_under_nohup_is_ignored(tmp_path):
+    def wait_for_a_save():
+        before = Campaign(tmp_path).summary
+        wait_until(lambda: process.poll() is not None or Campaign(tmp_path).summary != before)
+
+    inherited = signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    process = start(*NATIVE, "--time", "1h", "--out", tmp_path)
+    signal.signal(signal.SIGHUP, inherited)
+    try:
+        wait_until((tmp_path / "summary.json").exists)
+        process.send_signal(signal.SIGHUP)
+        wait_for_a_save()
+        wait_for_a_save()  # One that stops saves only once more.
+    finally:
+        process.terminate()
+    assert process.wait() == 128 + signal.SIGTERM
 
 
 def test_a_failed_write_is_told_and_can_be_resumed(unbroken, tmp_path):
@@ -189,6 +232,15 @@ def test_a_compiler_cannot_outlast_the_time_limit(run, slow_build):
     summary = run(f"{UNRULY}:builds_for_ever", "neg", "--time", "3s", status=0).summary
     assert summary["cases"] == 8
     assert [note["kind"] for note in summary["notes"]] == ["slow"]
+
+
+def test_a_slow_call_is_neither_a_failure_nor_a_pass(run, tmp_path, monkeypatch):
+    monkeypatch.setenv("STALL_FILE", str(tmp_path / "stalled"))
+    flags = ["--cases", 8, "--timeout", "2s", "--shrink-budget", 0]
+    summary = run(f"{UNRULY}:stalls_once", "neg", *flags, status=0).summary
+    assert [note["kind"] for note in summary["notes"]] == ["slow"]
+    assert summary["outcomes"] == {"passed": 7, "not_exercised": 1}
+    assert "failed" not in json.dumps(summary["operators"]["aten::neg"]["coverage"])
 
 
 def test_one_operators_trouble_does_not_stop_the_others(tmp_path):

@@ -50,6 +50,9 @@ def test_the_stride_bug_is_the_only_finding_and_the_native_route_is_right(campai
 def test_what_both_routes_do_is_a_platform_difference(campaign):
     reason = "the vendor's native route differs from the CPU in the same way"
     assert ("platform_difference", reason) in notes_on(campaign, "aten::relu")
+    relu = campaign.summary["operators"]["aten::relu"]
+    assert relu["outcomes"]["platform_difference"] > 0
+    assert "failed" not in json.dumps([relu["outcomes"], relu["coverage"]])
 
 
 def test_a_fallback_is_no_pass(campaign):
@@ -62,6 +65,14 @@ def test_a_fallback_is_no_pass(campaign):
 def test_the_reproducer_carries_its_route(campaign, tmp_path):
     layoutfuzz("replay", *campaign.files, status=1, cwd=tmp_path)
     layoutfuzz("replay", *campaign.files, "--env", "TOY_ROUTE=native", status=0)
+
+
+def test_a_device_without_events_is_timed(vendor, tmp_path):
+    device = ["--device", "toy", "--import", vendor / "toy_backend.py"]
+    plan = ["--op", "sin", "--shape", "8x8", "--layouts", "packed", "--repeats", 1]
+    layoutfuzz("bench", *device, *plan, "--out", tmp_path, status=0)
+    (row,) = json.loads((tmp_path / "bench.json").read_text())["benchmarks"][0]["rows"]
+    assert "median_seconds" in row["candidate"]
 
 
 def test_the_backends_synchronize_is_called_and_a_started_device_is_not_forked(vendor, run):

@@ -3,6 +3,7 @@
 #include <malloc.h>
 
 #include <algorithm>
+#include <bit>
 #include <thread>
 
 #include "harness/supervisor/interruption.h"
@@ -35,6 +36,18 @@ bool shows_novelty(const Tally& before, const Tally& added) {
   return false;
 }
 
+// A search counts a failure before anyone knows whether it is a fault.
+void recount_failure(SearchResult& result, Outcome outcome) {
+  const Coverage& coverage = result.failure.value().coverage;
+  const auto move = [&](OutcomeCounts& counts) {
+    --counts[static_cast<std::size_t>(Outcome::kFailed)];
+    ++counts[static_cast<std::size_t>(outcome)];
+  };
+  move(result.tally.outcomes);
+  for (ClassSet rest = coverage.classes; rest != 0; rest &= rest - 1)
+    move(result.tally.cells[std::countr_zero(rest)][static_cast<std::size_t>(coverage.dtype)]);
+}
+
 }  // namespace
 
 Campaign::Campaign(Launcher& launcher, std::vector<Subject> subjects, CampaignOptions options,
@@ -51,7 +64,7 @@ Campaign::Campaign(Launcher& launcher, std::vector<Subject> subjects, CampaignOp
   summary_.finished = false;
   status_ = {scheduler_.progress(), summary_.search_seconds, summary_.total().cases,
              summary_.findings.size()};
-  stopping_ = options_.fail_fast && !summary_.findings.empty();
+  stopping_ = has_failed_fast();
 }
 
 std::vector<Standing> Campaign::restore() {
@@ -249,9 +262,10 @@ void Campaign::study(std::size_t op, Runner& runner, Lock& lock) {
                     .found = [&](Reproducer finding) { report(op, std::move(finding), origin); },
                     .noted = [&](const Note& note) { notes.push_back(note); }};
   Failure failure = stretch->second.result.failure.value();
+  Outcome outcome = Outcome::kFailed;
   lock.unlock();
   try {
-    study.follow(runner, std::move(failure), ledger);
+    outcome = study.follow(runner, std::move(failure), ledger);
   } catch (const Interrupted&) {
     // Under --fail-fast, the cases up to the finding still count.
     if (!options_.fail_fast || ledger.known().size() == book.ledger.known().size()) throw;
@@ -262,6 +276,7 @@ void Campaign::study(std::size_t op, Runner& runner, Lock& lock) {
   }
   lock.lock();
   book.ledger = std::move(ledger);
+  recount_failure(stretch->second.result, outcome);
   commit(op, stretch->second.result);
   for (const Note& note : notes) summary_.add_note(note);
   book.parked.erase(stretch);
@@ -275,13 +290,10 @@ void Campaign::study(std::size_t op, Runner& runner, Lock& lock) {
 
 void Campaign::report(std::size_t op, Reproducer finding, std::int64_t origin) {
   const std::scoped_lock lock(mutex_);
-  const std::string id = finding.id();
-  casebooks_[op].origins.try_emplace(id, origin);
-  const auto is_same = [&](const Reproducer& each) {
-    return each.op == finding.op && each.id() == id;
-  };
-  if (std::ranges::any_of(summary_.findings, is_same)) return;  // Saved before it was resumed.
-  if (options_.fail_fast && !summary_.findings.empty()) return;
+  casebooks_[op].origins.try_emplace(finding.id(), origin);
+  // It may have been saved before the campaign was resumed.
+  if (std::ranges::count(summary_.findings, finding.identity(), &Reproducer::identity) != 0) return;
+  if (has_failed_fast()) return;
   finding.environment = summary_.environment;
   try {
     save_finding(options_.out, finding);
@@ -295,7 +307,14 @@ void Campaign::report(std::size_t op, Reproducer finding, std::int64_t origin) {
   status_.findings = summary_.findings.size();
   has_unsaved_finding_ = true;
   scheduler_.note_finding(op);
-  if (options_.fail_fast) stop(nullptr);
+  if (has_failed_fast()) stop(nullptr);
+}
+
+bool Campaign::has_failed_fast() const {
+  return options_.fail_fast &&
+         std::ranges::any_of(summary_.findings, [&](const Reproducer& finding) {
+           return !options_.is_tolerated || !options_.is_tolerated(finding);
+         });
 }
 
 // To be called while `error` is being handled.

@@ -14,10 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path default_folder(int number) {
-  return number == 1 ? "layoutfuzz-out" : concat("layoutfuzz-out-", number);
-}
-
 bool is_used(const fs::path& folder) {
   std::error_code ignored;
   return fs::exists(folder / "summary.json", ignored) || fs::exists(folder / "findings", ignored);
@@ -40,6 +36,10 @@ Json terms_of(const Summary& summary) {
 }
 
 }  // namespace
+
+fs::path default_folder(int number) {
+  return number == 1 ? "layoutfuzz-out" : concat("layoutfuzz-out-", number);
+}
 
 CampaignFolder::CampaignFolder(const fs::path& wanted, bool resume) : path_(wanted) {
   if (wanted.empty() && !resume) {
@@ -92,6 +92,11 @@ std::optional<Summary> CampaignFolder::resume(const Summary& fresh) const {
     }
   }
   return saved;
+}
+
+std::string what_is_tested(const Settings& settings) {
+  return without_home(settings.target) + " on " +
+         settings.device.substr(0, settings.device.find(':'));
 }
 
 std::optional<std::string> difference_between(const Summary& one, const Summary& other,

@@ -9,11 +9,14 @@
 
 namespace layoutfuzz {
 
+// layoutfuzz-out for 1, then layoutfuzz-out-2 and so on.
+std::filesystem::path default_folder(int number);
+
 class CampaignFolder {
  public:
-  // An empty `wanted` means layoutfuzz-out, layoutfuzz-out-2 and so on: the first that is unused,
-  // or with `resume` the last that is used. Throws an InputError for a folder that is in use, or
-  // that holds a campaign and is not to be resumed.
+  // An empty `wanted` means the first default folder that is unused, or with `resume` the last that
+  // is used. Throws an InputError for a folder that is in use, or that holds a campaign and is not
+  // to be resumed.
   CampaignFolder(const std::filesystem::path& wanted, bool resume);
 
   const std::filesystem::path& path() const { return path_; }
@@ -27,6 +30,9 @@ class CampaignFolder {
   std::filesystem::path path_;
   Descriptor lock_;
 };
+
+// The target and the kind of device. Findings belong in one campaign only where this is equal.
+std::string what_is_tested(const Settings& settings);
 
 // How two campaigns differ in what decides their cases and verdicts, if they do. `ignored` names
 // keys of the plan or the settings.

@@ -9,10 +9,6 @@
 namespace layoutfuzz {
 namespace {
 
-std::string place_of(const Settings& settings) {
-  return settings.target + " on " + settings.device.substr(0, settings.device.find(':'));
-}
-
 std::int64_t origin_of(const Reproducer& finding, const Summary& summary) {
   const auto record = summary.operators.find(finding.op);
   if (record == summary.operators.end() || record->second.checkpoint.is_null()) return INT64_MAX;
@@ -42,9 +38,9 @@ void Merger::add(Part part) {
   Summary& whole = merged_.summary;
   Summary& summary = part.summary;
   if (parts_++ == 0) whole = {.settings = summary.settings, .environment = summary.environment};
-  if (place_of(summary.settings) != place_of(whole.settings))
-    throw InputError(concat("it tested ", place_of(summary.settings),
-                            ", and the first part tested ", place_of(whole.settings)));
+  if (what_is_tested(summary.settings) != what_is_tested(whole.settings))
+    throw InputError(concat("it tested ", what_is_tested(summary.settings),
+                            ", and the first part tested ", what_is_tested(whole.settings)));
   const Shard shard = summary.plan.contains("shard")
                           ? parse_shard(required_as<std::string>(summary.plan, "shard"))
                           : Shard();
@@ -80,7 +76,7 @@ void Merger::keep_findings(std::vector<Sighting> sightings) {
       if (earlier->finding.op != finding.op) return false;
       const auto is_own = [&](const Sighting& each) {
         return each.part == later.part && each.origin <= later.origin &&
-               each.finding.op == finding.op && each.finding.id() == earlier->finding.id();
+               each.finding.identity() == earlier->finding.identity();
       };
       Ledger ledger;
       ledger.add(earlier->finding);
@@ -89,12 +85,10 @@ void Merger::keep_findings(std::vector<Sighting> sightings) {
                                          ledger.explains(*make_domain(finding.definition),
                                                          finding.input, family_of(finding.kind))));
     };
-    const auto is_same = [&](const Reproducer& each) {
-      return each.op == finding.op && each.kind == finding.kind && each.trigger == finding.trigger;
-    };
     if (std::ranges::any_of(kept_here, hides)) continue;
     kept_here.push_back(&later);
-    if (std::ranges::none_of(kept, is_same)) kept.push_back(finding);
+    if (std::ranges::count(kept, finding.identity(), &Reproducer::identity) == 0)
+      kept.push_back(finding);
   }
 }
 
