@@ -136,6 +136,17 @@ Edit Editor::constant() const {
   };
 }
 
+Edit Editor::drawn(std::uint64_t seed) const {
+  return [this, seed](Call& call) {
+    const Problem problem = adopt(op_, call);
+    for (std::size_t i = 0; i < call.tensors.size(); ++i) {
+      Tensor& tensor = call.tensors[i];
+      tensor.values = draw_values(tensor.dtype, tensor.layout.sizes, problem.rules[i],
+                                  ValueStyle::kDistinct, combine_seeds(seed, i));
+    }
+  };
+}
+
 std::optional<Case> Editor::filled(const Case& original, std::size_t tensor,
                                    const ValueKind& kind) const {
   const std::shared_ptr<const Bytes> values = kind.plainest_for(original.call.tensors[tensor]);
@@ -168,6 +179,12 @@ std::vector<Case> Editor::refillings(const Case& original, bool keep_ties) const
   const Edit unchanged = [](Call&) {};
   add(special || keep_ties ? unchanged : counting(false), Poison::kLow);
   add(special || keep_ties ? unchanged : counting(true), Poison::kHigh);
+  // Other poison is all true, and no valid index.
+  const auto is_integer = [](const Tensor& tensor) { return !is_inexact(tensor.dtype); };
+  const bool has_few_values = std::ranges::any_of(
+      op_.arguments, [](const ArgumentSpec& spec) { return !spec.choices.is_none(); });
+  if (has_few_values || std::ranges::any_of(original.call.tensors, is_integer))
+    add(special || keep_ties ? unchanged : counting(true), Poison::kZero);
   // A result that is only an index hides the most.
   const auto is_long = [](const Tensor& tensor) { return tensor.layout.numel() > 2; };
   if (!special && !keep_ties && op_.returns_indices() &&

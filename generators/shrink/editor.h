@@ -29,6 +29,8 @@ class Editor {
   std::vector<Case> refillings(const Case& original, bool keep_ties) const;
   Edit counting(bool descending) const;
   Edit constant() const;
+  // Values as a search draws them: of both signs, and in no order.
+  Edit drawn(std::uint64_t seed) const;
   // Gives one tensor the plainest values of a kind.
   std::optional<Case> filled(const Case& original, std::size_t tensor, const ValueKind& kind) const;
   // Whether a failing case stops failing once its values are replaced by counting.

@@ -26,11 +26,10 @@ class Explainer {
     make_room();
     std::map<std::string, std::string> stride_names;
     std::optional<Case> canonical;
-    const bool keeps_values = !tied_.empty() || editor_.needs_its_values(result_.minimal);
     for (std::size_t i = 0; i < call().tensors.size(); ++i) {
       const ClassSet own = classify(call(), i);
       if ((own & kNonContiguous) == 0 || (own & set_of(kHugeStride)) != 0) continue;
-      StrideTrigger general = generalise_strides(editor_, roomy_, i, own, keeps_values);
+      StrideTrigger general = generalise_strides(editor_, room_, i, own);
       stride_names[call().label_of(i)] = general.name;
       if (!canonical) canonical = std::move(general.canonical);
     }
@@ -129,32 +128,55 @@ class Explainer {
     }
   }
 
-  // A minimal case is too small to have most layouts, so find a larger one that still fails.
+  // A minimal case is too small to have most layouts, so find larger ones that still fail.
   void make_room() {
-    roomy_ = result_.minimal;
-    const Dims full = editor_.op().schema.pointwise ? broadcast_shape(call()) : Dims();
-    const auto widen = [&](Call& edited) {
+    Case& small = room_.small = result_.minimal;
+    room_.keeps_values = !tied_.empty() || editor_.needs_its_values(small);
+    const auto is_alike = [&](const std::optional<Case>& other) {
+      return other && other->call.tensors.size() == call().tensors.size();
+    };
+    const std::optional<Case> wider = editor_.apply(small, grow(small.call, 1, 1));
+    const std::optional<Case> still_failing = failing(wider);
+    if (is_alike(still_failing)) small = *still_failing;
+    for (std::size_t i = 0; i < call().tensors.size(); ++i) {
+      if ((classify(call(), i) & kNonContiguous) == 0 || small.call.tensors[i].layout.rank() != 1)
+        continue;
+      const auto taller = failing(editor_.apply(small, editor_.add_leading_dim(small.call, i, 2)));
+      if (is_alike(taller)) small = *taller;
+    }
+    if (!call().tensors.empty() && ((classify(call()) & kNonContiguous) != 0 || room_.keeps_values))
+      room_.rich = rich_case();
+    if (!is_alike(room_.rich)) room_.rich.reset();
+    needs_size_one_ = wider && !still_failing && !room_.rich;
+  }
+
+  std::optional<Case> rich_case() const {
+    constexpr std::int64_t kMostElements = 1 << 13;
+    std::optional<Case> larger = editor_.apply(room_.small, grow(room_.small.call, 3, 2));
+    if (!larger || larger->call.elements() > kMostElements) larger = room_.small;
+    for (const Poison poison : {call().storages.at(0).poison, Poison::kZero}) {
+      std::optional<Case> form = editor_.apply_to(*larger, SIZE_MAX, [&](Call& edited) {
+        editor_.drawn(static_cast<std::uint64_t>(poison))(edited);
+        set_poison(poison)(edited);
+      });
+      if (form && editor_.fails(*form)) return form;
+    }
+    return std::nullopt;
+  }
+
+  // Undoes broadcasting, and adds `growth` to every size from 1 to `largest`.
+  Edit grow(const Call& from, std::int64_t largest, std::int64_t growth) const {
+    const Dims full = editor_.op().schema.pointwise ? broadcast_shape(from) : Dims();
+    return [=](Call& edited) {
       for (Tensor& tensor : edited.tensors) {
         const bool channels_last = (classify_strides(tensor.layout) & set_of(kChannelsLast)) != 0;
         Dims sizes = tensor.layout.sizes;
         if (full.size() >= sizes.size()) sizes.assign(full.end() - std::ssize(sizes), full.end());
-        std::ranges::replace(sizes, 1, 2);
+        for (std::int64_t& size : sizes) size += size >= 1 && size <= largest ? growth : 0;
         resize_tensor(tensor, sizes);
         if (channels_last) tensor.layout.strides = typical_layout(sizes, kChannelsLast, 0).strides;
       }
     };
-    const std::optional<Case> wider = editor_.apply(roomy_, widen);
-    const std::optional<Case> still_failing = failing(wider);
-    needs_size_one_ = wider && !still_failing;
-    if (still_failing && still_failing->call.tensors.size() == call().tensors.size())
-      roomy_ = *still_failing;
-    for (std::size_t i = 0; i < call().tensors.size(); ++i) {
-      if ((classify(call(), i) & kNonContiguous) == 0 || roomy_.call.tensors[i].layout.rank() != 1)
-        continue;
-      const auto taller =
-          failing(editor_.apply(roomy_, editor_.add_leading_dim(roomy_.call, i, 2)));
-      if (taller && taller->call.tensors.size() == call().tensors.size()) roomy_ = *taller;
-    }
   }
 
   void explain_address(std::size_t tensor) {
@@ -268,6 +290,7 @@ class Explainer {
   void explain_values(std::size_t tensor) {
     const Tensor& view = call().tensors[tensor];
     if (!editor_.op().arguments[view.argument].derived_from.empty()) return;
+    if (room_.rich) return;  // It fails with ordinary values.
     if (const ValueKind* kind = needed_kind_of_values(tensor)) return add(tensor, kind->name);
     if (std::ranges::count(tied_, tensor) != 0) add(tensor, "ties");
     for (std::int64_t i = 0; i < view.layout.numel(); ++i) {
@@ -347,7 +370,9 @@ class Explainer {
       const auto plain = editor_.apply(result_.minimal, set_argument(i, *baseline));
       if (!plain || plain->call.arguments[i].value != *baseline || failing(plain)) continue;
       // At the minimal size, another argument can hide a fault merely by leaving it no room.
-      if (failing(editor_.apply(roomy_, set_argument(i, *baseline)))) continue;
+      if (failing(editor_.apply(room_.small, set_argument(i, *baseline))) ||
+          (room_.rich && failing(editor_.apply(*room_.rich, set_argument(i, *baseline)))))
+        continue;
       add(argument.name, baseline->is_none()         ? "given"
                          : argument.value.is<bool>() ? argument.value.repr()
                                                      : "not_default");
@@ -356,7 +381,7 @@ class Explainer {
 
   const Editor& editor_;
   Explanation result_;
-  Case roomy_;
+  Room room_;
   std::vector<std::size_t> tied_;
   bool needs_size_one_ = false;
 };

@@ -21,61 +21,80 @@ struct Trial {
 
 class Trials {
  public:
-  Trials(const Editor& editor, const Case& roomy, std::size_t tensor, bool keep_values)
-      : editor_(editor), roomy_(roomy), tensor_(tensor), keep_values_(keep_values) {}
+  Trials(const Editor& editor, const Room& room, std::size_t tensor)
+      : editor_(editor), room_(room), tensor_(tensor) {}
 
   // Tries the variants in turn until one fails.
   Trial of(LayoutClass stride_class, std::initializer_list<int> variants = {0}) const {
     Trial trial;
     for (const int variant : variants) {
-      Layout layout = typical_layout(sizes(), stride_class, variant);
-      // An earlier call has the plainest step already.
-      if ((stride_class == kStepped && !roomy_.before.empty()) || is_anothers(layout))
-        layout = typical_layout(sizes(), stride_class, 1);
-      if (is_anothers(layout)) continue;
-      const ClassSet classes = classify_strides(layout);
-      if ((classes & set_of(stride_class)) == 0 || (classes & set_of(kChannelsLast)) != 0) continue;
-      const std::optional<Case> edited = with_strides(layout.strides);
-      trial.is_possible = trial.is_possible || edited;
-      trial.failing = editor_.failing_form(edited, keep_values_);
-      if (!trial.failing && edited && !roomy_.before.empty())
-        trial.failing = editor_.failing_form(after_stepped_call(*edited), keep_values_);
-      if (trial.failing) break;
+      if (!trial.fails()) try_small(stride_class, variant, trial);
+    }
+    for (const int variant : variants) {
+      if (!trial.fails() && trial.is_possible && room_.rich) try_rich(stride_class, variant, trial);
     }
     return trial;
   }
 
  private:
-  const Dims& sizes() const { return roomy_.call.tensors[tensor_].layout.sizes; }
-
-  // A fault may need two operands to differ, so strides that make them equal prove nothing.
-  bool is_anothers(const Layout& layout) const {
-    const Dims& own = roomy_.call.tensors[tensor_].layout.strides;
-    return layout.strides != own &&
-           std::ranges::any_of(roomy_.call.tensors, [&](const Tensor& each) {
-             return each.layout.sizes == layout.sizes && each.layout.strides == layout.strides;
-           });
+  void try_small(LayoutClass stride_class, int variant, Trial& trial) const {
+    const Edit values = room_.keeps_values ? [](Call&) {} : editor_.counting(false);
+    const std::optional<Case> edited = restrided(room_.small, stride_class, variant, values);
+    if (!edited) return;
+    trial.is_possible = true;
+    trial.failing = editor_.failing_form(edited, room_.keeps_values);
+    if (!trial.failing && !edited->before.empty())
+      trial.failing = editor_.failing_form(after_stepped_call(*edited), room_.keeps_values);
   }
 
-  std::optional<Case> with_strides(const Dims& strides) const {
-    return editor_.apply_to(roomy_, roomy_.before.size(), [&](Call& call) {
-      if (!keep_values_) editor_.counting(false)(call);
-      set_strides(tensor_, strides)(call);
+  void try_rich(LayoutClass stride_class, int variant, Trial& trial) const {
+    for (const Poison poison : {Poison::kPattern, Poison::kZero}) {
+      const Edit values = [&](Call& call) {
+        editor_.drawn(static_cast<std::uint64_t>(poison))(call);
+        set_poison(poison)(call);
+      };
+      std::optional<Case> edited = restrided(*room_.rich, stride_class, variant, values);
+      if (!edited || !editor_.fails(*edited)) continue;
+      trial.failing = std::move(edited);
+      return;
+    }
+  }
+
+  // Nothing when the tensor cannot have the class.
+  std::optional<Case> restrided(const Case& original, LayoutClass stride_class, int variant,
+                                const Edit& values) const {
+    const Layout& own = original.call.tensors[tensor_].layout;
+    // A fault may need two operands to differ, so strides that make them equal prove nothing.
+    const auto is_anothers = [&](const Layout& layout) {
+      return layout.strides != own.strides &&
+             std::ranges::any_of(original.call.tensors, [&](const Tensor& each) {
+               return each.layout.sizes == layout.sizes && each.layout.strides == layout.strides;
+             });
+    };
+    Layout layout = typical_layout(own.sizes, stride_class, variant);
+    // An earlier call has the plainest step already.
+    if ((stride_class == kStepped && !original.before.empty()) || is_anothers(layout))
+      layout = typical_layout(own.sizes, stride_class, 1);
+    const ClassSet classes = classify_strides(layout) & set_of(stride_class, kChannelsLast);
+    if (classes != set_of(stride_class) || is_anothers(layout)) return std::nullopt;
+    return editor_.apply_to(original, original.before.size(), [&](Call& call) {
+      values(call);
+      set_strides(tensor_, layout.strides)(call);
     });
   }
 
   // What an earlier call left behind may suit the new strides by chance.
   std::optional<Case> after_stepped_call(const Case& edited) const {
+    const Dims& sizes = edited.call.tensors[tensor_].layout.sizes;
     const std::vector<Tensor>& earlier = edited.before.back().tensors;
-    if (tensor_ >= earlier.size() || earlier[tensor_].layout.sizes != sizes()) return std::nullopt;
+    if (tensor_ >= earlier.size() || earlier[tensor_].layout.sizes != sizes) return std::nullopt;
     return editor_.apply_to(edited, edited.before.size() - 1,
-                            set_strides(tensor_, typical_layout(sizes(), kStepped, 0).strides));
+                            set_strides(tensor_, typical_layout(sizes, kStepped, 0).strides));
   }
 
   const Editor& editor_;
-  const Case& roomy_;
+  const Room& room_;
   std::size_t tensor_;
-  bool keep_values_;
 };
 
 bool has_unit_inner_stride(const Layout& layout) {
@@ -94,9 +113,9 @@ bool is_flattenable(const Layout& layout) {
 
 }  // namespace
 
-StrideTrigger generalise_strides(const Editor& editor, const Case& roomy, std::size_t tensor,
-                                 ClassSet own, bool keep_values) {
-  const Trials trials(editor, roomy, tensor, keep_values);
+StrideTrigger generalise_strides(const Editor& editor, const Room& room, std::size_t tensor,
+                                 ClassSet own) {
+  const Trials trials(editor, room, tensor);
   const Trial stepped = trials.of(kStepped);
   const Trial padded = trials.of(kPadded);
   const Trial permuted = trials.of(kPermuted, {0, 1});
@@ -115,7 +134,7 @@ StrideTrigger generalise_strides(const Editor& editor, const Case& roomy, std::s
       return shown_by("not_dense", kStepped, stepped);
     if (!is_vector && has(kGapped)) return shown_by("gapped", kStepped, stepped);
   }
-  const Layout& layout = roomy.call.tensors[tensor].layout;
+  const Layout& layout = room.small.call.tensors[tensor].layout;
   if (stepped.fails() && padded.passes() && permuted.fails() && !expanded().passes() &&
       !has_unit_inner_stride(layout))
     return shown_by("non_contiguous_last_dim", kStepped, stepped);

@@ -13,10 +13,18 @@ struct StrideTrigger {
   std::optional<Case> canonical;
 };
 
-// `roomy` is a failing case large enough to have most layouts. `own` are the tensor's classes in
-// the minimal one.
-StrideTrigger generalise_strides(const Editor& editor, const Case& roomy, std::size_t tensor,
-                                 ClassSet own, bool keep_values);
+// Failing cases that are large enough to have most layouts.
+struct Room {
+  Case small;
+  bool keeps_values = false;  // Counting would not fail in place of those of `small`.
+  // Larger, and it fails with drawn values. A few counted elements often agree by luck: when they
+  // are all clamped, all overwritten or all true.
+  std::optional<Case> rich;
+};
+
+// `own` are the tensor's classes in the minimal case.
+StrideTrigger generalise_strides(const Editor& editor, const Room& room, std::size_t tensor,
+                                 ClassSet own);
 
 // Whether a layout has one of the general properties; nothing for any other name.
 std::optional<bool> has_general_strides(const Layout& layout, std::string_view name);

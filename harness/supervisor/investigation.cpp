@@ -1,6 +1,7 @@
 #include "harness/supervisor/investigation.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "generators/shrink/trigger.h"
 #include "generators/text.h"
@@ -40,7 +41,7 @@ class Investigation {
 
   Conclusion run(const std::function<bool(const Reproducer&)>& is_known) {
     conditions_.needs_fresh = input_.contains("before");
-    if (conditions_.family == Kind::kCrash) trace_crash();
+    if (conditions_.family == Kind::kCrash || conditions_.family == Kind::kError) trace_to_poison();
     // Nearly every failure is plain and repeatable, so shrink at once in the worker at hand.
     if (conditions_.family == Kind::kTimeout || shows(input_)) {
       shrink_and_explain();
@@ -86,14 +87,14 @@ class Investigation {
     return conclude();
   }
 
-  // A crash that milder poison turns into a wrong result is a stray read: poison used as an index.
-  void trace_crash() {
+  // A crash or an error that milder poison turns into a wrong result is a stray read: poison was
+  // used as an index.
+  void trace_to_poison() {
     const std::vector<Json> forms = domain_->surroundings(input_);
     if (forms.empty() || forms.back() == input_) return;
     if (check(forms.back(), false).in_family(Kind::kWrongValue) == nullptr) return;
     input_ = forms.back();
-    conditions_.family = Kind::kWrongValue;
-    also_.push_back(Kind::kCrash);
+    also_.push_back(std::exchange(conditions_.family, Kind::kWrongValue));
   }
 
   // Tries ever more costly ways to see the failure in a fresh worker: alone, repeated, after the
