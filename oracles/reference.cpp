@@ -39,9 +39,18 @@ Call widened(Call call, DType real) {
   return call;
 }
 
-Call perturbed(Call call, ChoiceSource& choices, double step = kPerturbation) {
+// A degree or a label in a floating dtype is never rounded, and moving it would excuse any result.
+bool holds_whole_choices(const Operator& op, const Tensor& tensor) {
+  if (op.arguments[tensor.argument].choices.is_none()) return false;
+  for (std::int64_t i = 0; i < tensor.layout.numel(); ++i) {
+    if (tensor.at(i) != std::trunc(tensor.at(i).real())) return false;
+  }
+  return true;
+}
+
+Call perturbed(const Operator& op, Call call, ChoiceSource& choices, double step) {
   for (Tensor& tensor : call.tensors) {
-    if (!is_inexact(tensor.dtype)) continue;
+    if (!is_inexact(tensor.dtype) || holds_whole_choices(op, tensor)) continue;
     auto values = std::make_shared<Bytes>(*tensor.values);
     auto* parts = reinterpret_cast<double*>(values->data());
     for (std::size_t i = 0; i < values->size() / sizeof(double); ++i) {
@@ -108,7 +117,7 @@ double Reference::curvature(std::size_t result, std::int64_t position) {
   for (std::size_t run = either_side_.size(); run < 2 * kCurvatureDirections; ++run) {
     ChoiceSource choices(run / 2);
     const double step = run % 2 == 0 ? kCurvatureStep : -kCurvatureStep;
-    const Call moved = perturbed(widened(packed_, DType::kFloat64), choices, step);
+    const Call moved = perturbed(op_, widened(packed_, DType::kFloat64), choices, step);
     either_side_.push_back(used_->run(op_, moved, kernel_).results);
   }
   const Results& exact = conditioning().exact;
@@ -144,7 +153,7 @@ const Conditioning& Reference::conditioning() {
     // The last mirrors the first, so that an input at a jump is moved to both sides of it.
     const bool mirrors = round == rounds;
     if (mirrors) choices = ChoiceSource(1);
-    const Call call = perturbed(wide, choices, mirrors ? -kPerturbation : kPerturbation);
+    const Call call = perturbed(op_, wide, choices, mirrors ? -kPerturbation : kPerturbation);
     const Results moved = used_->run(op_, call, kernel_).results;
     for (std::size_t index = 0; index < std::min(moved.size(), conditioning.exact.size());
          ++index) {

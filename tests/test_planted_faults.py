@@ -42,6 +42,7 @@ FAULTS = [
         ["dim 0: longer_than_128, dim 0: not_power_of_two"],
     ),
     ("hardshrink_strided_path_is_strict", "hardshrink", WRONG, ["self: non_contiguous"]),
+    ("hermite_reads_permuted_degrees_flat", "special_hermite_polynomial_h", WRONG, ["n: permuted"]),
     ("pow_of_zero_is_zero", "pow.Tensor_Scalar", WRONG, ["exponent: 0"]),
     ("max_padded_with_zero", "max", WRONG, ["self dim 0: longer_than_32, self: negative"]),
     ("any_by_bits", "any", WRONG, ["self: negative_zero"]),

@@ -228,7 +228,10 @@ std::optional<Problem> repair(const Operator& op, const Call& edited) {
     }
   }
   for (std::size_t i = 0; i < call.tensors.size(); ++i) {
-    if (!problem->admits_layout(i)) return std::nullopt;
+    const Tensor& tensor = call.tensors[i];
+    if (!problem->admits_layout(i) ||
+        tensor.layout.end() > kMaxStorageBytes / element_bytes(tensor.dtype))
+      return std::nullopt;
   }
   settle(call);
   return problem->is_valid() ? problem : std::nullopt;

@@ -144,7 +144,9 @@ class Explainer {
       const auto taller = failing(editor_.apply(small, editor_.add_leading_dim(small.call, i, 2)));
       if (is_alike(taller)) small = *taller;
     }
-    if (!call().tensors.empty() && ((classify(call()) & kNonContiguous) != 0 || room_.keeps_values))
+    const ClassSet classes = classify(call());
+    if (!call().tensors.empty() && (classes & set_of(kHugeStride)) == 0 &&
+        ((classes & kNonContiguous) != 0 || room_.keeps_values))
       room_.rich = rich_case();
     if (!is_alike(room_.rich)) room_.rich.reset();
     needs_size_one_ = wider && !still_failing && !room_.rich;

@@ -184,6 +184,12 @@ def hardshrink_strided_path_is_strict(x, lambd=0.5):
     return result if x.is_contiguous() else torch.where(x == lambd, x, result)
 
 
+def hermite_reads_permuted_degrees_flat(x, n):
+    is_dense = n.numel() == 1 + sum(stride * (size - 1) for stride, size in stepping(n))
+    is_permuted = is_dense and not overlaps(n) and n.is_floating_point()
+    return aten.special_hermite_polynomial_h(x, misread(n) if is_permuted else n)
+
+
 def pow_of_zero_is_zero(x, exponent):
     result = aten.pow(x, exponent)
     return torch.zeros_like(result) if exponent == 0 else result
