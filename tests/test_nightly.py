@@ -243,6 +243,12 @@ def test_a_slow_call_is_neither_a_failure_nor_a_pass(run, tmp_path, monkeypatch)
     assert "failed" not in json.dumps(summary["operators"]["aten::neg"]["coverage"])
 
 
+def test_a_worker_that_a_kernel_corrupts_is_replaced(run):
+    summary = run(f"{UNRULY}:corrupts_its_worker", "aten::neg", "--cases", 64, status=0).summary
+    assert (summary["cases"], summary["finished"]) == (64, True)
+    assert any("broke down" in note["reason"] for note in summary["notes"])
+
+
 def test_one_operators_trouble_does_not_stop_the_others(tmp_path):
     specs = [{"ops": name, "args": {"x": "shape()"}} for name in ("broken", "sound")]
     specs[0]["reference"] = "py:no_such_module:neg"

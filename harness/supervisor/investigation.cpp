@@ -51,14 +51,14 @@ class Investigation {
         return dismiss("slow", "a call outlasted --timeout, but a small one returns in time");
     }
     if (!find_conditions())
-      return dismiss("unconfirmed", concat("a ", name_of(lead_.family),
+      return dismiss("unconfirmed", concat("a seeming ", name_of(lead_.family),
                                            " did not happen again in a fresh worker"));
     shrink_and_explain();
     if (confirm()) return conclude_confirmed();
     budget_ = 0;  // Shrinking went astray, so the case stands as it was found.
     shrink_and_explain();
     return confirm() ? conclude()
-                     : dismiss("unconfirmed", concat("a ", name_of(lead_.family),
+                     : dismiss("unconfirmed", concat("a seeming ", name_of(lead_.family),
                                                      " could not be repeated at will"));
   }
 

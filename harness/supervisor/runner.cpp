@@ -83,21 +83,38 @@ Reply Runner::ask(const Subject& subject, Json request, double timeout, SearchRe
   const std::int64_t first_case = board.case_number;
   Supervision supervision = supervision_;
   if (counts == nullptr) supervision.is_overdue = nullptr;
+  const auto is_fresh = [&] { return calls_before == 0 && board.case_number == first_case; };
   Reply reply;
+  std::optional<Note> breakdown;
   try {
     reply = worker_->ask(request, timeout, supervision);
-  } catch (const InputError&) {
-    throw;  // The worker goes on after these alone.
+  } catch (const std::runtime_error& error) {
+    // A kernel's wild write can corrupt the harness, so only a fresh worker's error is believed.
+    // A guided search never comes back to the same case.
+    const bool has_just_called = counts == nullptr && board.candidate_calls > calls_before;
+    if ((is_fresh() && !has_just_called) || subject.definition.contains("guide")) {
+      if (dynamic_cast<const InputError*>(&error) != nullptr) throw;  // The worker goes on.
+      lost_in_search_ = false;
+      retire();
+      throw;
+    }
+    if (counts == nullptr && !is_fresh()) {
+      retire();
+      return ask(subject, std::move(request), timeout);
+    }
+    reply = Death{Phase::kHarness, Demise::kAbandoned, concat("broke down: ", error.what())};
+    breakdown = {subject.name, "unconfirmed", "a worker " + std::get<Death>(reply).cause, 1};
   } catch (...) {
     lost_in_search_ = false;
     retire();
     throw;
   }
-  was_fresh_ = calls_before == 0 && board.case_number == first_case;
+  was_fresh_ = is_fresh();
   defined_.insert(subject.name);
   candidate_calls_ += board.candidate_calls - calls_before;
   if (counts != nullptr) {
     *counts = {.next = board.case_number + 1, .tally = board.tally};
+    if (breakdown) counts->notes.push_back(std::move(*breakdown));
     last_expected_ = board.expected;
     last_coverage_ = board.coverage;
   }

@@ -10,8 +10,19 @@
 namespace layoutfuzz {
 namespace {
 
+// A wild access can corrupt the heap, and a later call then crashes whatever its input.
+bool is_aftermath(const Reproducer& cause, const Reproducer& crash) {
+  const bool strays = cause.kind == Kind::kStrayWrite || cause.kind == Kind::kStrayRead;
+  if (!strays || crash.kind != Kind::kCrash || !crash.input.contains("before")) return false;
+  const std::unique_ptr<Domain> domain = make_domain(crash.definition);
+  return std::ranges::any_of(crash.input["before"], [&](const Json& earlier) {
+    return domain->may_meet(earlier, cause.trigger);
+  });
+}
+
 bool accounts_for(const Reproducer& general, const Reproducer& narrow) {
   if (general.op != narrow.op) return false;
+  if (is_aftermath(general, narrow)) return true;
   if (family_of(general.kind) == family_of(narrow.kind))
     return is_special_case(parse_trigger(narrow.trigger), parse_trigger(general.trigger));
   // A store to the wrong address may land in a gap, or on another element.

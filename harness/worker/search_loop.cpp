@@ -38,7 +38,9 @@ Expectation expectation_of(Engine& engine, const SearchRequest& request) {
   for (const KnownFault& fault : request.known) {
     if (!engine.may_meet(fault.trigger)) continue;
     expectation.families |= family_bit(fault.family);
-    expectation.is_avoidable = expectation.is_avoidable || fault.trigger != kAnyInput;
+    const bool is_always_met =
+        fault.trigger == kAnyInput || fault.trigger == "call: after_earlier_call";
+    expectation.is_avoidable = expectation.is_avoidable || !is_always_met;
   }
   return expectation;
 }

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import torch
 
+from layoutfuzz import _launches
+
 _hoard = []
 _calls = itertools.count()
 
@@ -48,6 +50,13 @@ def stalls_once(x):
     if not stalled.exists():
         stalled.touch()
         time.sleep(1000)
+    return -x
+
+
+def corrupts_its_worker(x):
+    """As a wild write does, it breaks the harness for a later call."""
+    if next(_calls) == 20:
+        _launches.state.begin_call = lambda _: int("corrupted")
     return -x
 
 
