@@ -23,7 +23,7 @@ class Explainer {
   Explanation run() {
     undo_overlap_that_only_ties();
     note_tied_tensors();
-    make_room();
+    room_ = make_room(editor_, result_.minimal, !tied_.empty());
     std::map<std::string, std::string> stride_names;
     std::optional<Case> canonical;
     for (std::size_t i = 0; i < call().tensors.size(); ++i) {
@@ -128,59 +128,6 @@ class Explainer {
     }
   }
 
-  // A minimal case is too small to have most layouts, so find larger ones that still fail.
-  void make_room() {
-    Case& small = room_.small = result_.minimal;
-    room_.keeps_values = !tied_.empty() || editor_.needs_its_values(small);
-    const auto is_alike = [&](const std::optional<Case>& other) {
-      return other && other->call.tensors.size() == call().tensors.size();
-    };
-    const std::optional<Case> wider = editor_.apply(small, grow(small.call, 1, 1));
-    const std::optional<Case> still_failing = failing(wider);
-    if (is_alike(still_failing)) small = *still_failing;
-    for (std::size_t i = 0; i < call().tensors.size(); ++i) {
-      if ((classify(call(), i) & kNonContiguous) == 0 || small.call.tensors[i].layout.rank() != 1)
-        continue;
-      const auto taller = failing(editor_.apply(small, editor_.add_leading_dim(small.call, i, 2)));
-      if (is_alike(taller)) small = *taller;
-    }
-    const ClassSet classes = classify(call());
-    if (!call().tensors.empty() && (classes & set_of(kHugeStride)) == 0 &&
-        ((classes & kNonContiguous) != 0 || room_.keeps_values))
-      room_.rich = rich_case();
-    if (!is_alike(room_.rich)) room_.rich.reset();
-    needs_size_one_ = wider && !still_failing && !room_.rich;
-  }
-
-  std::optional<Case> rich_case() const {
-    constexpr std::int64_t kMostElements = 1 << 13;
-    std::optional<Case> larger = editor_.apply(room_.small, grow(room_.small.call, 3, 2));
-    if (!larger || larger->call.elements() > kMostElements) larger = room_.small;
-    for (const Poison poison : {call().storages.at(0).poison, Poison::kZero}) {
-      std::optional<Case> form = editor_.apply_to(*larger, SIZE_MAX, [&](Call& edited) {
-        editor_.drawn(static_cast<std::uint64_t>(poison))(edited);
-        set_poison(poison)(edited);
-      });
-      if (form && editor_.fails(*form)) return form;
-    }
-    return std::nullopt;
-  }
-
-  // Undoes broadcasting, and adds `growth` to every size from 1 to `largest`.
-  Edit grow(const Call& from, std::int64_t largest, std::int64_t growth) const {
-    const Dims full = editor_.op().schema.pointwise ? broadcast_shape(from) : Dims();
-    return [=](Call& edited) {
-      for (Tensor& tensor : edited.tensors) {
-        const bool channels_last = (classify_strides(tensor.layout) & set_of(kChannelsLast)) != 0;
-        Dims sizes = tensor.layout.sizes;
-        if (full.size() >= sizes.size()) sizes.assign(full.end() - std::ssize(sizes), full.end());
-        for (std::int64_t& size : sizes) size += size >= 1 && size <= largest ? growth : 0;
-        resize_tensor(tensor, sizes);
-        if (channels_last) tensor.layout.strides = typical_layout(sizes, kChannelsLast, 0).strides;
-      }
-    };
-  }
-
   void explain_address(std::size_t tensor) {
     const ClassSet classes = classify(call(), tensor);
     if ((classes & set_of(kSharedStorage)) != 0) return;  // Slices of one buffer must start apart.
@@ -206,7 +153,7 @@ class Explainer {
     if (layout.rank() > 2 && !is_rank_named() && spec_allows_lower_rank(tensor))
       add(tensor, concat("rank_above_", layout.rank() - 1));
     if (layout.numel() == 0) return;
-    if (needs_size_one_ && explain_broadcast(tensor)) return;
+    if (room_.needs_size_one && explain_broadcast(tensor)) return;
     for (int dim = 0; dim < layout.rank(); ++dim) {
       const std::int64_t size = layout.sizes[dim];
       const auto unsigned_size = static_cast<std::uint64_t>(size);
@@ -215,7 +162,7 @@ class Explainer {
       };
       const std::string subject = subject_of_dim(tensor, dim);
       const bool implied = (classes & (kNonContiguous | set_of(kSizeOneStride))) != 0;
-      if (size == 1 && needs_size_one_ && !implied && removed_at(2) && removed_at(4))
+      if (size == 1 && room_.needs_size_one && !implied && removed_at(2) && removed_at(4))
         add(subject, "size_one");
       const bool is_power = std::has_single_bit(unsigned_size);
       if (is_power && size > 1 && spec_allows_size(tensor, dim, size + 1) && removed_at(size + 1) &&
@@ -385,7 +332,6 @@ class Explainer {
   Explanation result_;
   Room room_;
   std::vector<std::size_t> tied_;
-  bool needs_size_one_ = false;
 };
 
 }  // namespace

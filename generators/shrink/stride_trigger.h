@@ -3,7 +3,7 @@
 // that two bugs with narrow triggers stay two findings.
 #pragma once
 
-#include "generators/shrink/editor.h"
+#include "generators/shrink/room.h"
 
 namespace layoutfuzz {
 
@@ -11,15 +11,6 @@ struct StrideTrigger {
   std::string name;  // Empty when only the case's own classes hold.
   // The case that always stands for this name, so that every seed ends in the same finding.
   std::optional<Case> canonical;
-};
-
-// Failing cases that are large enough to have most layouts.
-struct Room {
-  Case small;
-  bool keeps_values = false;  // Counting would not fail in place of those of `small`.
-  // Larger, and it fails with drawn values. A few counted elements often agree by luck: when they
-  // are all clamped, all overwritten or all true.
-  std::optional<Case> rich;
 };
 
 // `own` are the tensor's classes in the minimal case.
