@@ -55,6 +55,17 @@ FAULTS = [
     ),
     ("mul_out_packed_store", "mul.out", WRONG, ["out: permuted"]),
     ("neg_in_place_at_storage_start", "neg_", {"stray_write"}, ["self: offset"]),
+    ("zero_to_the_end_of_storage", "zero_", {"stray_write"}, ["self: spare_storage"]),
+    ("zero_whole_storage", "zero_", {"stray_write"}, ["self: offset"]),
+    (
+        "mul_squares_by_address",
+        "mul.Tensor",
+        WRONG,
+        [
+            "self: non_contiguous, self: shared_storage, other: shared_storage",
+            "self: shared_storage, other: non_contiguous, other: shared_storage",
+        ],
+    ),
     ("masked_fill_flat_mask", "masked_fill.Scalar", WRONG, ["mask: non_contiguous"]),
     ("amax_strided_path_skips_nan", "amax", WRONG, ["self: non_contiguous, self: nan"]),
 ]
@@ -111,6 +122,12 @@ def test_coarse_rounding_is_a_note_unless_the_user_tightens_the_tolerance(run):
 def test_the_residue_of_a_one_pass_variance_is_rounding(run):
     flags = ["--cases", 1000, "--dtypes", "float32"]
     campaign = run(planted("var_in_one_pass"), "aten::var.correction", *flags, status=0)
+    assert campaign.summary["outcomes"]["numerics"] > 0
+
+
+def test_rounding_that_varies_beside_a_nan_convention_is_no_stray_read(run):
+    flags = ["--cases", 2000, "--dtypes", "float32"]
+    campaign = run(planted("sum_with_a_fickle_last_bit"), "aten::sum", *flags, status=0)
     assert campaign.summary["outcomes"]["numerics"] > 0
 
 

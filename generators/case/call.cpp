@@ -39,7 +39,9 @@ void size_storages(Call& call) {
     const Layout& layout = tensor.layout;
     const std::int64_t bytes = element_bytes(tensor.dtype);
     storage.misalignment -= storage.misalignment % bytes;
-    storage.bytes = std::max(storage.bytes, layout.end() * bytes);
+    storage.spare =
+        storage.guard == Guard::kAfter ? 0 : (storage.spare + bytes - 1) / bytes * bytes;
+    storage.bytes = std::max(storage.bytes, layout.end() * bytes + storage.spare);
     // A kernel that takes an expanded view for a dense one must still land in poison.
     const std::int64_t overrun =
         std::max<std::int64_t>(0, layout.offset + layout.numel() - layout.end());
@@ -150,6 +152,10 @@ bool Call::shares_storage(std::size_t tensor) const {
 std::int64_t Call::pointer_residue(const Tensor& tensor) const {
   const std::int64_t offset = tensor.layout.offset * element_bytes(tensor.dtype);
   return (storages[tensor.storage].misalignment + offset) % kBaseAlignment;
+}
+
+std::int64_t Call::capacity(const Tensor& tensor) const {
+  return storages[tensor.storage].bytes / element_bytes(tensor.dtype);
 }
 
 std::int64_t Call::elements() const {

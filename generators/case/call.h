@@ -29,6 +29,7 @@ inline constexpr std::int64_t kMaxPoisonedBytes = 64 << 20;
 // All quantities are bytes. Margins lie outside the storage, so a view's offset 0 stays 0.
 struct Storage {
   std::int64_t bytes = 0;
+  std::int64_t spare = 0;  // Of those, how many follow the last element of every view.
   std::int64_t misalignment = 0;
   std::int64_t margin_before = 0;
   std::int64_t margin_after = 0;
@@ -75,6 +76,8 @@ struct Call {
   bool shares_storage(std::size_t tensor) const;
   // The distance of a tensor's data pointer from a multiple of kBaseAlignment.
   std::int64_t pointer_residue(const Tensor& tensor) const;
+  // How many elements a tensor's storage has room for.
+  std::int64_t capacity(const Tensor& tensor) const;
   // Logical elements, summed over all tensors.
   std::int64_t elements() const;
 };
@@ -85,7 +88,7 @@ struct Case {
   std::vector<Call> before;
 };
 
-// Drops unused storages and sizes the others to their views.
+// Drops unused storages and sizes the others to their views and spare bytes.
 void fit_storages(Call& call);
 // Makes values agree wherever elements share an address.
 void reconcile_values(Call& call);

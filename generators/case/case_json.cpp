@@ -263,7 +263,9 @@ class CallReader {
     const Tensor& tensor = call_.tensors[index];
     Storage& storage = call_.storages[tensor.storage];
     const std::int64_t bytes = element_bytes(tensor.dtype);
+    const std::int64_t viewed = storage.bytes - storage.spare;
     storage.bytes = bounded(json, "bytes", kMaxStorageBytes, storage.bytes);
+    storage.spare = storage.bytes - viewed;
     storage.margin_before =
         bounded(json, "margin_before", 8 * kMaxPoisonedBytes, storage.margin_before);
     storage.margin_after =

@@ -18,7 +18,8 @@ std::string slice_text(std::int64_t start, std::int64_t count, std::int64_t step
 }
 
 // `order` lists the dims from the largest stride to the smallest.
-std::optional<Idiom> as_slice(const Layout& layout, const std::vector<int>& order) {
+std::optional<Idiom> as_slice(const Layout& layout, const std::vector<int>& order,
+                              std::int64_t capacity) {
   Idiom idiom{Dims(order.size()), ""};
   std::vector<std::string> slices(order.size());
   std::int64_t unit = 1;
@@ -30,7 +31,7 @@ std::optional<Idiom> as_slice(const Layout& layout, const std::vector<int>& orde
     if (step == 0 || outer % unit != 0) return std::nullopt;
     const std::int64_t start = place == 0 ? offset : offset % (outer / unit);
     const std::int64_t reach = start + (size - 1) * step + 1;
-    idiom.buffer[place] = place == 0 ? reach : outer / unit;
+    idiom.buffer[place] = place == 0 ? std::max(reach, (capacity + unit - 1) / unit) : outer / unit;
     if (reach > idiom.buffer[place]) return std::nullopt;
     slices[place] = slice_text(start, size, step, idiom.buffer[place]);
     offset /= idiom.buffer[place];
@@ -41,7 +42,7 @@ std::optional<Idiom> as_slice(const Layout& layout, const std::vector<int>& orde
   return idiom;
 }
 
-std::optional<Idiom> as_view(const Layout& layout) {
+std::optional<Idiom> as_view(const Layout& layout, std::int64_t capacity) {
   if (layout.numel() == 0 || layout.rank() == 0) return std::nullopt;
   std::vector<int> order;
   std::vector<std::string> new_axes;
@@ -55,7 +56,7 @@ std::optional<Idiom> as_view(const Layout& layout) {
     return std::pair(layout.strides[dim], layout.sizes[dim] == 1);
   });
   std::optional<Idiom> idiom =
-      order.empty() && layout.offset != 0 ? std::nullopt : as_slice(layout, order);
+      order.empty() && capacity > 1 ? std::nullopt : as_slice(layout, order, capacity);
   if (!idiom) return std::nullopt;
   if (order != stepping) {
     Dims places;
@@ -75,7 +76,7 @@ std::string describe_tensor(const Call& call, std::size_t index) {
   constexpr std::int64_t kShownValues = 8;
   const Tensor& tensor = call.tensors[index];
   const Layout& layout = tensor.layout;
-  const Idiom idiom = find_idiom(layout);
+  const Idiom idiom = find_idiom(layout, call.capacity(tensor));
   std::vector<std::string> values;
   for (std::int64_t i = 0; i < std::min(layout.numel(), kShownValues); ++i) {
     values.push_back(
@@ -96,10 +97,11 @@ std::string describe_tensor(const Call& call, std::size_t index) {
 
 }  // namespace
 
-Idiom find_idiom(const Layout& layout) {
-  if (layout == Layout::packed(layout.sizes)) return {layout.sizes, ""};
-  if (auto idiom = as_view(layout)) return *idiom;
-  return {{layout.end()}, as_strided_suffix(layout)};
+Idiom find_idiom(const Layout& layout, std::int64_t capacity) {
+  capacity = std::max(capacity, layout.end());
+  if (layout == Layout::packed(layout.sizes) && capacity == layout.end()) return {layout.sizes, ""};
+  if (auto idiom = as_view(layout, capacity)) return *idiom;
+  return {{capacity}, as_strided_suffix(layout)};
 }
 
 std::string as_strided_suffix(const Layout& layout) {

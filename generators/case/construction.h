@@ -14,7 +14,8 @@ struct Idiom {
   std::string suffix;
 };
 // By slicing, permuting and expanding where that gives the exact layout, else by as_strided.
-Idiom find_idiom(const Layout& layout);
+// The buffer holds at least `capacity` elements.
+Idiom find_idiom(const Layout& layout, std::int64_t capacity = 0);
 std::string as_strided_suffix(const Layout& layout);
 
 // One line for each tensor, and one for the other arguments.

@@ -11,9 +11,11 @@ namespace {
 using enum LayoutClass;
 
 constexpr std::array<std::string_view, kLayoutClassCount> kNames{
-    "packed",      "permuted",        "channels_last", "stepped",  "padded",     "zero_stride",
-    "overlapping", "size_one_stride", "huge_stride",   "offset",   "misaligned", "conj",
-    "neg",         "shared_storage",  "empty",         "rank_zero"};
+    "packed",      "permuted",    "channels_last",  "stepped",
+    "padded",      "zero_stride", "overlapping",    "size_one_stride",
+    "huge_stride", "offset",      "misaligned",     "spare_storage",
+    "conj",        "neg",         "shared_storage", "empty",
+    "rank_zero"};
 
 bool is_channels_last(const Layout& layout) {
   if (layout.rank() != 4 && layout.rank() != 5) return false;
@@ -86,6 +88,7 @@ ClassSet classify(const Call& call, std::size_t tensor) {
   ClassSet classes = classify_strides(view.layout);
   if (view.layout.offset != 0) classes |= set_of(kOffset);
   if (call.pointer_residue(view) % 16 != 0) classes |= set_of(kMisaligned);
+  if (call.storages[view.storage].spare != 0) classes |= set_of(kSpareStorage);
   if (view.conj) classes |= set_of(kConj);
   if (view.neg) classes |= set_of(kNeg);
   if (call.shares_storage(tensor)) classes |= set_of(kSharedStorage);

@@ -21,14 +21,15 @@ enum class LayoutClass : std::uint8_t {
   kSizeOneStride,  // A dim that never steps has another stride than a fresh tensor's.
   kHugeStride,
   kOffset,
-  kMisaligned,  // The data pointer is no multiple of 16.
+  kMisaligned,    // The data pointer is no multiple of 16.
+  kSpareStorage,  // The storage goes on after the view, as in x[:n].
   kConj,
   kNeg,
   kSharedStorage,
   kEmpty,
   kRankZero,
 };
-inline constexpr int kLayoutClassCount = 16;
+inline constexpr int kLayoutClassCount = 17;
 inline constexpr std::int64_t kHugeGap = 1 << 15;
 
 using ClassSet = std::uint32_t;

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "generators/draw/layouts.h"
+#include "generators/draw/sharing.h"
 #include "generators/text.h"
 
 namespace layoutfuzz {
@@ -152,18 +153,13 @@ void Group::draw_layouts(ChoiceSource& choices) {
   const std::int64_t count = std::ssize(current_.call.tensors);
   const int spread = choices.weighted({52, 24, 12, 12});
   const std::int64_t chosen = choices.below(count);
-  std::vector<Tensor>& tensors = current_.call.tensors;
   for (std::int64_t i = 0; i < count; ++i) {
     if (spread == 0 ? i != chosen : spread == 2 && i != chosen && choices.percent(50)) continue;
     // Kernels have fast paths for operands that all have one layout.
-    if (spread == 3 && i > 0 && tensors[i].layout.sizes == tensors[0].layout.sizes) {
-      tensors[i].layout = tensors[0].layout;
-      if (current_.admits_layout(i)) continue;
-      tensors[i].layout = base_.call.tensors[i].layout;
-    }
+    if (spread == 3 && imitate_layout(current_, i, choices)) continue;
     draw_layout(current_, i, choices, settings_.large_bytes);
   }
-  if (count > 1 && choices.percent(10)) draw_sharing(current_, choices);
+  if (count > 1 && choices.percent(12)) draw_sharing(current_, choices);
 }
 
 // For (7, 17): strides (17, 1), (1, 7), (35, 2) at offset 1, and (0, 1). Variants 1 to 3 give them

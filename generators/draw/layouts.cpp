@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <span>
 
 namespace layoutfuzz {
 namespace {
@@ -12,6 +13,11 @@ using enum LayoutClass;
 // Gaps are poisoned and checked, so they cost time.
 constexpr std::int64_t kMaxDrawnSpan = 1 << 21;
 constexpr std::int64_t kMaxDrawnPitch = 1 << 13;
+
+bool is_compact(const Layout& layout) {
+  return layout.end() <=
+         std::min(std::max(kMaxDrawnSpan, 4 * layout.numel()), (1 << 17) + 32 * layout.numel());
+}
 
 // Strides as a program comes by them: permuting, slicing and expanding a dense tensor.
 class Recipe {
@@ -113,11 +119,11 @@ LayoutClass draw_oddity(const Tensor& tensor, ChoiceSource& choices) {
       std::ranges::any_of(layout.sizes, [](std::int64_t size) { return size <= 1; }) ? 1 : 0;
   const int image = layout.rank() == 4 || layout.rank() == 5 ? 1 : 0;
   const int can_negate = is_inexact(tensor.dtype) && element_bytes(tensor.dtype) > 1 ? 1 : 0;
-  constexpr std::array kOddities{kOffset,     kPermuted,   kChannelsLast, kStepped,
-                                 kPadded,     kZeroStride, kOverlapping,  kSizeOneStride,
-                                 kHugeStride, kMisaligned, kConj,         kNeg};
+  constexpr std::array kOddities{
+      kOffset,        kPermuted,   kChannelsLast, kStepped,      kPadded, kZeroStride, kOverlapping,
+      kSizeOneStride, kHugeStride, kMisaligned,   kSpareStorage, kConj,   kNeg};
   return kOddities[choices.weighted({30, 40 * matrix, 24 * image, 30, 30 * matrix, 26, 10 * matrix,
-                                     24 * idle_dim, layout.numel() <= 16 ? 2 : 0, 6,
+                                     24 * idle_dim, layout.numel() <= 16 ? 2 : 0, 6, 10,
                                      is_complex(tensor.dtype) ? 36 : 0, 4 * can_negate})];
 }
 
@@ -143,6 +149,10 @@ void draw_once(Call& call, Tensor& tensor, ChoiceSource& choices) {
     } else if (oddity == kMisaligned) {
       call.storages[tensor.storage].misalignment =
           choices.pick({1, 2, 3, 4}) * element_bytes(tensor.dtype);
+    } else if (oddity == kSpareStorage) {
+      const std::int64_t count = std::max<std::int64_t>(tensor.layout.numel(), 1);
+      call.storages[tensor.storage].spare =
+          choices.pick<std::int64_t>({1, count, count, 2 * count}) * element_bytes(tensor.dtype);
     } else if (oddity == kConj || oddity == kNeg) {
       (oddity == kConj ? tensor.conj : tensor.neg) = true;
     } else {
@@ -150,21 +160,6 @@ void draw_once(Call& call, Tensor& tensor, ChoiceSource& choices) {
     }
   }
   recipe.write_strides(tensor.layout.strides);
-}
-
-void share(Problem& problem, std::size_t first, std::size_t second, bool fused) {
-  Tensor& a = problem.call.tensors[first];
-  Tensor& b = problem.call.tensors[second];
-  if (fused) {
-    Dims buffer = a.layout.sizes;
-    buffer.back() *= 3;
-    a.layout.strides = Layout::packed(buffer).strides;
-  }
-  b.layout = a.layout;
-  b.layout.offset += fused ? a.layout.sizes.back() : 0;
-  b.storage = a.storage;
-  std::tie(b.conj, b.neg) = std::pair(a.conj, a.neg);
-  if (!fused) b.values = a.values;
 }
 
 }  // namespace
@@ -176,32 +171,32 @@ void draw_layout(Problem& problem, std::size_t tensor, ChoiceSource& choices,
     stretch(view, large_bytes);
     if (problem.admits_layout(tensor)) return;
   }
-  const std::int64_t max_span = std::min(std::max(kMaxDrawnSpan, 4 * view.layout.numel()),
-                                         (1 << 17) + 32 * view.layout.numel());
   for (int attempt = 0; attempt < 12; ++attempt) {
     draw_once(problem.call, view, choices);
-    if (view.layout.end() <= max_span && problem.admits_layout(tensor)) return;
+    if (is_compact(view.layout) && problem.admits_layout(tensor)) return;
     view.layout = Layout::packed(std::move(view.layout.sizes));
     view.conj = view.neg = false;
-    problem.call.storages[view.storage].misalignment = 0;
+    problem.call.storages[view.storage] = {};
   }
 }
 
-void draw_sharing(Problem& problem, ChoiceSource& choices) {
-  std::vector<Tensor>& tensors = problem.call.tensors;
-  const auto second = static_cast<std::size_t>(choices.between(1, std::ssize(tensors) - 1));
-  const auto first = static_cast<std::size_t>(choices.below(static_cast<std::int64_t>(second)));
-  const Tensor a = tensors[first];
-  const Tensor b = tensors[second];
-  if (a.dtype != b.dtype || a.layout.sizes != b.layout.sizes ||
-      !problem.spec_of(second).derived_from.empty())
-    return;
-  share(problem, first, second, a.layout.rank() > 0 && choices.percent(40));
-  if (problem.admits_layout(first) && problem.admits_layout(second) &&
-      obeys(tensors[second], problem.rules[second]))
-    return;
-  tensors[first] = a;
-  tensors[second] = b;
+bool imitate_layout(Problem& problem, std::size_t tensor, ChoiceSource& choices) {
+  const std::span earlier(problem.call.tensors.data(), tensor);
+  Layout& layout = problem.call.tensors[tensor].layout;
+  const auto sizes_of = [](const Tensor& each) -> const Dims& { return each.layout.sizes; };
+  const auto rank_of = [](const Tensor& each) { return each.layout.rank(); };
+  if (const auto twin = std::ranges::find(earlier, layout.sizes, sizes_of); twin != earlier.end()) {
+    layout = twin->layout;
+  } else {
+    const auto kin = std::ranges::find(earlier, layout.rank(), rank_of);
+    if (kin == earlier.end() || choices.percent(25)) return false;
+    Layout alike = kin->layout.refitted(layout.sizes);
+    if (!is_compact(alike)) return false;
+    layout = std::move(alike);
+  }
+  if (problem.admits_layout(tensor)) return true;
+  layout = Layout::packed(std::move(layout.sizes));
+  return false;
 }
 
 Layout typical_layout(const Dims& sizes, LayoutClass stride_class, int variant) {

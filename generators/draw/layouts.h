@@ -12,9 +12,9 @@ namespace layoutfuzz {
 void draw_layout(Problem& problem, std::size_t tensor, ChoiceSource& choices,
                  std::int64_t large_bytes);
 
-// Lets two tensors share a storage, where they can: as one tensor passed twice, an input passed as
-// the output, or slices of a fused buffer.
-void draw_sharing(Problem& problem, ChoiceSource& choices);
+// Gives a packed tensor the layout of an earlier one, or where only their ranks agree its
+// character, as when both factors of a product are transposed. False leaves it packed.
+bool imitate_layout(Problem& problem, std::size_t tensor, ChoiceSource& choices);
 
 // The plainest layout of a stride class, which `variant` (0 or 1) places in the last or the first
 // dim. It may lack the class where the sizes leave no room for it.

@@ -230,7 +230,8 @@ std::optional<Problem> repair(const Operator& op, const Call& edited) {
   for (std::size_t i = 0; i < call.tensors.size(); ++i) {
     const Tensor& tensor = call.tensors[i];
     if (!problem->admits_layout(i) ||
-        tensor.layout.end() > kMaxStorageBytes / element_bytes(tensor.dtype))
+        tensor.layout.end() >
+            (kMaxStorageBytes - call.storages[tensor.storage].spare) / element_bytes(tensor.dtype))
       return std::nullopt;
   }
   settle(call);

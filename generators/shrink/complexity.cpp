@@ -48,7 +48,7 @@ void add_tensor(Complexity& terms, const Call& call, std::size_t index) {
   const Layout& layout = tensor.layout;
   const ClassSet classes = classify(call, index) & ~set_of(kPacked, kChannelsLast);
   const ClassSet of_strides = kNonContiguous | set_of(kSizeOneStride, kHugeStride);
-  const ClassSet of_address = set_of(kOffset, kMisaligned);
+  const ClassSet of_address = set_of(kOffset, kMisaligned, kSpareStorage);
   for (const ClassSet group : {of_strides, of_address, set_of(kConj), set_of(kNeg),
                                set_of(kSharedStorage), set_of(kEmpty), set_of(kRankZero)}) {
     terms[kOddities] += (classes & group) != 0 ? 1 : 0;
@@ -63,7 +63,7 @@ void add_tensor(Complexity& terms, const Call& call, std::size_t index) {
         static_cast<double>(std::abs(layout.strides[dim] - canonical[dim]) + layout.sizes[dim]);
   }
   const Storage& storage = call.storages[tensor.storage];
-  terms[kStrides] += static_cast<double>(layout.offset + 4 * storage.misalignment);
+  terms[kStrides] += static_cast<double>(layout.offset + 4 * storage.misalignment + storage.spare);
   terms[kSurroundings] += storage.guard == Guard::kNone ? 0 : 1;
   terms[kTies] += has_ties(tensor) ? 1 : 0;
   for (std::int64_t i = 0; i < layout.numel(); ++i) {

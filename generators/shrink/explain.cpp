@@ -52,7 +52,8 @@ class Explainer {
       } else {
         add_classes(i, classes & kNonContiguous);
       }
-      add_classes(i, classes & set_of(kSizeOneStride, kConj, kNeg, kSharedStorage, kEmpty));
+      add_classes(
+          i, classes & set_of(kSizeOneStride, kSpareStorage, kConj, kNeg, kSharedStorage, kEmpty));
       explain_address(i);
       explain_shape(i);
       explain_values(i);

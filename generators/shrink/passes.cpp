@@ -320,6 +320,16 @@ class Passes {
     edit([](Tensor& view, Storage&) { view.conj = false; });
     edit([](Tensor& view, Storage&) { view.neg = false; });
     edit([](Tensor&, Storage& storage) { storage = {.poison = storage.poison}; });
+    edit([](Tensor&, Storage& storage) { storage.spare = 0; });
+    // An offset is the plainer way to have more storage than elements.
+    edit([](Tensor& view, Storage& storage) {
+      if (std::exchange(storage.spare, 0) != 0 && view.layout.offset == 0) view.layout.offset = 1;
+    });
+    edit([](Tensor&, Storage& storage) {
+      storage.spare = std::min<std::int64_t>(storage.spare, 1);
+    });
+    edit([](Tensor&, Storage& storage) { storage.spare /= 2; });
+    if (call_at(which).shares_storage(tensor)) move_sharers_to_start(which, tensor);
     const std::int64_t current = call_at(which).tensors[tensor].layout.offset;
     for (const std::int64_t offset :
          {std::int64_t{0}, std::int64_t{1}, std::int64_t{2}, current / 2}) {
@@ -329,6 +339,17 @@ class Passes {
       });
       if (moved) break;
     }
+  }
+
+  // What matters may be that they start at one address.
+  void move_sharers_to_start(std::size_t which, std::size_t tensor) {
+    const Tensor lead = call_at(which).tensors[tensor];
+    consider(editor_.apply_to(shrinker_.best(), which, [&](Call& edited) {
+      for (Tensor& each : edited.tensors) {
+        if (each.storage == lead.storage && each.layout.offset >= lead.layout.offset)
+          each.layout.offset -= lead.layout.offset;
+      }
+    }));
   }
 
   void simplify_strides(std::size_t which, std::size_t tensor) {

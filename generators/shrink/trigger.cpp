@@ -50,11 +50,12 @@ bool implies(const Condition& narrow, const Condition& general) {
                                is_kind_of_strides(narrow.property, general.property));
 }
 
-// What is left when shrinking stops short, or when a fault shows only on some values.
+// What is left when shrinking stops short, or when a fault shows only on some values or memory.
 bool may_be_incidental(const Condition& condition) {
   const std::string& property = condition.property;
   return condition.subject.find("dim ") != std::string::npos || property.starts_with("rank_") ||
-         property == "ties" || std::ranges::count(value_kinds(), property, &ValueKind::name) != 0;
+         property == "ties" || property == "spare_storage" ||
+         std::ranges::count(value_kinds(), property, &ValueKind::name) != 0;
 }
 
 bool may_meet(const Operator& op, const Call& call, const Condition& condition) {

@@ -108,8 +108,8 @@ class InputWriter {
     }
     if (views.empty()) return;
     const Storage& storage = call_.storages[index];
-    const std::int64_t count = storage.bytes / element_bytes(views[0]->dtype);
-    const Idiom idiom = find_idiom(views[0]->layout);
+    const std::int64_t count = call_.capacity(*views[0]);
+    const Idiom idiom = find_idiom(views[0]->layout, count);
     const std::int64_t dense = product(idiom.buffer);
     // An idiom's buffer may be longer than the storage by the rest of its last row.
     const bool is_idiomatic =

@@ -57,7 +57,7 @@ Json tensor_data(const Call& call, std::size_t index) {
   Json values = Json::array();
   for (std::int64_t i = 0; i < std::min(tensor.layout.numel(), kShownValues); ++i)
     values.push_back(format_element(tensor.dtype, tensor.values->data() + i * bytes));
-  const Idiom idiom = find_idiom(tensor.layout);
+  const Idiom idiom = find_idiom(tensor.layout, call.capacity(tensor));
   return {{"name", call.label_of(index)},
           {"dtype", name_of(tensor.dtype)},
           {"construction", concat(name_of(tensor.dtype), "[", join(idiom.buffer), "]", idiom.suffix,
@@ -67,7 +67,7 @@ Json tensor_data(const Call& call, std::size_t index) {
           {"offset", tensor.layout.offset},
           {"values", values},
           {"storage", tensor.storage},
-          {"storageElements", storage.bytes / bytes},
+          {"storageElements", call.capacity(tensor)},
           {"misalignment", storage.misalignment},
           {"poison", name_of(storage.is_sparse() ? Poison::kZero : storage.poison)}};
 }

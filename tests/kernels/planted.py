@@ -127,6 +127,19 @@ def neg_in_place_at_storage_start(x):
     return x
 
 
+def zero_to_the_end_of_storage(x):
+    if x.is_contiguous() and x.numel():
+        x.as_strided([x.untyped_storage().nbytes() // x.itemsize - x.storage_offset()], [1]).zero_()
+    return aten.zero_(x)
+
+
+def zero_whole_storage(x):
+    """An offset shows it as well as spare storage does, and it is one bug."""
+    if x.is_contiguous() and x.numel():
+        x.untyped_storage().fill_(0)
+    return aten.zero_(x)
+
+
 def neg_adds_zero_next_door(x):
     """No fault: a paired atomic does this, and it changes nothing but the payload of a NaN."""
     if x.dtype == torch.float16 and x.numel():
@@ -169,6 +182,11 @@ def add_without_promotion(x, other, *, alpha=1):
 def mul_with_one_indexer(x, other):
     are_strided = x.shape == other.shape and not (x.is_contiguous() or other.is_contiguous())
     return aten.mul(x, misread(other, x.stride()) if are_strided else other)
+
+
+def mul_squares_by_address(x, other):
+    is_same = x.data_ptr() == other.data_ptr() and x.shape == other.shape
+    return aten.mul(x, x if is_same else other)
 
 
 def gt_skips_last_byte(x, other):
@@ -249,6 +267,18 @@ def var_in_one_pass(x, dim=None, *, correction=None, keepdim=False):
     return exact + 16 * 2**-24 * (x * x).mean(dim or None, keepdim) * (exact == 0) * (
         x.numel() > 6 * exact.numel()
     )
+
+
+def sum_with_a_fickle_last_bit(x, *, dtype=None):
+    """No fault: it skips NaN in every layout, and rounds by chance, as atomics do.
+
+    The chance is the margin's poison, so that it always strikes when that is what changed.
+    """
+    total = aten.nansum(x, dtype=dtype)
+    is_nudged = (
+        total.dtype == torch.float32 and x.numel() and raw(x, 1, -1 - x.storage_offset()) > 0
+    )
+    return total * (1 + 2**-23) if is_nudged else total
 
 
 def sort_flat_with_narrow_indices(x, dim=-1, descending=False):

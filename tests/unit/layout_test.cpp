@@ -35,6 +35,9 @@ TEST(Layout, IsWrittenAsAPersonWould) {
   EXPECT_EQ(find_idiom({{7, 17}, {35, 2}, 1}).suffix, "[:, 1::2]");
   EXPECT_EQ(find_idiom({{7, 17}, {33, 2}}).suffix, "[:, ::2]");
   EXPECT_EQ(find_idiom({{7, 17}, {0, 1}}).suffix, ".expand(7, 17)");
+  EXPECT_EQ(find_idiom({{7, 17}, {17, 1}}, 8 * 17).suffix, "[:7]");
+  EXPECT_EQ(find_idiom({{7, 17}, {17, 1}}, 8 * 17).buffer, (Dims{8, 17}));
+  EXPECT_EQ(find_idiom({{2}, {0}}, 3).buffer, Dims{3});
   EXPECT_EQ(find_idiom({{3, 3}, {1, 1}}).suffix, ".as_strided((3, 3), (1, 1), 0)");
 }
 

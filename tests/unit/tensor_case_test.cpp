@@ -56,8 +56,7 @@ TEST(Generator, KeepsViewsInStorageAndWrittenElementsApart) {
   for_each_call(600, {.seed = 1, .max_elements = 300}, [&](const Call& call) {
     seen |= classify(call);
     for (const Tensor& tensor : call.tensors) {
-      const std::int64_t capacity =
-          call.storages[tensor.storage].bytes / element_bytes(tensor.dtype);
+      const std::int64_t capacity = call.capacity(tensor);
       std::set<std::int64_t> addresses;
       for (std::int64_t i = 0; i < tensor.layout.numel(); ++i)
         addresses.insert(tensor.layout.address_of(i));
@@ -68,6 +67,24 @@ TEST(Generator, KeepsViewsInStorageAndWrittenElementsApart) {
   });
   // A custom operator is spared the neg bit.
   EXPECT_EQ(seen, (ClassSet{1} << kLayoutClassCount) - 1 - set_of(kNeg));
+}
+
+TEST(Generator, CrossesOnlyViewsThatAreReadAndKeepsTheirRules) {
+  const Operator op = make_operator(parse_json(R"json({"name": "custom::divide", "spec": {
+    "ops": "divide", "args": {"x": "shape()", "y": {"shape": "shape()", "nonzero": true},
+                              "out": {"shape": "x", "role": "output"}}}})json"));
+  int crossed = 0;
+  for (std::int64_t number = 0; number < 600; ++number) {
+    Group group = Group::numbered(op, {.max_elements = 20}, number, {});
+    for (std::int64_t index = 0; group.exists() && index < kGroupSize; ++index) {
+      const Call& call = group.variant(index);
+      ASSERT_TRUE(adopt(op, call).is_valid()) << dump_json(to_json(Case{call, {}}));
+      const Tensor& x = call.tensors[0];
+      const Tensor& y = call.tensors[1];
+      crossed += x.storage == y.storage && x.layout.strides != y.layout.strides ? 1 : 0;
+    }
+  }
+  EXPECT_GE(crossed, 20);
 }
 
 TEST(Generator, SharesNoStorageAgainstAContract) {
@@ -123,6 +140,8 @@ TEST(Shrinker, EndsInTheSameLeastCaseFromAnyStart) {
          return has(call, 0, set_of(kZeroStride)) && has(call, 2, set_of(kOffset));
        }},
       {"out: permuted", 12, [&](const Call& call) { return has(call, 2, set_of(kPermuted)); }},
+      {"x: spare_storage", 3,
+       [&](const Call& call) { return has(call, 0, set_of(kSpareStorage)); }},
       {"x: nan", 3, [](const Call& call) {
          for (std::int64_t i = 0; i < call.tensors[0].layout.numel(); ++i) {
            if (is_nan(call.tensors[0].at(i))) return true;
