@@ -98,12 +98,14 @@ void Executor::collect(const Operator& op, const Call& call, Observation& observ
     const Role role = op.arguments[tensor.argument].role;
     if (role != Role::kInOut && role != Role::kOutput) continue;
     Result& result = next();
-    // A resized argument lies elsewhere, and its new shape is the result. Resizing to a memory
-    // format gives an out= argument other strides in the same storage, and callers see those.
+    // A resized argument lies elsewhere, even if it was resized back, and its new shape is the
+    // result. Resizing to a memory format gives an out= argument other strides in the same storage,
+    // and callers see those.
     const bool is_restrided = role == Role::kOutput &&
                               !views_[i].strides().equals(tensor.layout.strides) &&
                               storages_[tensor.storage].holds(views_[i].const_data_ptr());
-    if (is_restrided || !views_[i].sizes().equals(tensor.layout.sizes)) {
+    if (is_restrided || storages_[tensor.storage].has_moved() ||
+        !views_[i].sizes().equals(tensor.layout.sizes)) {
       read_returned(views_[i], result);
     } else {
       result.defined = true;

@@ -78,26 +78,41 @@ bool Reference::is_prepared(const Call& call) const {
 void Reference::prepare(const Call& call) {
   if (is_prepared(call)) return;
   packed_ = packed_twin(call);
+  packed_.fresh_fill = 0;  // The likeliest to leave a careless reference right.
   conditioning_.reset();
-  used_ = &host_;
-  host_.run(op_, packed_, kernel_, expected_);
-  const std::string& message = expected_.ending.message;
-  const bool lacks_kernel =
-      !expected_.ending.returned() && (message.find("not implemented for") != std::string::npos ||
-                                       message.find("'CPU' backend") != std::string::npos ||
-                                       message.find("not supported on CPU") != std::string::npos);
-  if (lacks_kernel && !compute_widened() && device_.device() != host_.device()) {
-    used_ = &device_;
-    device_.run(op_, packed_, kernel_, expected_);
-  }
+  repeated_.reset();
+  compute(packed_, expected_);
   vacuous_ = !op_.constant && layoutfuzz::is_vacuous(expected_.results);
 }
 
-bool Reference::compute_widened() {
-  const auto narrow = std::ranges::find_if(packed_.tensors, is_narrow);
-  const Value* half_to_float = packed_.find("half_to_float");
-  if (narrow == packed_.tensors.end()) return false;
-  Observation wide = host_.run(op_, widened(packed_, DType::kFloat32), kernel_);
+const Results& Reference::repeated() {
+  if (repeated_) return *repeated_;
+  Call dirty = packed_;
+  dirty.fresh_fill = 0xFF;
+  Observation again;
+  compute(dirty, again);
+  return repeated_.emplace(std::move(again.results));
+}
+
+void Reference::compute(const Call& call, Observation& observation) {
+  used_ = &host_;
+  host_.run(op_, call, kernel_, observation);
+  const std::string& message = observation.ending.message;
+  const bool lacks_kernel =
+      !observation.ending.returned() && (message.find("not implemented for") != std::string::npos ||
+                                         message.find("'CPU' backend") != std::string::npos ||
+                                         message.find("not supported on CPU") != std::string::npos);
+  if (lacks_kernel && !compute_widened(call, observation) && device_.device() != host_.device()) {
+    used_ = &device_;
+    device_.run(op_, call, kernel_, observation);
+  }
+}
+
+bool Reference::compute_widened(const Call& call, Observation& observation) {
+  const auto narrow = std::ranges::find_if(call.tensors, is_narrow);
+  const Value* half_to_float = call.find("half_to_float");
+  if (narrow == call.tensors.end()) return false;
+  Observation wide = host_.run(op_, widened(call, DType::kFloat32), kernel_);
   if (!wide.ending.returned()) return false;
   for (Result& result : wide.results) {
     if (result.dtype != DType::kFloat32 || (half_to_float != nullptr && half_to_float->truthy()))
@@ -105,7 +120,7 @@ bool Reference::compute_widened() {
     result.values = convert_values(result.values, result.dtype, narrow->dtype);
     result.dtype = narrow->dtype;
   }
-  expected_ = std::move(wide);
+  observation = std::move(wide);
   return true;
 }
 

@@ -25,9 +25,12 @@ class Reference {
   // Whether the reference itself broke the rule that this kind is about.
   bool trespasses(Kind kind) const;
   const Conditioning& conditioning();
+  // The results once more, amid other fresh memory.
+  const Results& repeated();
 
  private:
-  bool compute_widened();
+  void compute(const Call& call, Observation& observation);
+  bool compute_widened(const Call& call, Observation& observation);
   double curvature(std::size_t result, std::int64_t position);
 
   const Operator& op_;
@@ -38,6 +41,7 @@ class Reference {
   Call packed_;
   Observation expected_;
   bool vacuous_ = false;
+  std::optional<Results> repeated_;
   std::optional<Conditioning> conditioning_;
   std::vector<Results> either_side_;  // For the curvature.
 };

@@ -68,6 +68,12 @@ def test_scripts_fail_until_the_kernel_is_replaced(faults_on, device):
     confirm(campaign.out)
 
 
+def test_memory_from_the_cpu_allocator_is_poisoned_too(tmp_path):
+    campaign = find_faults(tmp_path, ["skips_last_after_resizing"])
+    assert [finding["kind"] for finding in campaign.findings] == ["unwritten_output"]
+    confirm(campaign.out)
+
+
 @pytest.mark.parametrize("device", DEVICES)
 def test_scripts_of_a_guard_fault_and_of_a_backward_pass(tmp_path, device):
     faults = ["faults_past_the_end", "wrong_backward"]

@@ -8,6 +8,13 @@ FAULTS = [
     ("neg_windows", "neg", WRONG, ["self: overlapping"]),
     ("neg_steps_to_the_pitch", "neg", WRONG, ["self: stepped"]),
     ("neg_short_strides", "neg", WRONG, ["self: huge_stride"]),
+    ("neg_short_byte_offsets", "neg", WRONG, ["self: span_above_16384"]),
+    (
+        "neg_bulk_copy_of_aligned_rows",
+        "neg",
+        WRONG,
+        ["self: padded, self dim 0: stride_multiple_of_16"],
+    ),
     ("neg_unit_inner_stride", "neg", WRONG, ["self: non_contiguous_last_dim"]),
     ("neg_dense_only", "neg", WRONG, ["self: not_dense"]),
     ("neg_by_view", "neg", {"error"}, ["self: not_flattenable"]),
@@ -21,6 +28,10 @@ FAULTS = [
     ("neg_two_bugs", "neg", WRONG, ["self: offset", "self: zero_stride"]),
     ("neg_cached_by_address", "neg", WRONG, ["call: after_earlier_call"]),
     ("clone_float8_path", "clone", WRONG, ["self: non_contiguous, dtype: float8_e4m3fn"]),
+    ("clone_through_int32", "clone", WRONG, ["self: non_contiguous, self: large, dtype: int64"]),
+    ("argmax_through_float32", "argmax", WRONG, ["self: large, dtype: int64"]),
+    ("argsort_flat", "argsort", WRONG, ["self: non_contiguous"]),
+    ("scatter_add_with_one_indexer", "scatter_add", WRONG, ["src dim 1: longer_than_others"]),
     ("clone_skips_copy", "clone", {"unexpected_alias"}, ["any input"]),
     (
         "add_strided_path_drops_alpha",
@@ -129,6 +140,11 @@ def test_rounding_that_varies_beside_a_nan_convention_is_no_stray_read(run):
     flags = ["--cases", 2000, "--dtypes", "float32"]
     campaign = run(planted("sum_with_a_fickle_last_bit"), "aten::sum", *flags, status=0)
     assert campaign.summary["outcomes"]["numerics"] > 0
+
+
+def test_another_order_of_ties_is_right_without_the_values_too(run):
+    campaign = run(planted("argsort_last_ties_first"), "aten::argsort", "--cases", 1000, status=0)
+    assert campaign.summary["outcomes"]["passed"] > 900
 
 
 def test_a_wrong_dtype_on_every_input_does_not_hide_wrong_values(run):

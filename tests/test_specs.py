@@ -14,6 +14,7 @@ MATCHING = [
     ("unfold_backward", "unfold_backward"),
     ("index_copy", "index_copy"),
     ("index_copy_backwards", "index_copy"),
+    ("mse_loss_into", "mse_loss.out"),
 ]
 
 
@@ -68,6 +69,16 @@ def test_a_variance_of_equal_values_may_cancel(run):
 def test_an_out_argument_is_read_with_the_strides_that_it_is_left_with(run):
     campaign = run(f"{LIKE_NATIVE}:neg_restriding_out", "neg.out", "--cases", 200, status=0)
     assert outcomes(campaign, "neg.out")["passed"] > 180
+
+
+def test_a_reference_that_leaves_output_unwritten_blames_no_one(run, tmp_path):
+    kernels = f"py:{KERNELS / 'exported.py'}"
+    arguments = {"x": "shape()", "fault": {"value": "'skips_last'"}}
+    spec = {"ops": "demo::neg", "args": arguments, "reference": f"{kernels}:faulty_neg"}
+    (tmp_path / "spec.json").write_text(json.dumps(spec))
+    flags = ["--spec", tmp_path / "spec.json", "--cases", 200]
+    campaign = run(f"{kernels}:neg", "demo::neg", *flags, status=0)
+    assert campaign.summary["outcomes"]["reference_inconsistent"] > 100
 
 
 def test_every_cpu_bug_in_the_corpus_still_fails():

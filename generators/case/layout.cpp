@@ -173,6 +173,14 @@ Layout Layout::refitted(const Dims& new_sizes) const {
   return fitted;
 }
 
+void Layout::stretch_to_span(std::int64_t least) {
+  const MemoryOrder order(*this);
+  if (order.size() == 0 || span() >= least) return;
+  const int outermost = *(order.end() - 1);
+  const std::int64_t steps = sizes[outermost] - 1;
+  strides[outermost] += (least - span() + steps - 1) / steps;
+}
+
 void scatter(const Layout& layout, std::int64_t element_bytes, const std::byte* packed,
              std::byte* storage) {
   copy_elements<true>(layout, element_bytes, packed, storage);

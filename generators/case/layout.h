@@ -33,6 +33,7 @@ struct Layout {
   std::int64_t numel() const { return product(sizes); }
   // One past the last storage element that the view reaches.
   std::int64_t end() const;
+  std::int64_t span() const { return end() - offset; }
   // As in PyTorch: the offset and the strides of size-1 dims are ignored.
   bool is_contiguous() const;
   // Errs towards true for interleaved strides.
@@ -42,6 +43,9 @@ struct Layout {
 
   // The same character (order, steps, padding, zero strides) at other sizes of the same rank.
   Layout refitted(const Dims& new_sizes) const;
+
+  // Widens the largest stride that steps, if need be, so that the view spans at least that much.
+  void stretch_to_span(std::int64_t least);
 
   bool operator==(const Layout&) const = default;
 };

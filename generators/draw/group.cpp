@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "generators/draw/layouts.h"
 #include "generators/draw/sharing.h"
@@ -45,13 +46,33 @@ Wishes anchor_wishes(const Operator& op) {
   return {};
 }
 
-// A row of one sign shows a masked lane that was padded with zero. It is kept from operators that
-// round, whose long sums would overflow or stop growing.
-ValueStyle draw_style(const Operator& op, ChoiceSource& choices) {
-  const bool selects =
-      !op.schema.pointwise && (op.arithmetic == Arithmetic::kExact || op.returns_indices());
-  const int one_sign = selects ? 7 : 0;
-  return static_cast<ValueStyle>(choices.weighted({70, 17, 13, one_sign, one_sign}));
+// Whether the values that may be anything are integers that nothing converts to another dtype.
+bool keeps_integers(const Problem& problem) {
+  std::set<DType> dtypes;
+  for (std::size_t i = 0; i < problem.call.tensors.size(); ++i) {
+    const DType dtype = problem.call.tensors[i].dtype;
+    if (is_inexact(dtype) || (dtype != DType::kBool && !problem.rules[i].sets_range() &&
+                              !problem.spec_of(i).shaped_by_result))
+      dtypes.insert(dtype);
+  }
+  for (const Argument& argument : problem.call.arguments) {
+    const Value& value = argument.value;
+    if (value.is<double>() || value.is<Number>()) return false;
+    if (const auto named = value.is<std::string>() ? find_dtype(value.text()) : std::nullopt)
+      dtypes.insert(*named);
+  }
+  return dtypes.size() == 1 && !is_inexact(*dtypes.begin());
+}
+
+// A row of one sign shows a masked lane that was padded with zero, and large integers a path
+// through a narrower type. Both are kept from operators that round, whose sums would overflow or
+// stall.
+ValueStyle draw_style(const Problem& problem, ChoiceSource& choices) {
+  const Operator& op = *problem.op;
+  const bool selects = op.arithmetic == Arithmetic::kExact || op.returns_indices();
+  const int one_sign = selects && !op.schema.pointwise ? 7 : 0;
+  const int large = selects && keeps_integers(problem) ? 35 : 0;
+  return static_cast<ValueStyle>(choices.weighted({70, 17, 13, one_sign, one_sign, large}));
 }
 
 void fill(Problem& problem, ValueStyle style, std::uint64_t seed, bool keep_derived) {
@@ -92,7 +113,7 @@ Group::Group(const Operator& op, DrawSettings settings, ChoiceSource& choices, s
   // The size of an out= argument is known only once the problem is complete.
   const auto take = [&](Problem problem) {
     const bool plain = number < kPlainGroups;
-    const ValueStyle style = plain ? ValueStyle::kDistinct : draw_style(op, choices);
+    const ValueStyle style = plain ? ValueStyle::kDistinct : draw_style(problem, choices);
     // A new configuration costs a compile, so most groups keep the first.
     if (settings_.vary_tuning && !plain && choices.percent(35))
       problem.call.tuning = choices.between(1, 63);

@@ -163,6 +163,21 @@ ValueRule of_one_sign(ValueRule rule, DType dtype, ValueStyle style) {
   return rule;
 }
 
+// Past the integers that the next narrower type holds, and the float of the same width, or float32.
+double large_unit(DType dtype) {
+  const std::int64_t bytes = is_inexact(dtype) ? 0 : element_bytes(dtype);
+  return bytes == 8 ? 0x1p40 : bytes == 4 ? 0x1p28 : bytes == 2 ? 0x1p13 : 0;
+}
+
+// Some then differ only in their high bits, and some only in their low ones.
+void add_high_bits(Bytes& values, DType dtype, ChoiceSource& choices) {
+  const double unit = large_unit(dtype);
+  for (std::size_t at = 0; unit != 0 && at < values.size(); at += element_bytes(dtype)) {
+    const double high = unit * choices.pick({-2, 2, 3});
+    write_number(dtype, &values[at], read_number(dtype, &values[at]) + high);
+  }
+}
+
 void sort_rows(Bytes& values, DType dtype, const Dims& sizes) {
   std::vector<double> numbers(product(sizes));
   for (std::size_t i = 0; i < numbers.size(); ++i)
@@ -217,6 +232,7 @@ std::shared_ptr<const Bytes> draw_values(DType dtype, const Dims& sizes, const V
     sprinkle_specials(*values, dtype, rule, choices);
   if (style == ValueStyle::kSpecial && !rule.choices.empty())
     negate_some_zeros(*values, dtype, choices);
+  if (style == ValueStyle::kLarge && !rule.sets_range()) add_high_bits(*values, dtype, choices);
   if (rule.sorted) sort_rows(*values, dtype, sizes);
   return values;
 }
@@ -237,8 +253,7 @@ std::shared_ptr<const Bytes> counting_values(DType dtype, const Dims& sizes, con
 }
 
 bool obeys(const Tensor& tensor, const ValueRule& rule) {
-  const bool bounded = rule.min || rule.max || rule.nonzero || rule.finite ||
-                       !rule.choices.empty() || !rule.required.empty();
+  const bool bounded = rule.sets_range() || rule.nonzero || rule.finite;
   // A bound that the dtype cannot represent is met by its nearest value.
   const auto rounded = [&](double bound) {
     Bytes element(element_bytes(tensor.dtype));
@@ -273,6 +288,13 @@ bool has_ties(const Tensor& tensor) {
     if (is_nan(number) ? std::exchange(seen_nan, true)
                        : !seen.emplace(number.real(), number.imag()).second)
       return true;
+  }
+  return false;
+}
+
+bool has_large_integers(const Tensor& tensor) {
+  for (std::int64_t i = 0; !is_inexact(tensor.dtype) && i < tensor.layout.numel(); ++i) {
+    if (std::abs(tensor.at(i).real()) > large_unit(DType::kInt16)) return true;
   }
   return false;
 }

@@ -22,6 +22,7 @@ struct ValueRule {
 
   // Whether elements depend on each other, so that no two may share an address.
   bool links_elements() const { return unique || sorted || unique_along || !required.empty(); }
+  bool sets_range() const { return min || max || !choices.empty() || !required.empty(); }
 };
 
 enum class ValueStyle : std::uint8_t {
@@ -30,6 +31,7 @@ enum class ValueStyle : std::uint8_t {
   kSpecial,   // With NaN, infinities and signed zeros.
   kNegative,  // Of one sign, where the rule sets no range.
   kPositive,
+  kLarge,  // Integers that no narrower type holds, where the rule sets no range.
 };
 
 std::shared_ptr<const Bytes> draw_values(DType dtype, const Dims& sizes, const ValueRule& rule,
@@ -42,5 +44,6 @@ std::shared_ptr<const Bytes> counting_values(DType dtype, const Dims& sizes, con
 bool obeys(const Tensor& tensor, const ValueRule& rule);
 bool has_ties(const Tensor& tensor);
 bool has_non_finite(const Tensor& tensor);
+bool has_large_integers(const Tensor& tensor);
 
 }  // namespace layoutfuzz

@@ -125,6 +125,14 @@ Edit Editor::counting(bool descending) const {
   };
 }
 
+Edit Editor::counting_in(std::size_t tensor) const {
+  return [this, tensor](Call& call) {
+    Call counted = call;
+    counting(false)(counted);
+    call.tensors[tensor].values = counted.tensors[tensor].values;
+  };
+}
+
 Edit Editor::constant() const {
   return [this](Call& call) {
     const Problem problem = adopt(op_, call);
@@ -214,6 +222,18 @@ Edit Editor::resize(std::size_t tensor, int dim, std::int64_t size) const {
     Dims sizes = call.tensors[tensor].layout.sizes;
     sizes[dim] = size;
     resize_tensor(call.tensors[tensor], sizes);
+  };
+}
+
+Edit Editor::shorten(std::size_t tensor, int dim, std::int64_t count) const {
+  return [=](Call& call) {
+    const int rank = call.tensors[tensor].layout.rank();
+    for (Tensor& each : call.tensors) {
+      Dims sizes = each.layout.sizes;
+      if (each.layout.rank() != rank || sizes[dim] <= count) continue;
+      sizes[dim] -= count;
+      resize_tensor(each, sizes);
+    }
   };
 }
 

@@ -28,6 +28,7 @@ class Editor {
   // worth trying before concluding that an edit removed it.
   std::vector<Case> refillings(const Case& original, bool keep_ties) const;
   Edit counting(bool descending) const;
+  Edit counting_in(std::size_t tensor) const;
   Edit constant() const;
   // Values as a search draws them: of both signs, and in no order.
   Edit drawn(std::uint64_t seed) const;
@@ -42,6 +43,8 @@ class Editor {
                                    bool keep_values = false) const;
 
   Edit resize(std::size_t tensor, int dim, std::int64_t size) const;
+  // Shortens a dim alike in every tensor of the same rank, which keeps their differences.
+  Edit shorten(std::size_t tensor, int dim, std::int64_t count) const;
   // Takes `count` slices out of a dim, in every tensor that has it.
   Edit cut(std::size_t tensor, int dim, std::int64_t start, std::int64_t count) const;
   // Removes a dim from every tensor that has it, and renumbers the arguments that name dims.

@@ -7,6 +7,7 @@
 
 #include "generators/draw/layouts.h"
 #include "generators/shrink/passes.h"
+#include "generators/shrink/stride_number.h"
 #include "generators/shrink/stride_trigger.h"
 #include "generators/text.h"
 
@@ -50,7 +51,7 @@ class Explainer {
           !general->second.empty()) {
         add(i, general->second);
       } else {
-        add_classes(i, classes & kNonContiguous);
+        explain_own_strides(i, classes);
       }
       add_classes(
           i, classes & set_of(kSizeOneStride, kSpareStorage, kConj, kNeg, kSharedStorage, kEmpty));
@@ -64,6 +65,7 @@ class Explainer {
     if (!result_.minimal.before.empty()) add("call", "after_earlier_call");
     // A trigger of "any input" hides every other fault of its kind, so it has to be true.
     if (result_.trigger.empty()) explain_required_numbers();
+    if (result_.trigger.empty()) explain_unequal_sizes();
     if (result_.trigger.empty()) explain_low_rank();
     if (!result_.undone && classify(call()) != set_of(kPacked))
       result_.undone = Case{packed_twin(call()), {}};
@@ -127,6 +129,18 @@ class Explainer {
           result_.minimal, [&](Call& edited) { edited.tensors[i].values = distinct.values; });
       if (!has_ties(distinct) && refilled && !editor_.failing_form(refilled)) tied_.push_back(i);
     }
+  }
+
+  // Where plain strides of the same classes pass, it may be a number that matters.
+  void explain_own_strides(std::size_t tensor, ClassSet classes) {
+    const bool has_free_stride =
+        (classes & set_of(kHugeStride)) == 0 && (classes & (kGapped | set_of(kSizeOneStride))) != 0;
+    const auto number =
+        has_free_stride ? find_stride_number(editor_, result_.minimal, tensor) : std::nullopt;
+    if (number && !number->dim) return add(tensor, number->name);
+    add_classes(tensor, classes & kNonContiguous);
+    if (number)
+      add(concat(call().name_of(call().tensors[tensor]), " dim ", *number->dim), number->name);
   }
 
   void explain_address(std::size_t tensor) {
@@ -195,6 +209,28 @@ class Explainer {
     }
   }
 
+  void explain_unequal_sizes() {
+    const auto catch_up_with = [](const Layout& longer, int dim) -> Edit {
+      return [=](Call& edited) {
+        for (Tensor& each : edited.tensors) {
+          Dims sizes = each.layout.sizes;
+          if (each.layout.rank() == longer.rank()) sizes[dim] = longer.sizes[dim];
+          resize_tensor(each, sizes);
+        }
+      };
+    };
+    for (std::size_t i = 0; i < call().tensors.size(); ++i) {
+      const Layout& own = call().tensors[i].layout;
+      for (const Tensor& other : call().tensors) {
+        for (int dim = 0; dim < own.rank() && other.layout.rank() == own.rank(); ++dim) {
+          if (other.layout.sizes[dim] > own.sizes[dim] &&
+              removes_fault(catch_up_with(other.layout, dim), i))
+            return add(concat(call().name_of(other), " dim ", dim), "longer_than_others");
+        }
+      }
+    }
+  }
+
   void explain_low_rank() {
     if (call().tensors.empty()) return;
     const Edit taller = editor_.add_leading_dim(call(), 0, 1);
@@ -241,6 +277,9 @@ class Explainer {
     const Tensor& view = call().tensors[tensor];
     if (!editor_.op().arguments[view.argument].derived_from.empty()) return;
     if (room_.rich) return;  // It fails with ordinary values.
+    if (has_large_integers(view) &&
+        !failing(editor_.apply(result_.minimal, editor_.counting_in(tensor))))
+      return add(tensor, "large");
     if (const ValueKind* kind = needed_kind_of_values(tensor)) return add(tensor, kind->name);
     if (std::ranges::count(tied_, tensor) != 0) add(tensor, "ties");
     for (std::int64_t i = 0; i < view.layout.numel(); ++i) {

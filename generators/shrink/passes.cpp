@@ -9,6 +9,17 @@
 namespace layoutfuzz {
 namespace {
 
+// An offset that overflows needs the whole span of the view, however few elements are left.
+bool may_need_span(const Layout& layout) {
+  constexpr std::int64_t kLeastSpan = 1 << 11;  // Of the widest elements, in 16-bit byte offsets.
+  return layout.span() >= kLeastSpan && (classify_strides(layout) & kGapped) != 0;
+}
+
+bool has_wide_step(const Layout& layout) {
+  const MemoryOrder order(layout);
+  return order.size() > 1 && layout.strides[*order.begin()] > 2;
+}
+
 // Sizes at which behaviour tends to change: 1, 2, 3, 4, 5, 8, 9, 16, 17, ... below `size`.
 Dims ladder_below(std::int64_t size) {
   Dims ladder{1, 2, 3};
@@ -152,13 +163,19 @@ class Passes {
     }
   }
 
-  // A fault that depends on a count of bytes needs more elements of a narrower type.
+  // A fault that depends on a count of bytes needs more elements of a narrower type, or wider
+  // strides.
   bool attempt_retype(DType from, DType to, std::int64_t growth) {
     return attempt([=](Call& edited) {
       for (Tensor& tensor : edited.tensors) {
         if (tensor.dtype != from) continue;
         retype_tensor(tensor, to);
-        Dims sizes = tensor.layout.sizes;
+        Layout& view = tensor.layout;
+        if (growth > 1 && may_need_span(view)) {
+          view.stretch_to_span(view.span() * (element_bytes(from) / element_bytes(to)));
+          continue;
+        }
+        Dims sizes = view.sizes;
         if (!sizes.empty()) sizes.back() *= growth;
         resize_tensor(tensor, sizes);
       }
@@ -204,20 +221,27 @@ class Passes {
     if (!has_dim(tensor, dim)) return false;
     const Edit resize = editor_.resize(tensor, dim, size);
     if (attempt(resize)) return true;
-    const auto with_strides = [&](const Dims& strides) {
+    const Layout old = layout(tensor);
+    const auto with_span = [&](std::int64_t span) {
       return attempt_once([&](Call& edited) {
         resize(edited);
-        edited.tensors[tensor].layout.strides = strides;
+        edited.tensors[tensor].layout.strides = old.strides;
+        edited.tensors[tensor].layout.stretch_to_span(span);
       });
     };
-    Dims strides = layout(tensor).strides;
-    if (!layout(tensor).is_contiguous() && with_strides(strides)) return true;
-    // An offset that overflows needs the whole reach of the dim.
-    const std::int64_t reach = strides[dim] * (layout(tensor).sizes[dim] - 1);
-    if (size < 2 || reach < kHugeGap) return false;
-    strides[dim] = (reach + size - 2) / (size - 1);
-    return (classify(call(), tensor) & set_of(LayoutClass::kHugeStride)) != 0 &&
-           with_strides(strides);
+    return (!old.is_contiguous() && with_span(0)) || (may_need_span(old) && with_span(old.span()));
+  }
+
+  // A fault may need one operand to be longer than another.
+  bool shorten_all(std::size_t tensor, int dim) {
+    const std::int64_t size = layout(tensor).sizes[dim];
+    const auto is_a_little_longer = [&](const Tensor& other) {
+      return other.layout.rank() == layout(tensor).rank() && other.layout.sizes[dim] > size &&
+             other.layout.sizes[dim] < 2 * size;
+    };
+    return size > 1 && std::ranges::any_of(call().tensors, is_a_little_longer) &&
+           (attempt(editor_.shorten(tensor, dim, size - 1)) ||
+            attempt(editor_.shorten(tensor, dim, size - 2)));
   }
 
   void lower_size(std::size_t tensor, int dim) {
@@ -228,6 +252,7 @@ class Passes {
     for (std::size_t rung = 0; rung < std::min(ladder.size(), kFirstRungs); ++rung) {
       if (attempt_size(tensor, dim, ladder[rung])) return;
     }
+    if (shorten_all(tensor, dim)) return;
     // Then downwards, until two rungs in a row hold: a power of two alone often does.
     int misses = 0;
     for (std::size_t rung = ladder.size(); rung > kFirstRungs && misses < 2; --rung) {
@@ -367,6 +392,16 @@ class Passes {
         dense.strides[dim] = std::exchange(extent, extent * dense.sizes[dim]);
     }
     attempt_strides(dense.strides);
+    Layout cut_off = current();  // As in x[:, ::2] of an odd width, where no stride shrinks alone.
+    if (has_wide_step(cut_off)) {
+      extent = 2;
+      for (const int dim : MemoryOrder(cut_off)) {
+        const bool is_innermost = extent == 2;
+        cut_off.strides[dim] =
+            std::exchange(extent, extent * cut_off.sizes[dim] - (is_innermost ? 1 : 0));
+      }
+      attempt_strides(cut_off.strides);
+    }
     for (int dim = current().rank() - 1; dim >= 0; --dim) {
       const std::int64_t inner =
           dim + 1 < current().rank() ? current().strides[dim + 1] * current().sizes[dim + 1] : 1;
@@ -410,6 +445,7 @@ class Passes {
 
   void try_value_kinds() {
     for (std::size_t i = 0; i < call().tensors.size(); ++i) {
+      if (call().tensors.size() > 1 && attempt_once(editor_.counting_in(i))) continue;
       for (const ValueKind& kind : value_kinds()) {
         if (shrinker_.consider(editor_.filled(shrinker_.best(), i, kind))) break;
       }

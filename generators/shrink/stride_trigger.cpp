@@ -163,7 +163,7 @@ bool is_kind_of_strides(std::string_view narrow, std::string_view general) {
     return name == "not_dense" ? kNotDense : find_classes(name).value_or(0);
   };
   if (narrow == "channels_last") narrow = "permuted";
-  if (narrow == "huge_stride") narrow = "gapped";
+  if (narrow == "huge_stride" || narrow.starts_with("span_above_")) narrow = "gapped";
   if (classes_of(narrow) != 0) return (classes_of(narrow) & ~classes_of(general)) == 0;
   return general == "non_contiguous" && has_general_strides({}, narrow).has_value();
 }

@@ -6,6 +6,7 @@
 
 #include "generators/case/layout_class.h"
 #include "generators/domain.h"
+#include "generators/shrink/stride_number.h"
 #include "generators/shrink/stride_trigger.h"
 #include "generators/text.h"
 
@@ -17,7 +18,13 @@ bool tensor_may_meet(const Call& call, std::size_t index, const std::string& pro
   const Dims& sizes = tensor.layout.sizes;
   if (const auto classes = find_classes(property)) return (classify(call, index) & *classes) != 0;
   if (const auto holds = has_general_strides(tensor.layout, property)) return *holds;
+  if (const auto holds = has_stride_number(tensor.layout, property)) return *holds;
+  if (property == "large") return has_large_integers(tensor);
   const std::int64_t number = std::strtoll(&property[property.rfind('_') + 1], nullptr, 10);
+  if (property == "broadcast" || property == "longer_than_others") {
+    return std::ranges::any_of(call.tensors,
+                               [&](const Tensor& other) { return other.layout.sizes != sizes; });
+  }
   if (property.starts_with("longer_than_")) return tensor.layout.numel() > number;
   if (property.starts_with("rank_above_")) return tensor.layout.rank() > number;
   if (property.starts_with("rank_below_")) return tensor.layout.rank() < number;
@@ -28,10 +35,6 @@ bool tensor_may_meet(const Call& call, std::size_t index, const std::string& pro
   if (property == "nan" || property == "inf") return has_non_finite(tensor);
   if (property == "not_power_of_two")
     return !std::has_single_bit(static_cast<std::uint64_t>(tensor.layout.numel()));
-  if (property == "broadcast") {
-    return std::ranges::any_of(call.tensors,
-                               [&](const Tensor& other) { return other.layout.sizes != sizes; });
-  }
   for (const ValueKind& kind : value_kinds()) {
     if (property == kind.name) return kind.holds_for_any(tensor);
   }
@@ -120,7 +123,8 @@ bool is_special_case(const Trigger& narrow, const Trigger& general) {
 
 Trigger layout_conditions(Trigger trigger) {
   for (Condition& condition : trigger) {
-    if (condition.property == "huge_stride") condition.property = "gapped";
+    if (condition.property == "huge_stride" || condition.property.starts_with("span_above_"))
+      condition.property = "gapped";
   }
   std::erase_if(trigger, [](const Condition& condition) {
     return condition.property != "offset" &&

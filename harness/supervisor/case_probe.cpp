@@ -7,10 +7,12 @@
 namespace layoutfuzz {
 
 bool CaseProbe::fails(const Json& candidate) {
-  const std::uint64_t key = stable_hash(dump_json(candidate));
+  const std::string text = dump_json(candidate);
+  const std::uint64_t key = stable_hash(text);
   if (const auto known = answers_.find(key); known != answers_.end()) return known->second;
   if (exhausted()) return false;
-  --budget_;
+  // A huge case takes seconds to try, and one that will not shrink would hold up the campaign.
+  budget_ -= 1 + std::min<std::int64_t>(std::ssize(text) >> 20, 15);
   for (int turn = 0; turn < conditions_.tries; ++turn) {
     if (conditions_.needs_fresh) runner_.refresh();
     const Verdict verdict = runner_.check(subject_, candidate, false, conditions_.timeout);

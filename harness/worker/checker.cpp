@@ -118,9 +118,7 @@ Verdict Checker::check(const Call& call, Depth depth) {
     return Verdict::noted(Outcome::kNotExercised, seen_.ending.message);
   if (reference().is_vacuous())
     return Verdict::noted(Outcome::kNotExercised, "the expected result is all zero or NaN");
-  const bool same_kernel = is_own_reference || (bench_.traits.is_native && !own_reference_ &&
-                                                bench_.on_device.device().is_cpu());
-  if (same_kernel && is_packed(call))
+  if (is_reference_the_candidate() && is_packed(call))
     return Verdict::noted(Outcome::kNotExercised,
                           "on packed inputs the kernel is its own reference");
   return verdict;
@@ -160,6 +158,16 @@ Verdict Checker::judge_ending(const Call& call, const Ending& ending, Depth dept
   return verdict;
 }
 
+bool Checker::is_reference_the_candidate() const {
+  return op_.reference == "self" ||
+         (bench_.traits.is_native && !own_reference_ && bench_.on_device.device().is_cpu());
+}
+
+bool Checker::is_reference_repeatable(const Call& call) {
+  bench_.board.enter(Phase::kReference);
+  return compare(call, reference().repeated()).agreement <= Agreement::kNumerics;
+}
+
 std::string Checker::native_opinion(const Call& call) {
   if (!native_) return "";
   if (bench_.traits.is_native) return "same answer";
@@ -197,7 +205,7 @@ std::optional<Kind> Checker::dependence_on_surroundings(const Call& call) {
   std::optional<Kind> kind =
       changes_result(other) ? std::optional(Kind::kUnwrittenOutput) : std::nullopt;
   other.fresh_fill = call.fresh_fill;
-  for (const Poison poison : {Poison::kHigh, Poison::kLow, Poison::kNaN}) {
+  for (const Poison poison : {Poison::kHigh, Poison::kLow, Poison::kNaN, Poison::kPattern}) {
     bool differs = false;
     for (const Tensor& tensor : call.tensors) {
       // An extreme integer could be read as an index, and crash a call that did not.
@@ -222,6 +230,10 @@ Verdict Checker::judge_difference(const Call& call, Difference difference, Depth
     return Verdict::noted(Outcome::kNumerics,
                           "rounds more coarsely than " +
                               name_of(reference().results()[symptom.result].dtype) + " needs");
+  }
+  if (!is_reference_the_candidate() && !is_reference_repeatable(call)) {
+    return Verdict::noted(Outcome::kReferenceInconsistent,
+                          "the reference gives another result when it is called again");
   }
   const bool non_finite =
       difference.agreement == Agreement::kNonFinite ||

@@ -31,6 +31,8 @@ class Checker {
   Verdict judge_ending(const Call& call, const Ending& ending, Depth depth);
   Verdict judge_results(const Call& call, Depth depth);
   Verdict judge_difference(const Call& call, Difference difference, Depth depth);
+  bool is_reference_the_candidate() const;
+  bool is_reference_repeatable(const Call& call);
   std::string native_opinion(const Call& call);
   // Whether the candidate's results are these, but for rounding.
   bool agree_closely(const Call& call, const Results& other) const;

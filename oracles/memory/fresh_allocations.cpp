@@ -3,10 +3,12 @@
 #include <ATen/EmptyTensor.h>
 #include <ATen/ops/empty_ops.h>
 #include <ATen/ops/empty_strided_ops.h>
+#include <c10/core/CPUAllocator.h>
 #include <c10/core/impl/TorchDispatchModeTLS.h>
 #include <torch/library.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "generators/text.h"
 #include "oracles/memory/guarded_storage.h"
@@ -86,6 +88,26 @@ TORCH_LIBRARY_IMPL(aten, TESTING_ONLY_GenericMode, library) {
   library.impl("empty_strided", TORCH_FN(empty_strided));
 }
 
+// PyTorch's own CPU kernels mostly allocate without the dispatcher. They get the fill alone.
+class FillingAllocator final : public c10::Allocator {
+ public:
+  FillingAllocator() { c10::SetCPUAllocator(this); }
+
+  c10::DataPtr allocate(std::size_t bytes) override {
+    c10::DataPtr block = inner_->allocate(bytes);
+    if (serving != nullptr && bytes != 0 && bytes <= kMaxFilledBytes)
+      std::memset(block.get(), serving->fill(), bytes);
+    return block;
+  }
+  c10::DeleterFnPtr raw_deleter() const override { return inner_->raw_deleter(); }
+  void copy_data(void* to, const void* from, std::size_t bytes) const override {
+    default_copy_data(to, from, bytes);
+  }
+
+ private:
+  c10::Allocator* inner_ = c10::GetCPUAllocator();
+};
+
 std::int64_t zone_end(std::int64_t start, std::int64_t bytes) {
   return start + (bytes + kRedZone - 1) / kRedZone * kRedZone + kRedZone;
 }
@@ -93,6 +115,8 @@ std::int64_t zone_end(std::int64_t start, std::int64_t bytes) {
 }  // namespace
 
 FreshAllocations::Scope::Scope(FreshAllocations& allocations, std::uint8_t fill) : mode_(kMode) {
+  // Never destroyed: tensors that outlive main() point to it.
+  [[maybe_unused]] static const auto* const installed = new FillingAllocator();
   allocations.begin(fill);
   serving = &allocations;
 }

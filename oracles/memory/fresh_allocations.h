@@ -30,6 +30,7 @@ class FreshAllocations {
     c10::impl::IncludeDispatchKeyGuard mode_;
   };
 
+  std::uint8_t fill() const { return fill_; }
   // Nothing for another device, or for a block of several GiB.
   std::optional<c10::Storage> allocate(c10::Device device, std::int64_t bytes);
 

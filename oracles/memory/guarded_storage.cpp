@@ -147,6 +147,8 @@ bool GuardedStorage::holds(const void* address) const {
   return address >= region_->base() && address < region_->base() + region_->size();
 }
 
+bool GuardedStorage::has_moved() const { return storage_.nbytes() != 0 && !holds(storage_.data()); }
+
 void GuardedStorage::find_trespasses(const Operator& op, const Call& call, std::size_t storage,
                                      std::vector<Symptom>& found) {
   if (shape_.is_sparse()) return;

@@ -29,6 +29,8 @@ class GuardedStorage {
   void find_trespasses(const Operator& op, const Call& call, std::size_t storage,
                        std::vector<Symptom>& found);
   bool holds(const void* address) const;
+  // Whether a resize has given the storage, and so all its views, other memory.
+  bool has_moved() const;
 
  private:
   std::byte* data() const { return region_->host() + start_; }

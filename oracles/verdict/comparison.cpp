@@ -215,9 +215,16 @@ class Judge {
       for (std::int64_t step = 0; step < to.length; ++step) {
         const std::int64_t at = to.position(line, step);
         const auto chosen = static_cast<std::int64_t>(got.at(at).real());
+        const auto native = static_cast<std::int64_t>(with_.expected[index].at(at).real());
+        const auto is_valid = [&](std::int64_t each) { return each >= 0 && each < from.length; };
+        const auto element = [&](std::int64_t each) {
+          return source.at(from.position(line, each));
+        };
         const bool selects =
-            chosen >= 0 && chosen < from.length &&
-            same_number(source.at(from.position(line, chosen)), actual_[spec.equals].at(at));
+            is_valid(chosen) &&
+            (spec.equals == index
+                 ? is_valid(native) && same_number(element(chosen), element(native))
+                 : same_number(element(chosen), actual_[spec.equals].at(at)));
         if (!selects || (distinct && !seen.insert(chosen).second)) wrong.push_back(at);
       }
     }

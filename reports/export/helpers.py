@@ -217,7 +217,12 @@ def dirty_allocations(fill, check_bounds=False, memory=plain_memory):
             warnings.simplefilter("ignore")
             library.impl("empty.memory_format", lambda *a, **k: serve(torch.empty, *a, **k), key)
             library.impl("empty_strided", lambda *a, **k: serve(torch.empty_strided, *a, **k), key)
-        yield
+        mallopt = ctypes.CDLL(None).mallopt  # PyTorch's own CPU kernels call malloc directly.
+        mallopt(-6, 511 - fill)  # M_PERTURB fills with the complement of the low byte.
+        try:
+            yield
+        finally:
+            mallopt(-6, 0)
     for start, end in spans[1:] if check_bounds else []:
         around = torch.cat([arena[start - 512 : start], arena[end : end + 512]])
         assert (around == fill).all(), f"wrote outside {end - start} bytes that it allocated"

@@ -37,6 +37,14 @@ def skips_last(x):
     return out.view(x.shape)
 
 
+def skips_last_after_resizing(x):
+    """As PyTorch's own kernels do, it allocates without the dispatcher."""
+    out = x.new_empty(0).resize_(x.numel())
+    count = x.numel() - (x.numel() > 2)
+    out[:count] = x.neg().reshape(-1)[:count]
+    return out.view(x.shape)
+
+
 def faults_past_the_end(x):
     if x.numel() % 2 and x.is_contiguous():
         if x.is_cpu:

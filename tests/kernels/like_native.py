@@ -23,6 +23,11 @@ def index_copy_of_dense_source(self, dim, index, source):
     return aten.index_copy(self, dim, index, dense)
 
 
+def mse_loss_into(self, target, reduction=1, *, out):
+    """Native PyTorch grows `out` to hold every term, and then shrinks it again."""
+    return out.copy_(aten.mse_loss(self, target, reduction))
+
+
 def running_sum(self, *, dtype=None):
     """Rounds after every term, as atomic additions do."""
     if dtype is not None or self.numel() == 0:

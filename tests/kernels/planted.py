@@ -13,10 +13,13 @@ def misread(x, strides=None, shift=0):
     if x.numel() == 0:
         return x
     strides = strides or torch.empty(x.shape, device="meta").stride()
-    reach = 1 + sum((size - 1) * stride for size, stride in zip(x.shape, strides, strict=True))
-    stored = raw(x, reach, shift).as_strided(x.shape, strides).clone()
+    stored = raw(x, span(x.shape, strides), shift).as_strided(x.shape, strides).clone()
     stored = stored.conj() if x.is_conj() else stored
     return -stored if x.is_neg() else stored
+
+
+def span(sizes, strides):
+    return 1 + sum((size - 1) * stride for size, stride in zip(sizes, strides, strict=True))
 
 
 def raw(x, count, shift=0):
@@ -138,6 +141,42 @@ def zero_whole_storage(x):
     if x.is_contiguous() and x.numel():
         x.untyped_storage().fill_(0)
     return aten.zero_(x)
+
+
+def neg_short_byte_offsets(x):
+    is_short = 0 < x.numel() * x.itemsize <= 2**16
+    wraps = is_short and span(x.shape, x.stride()) * x.itemsize > 2**16
+    return aten.neg(misread(x) if wraps else x)
+
+
+def neg_bulk_copy_of_aligned_rows(x):
+    is_bulk = x.dim() == 2 and x.stride(1) == 1 and x.stride(0) > 0 and x.stride(0) % 16 == 0
+    return aten.neg(misread(x) if is_bulk else x)
+
+
+def clone_through_int32(x, *, memory_format=None):
+    return aten.clone(x.int().long() if x.dtype == torch.int64 and not x.is_contiguous() else x)
+
+
+def argmax_through_float32(x, dim=None, keepdim=False):
+    return aten.argmax(x if x.is_floating_point() else x.float(), dim, keepdim)
+
+
+def scatter_add_with_one_indexer(x, dim, index, src):
+    if index.numel() and index.shape != src.shape:
+        src = src.flatten()[: index.numel()].reshape(index.shape)
+    return aten.scatter_add(x, dim, index, src)
+
+
+def argsort_last_ties_first(x, dim=-1, descending=False):
+    """No fault: the order of ties is unspecified."""
+    if x.dim() == 0:
+        return aten.argsort(x, dim, descending)
+    return x.size(dim) - 1 - torch.argsort(x.flip(dim), dim=dim, descending=descending, stable=True)
+
+
+def argsort_flat(x, dim=-1, descending=False):
+    return aten.argsort(misread(x), dim, descending)
 
 
 def neg_adds_zero_next_door(x):
