@@ -54,7 +54,9 @@ std::string did_you_mean(std::string_view name, const std::vector<std::string>& 
   std::size_t best = std::max<std::size_t>(3, lowered.size() / 2 + 1);
   std::string hint;
   for (const std::string& candidate : known) {
-    const std::size_t distance = edit_distance(lowered, lowercase(candidate));
+    const std::string other = lowercase(candidate);
+    const bool is_shuffled = lowered != other && std::ranges::is_permutation(lowered, other);
+    const std::size_t distance = edit_distance(lowered, other) - (is_shuffled ? 1 : 0);
     if (distance < best) {
       best = distance;
       hint = "; did you mean '" + candidate + "'?";

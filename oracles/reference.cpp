@@ -124,8 +124,9 @@ bool Reference::compute_widened(const Call& call, Observation& observation) {
   return true;
 }
 
-bool Reference::trespasses(Kind kind) const {
-  return std::ranges::count(expected_.trespasses, kind, &Symptom::kind) != 0;
+const Symptom* Reference::trespass(Kind kind) const {
+  const auto found = std::ranges::find(expected_.trespasses, kind, &Symptom::kind);
+  return found == expected_.trespasses.end() ? nullptr : &*found;
 }
 
 double Reference::curvature(std::size_t result, std::int64_t position) {
@@ -173,7 +174,7 @@ const Conditioning& Reference::conditioning() {
     for (std::size_t index = 0; index < std::min(moved.size(), conditioning.exact.size());
          ++index) {
       const Result& exact = conditioning.exact[index];
-      if (!is_inexact(exact.dtype) || moved[index].values.size() != exact.values.size()) continue;
+      if (moved[index].values.size() != exact.values.size()) continue;
       for (std::int64_t i = 0; i < exact.numel(); ++i) {
         const double shift = std::abs(moved[index].at(i) - exact.at(i)) / kPerturbation;
         float& sensitivity = conditioning.sensitivity[index][i];

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "generators/text.h"
 #include "reports/environment.h"
 #include "reports/files.h"
 
@@ -130,8 +131,17 @@ void save_summary(const std::filesystem::path& folder, const Summary& summary) {
 
 Summary load_summary(const std::filesystem::path& folder) {
   const std::filesystem::path path = folder / kSummaryFile;
-  if (!std::filesystem::exists(path))
-    throw InputError(folder.string() + " holds no campaign: it has no " + kSummaryFile);
+  if (!std::filesystem::exists(path)) {
+    std::vector<std::string> inner;  // A suite saves one for each target.
+    std::error_code ignored;
+    for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
+      if (std::filesystem::exists(entry.path() / kSummaryFile, ignored))
+        inner.push_back(entry.path().string());
+    }
+    std::ranges::sort(inner);
+    throw InputError(concat(folder.string(), " holds no campaign: it has no ", kSummaryFile,
+                            inner.empty() ? "" : "; these do: " + join(inner).substr(0, 400)));
+  }
   const Json json = read_json_file(path);
   return within(path.string(), [&] { return summary_from_json(json, folder); });
 }

@@ -130,6 +130,42 @@ def test_the_drop_in_call_passes_a_right_module_forward_and_backward():
     assert report.cases == 64 and report.outcomes["passed"] > 40
 
 
+def test_a_write_that_only_the_reference_declares_is_a_mistake():
+    with pytest.raises(layoutfuzz.UsageError, match='"role": "mutated"'):
+        layoutfuzz.check(lambda x: x * 2, {"x": "[N]"}, reference=lambda x: x.add_(x) + 0, **QUICK)
+    with pytest.raises(layoutfuzz.UsageError, match=r"results\.3: the reference gives only 1"):
+        rules = {"results": {"3": {"ignore": True}}}
+        layoutfuzz.check(lambda x: -x, {"x": "[N]"}, reference=lambda x: -x, spec=rules, **QUICK)
+    with pytest.raises(layoutfuzz.UsageError, match="did you mean 'reference'"):
+        layoutfuzz.check(lambda x: -x, {"x": "[N]"}, refrence=lambda x: -x)
+
+
+def test_a_quantiser_may_round_a_tie_either_way_but_not_truncate():
+    def scaled(x):
+        return x.double() / (x.abs().amax().double().clamp_min(1e-6) / 127)
+
+    def quantiser(rounding):
+        return lambda x: rounding(scaled(x)).to(torch.int8)
+
+    row = {"x": {"shape": "[size(1, 64)]", "finite": True}}
+    options = {"reference": quantiser(torch.round), "dtypes": "float32", "cases": 2000}
+    report = layoutfuzz.check(quantiser(lambda x: (x - 0.5).ceil()), row, **options)
+    assert report.outcomes["numerics"] > 0
+    assert layoutfuzz.fuzz(quantiser(torch.trunc), row, **options).findings
+    layoutfuzz.check(quantiser(torch.trunc), row, tolerances=["*:int8=0,1"], **options)
+
+
+def test_tied_indices_beside_values_that_are_not_the_selected_elements():
+    def router(pick):
+        return lambda logits: (logits.softmax(1).amax(1), pick(logits))
+
+    rows = {"logits": {"shape": "[size(1, 8), size(2, 8)]", "finite": True}}
+    rules = {"results": {"1": {"below": "logits[1]", "gathers": "logits", "along": 1}}}
+    options = {"reference": router(lambda x: x.argmax(1)), "spec": rules, "dtypes": "float32"}
+    layoutfuzz.check(router(lambda x: x.size(1) - 1 - x.flip(1).argmax(1)), rows, **options)
+    assert layoutfuzz.fuzz(router(lambda x: x[:, 1:].argmax(1) + 1), rows, **options).findings
+
+
 def test_mistakes_are_not_findings():
     with pytest.raises(layoutfuzz.UsageError, match="unknown key 'sed'; did you mean 'seed'"):
         layoutfuzz.check(torch.neg, {"x": "[N]"}, sed=1)

@@ -18,6 +18,7 @@ MISTAKES = {
         BAD_INPUT,
         "unknown operator 'argmn'; did you mean 'argmin'?",
     ),
+    "flag": ("--target aten --csaes 3", BAD_INPUT, "did you mean '--cases'?"),
     "file": ("--target py:absent.py:kernel", CANNOT_TEST, "absent.py: there is no such file"),
     "import": (
         "--target py:needs_more.py:kernel",

@@ -95,6 +95,10 @@ def test_scripts_check_aliases_and_indices_among_ties(run, device):
     confirm(campaign.out)
 
 
+def test_script_checks_indices_that_come_without_their_values(run):
+    confirm(run(f"py:{KERNELS}/planted.py:argsort_flat", "aten::argsort", *QUICK, status=1).out)
+
+
 @pytest.mark.parametrize("device", DEVICES)
 def test_script_pins_the_faulty_autotune_configuration(run, device):
     target = f"py:{KERNELS}/exported_triton.py:tuned_neg"

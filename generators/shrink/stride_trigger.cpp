@@ -164,6 +164,9 @@ bool is_kind_of_strides(std::string_view narrow, std::string_view general) {
   };
   if (narrow == "channels_last") narrow = "permuted";
   if (narrow == "huge_stride" || narrow.starts_with("span_above_")) narrow = "gapped";
+  if (general == "not_flattenable") return narrow == "padded" || narrow == "permuted";
+  if (general == "non_contiguous_rows") return narrow == "padded";
+  if (general == "non_contiguous_last_dim") return narrow == "stepped";
   if (classes_of(narrow) != 0) return (classes_of(narrow) & ~classes_of(general)) == 0;
   return general == "non_contiguous" && has_general_strides({}, narrow).has_value();
 }

@@ -44,17 +44,20 @@ std::vector<Subject> Survey::select(const std::vector<std::string>& patterns,
     std::erase_if(names, [&](const std::string& name) {
       return !std::ranges::binary_search(*offered, name);
     });
+    const std::string unspecified =
+        concat("any operator with a spec; describe one with --spec FILE. It has: ",
+               join(*offered).substr(0, 200));
     if (names.empty())
-      throw CannotTest(
-          concat("the target ", target, " does not have ",
-                 patterns.empty() ? "any operator with a spec" : wanted.substr(0, 200)));
+      throw CannotTest(concat("the target ", target, " does not have ",
+                              patterns.empty() ? unspecified : wanted.substr(0, 200)));
   } else if (patterns.empty()) {
     std::erase_if(names, [&](const std::string& name) {
       return catalog.definitions().at(name).value("bundled", true);
     });
     if (names.empty())
-      throw InputError("say with --op which operator " + target +
-                       " implements, as in --op aten::argmin");
+      throw InputError(
+          "say with --op which operator " + target +
+          " implements, as in --op aten::argmin, or describe your own with --spec FILE");
   }
   std::vector<Subject> subjects;
   subjects.reserve(names.size());

@@ -59,6 +59,20 @@ void Checker::prepare(const Call& call) {
   reference().prepare(call);
 }
 
+// Either mistake would leave a result unchecked, and so pass a kernel that gets it wrong.
+void Checker::refuse_a_mistaken_spec() {
+  if (const Symptom* write = reference().trespass(Kind::kInputMutated)) {
+    throw InputError(concat(op_.name(), ": the reference writes to an input (", write->summary,
+                            R"(); give that argument "role": "mutated", or copy it first)"));
+  }
+  const std::size_t count = reference().results().size();
+  if (!op_.results.empty() && op_.results.rbegin()->first >= count) {
+    throw InputError(concat(op_.name(), ": results.", op_.results.rbegin()->first,
+                            ": the reference gives only ", count,
+                            ", and they are numbered from 0"));
+  }
+}
+
 Observation Checker::run_candidate(const Call& call) {
   bench_.board.enter(Phase::kCandidate);
   ++bench_.board.candidate_calls;
@@ -99,6 +113,7 @@ Verdict Checker::check(const Call& call, Depth depth) {
     if (is_own_reference) return judge_ending(call, reference().ending(), Depth::kFamily);
     return Verdict::noted(Outcome::kInvalid, reference().ending().message);
   }
+  if (own_reference_ && !is_own_reference) refuse_a_mistaken_spec();
   board.enter(Phase::kCandidate);
   ++board.candidate_calls;
   bench_.on_device.run(op_, call, *candidate_, seen_);
@@ -109,7 +124,7 @@ Verdict Checker::check(const Call& call, Depth depth) {
   for (const Symptom& trespass : seen_.trespasses) {
     // Some operators write or alias without their schema saying so.
     const bool is_customary = trespass.kind != Kind::kStrayWrite && !is_own_reference &&
-                              reference().trespasses(trespass.kind);
+                              reference().trespass(trespass.kind) != nullptr;
     if (!is_customary) verdict.add(trespass);
   }
   verdict.remarks = std::move(remarks);

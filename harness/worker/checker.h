@@ -25,6 +25,7 @@ class Checker {
 
   Reference& reference() { return expectation_->reference; }
   void prepare(const Call& call);
+  void refuse_a_mistaken_spec();
   Observation run_candidate(const Call& call);
   Observation run_native(const Call& call);
   Difference compare(const Call& call, const Results& actual);

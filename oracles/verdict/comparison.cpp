@@ -176,6 +176,9 @@ class Judge {
   void check_elements(std::size_t index, const Result& got, const Result& wanted) {
     std::array<Dims, 4> wrong;  // By agreement.
     ErrorBound bound(with_, index);
+    const auto rule = with_.op.results.find(index);
+    const bool is_amount = got.dtype != DType::kBool &&
+                           (rule == with_.op.results.end() || rule->second.below.is_none());
     const std::int64_t bytes = element_bytes(got.dtype);
     for (std::int64_t i = 0; i < got.numel(); ++i) {
       if (std::memcmp(got.element(i), wanted.element(i), bytes) == 0) continue;
@@ -184,8 +187,9 @@ class Judge {
                       read_integer(got.dtype, wanted.element(i))
                 : same_number(got.at(i), wanted.at(i)))
         continue;
-      const Agreement agreement =
-          exact ? Agreement::kWrong : bound.judge(i, got.at(i), wanted.at(i));
+      const Agreement agreement = !exact      ? bound.judge(i, got.at(i), wanted.at(i))
+                                  : is_amount ? bound.judge_integer(i, got.at(i), wanted.at(i))
+                                              : Agreement::kWrong;
       if (agreement != Agreement::kAgrees) wrong[static_cast<std::size_t>(agreement)].push_back(i);
     }
     for (const Agreement agreement :
@@ -202,12 +206,29 @@ class Judge {
     const Tensor& source =
         with_.call.tensors[with_.call.find(spec.gathers)->get_if<TensorRef>()->index];
     const Result& got = actual_[index];
-    if (spec.equals >= actual_.size() || actual_[spec.equals].numel() != got.numel()) {
-      return check_elements(index, got, with_.expected[index]);
-    }
     const Axis from(source.layout.sizes, about(spec.along), spec.span);
     Axis to = from;
+    if (from.outer * from.inner == 0 || got.numel() % (from.outer * from.inner) != 0)
+      return check_elements(index, got, with_.expected[index]);
     to.length = got.numel() / (from.outer * from.inner);
+    const auto select = [&](const Result& indices, std::int64_t line,
+                            std::int64_t at) -> std::optional<Number> {
+      const auto chosen = static_cast<std::int64_t>(indices.at(at).real());
+      if (chosen < 0 || chosen >= from.length) return std::nullopt;
+      return source.at(from.position(line, chosen));
+    };
+    // Without a result that holds the selected elements, the reference's indices say which they
+    // are.
+    bool has_values = spec.equals != index && spec.equals < actual_.size() &&
+                      actual_[spec.equals].numel() == got.numel() &&
+                      with_.expected[spec.equals].numel() == got.numel();
+    for (std::int64_t line = 0; line < from.outer * from.inner; ++line) {
+      for (std::int64_t step = 0; has_values && step < to.length; ++step) {
+        const std::int64_t at = to.position(line, step);
+        const std::optional<Number> selected = select(with_.expected[index], line, at);
+        has_values = selected && same_number(*selected, with_.expected[spec.equals].at(at));
+      }
+    }
     const bool distinct = about(spec.distinct).truthy();
     Dims wrong;
     for (std::int64_t line = 0; line < from.outer * from.inner; ++line) {
@@ -215,16 +236,10 @@ class Judge {
       for (std::int64_t step = 0; step < to.length; ++step) {
         const std::int64_t at = to.position(line, step);
         const auto chosen = static_cast<std::int64_t>(got.at(at).real());
-        const auto native = static_cast<std::int64_t>(with_.expected[index].at(at).real());
-        const auto is_valid = [&](std::int64_t each) { return each >= 0 && each < from.length; };
-        const auto element = [&](std::int64_t each) {
-          return source.at(from.position(line, each));
-        };
-        const bool selects =
-            is_valid(chosen) &&
-            (spec.equals == index
-                 ? is_valid(native) && same_number(element(chosen), element(native))
-                 : same_number(element(chosen), actual_[spec.equals].at(at)));
+        const std::optional<Number> selected = select(got, line, at);
+        const std::optional<Number> wanted =
+            has_values ? actual_[spec.equals].at(at) : select(with_.expected[index], line, at);
+        const bool selects = selected && wanted && same_number(*selected, *wanted);
         if (!selects || (distinct && !seen.insert(chosen).second)) wrong.push_back(at);
       }
     }

@@ -44,7 +44,8 @@ ErrorBound::ErrorBound(const Comparison& comparison, std::size_t result)
     : comparison_(comparison), result_(result), type_(info(comparison.expected[result].dtype)) {
   const Result& expected = comparison.expected[result];
   for (const Tolerance& tolerance : comparison.tolerances) {
-    if (!tolerance.dtype || tolerance.dtype == expected.dtype) own_ = &tolerance;
+    if (tolerance.dtype ? tolerance.dtype == expected.dtype : is_inexact(expected.dtype))
+      own_ = &tolerance;
   }
   storage_unit_ = unit_of(expected.dtype);
   std::int64_t terms = 1;
@@ -74,9 +75,7 @@ ErrorBound::Bounds ErrorBound::bounds_at(std::int64_t position, Number expected)
         2 * std::max(storage_unit_, kFloat32Unit) * magnitude(expected) + type_.smallest_normal};
   }
   const Conditioning& conditioning = comparison_.conditioning();
-  const bool known = result_ < conditioning.exact.size() &&
-                     conditioning.exact[result_].sizes == comparison_.expected[result_].sizes &&
-                     conditioning.exact[result_].defined;
+  const bool known = is_known(conditioning);
   const Number exact = known ? conditioning.exact[result_].at(position) : expected;
   // Without the conditioning, assume inputs of the generated size that cancel.
   const double scale =
@@ -138,9 +137,33 @@ Agreement ErrorBound::judge(std::int64_t position, Number actual, Number expecte
                                                                           : Agreement::kWrong;
 }
 
+// A quantiser rounds a quotient to an integer. Where that lies on a step, either side is right.
+Agreement ErrorBound::judge_integer(std::int64_t position, Number actual, Number expected) {
+  const double error = magnitude(actual - expected);
+  if (own_ != nullptr)
+    return error <= bounds_at(position, expected).tight ? Agreement::kAgrees : Agreement::kWrong;
+  // ATen's integer results are counts, indices and exact conversions.
+  if (error != 1 || storage_unit_ == 0 || comparison_.op.reference.empty() ||
+      comparison_.op.arithmetic == Arithmetic::kExact)
+    return Agreement::kWrong;
+  const Conditioning& conditioning = comparison_.conditioning();
+  if (!is_known(conditioning)) return Agreement::kWrong;
+  const bool is_on_step =
+      conditioning.exact[result_].at(position) == actual ||
+      conditioning.sensitivity[result_][position] > 0 ||
+      (storage_unit_ > kFloat32Unit && conditioning.curvature(result_, position) > 0);
+  return is_on_step ? Agreement::kNumerics : Agreement::kWrong;
+}
+
+bool ErrorBound::is_known(const Conditioning& conditioning) const {
+  return result_ < conditioning.exact.size() && conditioning.exact[result_].defined &&
+         conditioning.exact[result_].sizes == comparison_.expected[result_].sizes;
+}
+
 double ErrorBound::largest(const Result& expected) {
   double most = 0;
-  for (std::int64_t i = 0; is_inexact(expected.dtype) && i < expected.numel(); ++i) {
+  for (std::int64_t i = 0; (is_inexact(expected.dtype) || own_ != nullptr) && i < expected.numel();
+       ++i) {
     const double gross = is_finite(expected.at(i)) ? bounds_at(i, expected.at(i)).gross : 0;
     if (std::isfinite(gross)) most = std::max(most, gross);
   }

@@ -14,6 +14,8 @@ class ErrorBound {
   ErrorBound(const Comparison& comparison, std::size_t result);
 
   Agreement judge(std::int64_t position, Number actual, Number expected);
+  // For integers that differ, and are no indices.
+  Agreement judge_integer(std::int64_t position, Number actual, Number expected);
   // The largest gross bound over all finite elements.
   double largest(const Result& expected);
 
@@ -25,6 +27,7 @@ class ErrorBound {
     double scale = 0;  // Of the partial sums; 0 where nothing is summed.
   };
   Bounds bounds_at(std::int64_t position, Number expected);
+  bool is_known(const Conditioning& conditioning) const;
   // How far a sum of equal terms may drift, relative to its scale; 0 unless an input repeats.
   double drift();
 

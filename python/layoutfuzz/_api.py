@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import math
 import os
 import shutil
@@ -78,6 +79,20 @@ def _words(names: Names) -> list[str]:
 
 
 def _config_from(options: Mapping[str, Any]) -> dict[str, Any]:
+    named = [
+        "args",
+        "reference",
+        "op",
+        "backward",
+        "layout",
+        "dtypes",
+        "spec",
+        "mutated",
+        "outputs",
+    ]
+    for key in options.keys() - Options.__annotations__.keys():  # The program names the others.
+        if near := difflib.get_close_matches(key, set(named) - {key}, 1, 0.8):
+            raise UsageError(f"unknown argument '{key}'; did you mean '{near[0]}'?")
     config = {key: value for key, value in options.items() if key not in ("out", "rtol", "atol")}
     if tolerance := {key: options[key] for key in ("rtol", "atol") if key in options}:
         config["tolerances"] = [tolerance, *config.get("tolerances", ())]

@@ -10,6 +10,7 @@ import os
 import pickle
 import site
 import sys
+import sysconfig
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import CodeType, ModuleType
@@ -27,8 +28,8 @@ def _is_installed(path: str) -> bool:
 
 def search_path() -> str:
     """What pytest or the user has added to sys.path."""
-    ours = Path(__file__).parent.parent
-    added = [p for p in sys.path if Path(p).is_dir() and not _is_installed(p) and Path(p) != ours]
+    ours = Path(__file__).parent.parent, Path(sysconfig.get_path("scripts"))
+    added = [p for p in sys.path if Path(p).is_dir() and not (_is_installed(p) or Path(p) in ours)]
     return os.pathsep.join(dict.fromkeys(map(short_path, added)))
 
 

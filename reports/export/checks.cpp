@@ -159,7 +159,7 @@ class CheckWriter {
     const ResultSpec spec = listed == op_.results.end() ? ResultSpec() : listed->second;
     const Value* source = call_.find(spec.gathers);
     if (source != nullptr && source->is<TensorRef>()) {
-      return line("assert_selects(actual[", index, "], actual[", spec.equals, "], packed_",
+      return line("assert_selects(actual, expected, ", index, ", ", spec.equals, ", packed_",
                   place(source->get_if<TensorRef>()->index),
                   ", dim=", python_value(about(spec.along)), ", span=", spec.span,
                   ", distinct=", python_value(about(spec.distinct).truthy()), ")");

@@ -319,16 +319,21 @@ def assert_close(actual, expected, atol):
     torch.testing.assert_close(*pair, rtol=0, atol=atol, equal_nan=True)
 
 
-def assert_selects(indices, values, source, dim, span, distinct):
+def assert_selects(actual, expected, index, values, source, dim, span, distinct):
     """Among equal elements any index is right, so look at what the indices select."""
-    print("indices:", indices, "\nvalues: ", values, flush=True)
+    print("expected:", expected, "\nactual:  ", actual, flush=True)
     first = 0 if dim is None or source.dim() == 0 else dim % source.dim()
     last = source.dim() if dim is None else first + span
     lines = math.prod(source.shape[:first]), -1, math.prod(source.shape[last:])
-    source, indices, values = (t.cpu().reshape(lines) for t in (source, indices, values))
+    source, indices, right = (
+        t.cpu().reshape(lines) for t in (source, actual[index], expected[index])
+    )
     assert ((indices >= 0) & (indices < source.size(1))).all(), "an index is out of range"
-    selected = source.double().gather(1, indices.long())
-    torch.testing.assert_close(selected, values.double(), rtol=0, atol=0, equal_nan=True)
+    selected, wanted = (source.double().gather(1, each.long()) for each in (indices, right))
+    if values != index and expected[values].numel() == wanted.numel():
+        returned = [each[values].cpu().double().reshape(lines) for each in (actual, expected)]
+        wanted = returned[0] if torch.allclose(returned[1], wanted, 0, 0, True) else wanted
+    torch.testing.assert_close(selected, wanted, rtol=0, atol=0, equal_nan=True)
     assert not distinct or (indices.sort(1).values.diff(dim=1) != 0).all(), "an index repeats"
 
 

@@ -16,6 +16,7 @@ bool is_special(const std::string& narrow, const std::string& general) {
 TEST(SpecialCases, HaveNarrowerStridesOrIncidentalConditions) {
   EXPECT_TRUE(is_special("x: stepped", "x: non_contiguous"));
   EXPECT_TRUE(is_special("x: not_flattenable", "x: non_contiguous"));
+  EXPECT_TRUE(is_special("x: padded", "x: not_flattenable"));
   EXPECT_TRUE(is_special("x: channels_last", "x: permuted"));
   EXPECT_TRUE(is_special("x: padded, x dim 0: longer_than_4, x: ties", "x: gapped"));
 }
@@ -24,6 +25,7 @@ TEST(SpecialCases, NeverIncludeWhatMayBeAnotherBug) {
   EXPECT_FALSE(is_special("x: stepped", "x: stepped"));
   EXPECT_FALSE(is_special("x: non_contiguous", "x: stepped"));
   EXPECT_FALSE(is_special("x: permuted", "x: not_dense"));
+  EXPECT_FALSE(is_special("x: stepped", "x: not_flattenable"));
   EXPECT_FALSE(is_special("y: stepped", "x: non_contiguous"));
   EXPECT_FALSE(is_special("x: stepped", "any input"));
   EXPECT_FALSE(is_special("x: stepped, x: offset", "x: non_contiguous"));

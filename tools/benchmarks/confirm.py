@@ -84,7 +84,17 @@ def reference_of(finding: dict[str, Any]) -> str:
     return str(finding["operator"].get("spec", {}).get("reference", ""))
 
 
-def native_on_packed_copies(schema: dict[str, Any]) -> Callable[..., Any]:
+def written_parameters(operator: dict[str, Any]) -> list[str]:
+    """Those that the schema names, and those that only the spec knows of."""
+    specified = operator["spec"].get("args", {})
+    mutated = [
+        k for k, v in specified.items() if isinstance(v, dict) and v.get("role") == "mutated"
+    ]
+    return mutated + [p["name"] for p in operator["schema"]["parameters"] if p.get("written")]
+
+
+def native_on_packed_copies(operator: dict[str, Any]) -> Callable[..., Any]:
+    schema = operator["schema"]
     torch = sys.modules["torch"]
     space, _, rest = schema["name"].partition("::")
     name, _, overload = rest.partition(".")
@@ -104,7 +114,7 @@ def native_on_packed_copies(schema: dict[str, Any]) -> Callable[..., Any]:
         returned = native(*map(pack, args), **{key: pack(item) for key, item in kwargs.items()})
         names = [parameter["name"] for parameter in schema["parameters"]]
         given = {**dict(zip(names, args, strict=False)), **kwargs}
-        written = [given.get(p["name"]) for p in schema["parameters"] if p.get("written")]
+        written = [given.get(name) for name in written_parameters(operator)]
         written += [item for each in written if isinstance(each, list) for item in each]
         for original, copy in copies:
             if any(original is each for each in written):
@@ -122,7 +132,7 @@ def run_script(trial: Trial) -> None:
     scope: dict[str, Any] = {"__name__": "control" if uses_native else "__main__"}
     exec(compile(trial.script.read_text(), trial.script, "exec"), scope)
     if uses_native:
-        scope["load_kernel"] = lambda: native_on_packed_copies(trial.finding["operator"]["schema"])
+        scope["load_kernel"] = lambda: native_on_packed_copies(trial.finding["operator"])
         scope["main"]()
 
 

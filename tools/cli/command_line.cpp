@@ -111,6 +111,18 @@ std::function<int()> CommandLine::parse(int argc, char** argv) {
     app_->parse(argc, argv);
   } catch (const CLI::Success& request) {
     return [status = app_->exit(request)] { return status; };
+  } catch (const CLI::ExtrasError&) {
+    const std::vector<CLI::App*> commands = app_->get_subcommands();
+    const std::string word = app_->remaining(/*recurse=*/true).at(0);
+    std::vector<std::string> known;
+    for (const auto& [command, options] : declared_) {
+      if (commands.empty()) known.push_back(command);
+      if (commands.empty() || commands[0]->get_name() != command) continue;
+      for (const DeclaredOption& option : options) known.push_back(option.name);
+    }
+    const std::string guess = did_you_mean(word.substr(0, word.find('=')), known);
+    throw InputError(
+        concat("'", word, "' was not expected", guess.empty() ? " (see --help)" : guess));
   } catch (const CLI::ParseError& error) {
     throw InputError(concat(error.what(), " (see --help)"));
   }

@@ -69,6 +69,14 @@ Json plan_of(const std::vector<Subject>& subjects, const CampaignOptions& campai
 std::vector<Subject> choose_subjects(const OpenTarget& target, const SearchOptions& options) {
   std::vector<Subject> subjects =
       target.survey.select(options.patterns, target.launcher.settings().target);
+  // Only a notice: the targets of a suite share its tolerances, but may each have their own specs.
+  for (const OperatorTolerance& entry : target.launcher.settings().tolerances) {
+    try {
+      target.survey.catalog.select({entry.op});
+    } catch (const InputError& error) {
+      print_notice(concat("A tolerance has no effect: ", error.what()));
+    }
+  }
   if (options.campaign.draw.dtypes.empty()) return subjects;
   std::erase_if(subjects, [&](const Subject& subject) {
     return subject.definition.contains("spec") &&
