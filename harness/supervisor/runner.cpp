@@ -31,6 +31,15 @@ Verdict verdict_of(const Death& death) {
   return verdict;
 }
 
+bool is_readable(const Subject& subject, const Json& input) {
+  try {
+    make_domain(subject.definition)->size(input);
+    return true;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
 Note leak_note(const Subject& subject) {
   return {subject.name, "leak", "a worker outgrew the memory limit and was replaced", 1};
 }
@@ -146,8 +155,14 @@ SearchResult Runner::search(const Subject& subject, const SearchRequest& request
   result.next = json.at("next");
   for (const Json& note : json.at("notes"))
     result.notes.push_back({subject.name, note.at("kind"), note.at("reason"), note.at("count")});
-  if (json.contains("case"))
-    result.failure = {json["case"], verdict_from_json(json["verdict"]), result.next - 1,
+  if (!json.contains("case")) return result;
+  std::optional<Json> input = json["case"];
+  if (!is_readable(subject, *input)) {  // The kernel wrote over the worker's own copy of it.
+    refresh();
+    input = draw(subject, request.draw, result.next - 1);
+  }
+  if (input)
+    result.failure = {std::move(*input), verdict_from_json(json["verdict"]), result.next - 1,
                       last_coverage_};
   return result;
 }
