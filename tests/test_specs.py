@@ -87,7 +87,7 @@ def test_every_cpu_bug_in_the_corpus_still_fails():
     if found_in.partition("+")[0] != importlib.metadata.version("torch").partition("+")[0]:
         pytest.skip(f"the corpus was found in PyTorch {found_in}")
     # Which kernel oneDNN picks, and so whether it is wrong, depends on the processor.
-    files = [file for file in files if not file.name.startswith(("conv", "gelu"))]
+    files = [file for file in files if not file.name.startswith(("conv", "gelu", "_int_mm"))]
     assert f"{len(files)} of {len(files)} still" in layoutfuzz("replay", *files, status=1).stdout
 
 
