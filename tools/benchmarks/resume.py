@@ -55,7 +55,7 @@ def run(command: list[str], kill_after: float | None = None) -> float | None:
 
 
 def main() -> int:
-    usual = ["--target", "aten", "--op", OPERATORS, "--cases", "4000", "--max-elements", "4096"]
+    usual = ["--target", "aten", "--op", OPERATORS, "--cases", "20000", "--max-elements", "4096"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--program", default="build/bin/layoutfuzz")
     parser.add_argument("--kills", type=int, default=20)
@@ -72,7 +72,10 @@ def main() -> int:
         progress: list[int] = []
         for kills_left in range(options.kills, 0, -1):
             seconds_left = seconds * (1 - max(progress, default=0) / total)
-            if run(resume, random.uniform(0, seconds_left / (kills_left + 2))) is not None:
+            # Kills that all come before one shrink can end would test only the start.
+            patience = 1.5 ** (progress.count(progress[-1]) - 1) if progress else 1
+            window = min(patience / (kills_left + 2), 1 / 3) * seconds_left
+            if run(resume, random.uniform(0, window)) is not None:
                 sys.exit(f"the campaign ended after only {len(progress)} kills; give it more cases")
             progress.append(outcome(killed)["cases"] if any(killed.glob("*.json")) else 0)
         run([*resume, "--jobs", "2"])
