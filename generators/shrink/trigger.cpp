@@ -56,6 +56,7 @@ bool implies(const Condition& narrow, const Condition& general) {
 // What is left when shrinking stops short, or when a fault shows only on some values or memory.
 bool may_be_incidental(const Condition& condition) {
   const std::string& property = condition.property;
+  if (condition.subject == "dim") return true;  // It turns the same strides another way.
   return condition.subject.find("dim ") != std::string::npos || property.starts_with("rank_") ||
          property == "ties" || property == "spare_storage" ||
          std::ranges::count(value_kinds(), property, &ValueKind::name) != 0;

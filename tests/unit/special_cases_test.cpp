@@ -17,6 +17,7 @@ TEST(SpecialCases, HaveNarrowerStridesOrIncidentalConditions) {
   EXPECT_TRUE(is_special("x: stepped", "x: non_contiguous"));
   EXPECT_TRUE(is_special("x: not_flattenable", "x: non_contiguous"));
   EXPECT_TRUE(is_special("x: padded", "x: not_flattenable"));
+  EXPECT_TRUE(is_special("x: zero_stride, dim: not_default", "x: zero_stride"));
   EXPECT_TRUE(is_special("x: channels_last", "x: permuted"));
   EXPECT_TRUE(is_special("x: padded, x dim 0: longer_than_4, x: ties", "x: gapped"));
 }
