@@ -20,6 +20,25 @@ def test_a_careful_encoder_is_clean_even_when_strict(run):
         assert 1000 < refusals < 2000, "near misses and canonical tiles should both be common"
 
 
+def test_an_illegal_combination_may_be_refused_or_left_to_the_caller(run, tmp_path):
+    enforcing = run(ENCODERS + "umma", UMMA, "--cases", 1000, status=0)
+    assert enforcing.summary["outcomes"]["passed"] == 1000
+    trusting = run(ENCODERS + "trusts_its_caller", UMMA, "--cases", 1000, "--strict", status=0)
+    (note,) = (note for note in trusting.summary["notes"] if note["kind"] == "not_exercised")
+    assert "illegal combination" in note["reason"]
+
+    # A stored finding on such a tile replays, and exports, without blaming either encoder.
+    case = {"layout": "(32,8):(1,32)", "swizzle": "128B", "major": "MN", "dtype": "tf32"}
+    stored = {"op": UMMA, "kind": "error", "target": ENCODERS + "umma", "case": case}
+    file = tmp_path / "stored.json"
+    file.write_text(json.dumps({**stored, "operator": {"name": UMMA, "domain": "tile"}}))
+    assert "rightly refused" in layoutfuzz("replay", file, status=0).stdout
+    assert "rightly refused" in run_exported(file, tmp_path, status=0).stdout
+    target = ("--target", ENCODERS + "trusts_its_caller")
+    assert "not_exercised" in layoutfuzz("replay", file, *target, status=0).stdout
+    assert "not judged" in run_exported(file, tmp_path, *target, status=0).stdout
+
+
 def test_a_misencoding_goes_through_every_command(run, tmp_path):
     faulty = ENCODERS + "forgets_the_exchange"
     campaign = run(faulty, UMMA, "--cases", 400, status=1)
@@ -92,6 +111,13 @@ def test_explain_names_the_rule_the_mode_and_the_nearest_layout():
 def test_explain_offers_the_swizzle_that_fits():
     done = layoutfuzz("explain", "(64,16):(32,1)", *FLAGS, status=1)
     assert re.search(r"nearest +Sw<2,4,3> o \(64,16\):\(32,1\)", done.stdout)
+
+
+def test_explain_offers_the_only_swizzle_of_transposed_tf32():
+    flags = ("--swizzle", "128B", "--major", "MN", "--dtype", "tf32")
+    done = layoutfuzz("explain", "((32,2),8):((1,256),32)", *flags, status=1)
+    assert re.search(r"swizzle +illegal_combination", done.stdout)
+    assert "Sw<2,5,2> o ((32,2),8):((1,256),32), MN-major" in done.stdout
 
 
 @pytest.mark.parametrize(

@@ -15,8 +15,8 @@ class Draft {
  public:
   Draft(ChoiceSource& choices, Isa isa, const Bounds& bounds) : choices_(choices), isa_(isa) {
     tile_.dtype = choices.pick(bounds.dtypes);
-    if (can_read(isa, Major::kMN, tile_.dtype) && choices.percent(55)) tile_.major = Major::kMN;
-    tile_.swizzle = choices.pick(swizzles_of(isa, tile_.major));
+    if (can_transpose() && choices.percent(55)) tile_.major = Major::kMN;
+    tile_.swizzle = choices.pick(legal_swizzles(isa, tile_.major, tile_.dtype));
     draw_extents(bounds.max_elements);
     draw_atom_strides();
     draw_base();
@@ -39,6 +39,7 @@ class Draft {
  private:
   std::int64_t bytes() const { return element_bytes(tile_.dtype); }
   std::int64_t chunk() const { return kChunkBytes / bytes(); }
+  bool can_transpose() const { return !legal_swizzles(isa_, Major::kMN, tile_.dtype).empty(); }
   Leaves& contiguous() { return modes_[tile_.contiguous_mode()]; }
   Leaves& strided() { return modes_[1 - tile_.contiguous_mode()]; }
 
@@ -166,7 +167,7 @@ class Draft {
   }
 
   void change_major() {
-    if (!can_read(isa_, Major::kMN, tile_.dtype)) return change_swizzle();
+    if (!can_transpose()) return change_swizzle();
     tile_.major = tile_.major == Major::kK ? Major::kMN : Major::kK;
   }
 

@@ -11,7 +11,7 @@ struct Bounds {
   std::int64_t max_elements = INT64_MAX;         // Aimed at: no tile is less than an atom.
 };
 
-// One that every encoder must accept: any swizzle and major, padded or packed, however nested.
+// One that every encoder must accept: any legal combination, padded or packed, however nested.
 Tile draw_canonical(ChoiceSource& choices, Isa isa, const Bounds& bounds = {});
 // Canonical or mutated. A mutation may leave a tile canonical: only the rules decide.
 Tile draw_tile(ChoiceSource& choices, Isa isa, const Bounds& bounds = {});

@@ -99,6 +99,23 @@ void check_base(const Tile& tile, std::vector<Breach>& breaches) {
   }
 }
 
+Breach combination_breach(const Tile& tile, Isa isa) {
+  if (isa == Isa::kGmma) return {"major", "unsupported", "wgmma reads only 16-bit types MN-major"};
+  return {"swizzle", "illegal_combination",
+          concat("tcgen05.mma reads ", 8 * element_bytes(tile.dtype), "-bit types MN-major ",
+                 tile.swizzle == kWideChunkSwizzle ? "with any swizzle but" : "only with", " <",
+                 format_swizzle(kWideChunkSwizzle), ">, the 128B swizzle of 32B atomicity")};
+}
+
+// The legal swizzle most like the tile's own. Its major must have one.
+Swizzle closest_legal_swizzle(const Tile& tile, Isa isa) {
+  const std::vector<Swizzle> legal = legal_swizzles(isa, tile.major, tile.dtype);
+  const Swizzle plain{std::min(tile.swizzle.bits, 3)};
+  const bool keeps_bits =
+      tile.swizzle != kWideChunkSwizzle && std::ranges::count(legal, plain) != 0;
+  return keeps_bits ? plain : legal.back();
+}
+
 Mode mode_of_atoms(const Leaf& run, std::int64_t extent, std::int64_t step) {
   const std::int64_t inner = std::min(extent, run.size);
   return Mode::flat({{inner, run.stride}, {extent / inner, step}}).coalesced();
@@ -125,8 +142,7 @@ std::vector<Breach> breaches_of(const Tile& tile, Isa isa) {
                     ", which act on byte addresses")}};
   }
   std::vector<Breach> breaches;
-  if (!can_read(isa, tile.major, tile.dtype))
-    breaches.push_back({"major", "unsupported", "wgmma reads only 16-bit types MN-major"});
+  if (!can_read(tile, isa)) breaches.push_back(combination_breach(tile, isa));
   check_mode(tile, kModeMN, breaches);
   check_mode(tile, kModeK, breaches);
   check_base(tile, breaches);
@@ -160,8 +176,8 @@ Tile smallest(const Tile& tile) {
 Tile repaired(const Tile& tile, Isa isa) {
   if (breaches_of(tile, isa).empty()) return tile;
   Tile form = tile;
-  if (!can_read(isa, form.major, form.dtype)) form.major = Major::kK;
-  if (!has_known_swizzle(form, isa)) form.swizzle = {std::min(form.swizzle.bits, 3)};
+  if (legal_swizzles(isa, form.major, form.dtype).empty()) form.major = Major::kK;
+  if (!can_read(form, isa)) form.swizzle = closest_legal_swizzle(form, isa);
   form.base %= kAddressSpace;
   form.base -= form.base % (form.swizzle.bits == 0 ? kChunkBytes : form.swizzle.atom_bytes());
   if (breaches_of(form, isa).empty()) return form;
@@ -196,7 +212,7 @@ Tile nearest_canonical(const Tile& tile, Isa isa) {
   Tile other = tile;
   for (const Major major : {tile.major, tile.major == Major::kK ? Major::kMN : Major::kK}) {
     other.major = major;
-    for (const Swizzle& swizzle : swizzles_of(isa, major)) {
+    for (const Swizzle& swizzle : legal_swizzles(isa, major, tile.dtype)) {
       other.swizzle = swizzle;
       if (is_sound(other, isa)) return other;
     }

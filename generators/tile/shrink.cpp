@@ -174,36 +174,77 @@ class Passes {
   std::vector<DType> dtypes_ = operand_dtypes();
 };
 
-// Which of major, swizzle and element size a packed tile needs in order to fail.
-Conditions form_conditions(const Tile& minimal, Isa isa, const TileTest& fails) {
-  const auto passes = [&](Major major, const Swizzle& swizzle, DType dtype) {
-    const Tile other = reformed(minimal, {{}, swizzle, major, dtype, minimal.base});
-    return other != minimal && breaches_of(other, isa).empty() && !fails(other);
-  };
-  Conditions conditions;
-  const Major other_major = minimal.major == Major::kK ? Major::kMN : Major::kK;
-  // Where only a 16-bit type has both majors, the change of type must not get the credit.
-  const DType of_both =
-      can_read(isa, other_major, minimal.dtype) ? minimal.dtype : DType::kBFloat16;
-  if (passes(other_major, minimal.swizzle, of_both) &&
-      !passes(minimal.major, minimal.swizzle, of_both))
-    conditions.push_back(major_condition(minimal));
+// Which of major, swizzle and element size a packed tile needs in order to fail. Each is varied
+// alone where that is legal; where two must change at once, a third tile tells which one counted.
+class FormProbe {
+ public:
+  FormProbe(const Tile& minimal, Isa isa, const TileTest& fails)
+      : minimal_(minimal), isa_(isa), fails_(fails), form_(minimal) {}
 
-  std::vector<Swizzle> passing = swizzles_of(isa, minimal.major);
-  std::erase_if(passing, [&](const Swizzle& swizzle) {
-    return swizzle == minimal.swizzle || !passes(minimal.major, swizzle, minimal.dtype);
-  });
-  if (!passing.empty())
-    conditions.push_back(passing == std::vector{Swizzle()} ? kAnySwizzle
-                                                           : swizzle_condition(minimal));
+  Conditions conditions() {
+    if (form_.swizzle == kWideChunkSwizzle && !move_to_plain_swizzle())
+      return {swizzle_condition(minimal_)};
+    Conditions conditions;
+    if (needs_major()) conditions.push_back(major_condition(minimal_));
 
-  for (const DType dtype : {DType::kBFloat16, DType::kFloat32, DType::kFloat8E4M3}) {
-    if (dtype == minimal.dtype || !passes(minimal.major, minimal.swizzle, dtype)) continue;
-    conditions.push_back(size_condition(minimal));
-    break;
+    std::vector<Swizzle> passing = legal_swizzles(isa_, form_.major, form_.dtype);
+    std::erase_if(passing, [&](const Swizzle& swizzle) {
+      return swizzle == form_.swizzle || !passes(form_.major, swizzle, form_.dtype);
+    });
+    bool needs_size = std::ranges::any_of(std::array{k16Bit, k32Bit, k8Bit}, [&](DType dtype) {
+      return dtype != form_.dtype && passes(form_.major, form_.swizzle, dtype);
+    });
+    if (!needs_size && form_.major == Major::kMN && wide_chunks_pass()) {
+      needs_size = passes(Major::kK, form_.swizzle, k32Bit) &&
+                   !passes(Major::kK, form_.swizzle, form_.dtype);
+      if (!needs_size) passing.push_back(kWideChunkSwizzle);
+    }
+    if (!passing.empty())
+      conditions.push_back(passing == std::vector{Swizzle()} ? kAnySwizzle
+                                                             : swizzle_condition(minimal_));
+    if (needs_size) conditions.push_back(size_condition(minimal_));
+    return conditions;
   }
-  return conditions;
-}
+
+ private:
+  static constexpr DType k8Bit = DType::kFloat8E4M3;
+  static constexpr DType k16Bit = DType::kBFloat16;
+  static constexpr DType k32Bit = DType::kFloat32;
+
+  bool passes(Major major, const Swizzle& swizzle, DType dtype) const {
+    const Tile other = reformed(minimal_, {{}, swizzle, major, dtype, minimal_.base});
+    return other != minimal_ && breaches_of(other, isa_).empty() && !fails_(other);
+  }
+
+  bool wide_chunks_pass() const { return passes(Major::kMN, kWideChunkSwizzle, k32Bit); }
+
+  // The swizzle of wide chunks has one legal form, so nothing in it varies alone. Goes on from a
+  // form of the same major, or else of the same type, if one has the fault too.
+  bool move_to_plain_swizzle() {
+    form_.swizzle = {3};
+    if (!passes(Major::kMN, form_.swizzle, k16Bit)) {
+      form_.dtype = k16Bit;
+      return true;
+    }
+    form_.major = Major::kK;
+    return !passes(Major::kK, form_.swizzle, k32Bit) && passes(Major::kK, form_.swizzle, k16Bit);
+  }
+
+  bool needs_major() const {
+    Tile other = form_;
+    other.major = form_.major == Major::kK ? Major::kMN : Major::kK;
+    if (can_read(other, isa_)) return passes(other.major, other.swizzle, other.dtype);
+    // A 16-bit type has both majors, but the change of type must not get the credit.
+    if (!passes(form_.major, form_.swizzle, k16Bit))
+      return passes(other.major, other.swizzle, k16Bit);
+    return wide_chunks_pass();
+  }
+
+  const Tile& minimal_;
+  Isa isa_;
+  const TileTest& fails_;
+  Tile form_;  // Only its major, swizzle and type are used.
+};
 
 }  // namespace
 
@@ -217,7 +258,7 @@ Conditions trigger_of(const Tile& minimal, Isa isa, const TileTest& fails) {
   // Shrinking has already tried to undo each feature.
   conditions = features_of(minimal);
   if (minimal != repacked(minimal)) return conditions;
-  for (std::string& condition : form_conditions(minimal, isa, fails))
+  for (std::string& condition : FormProbe(minimal, isa, fails).conditions())
     conditions.push_back(std::move(condition));
   return conditions;
 }

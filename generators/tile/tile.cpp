@@ -72,8 +72,28 @@ std::vector<Swizzle> swizzles_of(Isa isa, Major major) {
   return swizzles;
 }
 
+std::vector<Swizzle> legal_swizzles(Isa isa, Major major, DType dtype) {
+  const std::int64_t bytes = element_bytes(dtype);
+  if (major == Major::kMN) {
+    // wgmma transposes only 16-bit types.
+    if (isa == Isa::kGmma && bytes != 2) return {};
+    // The PTX ISA's "Valid Combinations of Type-Size, Major-ness and Swizzling".
+    if (isa == Isa::kUmma && bytes == 4) return {kWideChunkSwizzle};
+  }
+  return swizzles_of(isa, Major::kK);
+}
+
 bool has_known_swizzle(const Tile& tile, Isa isa) {
   return std::ranges::count(swizzles_of(isa, tile.major), tile.swizzle) != 0;
+}
+
+bool can_read(const Tile& tile, Isa isa) {
+  return std::ranges::count(legal_swizzles(isa, tile.major, tile.dtype), tile.swizzle) != 0;
+}
+
+bool is_illegal_combination(const Tile& tile, Isa isa) {
+  return std::ranges::count(swizzles_of(isa, Major::kMN), tile.swizzle) != 0 &&
+         !can_read(tile, isa);
 }
 
 std::vector<DType> operand_dtypes() {

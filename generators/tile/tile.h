@@ -83,14 +83,17 @@ struct Tile {
   bool operator==(const Tile&) const = default;
 };
 
-// What each ISA can do, simplest first.
+// The swizzles that have atoms of this major, simplest first.
 std::vector<Swizzle> swizzles_of(Isa isa, Major major);
+// Those of them that an instruction reads this type with, which may be none.
+std::vector<Swizzle> legal_swizzles(Isa isa, Major major, DType dtype);
 std::vector<DType> operand_dtypes();
 // Whether a descriptor has the tile's swizzle. If not, there are no atoms to speak of.
 bool has_known_swizzle(const Tile& tile, Isa isa);
-// wgmma transposes only 16-bit types.
-inline bool can_read(Isa isa, Major major, DType dtype) {
-  return isa == Isa::kUmma || major == Major::kK || element_bytes(dtype) == 2;
-}
+// Whether an instruction reads the tile's combination of major, swizzle and element size.
+bool can_read(const Tile& tile, Isa isa);
+// Whether a descriptor can name the swizzle, yet no instruction reads the combination. The major
+// and the type are the instruction's to state, so that check may lie outside an encoder.
+bool is_illegal_combination(const Tile& tile, Isa isa);
 
 }  // namespace layoutfuzz::tile

@@ -99,7 +99,7 @@ std::vector<std::int64_t> addresses_read(const Descriptor& descriptor, const Til
 }
 
 std::optional<std::uint64_t> encode(const Tile& tile, Isa isa) {
-  if (!has_known_swizzle(tile, isa)) return std::nullopt;
+  if (!can_read(tile, isa)) return std::nullopt;
   const auto mode = std::ranges::find(kSwizzleModes, std::optional(tile.swizzle));
   const std::uint64_t bits = kStart.holding(tile.base / kChunkBytes) |
                              kLeadingOffset.holding(solve_for(&Descriptor::leading_offset, tile)) |

@@ -24,7 +24,8 @@ Descriptor decode(std::uint64_t bits, Isa isa);
 // and dtype of `operand` are used: an instruction states those, and its descriptor does not.
 std::vector<std::int64_t> addresses_read(const Descriptor& descriptor, const Tile& operand);
 
-// The descriptor that reads exactly this tile's addresses with its swizzle, if there is one.
+// The descriptor that reads exactly this tile's addresses with its swizzle, if there is one. An
+// illegal combination has none, since no instruction reads it.
 std::optional<std::uint64_t> encode(const Tile& tile, Isa isa);
 
 // "0x4000404000010040 (start 1024, LBO 16, SBO 1024, Sw<3,4,3>)"

@@ -26,6 +26,13 @@ std::string remedy(const Tile& tile, Isa isa) {
 }  // namespace
 
 Verdict judge_descriptor(const Tile& tile, Isa isa, std::uint64_t bits) {
+  // The ISA gives such a tile no addresses to compare, and the encoder's caller may never pass one.
+  if (is_illegal_combination(tile, isa)) {
+    return Verdict::noted(Outcome::kNotExercised,
+                          "accepted an illegal combination of major, swizzle and type, which the "
+                          "caller must then rule out\n" +
+                              breaches_of(tile, isa).at(0).detail);
+  }
   const Descriptor descriptor = decode(bits, isa);
   const auto misencoded = [&](const std::string& evidence) {
     return Symptom{.summary = concat("accepted but misencoded as ", format_descriptor(bits, isa),

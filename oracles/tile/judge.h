@@ -7,6 +7,7 @@
 namespace layoutfuzz::tile {
 
 // Compares addresses, never fields: a field that no element depends on may hold anything.
+// To accept an illegal combination is neither a pass nor a fault.
 Verdict judge_descriptor(const Tile& tile, Isa isa, std::uint64_t bits);
 // A refusal that passes has a reason, which tells it from an exact encoding.
 Verdict judge_refusal(const Tile& tile, Isa isa, const Ending& refusal);

@@ -1,6 +1,6 @@
 """The body of a tile finding's script. It decodes by itself, so it is a second opinion."""
 
-EARLIER_TILES, TILE, IS_UMMA, IS_CANONICAL = [], (), True, True
+EARLIER_TILES, TILE, IS_UMMA, IS_CANONICAL, IS_ILLEGAL_COMBINATION = [], (), True, True, False
 load_encoder = None
 
 # The script starts here.
@@ -42,8 +42,10 @@ def check(encoder):
         said = f"{type(refusal).__name__}: {refusal}"
         assert not IS_CANONICAL, f"a canonical layout was refused: {said}"
         print("rightly refused:", said)
-        return
+        return "passes"
     print(f"descriptor {descriptor:#018x}")
+    if IS_ILLEGAL_COMBINATION:
+        return "not judged: no instruction reads this combination of major, swizzle and type"
     assert not IS_UMMA or descriptor >> 46 & 7 == 1, "bits 46 to 48 must hold 1"
     size = element_bits // 8
     for mn, row in enumerate(offsets(shape[0], stride[0])):
@@ -51,6 +53,7 @@ def check(encoder):
             lies = swizzled(base + (row + column) * size, *swizzle)
             read = address_read(descriptor, major, size, mn, k)
             assert read == lies, f"({mn},{k}) lies at byte {lies}, but is read from {read}"
+    return "passes"
 
 
 def main():
@@ -60,5 +63,4 @@ def main():
             encoder(*tile)
         except Exception as refusal:
             print("an earlier tile was refused:", refusal)
-    check(encoder)
-    print("passes")
+    print(check(encoder))

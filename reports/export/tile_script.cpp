@@ -73,7 +73,8 @@ std::string tile_script(const Reproducer& finding, bool as_test) {
       "# shape, stride, swizzle, major, element bits, byte address\nTILE = (",
       python_arguments(given.tile), ")\nEARLIER_TILES = [", earlier,
       "]\nIS_UMMA = ", python_bool(isa == tile::Isa::kUmma),
-      "\nIS_CANONICAL = ", python_bool(must_be_accepted(given.tile, isa)), "\n\n",
+      "\nIS_CANONICAL = ", python_bool(must_be_accepted(given.tile, isa)),
+      "\nIS_ILLEGAL_COMBINATION = ", python_bool(is_illegal_combination(given.tile, isa)), "\n\n",
       loader_of(finding.settings.target), "\n\n", script_part("tile_check.py"), "\n\n",
       as_test ? concat("def ", test_name(finding), "():\n") : "if __name__ == \"__main__\":\n",
       entry);

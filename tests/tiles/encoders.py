@@ -29,13 +29,20 @@ def gmma(shape, stride, swizzle, major, element_bits, base):
     mode, size = MODES[tuple(swizzle)], element_bits // 8
     if mode == 1:
         raise ValueError("Hopper has no such swizzle")
+    if major == "MN" and element_bits != 16:
+        raise ValueError("Hopper transposes only 16-bit types")
     return pack(mode, *strides(shape, stride, swizzle, major, size), base)
 
 
 def umma(shape, stride, swizzle, major, element_bits, base):
+    if (tuple(swizzle) == (2, 5, 2)) != (major == "MN" and element_bits == 32):
+        raise ValueError("MN-major 32-bit tiles, and no others, have the swizzle of 32B atomicity")
+    return trusts_its_caller(shape, stride, swizzle, major, element_bits, base)
+
+
+def trusts_its_caller(shape, stride, swizzle, major, element_bits, base):
+    """Right for every legal combination of major, swizzle and type, and checks for no other."""
     mode, size = MODES[tuple(swizzle)], element_bits // 8
-    if mode == 1 and major == "K":
-        raise ValueError("this swizzle is for MN-major tiles")
     return pack(mode, *strides(shape, stride, swizzle, major, size), base) | 1 << 46
 
 

@@ -28,6 +28,18 @@ std::string broken(const Tile& tile, Isa isa = Isa::kUmma) {
   return join(conditions);
 }
 
+// The smallest tile of every major, swizzle and element size, legal or not.
+std::vector<Tile> every_form() {
+  std::vector<Tile> tiles;
+  for (const Major major : {Major::kK, Major::kMN}) {
+    for (const Swizzle& swizzle : swizzles_of(Isa::kUmma, Major::kMN)) {
+      for (const DType dtype : {DType::kFloat8E4M3, DType::kBFloat16, DType::kFloat32})
+        tiles.push_back(smallest({{}, swizzle, major, dtype}));
+    }
+  }
+  return tiles;
+}
+
 // The descriptors are what CUTLASS's make_umma_desc gives.
 TEST(TileDescriptor, DecodesKnownVectors) {
   const std::vector<std::pair<Tile, std::uint64_t>> vectors{
@@ -64,15 +76,16 @@ TEST(TileDescriptor, RoundTripsEveryCanonicalForm) {
     forms.insert(concat(seed % 2, format_major(tile.major), format_swizzle(tile.swizzle), "/",
                         element_bytes(tile.dtype)));
   }
-  // GMMA: 4 swizzles, K-major in 3 sizes and MN-major in one. UMMA: 4 and 5 swizzles, in 3 sizes.
-  EXPECT_EQ(forms.size(), 4 * (3 + 1) + (4 + 5) * 3);
+  // GMMA: 4 swizzles, K-major in 3 sizes and MN-major in one. UMMA: MN-major in two, and
+  // one form of 32 bits.
+  EXPECT_EQ(forms.size(), 4 * (3 + 1) + 4 * (3 + 2) + 1);
 }
 
 // The rules and the decoder share no formula, so each checks the other.
 TEST(TileRules, AgreeWithTheDecoderOnNearMisses) {
-  const std::set<std::string> unencodable{"broken_chunk",      "chunk_stride",    "row_stride",
-                                          "uneven_atoms",      "stride_overflow", "misaligned",
-                                          "misaligned_stride", "unsupported"};
+  const std::set<std::string> unencodable{
+      "broken_chunk", "chunk_stride",      "row_stride",  "uneven_atoms",       "stride_overflow",
+      "misaligned",   "misaligned_stride", "unsupported", "illegal_combination"};
   std::set<std::string> seen;
   for (std::uint64_t seed = 0; seed < 2000; ++seed) {
     const Isa isa = seed % 2 == 0 ? Isa::kGmma : Isa::kUmma;
@@ -138,6 +151,45 @@ TEST(TileRules, NameTheRuleAndTheMode) {
   EXPECT_EQ(broken(make("((8,8),16):((64,1024),1)")), "");
 }
 
+// The PTX ISA's "Valid Combinations of Type-Size, Major-ness and Swizzling", less the K-major
+// <2,5,2> that it gives no atom; and wgmma's limits.
+TEST(TileRules, FollowTheTableOfLegalCombinations) {
+  const Ending refusal{Ending::How::kDeclined, "no"};
+  for (const Isa isa : {Isa::kGmma, Isa::kUmma}) {
+    for (const Tile& tile : every_form()) {
+      SCOPED_TRACE(explain_command(tile, isa));
+      const bool is_wide = tile.swizzle == kWideChunkSwizzle;
+      const bool is_transposed = tile.major == Major::kMN;
+      const std::int64_t bytes = element_bytes(tile.dtype);
+      const bool is_legal = isa == Isa::kUmma ? is_wide == (is_transposed && bytes == 4)
+                                              : !is_wide && (!is_transposed || bytes == 2);
+      EXPECT_EQ(must_be_accepted(tile, isa), is_legal);
+      EXPECT_EQ(encode(tile, isa).has_value(), is_legal);
+      EXPECT_EQ(judge_refusal(tile, isa, refusal).outcome,
+                is_legal ? Outcome::kFailed : Outcome::kPassed);
+      // A GMMA descriptor cannot even name <2,5,2>, so to accept that is the encoder's own fault.
+      const bool is_judged = is_legal || (isa == Isa::kGmma && is_wide);
+      EXPECT_EQ(judge_descriptor(tile, isa, kSwizzled128).outcome,
+                is_judged ? Outcome::kFailed : Outcome::kNotExercised);
+      for (const Tile& proposed : {repaired(tile, isa), nearest_canonical(tile, isa)}) {
+        EXPECT_EQ(broken(proposed, isa), "");
+        EXPECT_EQ(proposed.dtype, tile.dtype);
+      }
+    }
+  }
+}
+
+TEST(TileRules, RepairAnIllegalCombinationByItsSwizzle) {
+  const Tile tf32 = make("((32,2),8):((1,256),32)", {3}, Major::kMN, DType::kFloat32);
+  const Tile bf16 = make("(64,16):(1,64)", kWideChunkSwizzle, Major::kMN);
+  for (auto [tile, swizzle] : {std::pair(tf32, kWideChunkSwizzle), std::pair(bf16, Swizzle{3})}) {
+    EXPECT_EQ(broken(tile), "swizzle: illegal_combination");
+    const Tile nearest = nearest_canonical(tile, Isa::kUmma);
+    tile.swizzle = swizzle;
+    EXPECT_EQ(nearest, tile);
+  }
+}
+
 TEST(TileJudge, TellsTheFourOutcomesApart) {
   const Tile canonical = make("(64,16):(64,1)");
   const Tile holed = make("(64,16):(64,2)");
@@ -167,6 +219,25 @@ TEST(TileShrinker, KeepsOnlyTheRuleThatMatters) {
   EXPECT_EQ(join(trigger_of(minimal, Isa::kUmma, has_hole)), "K: broken_chunk");
   EXPECT_TRUE(meets(make("(64,(2,4,2)):(64,(4,1,8))"), Isa::kUmma, "K: broken_chunk"));
   EXPECT_FALSE(meets(make("(64,16):(72,1)"), Isa::kUmma, "K: broken_chunk"));
+}
+
+// A finding's id comes from its trigger, so that must not depend on which tile failed first.
+TEST(TileShrinker, NamesAFaultAlikeFromEveryLegalForm) {
+  for (const char* trigger :
+       {"", "major: K", "major: MN", "swizzle: none", "swizzle: 128B", "swizzle: 128B_base32B",
+        "swizzle: any_but_none", "dtype: 8_bit", "dtype: 16_bit", "dtype: 32_bit",
+        "major: MN, swizzle: none", "major: MN, swizzle: any_but_none", "major: MN, dtype: 16_bit",
+        "major: K, dtype: 32_bit", "swizzle: any_but_none, dtype: 32_bit"}) {
+    const TileTest fails = [&](const Tile& tile) {
+      EXPECT_TRUE(can_read(tile, Isa::kUmma)) << format_tile(tile);
+      return meets(tile, Isa::kUmma, trigger);
+    };
+    for (const Tile& tile : every_form()) {
+      if (!can_read(tile, Isa::kUmma) || !fails(tile)) continue;
+      const Tile minimal = shrink_tile(tile, Isa::kUmma, fails);
+      EXPECT_EQ(join(trigger_of(minimal, Isa::kUmma, fails)), trigger) << format_tile(tile);
+    }
+  }
 }
 
 TEST(TileShrinker, TakesSwizzlesWhoseAtomsAreTinyOrHuge) {
