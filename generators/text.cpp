@@ -44,6 +44,21 @@ std::string lowercase(std::string_view text) {
   return lowered;
 }
 
+std::string gist_of(std::string_view message) {
+  std::string gist;
+  for (const char letter : message.substr(0, std::min<std::size_t>(message.find('\n'), 160))) {
+    const bool starts_number =
+        std::isdigit(static_cast<unsigned char>(letter)) != 0 &&
+        (gist.empty() || std::isalnum(static_cast<unsigned char>(gist.back())) == 0);
+    if (!starts_number) {
+      gist += letter;
+    } else if (!gist.ends_with('#')) {
+      gist += '#';
+    }
+  }
+  return gist;
+}
+
 std::string shortest_decimal(double number) {
   std::array<char, 32> digits{};
   return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr};

@@ -32,6 +32,9 @@ std::vector<std::string> split(std::string_view text, std::string_view separator
 
 std::string lowercase(std::string_view text);
 
+// The start of a message's first line, with numbers blanked, so that one cause has one text.
+std::string gist_of(std::string_view message);
+
 // The shortest decimal form that reads back as the same double.
 std::string shortest_decimal(double number);
 

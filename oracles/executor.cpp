@@ -1,12 +1,19 @@
 #include "oracles/executor.h"
 
+#include <ATen/EmptyTensor.h>
+
 #include <algorithm>
 
 #include "generators/text.h"
 #include "oracles/memory/shared_memory.h"
+#include "oracles/verdict/refusal.h"
 
 namespace layoutfuzz {
 namespace {
+
+// A larger result is not read: its shape alone says whether it is wrong.
+constexpr std::int64_t kMostElements = std::int64_t{1} << 30;
+constexpr std::int64_t kMostExpandedElements = std::int64_t{1} << 24;
 
 bool has_layout(const at::Tensor& view, const Layout& layout) {
   return view.sizes().equals(layout.sizes) && view.strides().equals(layout.strides) &&
@@ -24,6 +31,39 @@ std::string_view aliased_parameter(const Operator& op, std::size_t index) {
 bool returns_written_argument(const Operator& op, std::size_t index) {
   const Parameter* parameter = op.schema.find(aliased_parameter(op, index));
   return parameter != nullptr && parameter->written;
+}
+
+// Why the harness could not read the tensor without crashing itself; empty if it can.
+std::string oddity_of(const at::Tensor& tensor) {
+  if (tensor.is_nested()) return "a nested tensor";
+  if (!from_scalar_type(tensor.scalar_type()) || tensor.layout() != at::kStrided ||
+      tensor.dim() > kMaxRank)
+    return concat("a ", tensor.toString(), " of rank ", tensor.dim());
+  if (tensor.numel() == 0 || tensor._is_zerotensor()) return "";
+  if (tensor.is_meta() || !tensor.has_storage() || tensor.storage().data() == nullptr)
+    return "a tensor without memory";
+  const auto reach = at::detail::computeStorageNbytes(tensor.sizes(), tensor.strides(),
+                                                      tensor.itemsize(), tensor.storage_offset());
+  return reach > tensor.storage().nbytes() ? "a view that reaches outside its storage" : "";
+}
+
+bool is_too_large(const at::Tensor& tensor) {
+  return tensor.numel() > kMostElements ||
+         (tensor.numel() > kMostExpandedElements &&
+          (tensor._is_zerotensor() || tensor.nbytes() > tensor.storage().nbytes()));
+}
+
+// The message of what `step` throws, if it does.
+template <class Step>
+std::optional<std::string> error_of(Step step) {
+  try {
+    step();
+    return std::nullopt;
+  } catch (const c10::Error& error) {
+    return error.what_without_backtrace();
+  } catch (const std::exception& error) {
+    return error.what();
+  }
 }
 
 }  // namespace
@@ -48,23 +88,26 @@ void Executor::run(const Operator& op, const Call& call, Kernel& kernel, Observa
     const FreshAllocations::Scope poisoned(fresh_, call.fresh_fill);
     observation.ending = kernel.call(call, views_, device_, returned_);
   }
-  try {
-    // Even after an error: a fault of the device may show only now.
-    for (std::size_t i = 0; i < call.storages.size(); ++i) storages_[i].fetch(call, i);
-    fresh_.fetch();
-    if (call.storages.empty()) fresh_.wait();
-    if (!call.storages.empty()) storages_[0].wait();
-    if (observation.ending.returned()) collect(op, call, observation);
-  } catch (const c10::Error& error) {
-    observation.ending = {Ending::How::kRaised, error.what_without_backtrace()};
-  } catch (const std::runtime_error& error) {
-    observation.ending = {Ending::How::kRaised, error.what()};
+  using How = Ending::How;
+  Ending& ending = observation.ending;
+  // Even after an error, the device itself is asked: a fault may show only now.
+  if (auto fault = error_of([&] { fetch(call); })) {
+    ending = {How::kDeviceFault, std::move(*fault), std::move(ending.log)};
+  } else if (ending.returned()) {
+    if (auto error = error_of([&] { collect(op, call, observation); }))
+      ending = {How::kRaised, std::move(*error)};
   }
-  if (!observation.ending.returned()) {
-    observation.results.clear();
-    if (is_device_fault(observation.ending.message))
-      observation.ending.how = Ending::How::kDeviceFault;
-  }
+  // A vendor's copies may go on working after its kernels have faulted.
+  if (ending.how == How::kRaised && !device_.is_cpu() && tells_of_lost_context(ending.message))
+    ending.how = How::kDeviceFault;
+  if (!ending.returned()) observation.results.clear();
+}
+
+void Executor::fetch(const Call& call) {
+  for (std::size_t i = 0; i < call.storages.size(); ++i) storages_[i].fetch(call, i);
+  fresh_.fetch();
+  if (call.storages.empty()) fresh_.wait();
+  if (!call.storages.empty()) storages_[0].wait();
 }
 
 Observation Executor::run(const Operator& op, const Call& call, Kernel& kernel) {
@@ -130,15 +173,13 @@ void Executor::read_returned(const at::Tensor& tensor, Result& result) const {
     result = {};
     return;
   }
+  if (const std::string oddity = oddity_of(tensor); !oddity.empty())
+    throw std::runtime_error("the kernel returned " + oddity + ", which cannot be compared");
   const std::optional<DType> dtype = from_scalar_type(tensor.scalar_type());
-  if (!dtype || tensor.layout() != at::kStrided || tensor.dim() > kMaxRank) {
-    throw std::runtime_error(concat("the kernel returned a ", tensor.toString(), " of rank ",
-                                    tensor.dim(), ", which cannot be compared"));
-  }
   result.dtype = *dtype;
   result.sizes.assign(tensor.sizes().begin(), tensor.sizes().end());
   result.strides.assign(tensor.strides().begin(), tensor.strides().end());
-  result.values.resize(tensor.numel() * element_bytes(*dtype));
+  result.values.resize(is_too_large(tensor) ? 0 : tensor.numel() * element_bytes(*dtype));
   if (result.values.empty()) return;
   const std::byte* mirrored = tensor.is_cpu() || tensor._is_zerotensor()
                                   ? nullptr

@@ -20,6 +20,7 @@ class Executor {
 
  private:
   void build(const Call& call);
+  void fetch(const Call& call);
   void collect(const Operator& op, const Call& call, Observation& observation);
   void read_returned(const at::Tensor& tensor, Result& result) const;
   void check_views(const Operator& op, const Call& call, std::vector<Symptom>& found) const;

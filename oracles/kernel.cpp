@@ -23,13 +23,4 @@ std::optional<DType> from_scalar_type(c10::ScalarType type) {
   return static_cast<DType>(found - kScalarTypes.begin());
 }
 
-bool is_device_fault(std::string_view message) {
-  constexpr std::array kSigns{"illegal memory access",      "misaligned address",
-                              "device-side assert",         "illegal instruction",
-                              "unspecified launch failure", "invalid program counter",
-                              "hardware stack error"};
-  return std::ranges::any_of(
-      kSigns, [&](const char* sign) { return message.find(sign) != std::string_view::npos; });
-}
-
 }  // namespace layoutfuzz

@@ -33,7 +33,4 @@ class Kernel {
 c10::ScalarType to_scalar_type(DType dtype);
 std::optional<DType> from_scalar_type(c10::ScalarType type);
 
-// Whether an error's text says that the device's context is lost.
-bool is_device_fault(std::string_view message);
-
 }  // namespace layoutfuzz

@@ -3,7 +3,7 @@ set_source_files_properties(environment.cpp PROPERTIES COMPILE_DEFINITIONS "LAYO
 
 # Exported scripts carry parts of the package: its repairs to Triton's interpreter, and its adapters.
 file(GLOB assets CONFIGURE_DEPENDS export/*.py pages/*.html pages/*.css pages/*.js)
-foreach(module _interpreter _libdevice _flaggems _launches _refusal _cutlass_source cute_dsl)
+foreach(module _interpreter _libdevice _flaggems _launches _modules _refusal _cutlass_source cute_dsl)
   list(APPEND assets "${PROJECT_SOURCE_DIR}/python/layoutfuzz/${module}.py")
 endforeach()
 add_custom_command(

@@ -2,12 +2,28 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
+#include "generators/draw/group.h"
 #include "generators/text.h"
 #include "reports/files.h"
 
 namespace layoutfuzz {
 namespace {
+
+template <class Test>
+PassedCells cells_where(const PassedCells& cells, const Tally& tally, Test test) {
+  PassedCells chosen;
+  for (const auto& [layout_class, dtypes] : cells) {
+    for (const DType dtype : dtypes) {
+      if (test(
+              layout_class, dtype,
+              tally.cells[static_cast<std::size_t>(layout_class)][static_cast<std::size_t>(dtype)]))
+        chosen[layout_class].insert(dtype);
+    }
+  }
+  return chosen;
+}
 
 Json to_json(const PassedCells& cells) {
   Json json = Json::object();
@@ -66,20 +82,41 @@ PassedCells passed_cells(const Tally& tally) {
   return cells;
 }
 
-PassedCells lost_cells(const PassedCells& before, const Tally& now) {
-  PassedCells lost;
-  for (const auto& [layout_class, dtypes] : before) {
-    for (const DType dtype : dtypes) {
-      const OutcomeCounts& counts =
-          now.cells[static_cast<std::size_t>(layout_class)][static_cast<std::size_t>(dtype)];
-      const auto has = [&](Outcome outcome) {
-        return counts[static_cast<std::size_t>(outcome)] > 0;
-      };
-      if (!has(Outcome::kPassed) && (has(Outcome::kDeclined) || has(Outcome::kNotExercised)))
-        lost[layout_class].insert(dtype);
-    }
+PassedCells lost_cells(const PassedCells& before, const Tally& now, bool spares_failures) {
+  return cells_where(before, now, [&](LayoutClass, DType, const OutcomeCounts& counts) {
+    const auto of = [&](Outcome outcome) { return counts[static_cast<std::size_t>(outcome)]; };
+    if (of(Outcome::kPassed) > 0 || (spares_failures && of(Outcome::kFailed) > 0)) return false;
+    const std::int64_t compared = of(Outcome::kNumerics) + of(Outcome::kFailed);
+    return compared > kGroupSize || std::reduce(counts.begin(), counts.end()) > compared;
+  });
+}
+
+PassedCells excluded_cells(const PassedCells& before, const Tally& now, const Operator& op) {
+  const PassedCells untried = cells_where(before, now, [](LayoutClass, DType, const auto& counts) {
+    return counts == OutcomeCounts{};
+  });
+  ClassSet wanted = 0;
+  for (const auto& row : untried) wanted |= set_of(row.first);
+  // Only --large gives huge strides to a large tensor.
+  const ClassSet gone = undrawable_classes(op, wanted & ~set_of(LayoutClass::kHugeStride));
+  const bool has_dtype = std::ranges::any_of(
+      op.arguments, [](const ArgumentSpec& argument) { return argument.dtype.name == "T"; });
+  return cells_where(untried, now, [&](LayoutClass layout_class, DType dtype, const auto&) {
+    return (gone & set_of(layout_class)) != 0 ||
+           (has_dtype && std::ranges::count(op.dtypes, dtype) == 0);
+  });
+}
+
+void add_cells(PassedCells& cells, const PassedCells& more) {
+  for (const auto& [layout_class, dtypes] : more)
+    cells[layout_class].insert(dtypes.begin(), dtypes.end());
+}
+
+void remove_cells(PassedCells& cells, const PassedCells& gone) {
+  for (const auto& [layout_class, dtypes] : gone) {
+    for (const DType dtype : dtypes) cells[layout_class].erase(dtype);
   }
-  return lost;
+  std::erase_if(cells, [](const auto& row) { return row.second.empty(); });
 }
 
 Json to_json(const Baseline& baseline) {

@@ -28,8 +28,13 @@ struct Baseline {
 };
 
 PassedCells passed_cells(const Tally& tally);
-// Those of `before` that were tried again, and now never pass but are declined or not exercised.
-PassedCells lost_cells(const PassedCells& before, const Tally& now);
+// Those of `before` that were tried again and no longer pass. A few cases of coarse rounding or of
+// a known fault may be chance. With `spares_failures`, no cell that has a failure is lost.
+PassedCells lost_cells(const PassedCells& before, const Tally& now, bool spares_failures);
+// Those of `before` that were not tried, because the operator's spec no longer allows them.
+PassedCells excluded_cells(const PassedCells& before, const Tally& now, const Operator& op);
+void add_cells(PassedCells& cells, const PassedCells& more);
+void remove_cells(PassedCells& cells, const PassedCells& gone);
 
 Json to_json(const Baseline& baseline);
 // The cases are checked by their Domain, not here.

@@ -22,19 +22,30 @@ bool proves_nothing(const std::string& kind) {
 // A death outside the candidate counts as an invalid case, but it is a bug all the same.
 bool tells_of_death(const Note& note) {
   return note.reason.starts_with("the reference ") || note.reason.starts_with("native PyTorch ") ||
-         note.reason.starts_with("the worker, ");
+         note.reason.starts_with("the worker, ") || note.reason.starts_with("the forward pass ");
 }
 
 }  // namespace
 
 bool OperatorDigest::is_tested() const {
-  return !findings.empty() || (record != nullptr && record->tally.of(Outcome::kPassed) > 0);
+  if (!findings.empty()) return true;
+  return record != nullptr && record->tally.has_real_pass() &&
+         std::ranges::count(notes, kBrokenNote, &Note::kind) == 0;
 }
 
 std::string OperatorDigest::standing() const {
   if (is_tested()) return findings.empty() ? "passed" : "failed";
   if (record == nullptr || record->tally.outcomes == OutcomeCounts{}) return "never tried";
   return record->tally.of(Outcome::kDeclined) > 0 ? "declined" : "inconclusive";
+}
+
+std::string OperatorDigest::obstacle() const {
+  if (record == nullptr || record->tally.outcomes == OutcomeCounts{}) return "no case of it ran";
+  const auto broken = std::ranges::find(notes, kBrokenNote, &Note::kind);
+  if (broken != notes.end()) return (*broken)->reason;
+  if (notes.empty()) return "the kernel had nothing to compute in any case";
+  return concat(notes[0]->kind, ": ", notes[0]->reason,
+                notes[0]->kind == name_of(Outcome::kNumerics) ? "; --tolerance accepts that" : "");
 }
 
 std::map<std::string, OperatorDigest> digest_operators(const Summary& summary) {

@@ -17,6 +17,8 @@ struct OperatorDigest {
   // "failed", "passed", "declined", "inconclusive" or "never tried".
   std::string standing() const;
   bool is_tested() const;
+  // The main reason why it was not.
+  std::string obstacle() const;
 };
 
 // It points into the summary.

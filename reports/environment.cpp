@@ -59,6 +59,19 @@ std::string with_word_replaced(std::string text, const std::string& word, const 
   return text;
 }
 
+// The host's names and the user's, each with what stands in for it.
+std::vector<std::pair<std::string, std::string>> private_words() {
+  utsname system{};
+  uname(&system);
+  const std::string host = system.nodename;
+  std::vector<std::pair<std::string, std::string>> words{{host, "HOST"},
+                                                         {host.substr(0, host.find('.')), "HOST"}};
+  if (const char* user = std::getenv("USER")) words.emplace_back(user, "USER");
+  if (const passwd* account = getpwuid(getuid())) words.emplace_back(account->pw_name, "USER");
+  std::erase_if(words, [](const auto& word) { return word.first.empty(); });
+  return words;
+}
+
 }  // namespace
 
 std::string layoutfuzz_version() { return LAYOUTFUZZ_VERSION; }
@@ -101,18 +114,16 @@ std::string with_home(const std::string& paths) {
 std::string anonymous(const std::string& word) {
   std::string text = without_home(word);
   if (text.find('/') == std::string::npos) return text;
-  utsname system{};
-  uname(&system);
-  const std::string host = system.nodename;
-  for (const std::string& name : {host, host.substr(0, host.find('.'))})
-    text = with_word_replaced(text, name, "HOST");
-  const passwd* account = getpwuid(getuid());
-  const std::array<const char*, 2> users{std::getenv("USER"),
-                                         account == nullptr ? nullptr : account->pw_name};
-  for (const char* user : users) {
-    if (user != nullptr) text = with_word_replaced(text, user, "USER");
-  }
+  for (const auto& [name, stand_in] : private_words())
+    text = with_word_replaced(text, name, stand_in);
   return text;
+}
+
+std::string with_own_names(const std::string& path) {
+  std::string text = path;
+  for (const auto& [name, stand_in] : private_words())
+    text = with_word_replaced(text, stand_in, name);
+  return with_home(text);
 }
 
 }  // namespace layoutfuzz

@@ -20,5 +20,7 @@ std::string without_home(std::string text);
 std::string with_home(const std::string& paths);
 // For text that is only read: in a path, the user's name and the host's become USER and HOST too.
 std::string anonymous(const std::string& word);
+// The reverse, as if this user had written the path on this host.
+std::string with_own_names(const std::string& path);
 
 }  // namespace layoutfuzz

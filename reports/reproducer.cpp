@@ -56,6 +56,7 @@ Json to_json(const Reproducer& reproducer) {
             {"settings", homeless(settings)},
             {"environment", reproducer.environment},
             {"operator", homeless(reproducer.definition)}};
+  if (reproducer.is_cut_short) json["shrinking"]["cut_short"] = true;
   if (!reproducer.sanitizer.empty()) json["sanitizer"] = reproducer.sanitizer;
   return json;
 }
@@ -94,6 +95,7 @@ Reproducer reproducer_from_json(const Json& json) {
     reproducer.shrink_calls = shrinking.value("calls", 0);
     reproducer.explain_calls = shrinking.value("explain_calls", 0);
     reproducer.is_minimal = shrinking.value("complete", true);
+    reproducer.is_cut_short = shrinking.value("cut_short", false);
   });
   return reproducer;
 }

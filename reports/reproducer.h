@@ -31,12 +31,16 @@ struct Reproducer {
   std::int64_t failures = 1;
   std::int64_t shrink_calls = 0;
   std::int64_t explain_calls = 0;
-  bool is_minimal = true;  // False when the shrink budget ran out.
+  bool is_minimal = true;  // False when the shrink budget or the time ran out.
+  // Time ran out, and it was saved as it stood: its trigger is only a guess.
+  bool is_cut_short = false;
 
   // Findings that agree in these are one finding.
   auto identity() const { return std::tie(op, kind, trigger); }
   // A readable hash of the identity. It is safe as a file name.
   std::string id() const;
+  bool is_flaky() const { return failures < runs; }
+  bool needs_earlier_call() const { return input.contains("before"); }
   const Symptom* symptom() const { return verdict.in_family(family_of(kind)); }
 };
 

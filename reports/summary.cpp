@@ -29,6 +29,7 @@ Json without_operators(const Summary& summary) {
             {"settings", to_json(settings)},
             {"environment", summary.environment}};
   if (!summary.plan.is_null()) json["plan"] = summary.plan;
+  if (!summary.named.empty()) json["named"] = summary.named;
   for (const Reproducer& finding : summary.findings) {
     json["findings"].push_back({{"id", finding.id()},
                                 {"op", finding.op},
@@ -68,7 +69,8 @@ Summary summary_from_json(const Json& json, const std::filesystem::path& folder)
                   .environment = required(json, "environment"),
                   .search_seconds = required_as<double>(json, "search_seconds"),
                   .finished = required_as<bool>(json, "finished"),
-                  .plan = json.value("plan", Json())};
+                  .plan = json.value("plan", Json()),
+                  .named = optional_as<NamedOperators>(json, "named", {})};
   for (const Json& entry : required(json, "findings")) {
     const auto file =
         std::filesystem::path(required_as<std::string>(entry, "file")).lexically_normal();
@@ -99,6 +101,10 @@ Tally Summary::total() const {
   Tally sum;
   for (const auto& entry : operators) sum += entry.second.tally;
   return sum;
+}
+
+bool Summary::has_note(std::string_view kind) const {
+  return std::ranges::count(notes, kind, &Note::kind) != 0;
 }
 
 void Summary::add_note(const Note& note) {

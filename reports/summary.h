@@ -13,10 +13,15 @@ namespace layoutfuzz {
 
 inline constexpr int kSummaryVersion = 1;
 
-// Something that happened and does not fail the run.
+// The kinds of note that decide something. docs/verdicts.md lists the others.
+inline constexpr const char* kBrokenNote = "broken";  // What the operator depends on is.
+inline constexpr const char* kCouldNotTestNote = "could_not_test";
+inline constexpr const char* kUnstudiedNote = "unstudied";  // A failure, for lack of time.
+
+// Something that happened and is no finding.
 struct Note {
   std::string op;
-  std::string kind;  // An outcome, "unconfirmed", "slow" or "leak".
+  std::string kind;  // An outcome, or another word.
   std::string reason;
   std::int64_t count = 0;
 };
@@ -27,6 +32,9 @@ struct OperatorRecord {
   Json checkpoint;  // Only the supervisor looks inside. Null when there is nothing to resume.
 };
 
+// By each name that the user gave, the operators that it stands for. One of them must be tested.
+using NamedOperators = std::map<std::string, std::vector<std::string>>;
+
 struct Summary {
   Settings settings;
   Json environment;
@@ -36,8 +44,10 @@ struct Summary {
   std::vector<Reproducer> findings;
   std::vector<Note> notes;
   Json plan;  // What decides the cases: seed, sizes, shard. Null unless a search made it.
+  NamedOperators named;
 
   Tally total() const;
+  bool has_note(std::string_view kind) const;
   // Adds to the count of an equal note. Each operator keeps a bounded number of reasons.
   void add_note(const Note& note);
 };

@@ -103,11 +103,17 @@ std::vector<const Symptom*> own_symptoms(const Reproducer& finding) {
 
 std::vector<std::string> caveats_of(const Reproducer& finding) {
   std::vector<std::string> caveats = finding.verdict.remarks;
-  if (finding.failures < finding.runs)
+  if (finding.is_flaky())
     caveats.push_back(concat("flaky: failed ", finding.failures, " of ", finding.runs, " runs"));
   if (finding.verdict.is_shared_with_native())
     caveats.emplace_back("shared with native: PyTorch's own kernel gives the same answer");
-  if (!finding.is_minimal) caveats.emplace_back("not minimal: the shrink budget ran out");
+  if (finding.is_cut_short) {
+    caveats.emplace_back(
+        "not minimal: time ran out, so it was saved as it stood and its trigger is a guess; "
+        "layoutfuzz shrink goes on from here");
+  } else if (!finding.is_minimal) {
+    caveats.emplace_back("not minimal: the shrink budget ran out");
+  }
   return caveats;
 }
 
@@ -155,6 +161,14 @@ std::string describe_counts(const Summary& summary) {
                 outcomes, summary.finished ? "" : " (unfinished)");
 }
 
+std::string count_untested(const Summary& summary) {
+  const auto untested = std::ranges::count_if(
+      digest_operators(summary), [](const auto& entry) { return !entry.second.is_tested(); });
+  if (untested == 0) return "";
+  return concat("Not tested: ", untested, " of ", plural(std::ssize(summary.operators), "operator"),
+                " had no case that passed or failed.\n");
+}
+
 std::string describe_campaign(const Summary& summary, NoteDetail detail) {
   std::string text =
       concat(describe_counts(summary), "\n",
@@ -163,10 +177,11 @@ std::string describe_campaign(const Summary& summary, NoteDetail detail) {
   text += summary.findings.empty() ? "No findings.\n"
                                    : plural(std::ssize(summary.findings), "finding") + ":\n";
   for (const Reproducer& finding : summary.findings) {
-    text += concat("  ", std::left, std::setw(19), name_of(finding.kind), one_line(finding.op),
-                   "  (", one_line(finding.trigger), ")\n");
+    text +=
+        concat("  ", std::left, std::setw(19), name_of(finding.kind), one_line(finding.op), "  (",
+               one_line(finding.trigger), finding.is_cut_short ? "; cut short)\n" : ")\n");
   }
-  return printable(text);
+  return printable(text + count_untested(summary));
 }
 
 }  // namespace layoutfuzz

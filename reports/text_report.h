@@ -16,6 +16,9 @@ enum class NoteDetail : std::uint8_t { kMain, kAll };
 // The counts, the notes and a line for each finding.
 std::string describe_campaign(const Summary& summary, NoteDetail detail = NoteDetail::kMain);
 
+// A line, unless every operator was tested.
+std::string count_untested(const Summary& summary);
+
 // "flaggems on cuda"
 std::string describe_target(const Settings& settings);
 // "9 cases of 1 operator in 0.4 s: 8 passed, 1 declined"

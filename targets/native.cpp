@@ -8,6 +8,7 @@
 
 #include "generators/errors.h"
 #include "generators/text.h"
+#include "oracles/verdict/refusal.h"
 
 namespace layoutfuzz {
 namespace {
@@ -87,13 +88,16 @@ void flatten(const c10::IValue& value, Tensors& returned) {
   }
 }
 
-// A TORCH_CHECK is the kernel's own refusal, unless it reports an accident further down.
-Ending ending_of(const std::string& message) {
-  constexpr std::array kAccidents{"INTERNAL ASSERT", "view size is not compatible", "CUDA error",
-                                  "CUBLAS_STATUS", "CUDNN_STATUS"};
-  const bool accident = std::ranges::any_of(
-      kAccidents, [&](const char* sign) { return message.find(sign) != std::string::npos; });
-  return {accident ? Ending::How::kRaised : Ending::How::kDeclined, message};
+Ending ending_of(const c10::Error& error, c10::Device device) {
+  const std::string message = error.what_without_backtrace();
+  if (dynamic_cast<const c10::OutOfMemoryError*>(&error) != nullptr)
+    return {Ending::How::kCannotRun, message};
+  const bool is_refusal = dynamic_cast<const c10::NotImplementedError*>(&error) != nullptr ||
+                          dynamic_cast<const c10::ValueError*>(&error) != nullptr ||
+                          dynamic_cast<const c10::TypeError*>(&error) != nullptr ||
+                          dynamic_cast<const c10::IndexError*>(&error) != nullptr;
+  const auto form = is_refusal ? Raised::Form::kRefusal : Raised::Form::kCompiledCheck;
+  return ending_of(Raised{form, message, error.what()}, device.is_cpu());
 }
 
 class NativeKernel final : public Kernel {
@@ -114,9 +118,11 @@ class NativeKernel final : public Kernel {
       }
       handle_.callBoxed(stack_);
     } catch (const c10::Error& error) {
-      return ending_of(error.what_without_backtrace());
+      return ending_of(error, device);
     } catch (const std::exception& error) {
-      return {Ending::How::kRaised, error.what()};
+      return ending_of(Raised{.message = error.what(), .text = error.what()}, device.is_cpu());
+    } catch (...) {
+      return {Ending::How::kRaised, "the kernel threw something other than a std::exception"};
     }
     for (const c10::IValue& value : stack_) flatten(value, returned);
     stack_.clear();

@@ -42,6 +42,8 @@ c10::Device Host::open_device(const std::string& name) {
 
 Json Host::environment() const { return {{"packages", {{"torch", {{"version", TORCH_VERSION}}}}}}; }
 
+Json Host::loaded_code() const { return Json::object(); }
+
 int Host::fork() { return ::fork(); }
 
 }  // namespace layoutfuzz

@@ -41,6 +41,8 @@ class Host {
   virtual c10::Device open_device(const std::string& name);
   // The versions and hardware that only this process can tell.
   virtual Json environment() const;
+  // Which files the code under test came from: {"target", "packages", "files"}.
+  virtual Json loaded_code() const;
   // False once a device is initialised, which a child cannot inherit.
   virtual bool can_fork() const { return true; }
   virtual int fork();

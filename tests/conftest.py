@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import subprocess
+import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +12,7 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("LAYOUTFUZZ_BUILD", ROOT / "build")).resolve()
 PROGRAM = BUILD / "bin" / "layoutfuzz"
 KERNELS = ROOT / "tests" / "kernels"
+DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)]
 
 
 def pytest_configure(config):
@@ -47,9 +49,23 @@ class Campaign:
     def findings(self):
         return [json.loads(file.read_text()) for file in self.files]
 
+    def notes(self, kind):
+        return [note for note in self.summary["notes"] if note["kind"] == kind]
+
     @property
     def identities(self):
         return {(finding["kind"], finding["trigger"]) for finding in self.summary["findings"]}
+
+
+@pytest.fixture
+def kernel_file(tmp_path):
+    """kernel_file(source) saves a module, and returns the target of its function `kernel`."""
+
+    def save(source):
+        (tmp_path / "kernels.py").write_text(textwrap.dedent(source))
+        return f"py:{tmp_path / 'kernels.py'}:kernel"
+
+    return save
 
 
 @pytest.fixture

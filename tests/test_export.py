@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import pytest
-from conftest import BUILD, KERNELS, PROGRAM, ROOT, Campaign, layoutfuzz
+from conftest import BUILD, DEVICES, KERNELS, PROGRAM, ROOT, Campaign, layoutfuzz
 
 FAULTS = {
     "overruns_own_output": "stray_write",
@@ -14,7 +14,6 @@ FAULTS = {
     "flattens": "wrong_metadata",
     "sometimes_wrong": "wrong_value",
 }
-DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)]
 QUICK = ("--cases", 300, "--seed", 1, "--dtypes", "float32")
 REFERENCE = f"py:{KERNELS}/exported.py:neg"
 

@@ -114,6 +114,66 @@ def test_changes_are_looked_for_around_a_target_in_the_home_folder(repository):
     assert "no operator's source has changed" in done.stdout
 
 
+def test_a_generated_target_is_always_tested(repository):
+    repository.commit()
+    (repository.root / ".gitignore").write_text("*\n")
+    repository.git("rm", "--cached", "neg.py")
+    repository.git("commit", "--message", "Generate neg")
+    (repository.root / "neg.py").write_text(f"def neg(x):{DROPS_THE_OFFSET}\n    return -x\n")
+    assert "Testing every operator" in repository.gate("--changed-since", "HEAD", status=1)
+
+
+def test_the_gate_says_which_copy_it_loaded(repository, tmp_path_factory):
+    installed = tmp_path_factory.mktemp("installed")
+    for folder in installed / "mylib", repository.root / "src" / "mylib":
+        folder.mkdir(parents=True)
+        (folder / "__init__.py").write_text("def neg(x):\n    return -x\n")
+    repository.git("add", "src")
+
+    def gate(path):
+        flags = ["--target", "py:mylib:neg", "--op", "neg", "--cases", 8, "--baseline", "b.json"]
+        flags += ["--env", f"PYTHONPATH={path}"]
+        return layoutfuzz("gate", *flags, cwd=repository.root, status=0).stderr
+
+    output = gate(installed)
+    assert f"Loaded {installed}/mylib/__init__.py" in output
+    assert f"this checkout holds {repository.root}/src/mylib" in output
+    assert "Warning" not in gate("src")
+
+
+LOSSES = {
+    "reference": ({}, "assert x.dtype != torch.float16"),
+    "dtypes": ({"dtypes": "fp32"}, ""),
+    "contract": ({"layout": "no offset"}, ""),
+}
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_coverage_that_is_lost_outside_the_kernel_fails_the_gate(tmp_path, loss):
+    def gate(keys, check, *flags, status):
+        spec = {"ops": "negate", "args": {"x": "[M, N]"}, "dtypes": "fp32 fp16", **keys}
+        (tmp_path / "spec.json").write_text(json.dumps({**spec, "reference": "py:ref.py:neg"}))
+        (tmp_path / "ref.py").write_text(f"import torch\ndef neg(x):\n    {check}\n    return -x\n")
+        flags = ["--target", "py:torch:neg", "--spec", "spec.json", "--cases", 256, *flags]
+        return layoutfuzz("gate", *flags, "--baseline", "b.json", cwd=tmp_path, status=status)
+
+    gate({}, "", "--update-baseline", status=0)
+    assert lines(gate(*LOSSES[loss], status=1).stdout, "LOST")
+
+
+def test_a_narrowed_update_keeps_what_it_did_not_test(repository):
+    repository.commit(DROPS_THE_OFFSET)
+    repository.gate("--update-baseline", status=0)
+    whole = json.loads(repository.baseline.read_text())
+    for target, op in ("py:neg.py:neg", "neg"), ("py:torch:sin", "sin"):
+        flags = ["--target", target, "--op", op, "--dtypes", "fp32", "--cases", 1]
+        flags += ["--baseline", repository.baseline, "--update-baseline"]
+        layoutfuzz("gate", *flags, cwd=repository.root, status=0)
+        now = json.loads(repository.baseline.read_text())
+        assert now["coverage"]["aten::neg"] == whole["coverage"]["aten::neg"]
+        assert whole["findings"][0] in now["findings"]
+
+
 def test_an_entry_survives_an_upgrade_that_renames_it(repository):
     repository.commit(DROPS_THE_OFFSET)
     repository.gate("--update-baseline", "--out", "first", status=0)

@@ -66,6 +66,45 @@ def test_kills_lose_nothing(unbroken, tmp_path):
     assert not list(tmp_path.rglob("*.partial"))
 
 
+@pytest.mark.parametrize("has_checkpoints", [True, False])
+def test_resuming_after_a_special_case_repeats_nothing(kernel_file, tmp_path, has_checkpoints):
+    target = kernel_file("""
+        def kernel(x):
+            is_stray = x.dim() == 2 and x.size(0) > 1 and x.stride(0) == 1 and x.size(1) > 1
+            return -x + (is_stray or (x.dim() == 1 and not x.is_contiguous()))
+    """)
+    campaign = Campaign(tmp_path / "out")
+    command = ["run", "--target", target, "--op", "neg", "--cases", 200, "--out", campaign.out]
+    layoutfuzz(*command, status=1)
+    assert campaign.notes("special_case")
+    before = campaign.summary
+    if not has_checkpoints:  # As version 0.1.0 left such a campaign.
+        del before["operators"]["aten::neg"]["checkpoint"]
+        (campaign.out / "summary.json").write_text(json.dumps(before))
+    layoutfuzz(*command, "--resume", status=1)
+    for key in "cases", "outcomes", "findings", "notes":
+        assert campaign.summary[key] == before[key]
+
+
+@pytest.mark.parametrize("victim", ["os.getppid()", "os.getpid()"])
+def test_a_killed_process_is_replaced_and_its_case_runs_again(run, kernel_file, victim):
+    target = kernel_file(f"""
+        import itertools, os, pathlib, time
+
+        killed, calls = pathlib.Path(__file__).with_name("killed"), itertools.count()
+
+        def kernel(x):
+            if next(calls) == 20 and not killed.exists():
+                killed.touch()
+                os.kill({victim}, 9)
+                time.sleep(60)
+            return -x
+    """)
+    broken = run(target, "neg", "--cases", 64, "--timeout", "2m", status=0)
+    assert essence(broken) == essence(run(target, "neg", "--cases", 64, status=0))
+    assert not broken.notes("could_not_test")
+
+
 def test_jobs_change_nothing(unbroken, tmp_path):
     layoutfuzz(*FIXED, "--out", tmp_path, "--jobs", 3, "--devices", "cpu,cpu", status=1)
     assert essence(Campaign(tmp_path)) == essence(unbroken)

@@ -18,7 +18,7 @@ FAULTS = [
     ("neg_unit_inner_stride", "neg", WRONG, ["self: non_contiguous_last_dim"]),
     ("neg_dense_only", "neg", WRONG, ["self: not_dense"]),
     ("neg_by_view", "neg", {"error"}, ["self: not_flattenable"]),
-    ("neg_drops_neg_bit", "neg", WRONG, ["self: neg"]),
+    ("clone_drops_neg_bit", "clone", WRONG, ["self: neg"]),
     ("neg_four_dims", "neg", WRONG, ["self: rank_above_4"]),
     ("neg_grid_limit", "neg", WRONG, ["dim 0: longer_than_65535"]),
     ("neg_vector_path", "neg", WRONG, ["self: non_contiguous_rows, dim 1: multiple_of_8"]),
@@ -91,6 +91,14 @@ def test_fault_is_found_and_named(run, name, op, kinds, triggers):
     campaign = run(planted(name), f"aten::{op}", "--cases", 4000, status=1)
     assert sorted(trigger for _, trigger in campaign.identities) == triggers
     assert {kind for kind, _ in campaign.identities} <= kinds
+
+
+def test_a_lazy_bit_that_no_caller_passes_is_a_note_unless_strict(run):
+    campaign = run(planted("neg_drops_neg_bit"), "aten::neg", "--cases", 1000, status=0)
+    assert any("lazy neg bit" in note["reason"] for note in campaign.notes("not_exercised"))
+    campaign = run(planted("neg_drops_neg_bit"), "aten::neg", "--cases", 1000, "--strict", status=1)
+    assert campaign.identities == {("wrong_value", "self: neg")}
+    layoutfuzz("replay", campaign.out, status=1)
 
 
 def test_large_finds_32_bit_offsets(run):

@@ -3,9 +3,7 @@
 import json
 
 import pytest
-from conftest import KERNELS, layoutfuzz
-
-DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)]
+from conftest import DEVICES, KERNELS, layoutfuzz
 
 
 @pytest.fixture

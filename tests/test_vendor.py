@@ -75,6 +75,27 @@ def test_a_device_without_events_is_timed(vendor, tmp_path):
     assert "median_seconds" in row["candidate"]
 
 
+def test_a_check_that_the_device_lacks_says_so(vendor, run):
+    flags = ["--device", "toy", "--import", vendor / "toy_backend.py", "--dtypes", "fp32"]
+    (note,) = run("aten", "aten::sin", *flags, "--guard", "--cases", 8, status=0).notes("check_off")
+    assert note["reason"].startswith("--guard is off on toy")
+
+
+def test_a_wrong_clone_is_one_finding_and_not_one_in_each_operator(vendor, run):
+    (vendor / "wrong_clone.py").write_text(
+        "import torch\n"
+        "@torch.library.impl('aten::clone', 'PrivateUse1')\n"
+        "def clone(x, *, memory_format=None):\n"
+        "    result = torch.empty_like(x, memory_format=memory_format)\n"
+        "    return result.copy_(x.as_strided(x.shape, x.stride(), 0))\n"
+    )
+    imports = ["--import", vendor / "toy_backend.py", "--import", vendor / "wrong_clone.py"]
+    flags = ["--device", "toy", "--dtypes", "fp32", "--cases", 64]
+    campaign = run("aten", "aten::sin,aten::neg", *imports, *flags, status=1)
+    assert [(f["op"], f["trigger"]) for f in campaign.findings] == [("aten::clone", "self: offset")]
+    assert {note["op"] for note in campaign.notes("shared_primitive")} == {"aten::sin", "aten::neg"}
+
+
 def test_the_backends_synchronize_is_called_and_a_started_device_is_not_forked(vendor, run):
     (vendor / "faulty.py").write_text(
         "import os, torch\n"

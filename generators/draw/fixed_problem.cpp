@@ -24,7 +24,7 @@ Layout layout_of_class(const Dims& sizes, LayoutClass layout_class) {
 
 Problem fixed_problem(const Operator& op, const Dims& shape, DType dtype,
                       const std::map<std::string, std::string>& given) {
-  if (op.needs_completion())
+  if (op.has_derived_arguments())
     throw InputError(op.name() +
                      " cannot be timed: its arguments depend on another call's results");
   if (std::ranges::count(op.dtypes, dtype) == 0)

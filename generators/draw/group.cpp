@@ -4,6 +4,7 @@
 #include <array>
 #include <set>
 
+#include "generators/draw/example_layouts.h"
 #include "generators/draw/layouts.h"
 #include "generators/draw/sharing.h"
 #include "generators/text.h"
@@ -102,6 +103,16 @@ std::vector<DType> usable_dtypes(const Operator& op, const DrawSettings& setting
   return dtypes;
 }
 
+ClassSet undrawable_classes(const Operator& op, ClassSet wanted) {
+  constexpr std::int64_t kGroups = 1000;  // The rarest class comes once in about fifty.
+  for (std::int64_t number = 0; number < kGroups && wanted != 0; ++number) {
+    Group group = Group::numbered(op, {}, number, [](Problem&) {});
+    for (std::int64_t index = 0; group.exists() && index < kGroupSize; ++index)
+      wanted &= ~classify(group.variant(index));
+  }
+  return wanted;
+}
+
 Group::Group(const Operator& op, DrawSettings settings, ChoiceSource& choices, std::int64_t number,
              const Completion& complete)
     : settings_(std::move(settings)), number_(number) {
@@ -149,12 +160,15 @@ Group Group::from_choices(const Operator& op, const DrawSettings& settings, Choi
 
 const Call& Group::variant(std::int64_t index) {
   // The last variant repeats the layouts before it with new values: the same addresses and strides.
-  const bool repeats = index == kGroupSize - 1 && number_ % 4 == 3 && !base_.op->needs_completion();
+  const bool repeats =
+      index == kGroupSize - 1 && number_ % 4 == 3 && !base_.op->has_derived_arguments();
   ChoiceSource choices(combine_seeds(seed_, repeats ? index - 1 : index));
   current_.call.tensors = base_.call.tensors;
   current_.call.storages = base_.call.storages;
   if (repeats) fill(current_, ValueStyle::kDistinct, seed_ + 1, true);
-  if (number_ == 0) {
+  if (index == 0 && number_ < 2 && base_.op->has_example()) {
+    (number_ == 0 ? lay_out_as_example : widen_outer_strides)(current_);
+  } else if (number_ == 0) {
     anchor_layouts(index);
   } else if (index != 0) {
     draw_layouts(choices);

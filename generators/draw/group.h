@@ -26,6 +26,9 @@ struct DrawSettings {
 // Those of the operator's dtypes that the settings allow.
 std::vector<DType> usable_dtypes(const Operator& op, const DrawSettings& settings);
 
+// Those of the `wanted` classes that the spec leaves no room for, whatever the settings.
+ClassSet undrawable_classes(const Operator& op, ClassSet wanted);
+
 class Group {
  public:
   // `complete` fills in what only a worker can compute: out= shapes and derived values.

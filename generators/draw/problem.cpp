@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "generators/case/case_json.h"
+#include "generators/case/same_bytes.h"
 #include "generators/errors.h"
 #include "generators/spec/arithmetic.h"
 #include "generators/text.h"
@@ -64,6 +65,10 @@ Value add_tensor(Problem& problem, Evaluator& evaluator, std::size_t argument, c
                           .dtype = parse_dtype(dtype.text()),
                           .layout = Layout::packed(std::move(sizes))});
   call.storages.emplace_back();
+  if (const Example* example = problem.example_of(call.tensors.size() - 1)) {
+    problem.rules.back().example = example->tensor.values;
+    problem.rules.back().exact = example->exact && example->tensor.values;
+  }
   return TensorRef{call.tensors.size() - 1};
 }
 
@@ -105,9 +110,20 @@ Value move_tensors(const Value& value, const Call& given, Call& call) {
 
 }  // namespace
 
+const Example* Problem::example_of(std::size_t tensor) const {
+  const std::optional<Example>& example = spec_of(tensor).example;
+  const Tensor& view = call.tensors[tensor];
+  const bool fits = example && example->tensor.dtype == view.dtype &&
+                    example->tensor.layout.sizes == view.layout.sizes;
+  return fits ? &*example : nullptr;
+}
+
 bool Problem::may_overlap(std::size_t tensor) const {
-  return (!is_written(tensor) || spec_of(tensor).may_overlap) && !rules[tensor].links_elements() &&
-         spec_of(tensor).derived_from.empty();
+  const Example* example = example_of(tensor);
+  const bool keeps_values =
+      example != nullptr && example->tensor.layout.strides == call.tensors[tensor].layout.strides;
+  return (!is_written(tensor) || spec_of(tensor).may_overlap) &&
+         (keeps_values || !rules[tensor].links_elements()) && spec_of(tensor).derived_from.empty();
 }
 
 bool Problem::admits_layout(std::size_t tensor) const {
@@ -213,7 +229,7 @@ std::optional<Problem> repair(const Operator& op, const Call& edited) {
     if (const Tensor* old = counterpart(call, edited, i)) {
       Tensor kept = *old;
       kept.argument = tensor.argument;
-      if (!problem->spec_of(i).shaped_by_result) {
+      if (!problem->spec_of(i).shaped_by_result && !problem->spec_of(i).gradient_of) {
         resize_tensor(kept, tensor.layout.sizes);
         retype_tensor(kept, tensor.dtype);
       }
@@ -222,7 +238,7 @@ std::optional<Problem> repair(const Operator& op, const Call& edited) {
       tensor.storage = call.storages.size();
       call.storages.emplace_back();
     }
-    if (!tensor.values || !obeys(tensor, problem->rules[i])) {
+    if (!tensor.values || problem->rules[i].example || !obeys(tensor, problem->rules[i])) {
       tensor.values = draw_values(tensor.dtype, tensor.layout.sizes, problem->rules[i],
                                   ValueStyle::kDistinct, i);
     }
@@ -285,6 +301,15 @@ Case adopt(const Operator& op, const Case& given) {
   Case adopted{adopt(op, given.call).call, {}};
   for (const Call& earlier : given.before) adopted.before.push_back(adopt(op, earlier).call);
   return adopted;
+}
+
+bool departs_from_example(const Operator& op, const Call& call) {
+  return std::ranges::any_of(call.tensors, [&](const Tensor& tensor) {
+    const std::optional<Example>& example = op.arguments[tensor.argument].example;
+    if (!example || !example->tensor.values || example->tensor.values == tensor.values)
+      return false;
+    return !same_bytes(*example->tensor.values, *tensor.values);
+  });
 }
 
 Value evaluate_about(const Operator& op, const Call& call, const Expression& expression) {

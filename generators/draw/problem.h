@@ -19,6 +19,8 @@ struct Problem {
     return op->arguments[call.tensors[tensor].argument];
   }
   bool is_written(std::size_t tensor) const { return spec_of(tensor).role != Role::kInput; }
+  // Null unless the spec has one of the tensor's shape and dtype.
+  const Example* example_of(std::size_t tensor) const;
   // Whether two elements of the tensor may share an address.
   bool may_overlap(std::size_t tensor) const;
   // Whether the layouts keep to the contracts, and what is written overlaps nothing but its equal.
@@ -44,6 +46,9 @@ Case adopt(const Operator& op, const Case& given);
 // Crops or tiles the values and refits the strides. The rank changes at the front.
 void resize_tensor(Tensor& tensor, const Dims& sizes);
 void retype_tensor(Tensor& tensor, DType dtype);
+
+// Whether overlap has changed an example's values, which may then be no valid input.
+bool departs_from_example(const Operator& op, const Call& call);
 
 // Evaluates expressions about an existing call, such as those of a ResultSpec.
 Value evaluate_about(const Operator& op, const Call& call, const Expression& expression);

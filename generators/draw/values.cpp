@@ -9,6 +9,7 @@
 #include <tuple>
 #include <utility>
 
+#include "generators/case/same_bytes.h"
 #include "generators/choice_source.h"
 
 namespace layoutfuzz {
@@ -207,6 +208,7 @@ bool lines_hold(const Tensor& tensor, const ValueRule& rule) {
 
 std::shared_ptr<const Bytes> draw_values(DType dtype, const Dims& sizes, const ValueRule& rule,
                                          ValueStyle style, std::uint64_t seed) {
+  if (rule.example) return rule.example;
   if (style == ValueStyle::kNegative || style == ValueStyle::kPositive)
     return draw_values(dtype, sizes, of_one_sign(rule, dtype, style), ValueStyle::kDistinct, seed);
   auto values = std::make_shared<Bytes>(product(sizes) * element_bytes(dtype));
@@ -239,6 +241,7 @@ std::shared_ptr<const Bytes> draw_values(DType dtype, const Dims& sizes, const V
 
 std::shared_ptr<const Bytes> counting_values(DType dtype, const Dims& sizes, const ValueRule& rule,
                                              double first, double step) {
+  if (rule.example) return rule.example;
   const std::int64_t count = product(sizes);
   auto values = std::make_shared<Bytes>(count * element_bytes(dtype));
   for (std::int64_t i = 0; i < count; ++i) {
@@ -253,6 +256,7 @@ std::shared_ptr<const Bytes> counting_values(DType dtype, const Dims& sizes, con
 }
 
 bool obeys(const Tensor& tensor, const ValueRule& rule) {
+  if (rule.exact) return same_bytes(*tensor.values, *rule.example);
   const bool bounded = rule.sets_range() || rule.nonzero || rule.finite;
   // A bound that the dtype cannot represent is met by its nearest value.
   const auto rounded = [&](double bound) {

@@ -14,6 +14,9 @@ struct ValueRule {
   std::optional<double> min, max;
   std::vector<double> choices;   // Only these.
   std::vector<double> required;  // Exactly these, in order.
+  // These, until a layout makes elements share an address. With `exact`, none may.
+  std::shared_ptr<const Bytes> example;
+  bool exact = false;
   std::optional<std::int64_t> unique_along;
   bool unique = false;
   bool sorted = false;  // Along the last dim.
@@ -21,7 +24,9 @@ struct ValueRule {
   bool finite = false;
 
   // Whether elements depend on each other, so that no two may share an address.
-  bool links_elements() const { return unique || sorted || unique_along || !required.empty(); }
+  bool links_elements() const {
+    return unique || sorted || unique_along || exact || !required.empty();
+  }
   bool sets_range() const { return min || max || !choices.empty() || !required.empty(); }
 };
 

@@ -330,7 +330,8 @@ class Explainer {
     for (std::size_t i = 0; i < call().tensors.size(); ++i) {
       const Tensor& tensor = call().tensors[i];
       if (tensor.dtype == dtypes.front() ||
-          editor_.op().arguments[tensor.argument].shaped_by_result)
+          editor_.op().arguments[tensor.argument].shaped_by_result ||
+          editor_.op().arguments[tensor.argument].gradient_of)
         continue;
       const auto plain = editor_.apply(result_.minimal, [&](Call& edited) {
         for (Tensor& each : edited.tensors) {

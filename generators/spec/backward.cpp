@@ -10,6 +10,7 @@ namespace layoutfuzz {
 namespace {
 
 constexpr const char* kWrt = "wrt";
+constexpr const char* kGradient = "grad_output";
 
 Json as_tensor_object(const Json& written) {
   return written.is_object() ? written : Json{{"shape", written}};
@@ -43,7 +44,7 @@ std::string reference_of(const Operator& op) {
 Json derive(const Json& forward, const Json& request) {
   if (!request.is_object())
     throw InputError(R"(expected true, or an object such as {"grads": {"dy": "[M, N]"}})");
-  refuse_unknown_keys(request, {"grads", kWrt, "scratch"});
+  refuse_unknown_keys(request, {"grads", kWrt, "scratch", "parameters"});
   const Operator op = make_operator(forward);
   Json definition{
       {"name", backward_name(op.name())}, {"spec", forward["spec"]}, {"bundled", false}};
@@ -63,14 +64,21 @@ Json derive(const Json& forward, const Json& request) {
     if (op.arguments[i].role != Role::kInput) argument["role"] = "scratch";
   }
   if (request.contains(kWrt)) differentiable = names_among(request, kWrt, tensors);
-  if (differentiable.empty()) throw InputError("no argument is a floating tensor to differentiate");
+  if (differentiable.empty() && !optional_as(request, "parameters", false)) {
+    throw InputError(
+        R"(no argument is a floating tensor to differentiate; for a module, write {"parameters": true})");
+  }
   if (op.schema.find(kWrt) != nullptr)
     throw InputError("the name 'wrt' is taken by the backward operator; rename that argument");
-  arguments[kWrt] = {{"value", "['" + join(differentiable, "', '") + "']"}};
+  arguments[kWrt] = {
+      {"value", differentiable.empty() ? "[]" : "['" + join(differentiable, "', '") + "']"}};
 
   Schema schema = op.schema;
   schema.parameters.push_back({.name = kWrt, .type = "str[]"});
-  const Json grads = request.value("grads", Json{{"grad_output", differentiable[0]}});
+  // This shape stands only until a worker has seen the result.
+  const Json grads =
+      request.value("grads", Json{{kGradient, differentiable.empty() ? "[]" : differentiable[0]}});
+  if (!request.contains("grads")) definition["inferred_grads"] = Json::array({kGradient});
   if (!grads.is_object() || grads.empty())
     throw InputError(R"(grads: expected a shape for each result, as in {"dy": "[M, N]"})");
   for (const auto& item : grads.items()) {
@@ -105,6 +113,23 @@ std::optional<Json> derive_backward(const Json& forward) {
   if (request == false || forward.contains("functional")) return std::nullopt;
   return within("backward",
                 [&] { return derive(forward, request == true ? Json::object() : request); });
+}
+
+void infer_gradients(Json& backward, const std::vector<bool>& is_differentiable) {
+  const auto last = std::find(is_differentiable.rbegin(), is_differentiable.rend(), true);
+  Json& arguments = backward["spec"]["args"];
+  const Json first = arguments[kGradient];
+  for (std::ptrdiff_t result = 0; result < is_differentiable.rend() - last; ++result) {
+    const std::string name = result == 0 ? kGradient : concat(kGradient, result);
+    if (result > 0 && arguments.contains(name))
+      throw InputError("the name '" + name + "' is taken by a gradient; rename that argument");
+    arguments[name] = first;
+    if (!is_differentiable[result]) arguments[name]["shape"] = "None";
+    if (result == 0) continue;
+    backward["inferred_grads"].push_back(name);
+    if (backward.contains("schema"))
+      backward["schema"]["parameters"].push_back({{"name", name}, {"type", "Tensor"}});
+  }
 }
 
 }  // namespace layoutfuzz

@@ -102,9 +102,22 @@ Schema schema_from_spec(const std::string& name, const Json& arguments) {
   return schema;
 }
 
+Example example_from(Json json) {
+  if (!json.is_object()) throw InputError("expected a tensor, as a reproducer writes one");
+  Example example{.shares = optional_as<std::string>(json, "shares", ""),
+                  .exact = optional_as(json, "exact", false)};
+  for (const char* key : {"shares", "exact"}) json.erase(key);
+  const Call call = case_from_json({{"args", {{"example", std::move(json)}}}}).call;
+  if (call.tensors.empty()) throw InputError("expected a tensor, as a reproducer writes one");
+  example.tensor = call.tensors[0];
+  return example;
+}
+
 class SpecReader {
  public:
-  explicit SpecReader(const Json& definition) : spec_(required(definition, "spec")) {
+  explicit SpecReader(const Json& definition)
+      : spec_(required(definition, "spec")),
+        inferred_(optional_as<std::vector<std::string>>(definition, "inferred_grads", {})) {
     refuse_unknown_keys(spec_, {"ops", "args", "let", "require", "dtypes", "in_place_dtypes",
                                 "results", "arithmetic", "max_elements", "constant", "may_alias",
                                 "layout", "reference", "skip", "backward", "neg_bit"});
@@ -135,6 +148,8 @@ class SpecReader {
     read_dtypes();
     read_variables();
     read_arguments();
+    mark_inferred_gradients();
+    read_promised_bits();
     const Json requirements = spec_.value("require", Json::array());
     for (const Json& item : requirements) op_.requirements.push_back(checked("require", item));
     const Json results = spec_.value("results", Json::object());
@@ -233,6 +248,24 @@ class SpecReader {
     }
   }
 
+  void mark_inferred_gradients() {
+    for (std::size_t result = 0; result < inferred_.size(); ++result) {
+      expect_tensor("inferred_grads", inferred_[result]);
+      const auto index = op_.schema.find(inferred_[result]) - op_.schema.parameters.data();
+      op_.arguments[index].gradient_of = result;
+      // A stored case may have a gradient for the first result alone.
+      if (result > 0) op_.schema.parameters[index].type = "Tensor?";
+    }
+  }
+
+  void read_promised_bits() {
+    if (optional_as(spec_, "neg_bit", false)) op_.promised_bits |= set_of(LayoutClass::kNeg);
+    for (const ArgumentSpec& argument : op_.arguments) {
+      if (argument.example && argument.example->tensor.conj)
+        op_.promised_bits |= set_of(LayoutClass::kConj);
+    }
+  }
+
   Json implied_spec(const Parameter& parameter) const {
     if (parameter.is_out() && !op_.functional.empty()) return nullptr;
     if (parameter.type == "bool") return "bool()";
@@ -266,9 +299,9 @@ class SpecReader {
 
     refuse_unknown_keys(
         json,
-        {"shape",  "dtype",        "min",    "max",     "below",       "choices",      "values",
-         "unique", "unique_along", "sorted", "nonzero", "finite",      "role",         "layout",
-         "from",   "from_result",  "list",   "keyword", "may_overlap", "decides_shape"});
+        {"shape",  "dtype",        "min",    "max",     "below",       "choices",       "values",
+         "unique", "unique_along", "sorted", "nonzero", "finite",      "role",          "layout",
+         "from",   "from_result",  "list",   "keyword", "may_overlap", "decides_shape", "example"});
     argument.value = checked(key, required(json, key));
     argument.may_overlap = optional_as(json, "may_overlap", false);
     argument.dtype = read_dtype(json);
@@ -282,6 +315,10 @@ class SpecReader {
     argument.sorted = optional_as(json, "sorted", false);
     argument.nonzero = optional_as(json, "nonzero", false);
     argument.finite = optional_as(json, "finite", false);
+    if (json.contains("example")) {
+      argument.example = within("example", [&] { return example_from(json["example"]); });
+      if (!argument.example->shares.empty()) expect_tensor("example", argument.example->shares);
+    }
     argument.shaped_by_result = parameter.is_out() && !op_.functional.empty();
     const Role by_schema = parameter.is_out()  ? Role::kOutput
                            : parameter.written ? Role::kInOut
@@ -328,12 +365,23 @@ class SpecReader {
   }
 
   const Json& spec_;
+  std::vector<std::string> inferred_;
   Operator op_;
 };
 
 }  // namespace
 
-bool Operator::needs_completion() const {
+bool Operator::infers_gradients() const {
+  return std::ranges::any_of(
+      arguments, [](const ArgumentSpec& argument) { return argument.gradient_of.has_value(); });
+}
+
+bool Operator::has_example() const {
+  return std::ranges::any_of(
+      arguments, [](const ArgumentSpec& argument) { return argument.example.has_value(); });
+}
+
+bool Operator::has_derived_arguments() const {
   return std::ranges::any_of(arguments, [](const ArgumentSpec& argument) {
     return argument.shaped_by_result || !argument.derived_from.empty();
   });

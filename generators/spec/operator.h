@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "generators/case/dtype.h"
+#include "generators/case/call.h"
 #include "generators/json_fwd.h"
 #include "generators/spec/expression.h"
 #include "generators/spec/layout_contract.h"
@@ -21,6 +21,13 @@ enum class Role : std::uint8_t {
   kInOut,    // Read, then overwritten with a result.
   kOutput,   // Overwritten with a result.
   kScratch,  // May hold anything afterwards.
+};
+
+// A tensor from a real call. Its layout is tried first, and its values in every layout.
+struct Example {
+  Tensor tensor;       // Its values are null where they are drawn instead.
+  std::string shares;  // An earlier argument that lies in the same storage.
+  bool exact = false;  // No layout may change its values, as overlap does.
 };
 
 // Absent expressions are None.
@@ -39,6 +46,9 @@ struct ArgumentSpec {
   std::string derived_from;
   std::size_t derived_result = 0;
   bool shaped_by_result = false;  // An out= argument: its shape and dtype are the result's.
+  // A backward pass's gradient that takes its shape and dtype from this floating forward result.
+  std::optional<std::size_t> gradient_of;
+  std::optional<Example> example;
 };
 
 // Results are numbered: what is returned first, then the arguments that are written.
@@ -65,7 +75,8 @@ struct Operator {
   std::string reference;   // A target; "self" for the kernel on packed inputs; empty for native.
   bool dispatched = true;  // False for a custom operator that only its spec describes.
   bool in_place = false;
-  bool constant = false;  // Its results may rightly be all zero.
+  bool constant = false;       // Its results may rightly be all zero.
+  ClassSet promised_bits = 0;  // Lazy bits that the kernel must honour, whoever calls it.
   Arithmetic arithmetic = Arithmetic::kRounded;
   std::vector<DType> dtypes;
   std::int64_t max_elements = INT64_MAX;
@@ -77,8 +88,11 @@ struct Operator {
   std::vector<std::string> may_alias;  // Arguments that a result may be a view of.
 
   const std::string& name() const { return schema.name; }
-  // Whether a worker must compute parts of a case: see Domain::Probe::complete.
-  bool needs_completion() const;
+  // Whether a worker must compute parts of a case: see Probe::complete.
+  bool needs_completion() const { return has_derived_arguments() || infers_gradients(); }
+  bool has_derived_arguments() const;
+  bool infers_gradients() const;
+  bool has_example() const;
   bool returns_indices() const;
 };
 

@@ -4,6 +4,17 @@
 
 namespace layoutfuzz {
 
+Json to_json(const TrialRequest& request) {
+  return {{"full", request.full},
+          {"families", request.families},
+          {"tries", request.tries},
+          {"seconds", request.seconds}};
+}
+
+TrialRequest trial_request_from_json(const Json& json) {
+  return {json.at("full"), json.at("families"), json.at("tries"), json.at("seconds")};
+}
+
 Json to_json(const DrawSettings& settings) {
   Json json{{"seed", settings.seed},   {"max_elements", settings.max_elements},
             {"dtypes", Json::array()}, {"large_bytes", settings.large_bytes},

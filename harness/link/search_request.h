@@ -1,4 +1,4 @@
-// What the supervisor asks a worker to search.
+// What the supervisor asks a worker to search, or to try.
 #pragma once
 
 #include <string>
@@ -6,7 +6,7 @@
 
 #include "generators/draw/group.h"
 #include "generators/json_fwd.h"
-#include "oracles/verdict/verdict.h"
+#include "harness/link/board.h"
 
 namespace layoutfuzz {
 
@@ -25,6 +25,16 @@ struct SearchRequest {
   std::vector<KnownFault> known;
 };
 
+// Runs one case until it fails.
+struct TrialRequest {
+  bool full = false;  // Asks every opinion; otherwise only a symptom's family is sure.
+  FamilySet families = ~FamilySet{0};  // Other failures do not end it.
+  std::int64_t tries = 1;
+  double seconds = 0;  // No try but the first starts after this long.
+};
+
+Json to_json(const TrialRequest& request);
+TrialRequest trial_request_from_json(const Json& json);
 Json to_json(const DrawSettings& settings);
 DrawSettings draw_settings_from_json(const Json& json);
 Json to_json(const SearchRequest& request);

@@ -3,12 +3,11 @@
 #include <malloc.h>
 
 #include <algorithm>
-#include <bit>
 #include <thread>
 
+#include "harness/supervisor/deadline.h"
 #include "harness/supervisor/interruption.h"
 #include "harness/supervisor/memory.h"
-#include "harness/supervisor/study.h"
 
 namespace layoutfuzz {
 namespace {
@@ -20,7 +19,6 @@ constexpr double kSavePause = 50;
 constexpr double kUrgentSavePause = 10;
 constexpr double kLongestSavePause = 10;  // Seconds: a slow disk costs no processor time.
 constexpr int kMostMishaps = 3;
-constexpr int kFixedCasesPatience = 8;
 
 // Whether a layout class and dtype has passed or failed for the first time.
 bool shows_novelty(const Tally& before, const Tally& added) {
@@ -37,15 +35,14 @@ bool shows_novelty(const Tally& before, const Tally& added) {
 }
 
 // A search counts a failure before anyone knows whether it is a fault.
-void recount_failure(SearchResult& result, Outcome outcome) {
+void recount_failure(SearchResult& result, std::optional<Outcome> outcome) {
   const Coverage& coverage = result.failure.value().coverage;
-  const auto move = [&](OutcomeCounts& counts) {
-    --counts[static_cast<std::size_t>(Outcome::kFailed)];
-    ++counts[static_cast<std::size_t>(outcome)];
-  };
-  move(result.tally.outcomes);
-  for (ClassSet rest = coverage.classes; rest != 0; rest &= rest - 1)
-    move(result.tally.cells[std::countr_zero(rest)][static_cast<std::size_t>(coverage.dtype)]);
+  result.tally.count(Outcome::kFailed, coverage, -1);
+  if (outcome) result.tally.count(*outcome, coverage);
+}
+
+std::int64_t cases_done(const Tally& tally) {
+  return tally.cases + tally.steered_past + tally.of(Outcome::kInvalid);
 }
 
 }  // namespace
@@ -67,22 +64,50 @@ Campaign::Campaign(Launcher& launcher, std::vector<Subject> subjects, CampaignOp
   stopping_ = has_failed_fast();
 }
 
+Checkpoint Campaign::checkpoint_of(std::size_t op) {
+  const std::string& name = subjects_[op].name;
+  OperatorRecord& record = summary_.operators[name];
+  const auto is_own = [&](const Note& note) { return note.op == name; };
+  // What was broken may have been mended since, and its cases have proved nothing.
+  if (std::ranges::any_of(summary_.notes, [&](const Note& note) {
+        return is_own(note) && note.kind == kBrokenNote;
+      })) {
+    std::erase_if(summary_.notes, is_own);
+    record = {};
+  }
+  if (!record.checkpoint.is_null()) {
+    return within("the checkpoint of " + name,
+                  [&] { return checkpoint_from_json(std::exchange(record.checkpoint, {})); });
+  }
+  // Version 0.1.0 could save a campaign without its checkpoints, but its counts say how far it got.
+  CaseRange share = options_.shard.share_of(name, options_.budget.cases);
+  share.first = std::min(share.last, share.first + cases_done(record.tally));
+  Checkpoint checkpoint{.open = {share}};
+  for (const Reproducer& finding : summary_.findings) {
+    if (finding.op == name && cases_done(record.tally) > 0) checkpoint.ledger.add(finding);
+  }
+  return checkpoint;
+}
+
 std::vector<Standing> Campaign::restore() {
+  // Their cases were left open, and are tried again now.
+  std::erase_if(summary_.notes, [](const Note& note) { return note.kind == kCouldNotTestNote; });
   std::vector<Standing> standings;
   for (std::size_t op = 0; op < subjects_.size(); ++op) {
-    const std::string& name = subjects_[op].name;
-    OperatorRecord& record = summary_.operators[name];
-    Checkpoint saved{.open = {options_.shard.share_of(name, options_.budget.cases)}};
-    if (!record.checkpoint.is_null())
-      saved = within("the checkpoint of " + name,
-                     [&] { return checkpoint_from_json(std::exchange(record.checkpoint, {})); });
+    Checkpoint saved = checkpoint_of(op);
     casebooks_[op] = {.ledger = std::move(saved.ledger), .origins = std::move(saved.origins)};
-    const Tally& tally = record.tally;
-    standings.push_back({std::move(saved.open),
-                         tally.cases + tally.steered_past + tally.of(Outcome::kInvalid),
-                         record.seconds});
+    const OperatorRecord& record = summary_.operators[subjects_[op].name];
+    standings.push_back({std::move(saved.open), cases_done(record.tally), record.seconds});
   }
   return standings;
+}
+
+bool Campaign::has_fixed_cases_left() const {
+  if (options_.budget.seconds || has_failed_fast()) return false;
+  for (std::size_t op = 0; op < subjects_.size(); ++op) {
+    if (!scheduler_.is_closed(op) && !scheduler_.unfinished(op).empty()) return true;
+  }
+  return false;
 }
 
 Summary Campaign::run(Runner& first) {
@@ -103,12 +128,13 @@ Summary Campaign::run(Runner& first) {
     });
   }
   watch(lock);
-  summary_.finished = !error_ && !mishap_ && interruption() == 0;
+  summary_.finished =
+      !error_ && !mishap_ && interruption() == 0 && !is_cut_short_ && !has_fixed_cases_left();
   std::ranges::sort(summary_.findings, {}, &Reproducer::id);
   save(lock);
   if (error_) std::rethrow_exception(error_);
   if (mishap_ && summary_.findings.empty()) std::rethrow_exception(mishap_);
-  return std::move(summary_);
+  return snapshot();
 }
 
 void Campaign::watch(Lock& lock) {
@@ -130,7 +156,7 @@ void Campaign::watch(Lock& lock) {
   }
 }
 
-void Campaign::save(Lock& lock) {
+Summary Campaign::snapshot() const {
   Summary snapshot = summary_;
   for (std::size_t op = 0; op < subjects_.size(); ++op) {
     const Casebook& book = casebooks_[op];
@@ -141,11 +167,19 @@ void Campaign::save(Lock& lock) {
     std::ranges::sort(checkpoint.open, {}, &CaseRange::first);
     snapshot.operators[subjects_[op].name].checkpoint = to_json(checkpoint);
   }
+  return snapshot;
+}
+
+void Campaign::save(Lock& lock) {
+  const Summary summary = snapshot();
+  const std::vector<std::filesystem::path> withdrawn = std::exchange(withdrawn_, {});
   has_unsaved_finding_ = false;
   lock.unlock();
   std::exception_ptr error;
   try {
-    save_summary(options_.out, snapshot);
+    save_summary(options_.out, summary);
+    std::error_code ignored;
+    for (const std::filesystem::path& file : withdrawn) std::filesystem::remove(file, ignored);
   } catch (const InputError&) {
     error = std::current_exception();
   }
@@ -188,21 +222,29 @@ void Campaign::work(int job, Runner& runner) {
 
 void Campaign::search(int job, const Slice& slice, Runner& runner, Lock& lock) {
   Casebook& book = casebooks_[slice.op];
-  const SearchRequest request{options_.draw,          slice.first,        slice.last, slice.seconds,
-                              !options_.budget.cases, book.ledger.known()};
-  lock.unlock();
-  runner.warm_up();
-  lock.lock();
-  scheduler_.start(job);
-  const Stopwatch clock;
+  const SearchRequest request{
+      options_.draw,          slice.first,          slice.last, slice.seconds,
+      !options_.budget.cases, book.ledger.settled()};
+  Stopwatch clock;
   SearchResult result;
+  bool has_started = false;
   try {
+    lock.unlock();
+    runner.warm_up();
+    lock.lock();
+    scheduler_.start(job);
+    has_started = true;
+    clock = {};
     lock.unlock();
     result = options_.search(runner, subjects_[slice.op], request);
     lock.lock();
+  } catch (const OutOfTime&) {
+    lock.lock();
+    result = {.next = slice.first};
   } catch (const Interrupted&) {
     throw;
   } catch (const std::exception& error) {
+    if (!has_started) throw;  // Without a worker, no other operator fares better.
     lock.lock();
     note_mishap(slice.op, error);
     // Fixed cases stay open for a resumed run; otherwise the next ones may fare better.
@@ -210,6 +252,7 @@ void Campaign::search(int job, const Slice& slice, Runner& runner, Lock& lock) {
     if (options_.budget.cases) scheduler_.close(slice.op);
   }
   overdue_[job] = false;
+  is_cut_short_ = is_cut_short_ || result.leaves_doubt;
   // Waiting out a hang is free only while hangs lead somewhere, or --time would bound nothing.
   if (!result.failure || book.ledger.has_dead_end(Kind::kTimeout)) result.seconds += result.waited;
   const std::int64_t next = std::clamp(result.next, slice.first, slice.last);
@@ -231,6 +274,10 @@ void Campaign::commit(std::size_t op, const SearchResult& result) {
   record.tally += result.tally;
   record.seconds += result.seconds;
   for (const Note& note : result.notes) summary_.add_note(note);
+  // Each further case would only wait for the same broken compiler.
+  if (std::ranges::count(result.notes, kBrokenNote, &Note::kind) != 0 &&
+      cases_done(record.tally) >= kGroupSize && !record.tally.has_real_pass())
+    scheduler_.close(op);
 }
 
 std::optional<std::size_t> Campaign::next_study() const {
@@ -255,32 +302,51 @@ void Campaign::study(std::size_t op, Runner& runner, Lock& lock) {
   // On a copy: a campaign that is killed meanwhile then repeats the study from its start.
   Ledger ledger = book.ledger;
   std::vector<Note> notes;
+  // What an earlier deadline left of this very study.
+  std::set<std::string> outdated = cut_short_findings(op, origin);
+  const double searched = summary_.operators[subjects_[op].name].seconds;
   const Study study{.subject = subjects_[op],
                     .draw = options_.draw,
                     .shrink_budget = options_.shrink_budget,
-                    .patience = options_.budget.cases ? kFixedCasesPatience : 1,
-                    .found = [&](Reproducer finding) { report(op, std::move(finding), origin); },
+                    .shrink_seconds = options_.shrink_seconds.value_or(
+                        std::max(default_shrink_seconds(runner.settings()), searched)),
+                    .is_thorough = options_.budget.cases.has_value(),
+                    .primitives = options_.primitives,
+                    .found =
+                        [&](Reproducer finding) {
+                          outdated.erase(finding.id());
+                          report(op, std::move(finding), origin);
+                          const std::scoped_lock guard(mutex_);
+                          withdraw(std::exchange(outdated, {}));
+                        },
                     .noted = [&](const Note& note) { notes.push_back(note); }};
   Failure failure = stretch->second.result.failure.value();
-  Outcome outcome = Outcome::kFailed;
+  std::optional<Outcome> outcome = Outcome::kFailed;
   lock.unlock();
   try {
     outcome = study.follow(runner, std::move(failure), ledger);
   } catch (const Interrupted&) {
     // Under --fail-fast, the cases up to the finding still count.
-    if (!options_.fail_fast || ledger.known().size() == book.ledger.known().size()) throw;
+    if (!options_.fail_fast || ledger.size() == book.ledger.size()) throw;
   } catch (const std::exception& error) {
     const std::scoped_lock guard(mutex_);
     if (error_) throw;
     note_mishap(op, error);
+    outdated.clear();
   }
   lock.lock();
-  book.ledger = std::move(ledger);
   recount_failure(stretch->second.result, outcome);
   commit(op, stretch->second.result);
+  --status_.shrinking;
+  if (!outcome) {  // The failure stays open, so that a resumed campaign studies it to the end.
+    stretch->second.cases.first = origin;
+    is_cut_short_ = true;
+    return;
+  }
+  withdraw(outdated);
+  book.ledger = std::move(ledger);
   for (const Note& note : notes) summary_.add_note(note);
   book.parked.erase(stretch);
-  --status_.shrinking;
   scheduler_.set_under_study(op, false);
   scheduler_.hold(op,
                   book.parked.empty() ? std::nullopt : std::optional(book.parked.begin()->first));
@@ -288,12 +354,33 @@ void Campaign::study(std::size_t op, Runner& runner, Lock& lock) {
   close_if_hopeless(op);
 }
 
+std::set<std::string> Campaign::cut_short_findings(std::size_t op, std::int64_t origin) const {
+  std::set<std::string> ids;
+  for (const Reproducer& finding : summary_.findings) {
+    if (!finding.is_cut_short) continue;
+    const auto entry = casebooks_[op].origins.find(finding.id());
+    if (entry != casebooks_[op].origins.end() && entry->second == origin) ids.insert(entry->first);
+  }
+  return ids;
+}
+
+void Campaign::withdraw(const std::set<std::string>& ids) {
+  if (ids.empty()) return;
+  std::erase_if(summary_.findings, [&](const Reproducer& finding) {
+    if (!ids.contains(finding.id())) return false;
+    withdrawn_.push_back(options_.out / file_of(finding));
+    return true;
+  });
+  status_.findings = summary_.findings.size();
+}
+
 void Campaign::report(std::size_t op, Reproducer finding, std::int64_t origin) {
   const std::scoped_lock lock(mutex_);
   casebooks_[op].origins.try_emplace(finding.id(), origin);
   // It may have been saved before the campaign was resumed.
-  if (std::ranges::count(summary_.findings, finding.identity(), &Reproducer::identity) != 0) return;
-  if (has_failed_fast()) return;
+  const auto same = std::ranges::find(summary_.findings, finding.identity(), &Reproducer::identity);
+  if (same == summary_.findings.end() ? has_failed_fast() : !same->is_cut_short) return;
+  std::erase(withdrawn_, options_.out / file_of(finding));
   finding.environment = summary_.environment;
   try {
     save_finding(options_.out, finding);
@@ -303,6 +390,7 @@ void Campaign::report(std::size_t op, Reproducer finding, std::int64_t origin) {
     throw;
   }
   if (events_.found) events_.found(finding);
+  if (same != summary_.findings.end()) summary_.findings.erase(same);
   summary_.findings.push_back(std::move(finding));
   status_.findings = summary_.findings.size();
   has_unsaved_finding_ = true;
@@ -321,7 +409,7 @@ bool Campaign::has_failed_fast() const {
 void Campaign::note_mishap(std::size_t op, const std::exception& error) {
   if (!mishap_) mishap_ = std::current_exception();
   const std::string reason = error.what();
-  const Note note{subjects_[op].name, "could_not_test", reason.substr(0, reason.find('\n')), 1};
+  const Note note{subjects_[op].name, kCouldNotTestNote, reason.substr(0, reason.find('\n')), 1};
   summary_.add_note(note);
   if (++casebooks_[op].mishaps == 1 && subjects_.size() > 1 && events_.troubled)
     events_.troubled(note);
@@ -332,7 +420,8 @@ void Campaign::close_if_hopeless(std::size_t op) {
   const auto ends_every_call = [](const KnownFault& fault) {
     return fault.trigger == kAnyInput && fault.family <= Kind::kTimeout;
   };
-  if (!options_.budget.cases && std::ranges::any_of(casebooks_[op].ledger.known(), ends_every_call))
+  if (!options_.budget.cases &&
+      std::ranges::any_of(casebooks_[op].ledger.settled(), ends_every_call))
     scheduler_.close(op);
 }
 

@@ -12,8 +12,8 @@
 #include <mutex>
 
 #include "harness/supervisor/checkpoint.h"
-#include "harness/supervisor/investigation.h"
 #include "harness/supervisor/scheduler.h"
+#include "harness/supervisor/study.h"
 
 namespace layoutfuzz {
 
@@ -27,6 +27,8 @@ struct CampaignOptions {
   bool fail_fast = false;
   std::function<bool(const Reproducer&)> is_tolerated;  // If set, `fail_fast` goes on past these.
   std::int64_t shrink_budget = kDefaultShrinkBudget;
+  std::optional<double> shrink_seconds;  // For each operator.
+  Primitives* primitives = nullptr;
   std::filesystem::path out;
   Shard shard;
   std::vector<std::string> devices;  // Dealt to the jobs in turn. Empty for the settings' own.
@@ -57,7 +59,8 @@ class Campaign {
 
   // `first` is a runner that is already warm. An interruption ends it early, with all saved. An
   // operator that the harness cannot test does not stop the others: the campaign is then
-  // unfinished, and unless it has findings, the first such error is thrown at its end.
+  // unfinished, and unless it has findings, the first such error is thrown at its end. It is
+  // unfinished too when the deadline cuts off a study, a long call, or some of its fixed cases.
   Summary run(Runner& first);
 
  private:
@@ -75,6 +78,9 @@ class Campaign {
   using Lock = std::unique_lock<std::mutex>;
 
   std::vector<Standing> restore();
+  Checkpoint checkpoint_of(std::size_t op);
+  Summary snapshot() const;
+  bool has_fixed_cases_left() const;
   void work(int job, Runner& runner);
   // These three let go of the lock while they wait for a worker or the disk.
   void search(int job, const Slice& slice, Runner& runner, Lock& lock);
@@ -83,6 +89,8 @@ class Campaign {
   std::optional<std::size_t> next_study() const;
   void commit(std::size_t op, const SearchResult& result);
   void report(std::size_t op, Reproducer finding, std::int64_t origin);
+  std::set<std::string> cut_short_findings(std::size_t op, std::int64_t origin) const;
+  void withdraw(const std::set<std::string>& ids);
   bool has_failed_fast() const;
   void close_if_hopeless(std::size_t op);
   void note_mishap(std::size_t op, const std::exception& error);
@@ -105,6 +113,8 @@ class Campaign {
   Status status_;
   int working_ = 0;
   bool has_unsaved_finding_ = false;
+  bool is_cut_short_ = false;
+  std::vector<std::filesystem::path> withdrawn_;  // Removed once the summary no longer lists them.
   std::exception_ptr error_;
   std::exception_ptr mishap_;
 };

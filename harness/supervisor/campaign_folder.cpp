@@ -79,6 +79,7 @@ std::optional<Summary> CampaignFolder::resume(const Summary& fresh) const {
   if (const auto difference = difference_between(saved, fresh, {}))
     throw InputError(refusal + "it and this command differ in " + *difference);
   saved.settings = fresh.settings;
+  saved.named = fresh.named;
   // What a kill leaves behind: a finding that is not listed yet, and half-written files.
   for (const fs::path& file : files_in(path_ / "findings", ".json")) {
     if (std::ranges::count(saved.findings, file.stem().string(), &Reproducer::id) == 0) {

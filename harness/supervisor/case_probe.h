@@ -11,32 +11,51 @@ namespace layoutfuzz {
 struct Conditions {
   Kind family = Kind::kWrongValue;
   double timeout = 0;
-  int tries = 1;             // More than one for a flaky failure.
+  std::int64_t tries = 1;    // More than one for a flaky failure.
+  int repeats = 1;           // How often in a row it must fail, where another fault is flaky.
   bool needs_fresh = false;  // The kernel keeps state between calls.
+
+  // Each such failure takes a worker with it.
+  bool is_costly() const { return family == Kind::kCrash || family == Kind::kTimeout; }
 };
 
 class CaseProbe final : public Probe {
  public:
-  CaseProbe(Runner& runner, const Subject& subject, Conditions conditions, std::int64_t budget)
-      : runner_(runner), subject_(subject), conditions_(conditions), budget_(budget) {}
+  CaseProbe(Runner& runner, const Subject& subject, Conditions conditions)
+      : runner_(runner), subject_(subject), conditions_(conditions) {}
 
   bool fails(const Json& candidate) override;
-  bool exhausted() const override { return budget_ <= 0; }
+  bool exhausted() const override { return budget_ <= 0 || is_out_of_time(); }
   std::optional<Json> complete(const Json& candidate) override;
 
-  void assume_failing(const Json& candidate);
-  void extend_budget(std::int64_t calls) { budget_ = std::max<std::int64_t>(budget_, 0) + calls; }
+  // From now on, on top of the calls that are left.
+  void allow(std::int64_t calls, double seconds);
+  bool is_out_of_time() const { return clock_.seconds() >= seconds_; }
+  void assume_failing(const Failure& failure);
+  // Nothing unless the case has failed.
+  std::optional<Verdict> verdict_on(const Json& input) const;
+  // The last few cases that failed, the latest last.
+  const std::deque<Json>& failed() const { return failed_; }
+  // Whether some case failed many times in a row, and then passed.
+  bool saw_waning() const { return saw_waning_; }
   // The first failure of each other family that was met on the way.
   std::vector<Failure>& others() { return others_; }
   // The last wrong result or stray write among them, and so the nearest to the minimal case.
   const std::optional<Failure>& last_mild() const { return last_mild_; }
 
  private:
+  std::optional<Verdict> failure_of(const Json& candidate);
+  void note_other(const Json& candidate, const Verdict& verdict);
+
   Runner& runner_;
   const Subject& subject_;
   Conditions conditions_;
-  std::int64_t budget_;
-  std::unordered_map<std::uint64_t, bool> answers_;
+  std::int64_t budget_ = 0;
+  Stopwatch clock_;
+  double seconds_ = 0;
+  std::unordered_map<std::uint64_t, std::optional<Verdict>> answers_;  // Nothing for a pass.
+  std::deque<Json> failed_;
+  bool saw_waning_ = false;
   std::vector<Failure> others_;
   std::optional<Failure> last_mild_;
 };

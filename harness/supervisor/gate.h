@@ -19,13 +19,13 @@ struct GateReport {
 class Gate {
  public:
   Gate(Baseline baseline, Runner& runner, const std::vector<Subject>& subjects,
-       std::int64_t shrink_budget);
+       std::int64_t shrink_budget, double shrink_seconds);
 
   // Runs each entry's reproducer on today's target, whatever target it names.
   void replay_baseline();
   // False for a case of an operator that is not under test.
   bool replay(const Reproducer& stored);
-  // Whether an entry that was replayed has its identity.
+  // Whether an entry is the same fault.
   bool accepts(const Reproducer& finding) const;
   // What the replays found, shrunk and explained afresh.
   const std::vector<Reproducer>& findings() const { return findings_; }
@@ -38,9 +38,11 @@ class Gate {
   struct EntryState {
     std::string now;                    // Empty while it still fails.
     std::optional<Reproducer> renamed;  // What this layoutfuzz makes of another version's entry.
+    bool is_tested = true;              // False when its case could not run at all.
   };
 
   bool entry_accepts(std::size_t at, const Reproducer& finding) const;
+  void judge_coverage(const Summary& search, GateReport& report) const;
   EntryState replay_entry(const Subject& subject, const Reproducer& known);
   std::vector<Reproducer> follow(const Subject& subject, Failure failure, Ledger& ledger);
 
@@ -48,6 +50,7 @@ class Gate {
   Runner& runner_;
   std::map<std::string, Subject> subjects_;
   std::int64_t shrink_budget_;
+  double shrink_seconds_;
   std::map<std::size_t, EntryState> replayed_;  // By the entry's position.
   std::map<std::string, Ledger> ledgers_;
   std::vector<Reproducer> findings_;

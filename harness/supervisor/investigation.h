@@ -3,8 +3,9 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 
-#include "harness/supervisor/case_probe.h"
+#include "harness/supervisor/recurrence.h"
 
 namespace layoutfuzz {
 
@@ -13,16 +14,24 @@ inline constexpr std::int64_t kDefaultShrinkBudget = 600;
 struct Lead {
   Failure failure;
   Kind family;
-  // The case that ran so many before it, if there was one.
-  std::function<std::optional<Json>(std::int64_t)> earlier;
+  EarlierCases earlier;
   std::vector<DType> dtypes;  // Those that shrinking may move to; empty for all.
+  double seconds = std::numeric_limits<double>::infinity();  // Then it is saved as it stands.
+  // What the operator's other faults make necessary.
+  bool needs_fresh = false;
+  bool is_amid_flakes = false;
 };
 
 struct Conclusion {
   std::optional<Reproducer> finding;  // Without its environment.
   std::optional<Note> note;           // Why there is no finding.
   std::vector<Failure> others;        // Other bugs, met on the way.
+  bool is_late = false;               // The deadline cut it short.
 };
+
+// Whether a call that outlasted --timeout does so in a fresh worker too, given time to set up.
+// Where it is the setting up that takes so long, the launcher allows for that from then on.
+Verdict check_patiently(Runner& runner, const Subject& subject, const Json& input);
 
 // `is_known` spares a fresh worker for a finding that was confirmed before.
 Conclusion investigate(Runner& runner, const Subject& subject, const Lead& lead,

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "generators/text.h"
+#include "harness/supervisor/deadline.h"
 #include "harness/supervisor/interruption.h"
 
 namespace layoutfuzz {
@@ -75,17 +76,20 @@ void ParentProcess::spawn(const Command& command, const Descriptor& socket) {
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
   std::vector<std::string> words = command.words;
   std::vector<std::string> variables = environment_with(command.variables);
-  const int error = posix_spawnp(&pid_, words[0].c_str(), &files, &attributes,
+  int pid = 0;
+  const int error = posix_spawnp(&pid, words[0].c_str(), &files, &attributes,
                                  c_strings(words).data(), c_strings(variables).data());
   posix_spawn_file_actions_destroy(&files);
   posix_spawnattr_destroy(&attributes);
   if (error != 0) throw CannotTest(concat("cannot start ", words[0], ": ", std::strerror(error)));
-  lifeline_ = Lifeline(pid_);
+  pid_ = pid;
+  lifeline_ = Lifeline(pid);
 }
 
 Json ParentProcess::receive() {
   while (!control_.is_ready_within(0.05)) {
     if (interruption() != 0) throw Interrupted();
+    if (seconds_left() <= 0) throw OutOfTime();
   }
   const std::optional<Json> reply = control_.receive();
   if (!reply)
@@ -103,17 +107,22 @@ int ParentProcess::fork_worker(const Json& settings, const std::vector<int>& des
   return pid;
 }
 
+bool ParentProcess::has_died() const {
+  const int pid = pid_;
+  siginfo_t ended{};
+  return pid <= 0 || waitid(P_PID, pid, &ended, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+         ended.si_pid != 0;
+}
+
 int ParentProcess::wait() {
   int status = -1;
-  if (pid_ <= 0) return status;
   // One that has closed its sockets is about to exit by itself, and its own status says more.
-  for (int turn = 0; turn < 50 && control_.is_ready_within(0); ++turn) {
-    siginfo_t ended{};
-    if (waitid(P_PID, pid_, &ended, WEXITED | WNOHANG | WNOWAIT) != 0 || ended.si_pid != 0) break;
+  for (int turn = 0; turn < 50 && control_.is_ready_within(0) && !has_died(); ++turn)
     usleep(10'000);
-  }
-  kill(-pid_, SIGKILL);
-  waitpid(std::exchange(pid_, 0), &status, 0);
+  const int pid = pid_.exchange(0);
+  if (pid <= 0) return status;
+  kill(-pid, SIGKILL);
+  waitpid(pid, &status, 0);
   return status;
 }
 
@@ -131,17 +140,28 @@ Launcher::Launcher(Settings settings, const Command& wrapper)
   }
 }
 
+std::shared_ptr<ParentProcess> Launcher::living_parent() {
+  std::unique_lock lock(mutex_);
+  if (can_fork_ && parent_->has_died()) parent_ = std::make_shared<ParentProcess>(command_);
+  if (parent_) return can_fork_ ? parent_ : std::move(parent_);
+  lock.unlock();
+  return std::make_shared<ParentProcess>(command_);
+}
+
 std::unique_ptr<WorkerProcess> Launcher::launch(const std::string& device) {
-  std::shared_ptr<ParentProcess> parent;
-  {
-    const std::scoped_lock lock(mutex_);
-    parent = parent_ && parent_->can_fork() ? parent_ : std::move(parent_);
-  }
+  if (seconds_left() <= 0) throw OutOfTime();
   Json settings = to_json(settings_);
   if (!device.empty()) settings["device"] = device;
-  auto worker = std::make_unique<WorkerProcess>();
-  worker->start(parent ? parent : std::make_shared<ParentProcess>(command_), settings);
-  return worker;
+  for (bool is_retry = false;; is_retry = true) {
+    const std::shared_ptr<ParentProcess> parent = living_parent();
+    auto worker = std::make_unique<WorkerProcess>();
+    try {
+      worker->start(parent, settings);
+      return worker;
+    } catch (const CannotTest&) {
+      if (is_retry || !parent->has_died()) throw;
+    }
+  }
 }
 
 }  // namespace layoutfuzz

@@ -55,6 +55,7 @@ void Merger::add(Part part) {
     return;
   }
   if (!summary.finished) merged_.gaps.push_back(part.name + " is unfinished");
+  whole.named.insert(summary.named.begin(), summary.named.end());
   whole.search_seconds += summary.search_seconds;
   for (const Note& note : summary.notes) whole.add_note(note);
   for (const auto& [op, record] : summary.operators) {

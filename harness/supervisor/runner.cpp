@@ -2,6 +2,7 @@
 
 #include "generators/text.h"
 #include "harness/link/could_not_run.h"
+#include "harness/supervisor/deadline.h"
 #include "harness/supervisor/interruption.h"
 #include "harness/supervisor/stopwatch.h"
 
@@ -10,8 +11,10 @@ namespace {
 
 // Shrinking a crash loses a worker at every other step, so several load at once.
 constexpr std::size_t kSparesForCrashes = 3;
-// A device's runtime may compile unseen at a first call: NVRTC has taken over 10 s for erfcx.
-constexpr double kFirstCallPatience = 3;
+// A worker that is killed this often on one case has that case to thank for it.
+constexpr int kMostKills = 3;
+// A call that has lasted this share of the deadline when that passes may be a hang.
+constexpr double kSuspiciousShare = 0.25;
 
 // A death outside the candidate is a note against PyTorch, never the candidate's crash.
 Verdict verdict_of(const Death& death) {
@@ -21,6 +24,7 @@ Verdict verdict_of(const Death& death) {
                             concat(kCouldNotRun, "the compiler ", death.cause));
     const char* who = death.phase == Phase::kReference ? "the reference "
                       : death.phase == Phase::kNative  ? "native PyTorch "
+                      : death.phase == Phase::kShaping ? "the forward pass "
                                                        : "the worker, between calls, ";
     return Verdict::noted(Outcome::kInvalid, who + death.cause);
   }
@@ -47,13 +51,24 @@ Note leak_note(const Subject& subject) {
 }  // namespace
 
 WorkerProcess& Runner::worker() {
-  if (!worker_) {
-    if (spares_.empty()) spares_.push_back(launcher_.launch(device_));
-    worker_ = std::move(spares_.front());
-    spares_.pop_front();
+  for (int kills = 1;; ++kills) {
+    if (!worker_) {
+      if (spares_.empty()) spares_.push_back(launcher_.launch(device_));
+      worker_ = std::move(spares_.front());
+      spares_.pop_front();
+    }
+    try {
+      worker_->wait_until_ready(supervision_);
+      return *worker_;
+    } catch (const KilledWhileLoading&) {
+      retire();
+      spares_.clear();
+      if (kills == kMostKills) throw;
+    } catch (const CannotTest&) {
+      retire();
+      throw;
+    }
   }
-  worker_->wait_until_ready(supervision_);
-  return *worker_;
 }
 
 void Runner::retire() {
@@ -70,7 +85,7 @@ void Runner::warm_up() {
 }
 
 void Runner::prepare_spare(std::size_t count) {
-  while (launcher_.can_fork() && spares_.size() < count)
+  while (launcher_.can_fork() && spares_.size() < count && seconds_left(Stage::kSearching) > 0)
     spares_.push_back(launcher_.launch(device_));
 }
 
@@ -83,6 +98,7 @@ Json Runner::describe(const std::vector<std::string>& base_names) {
 }
 
 Reply Runner::ask(const Subject& subject, Json request, double timeout, SearchResult* counts) {
+  if (counts == nullptr && seconds_left() <= 0) throw OutOfTime();
   Board& board = worker().board();
   request["op"] = subject.name;
   if (!defined_.contains(subject.name)) request["definition"] = subject.definition;
@@ -120,6 +136,7 @@ Reply Runner::ask(const Subject& subject, Json request, double timeout, SearchRe
   }
   was_fresh_ = is_fresh();
   defined_.insert(subject.name);
+  last_tries_ = board.tries;
   candidate_calls_ += board.candidate_calls - calls_before;
   if (counts != nullptr) {
     *counts = {.next = board.case_number + 1, .tally = board.tally};
@@ -133,6 +150,8 @@ Reply Runner::ask(const Subject& subject, Json request, double timeout, SearchRe
     if (counts != nullptr) counts->notes.push_back(leak_note(subject));
     retire();
   }
+  const auto* death = std::get_if<Death>(&reply);
+  if (counts == nullptr && death != nullptr && death->ending == Demise::kLate) throw OutOfTime();
   return reply;
 }
 
@@ -143,13 +162,13 @@ SearchResult Runner::search(const Subject& subject, const SearchRequest& request
   const Stopwatch clock;
   worker().board().case_number = request.first;
   SearchResult result;
-  const Reply reply = ask(subject, std::move(message), settings().timeout, &result);
+  const Reply reply = ask(subject, std::move(message), timeout(), &result);
   const auto* death = std::get_if<Death>(&reply);
   if (death != nullptr) account_for(*death, subject, request, result);
   result.seconds = clock.seconds() - result.waited;
   lost_in_search_ = !worker_;
   // Under --cases, a known crash comes back again and again.
-  if (!worker_ && !request.steer && settings().device != "cpu") prepare_spare(kSparesForCrashes);
+  if (!worker_ && !request.steer && !is_on_cpu()) prepare_spare(kSparesForCrashes);
   if (death != nullptr) return result;
   const Json& json = std::get<Json>(reply);
   result.next = json.at("next");
@@ -172,33 +191,64 @@ bool Runner::is_leak(const Death& death) const {
   return death.ending == Demise::kOutOfMemory && !was_fresh_;
 }
 
+bool Runner::was_killed_by_chance(const Death& death, std::int64_t number) {
+  if (death.ending != Demise::kKilled) return false;
+  kills_ = std::exchange(killed_at_, number) == number ? kills_ + 1 : 1;
+  return kills_ < kMostKills;
+}
+
 void Runner::account_for(const Death& death, const Subject& subject, const SearchRequest& request,
                          SearchResult& result) {
-  if (is_leak(death) || death.ending == Demise::kAbandoned) {
+  const auto leave_uncounted_cases_open = [&] {
     const Tally& tally = result.tally;
-    // What was not counted runs again.
     result.next = request.first + tally.cases + tally.steered_past + tally.of(Outcome::kInvalid);
+  };
+  if (is_leak(death) || death.ending == Demise::kAbandoned || death.ending == Demise::kLate ||
+      was_killed_by_chance(death, result.next - 1)) {
+    leave_uncounted_cases_open();
+    result.leaves_doubt = death.ending == Demise::kLate && death.phase == Phase::kCandidate &&
+                          death.waited > kSuspiciousShare * deadline_seconds();
     if (is_leak(death)) {
       result.notes.push_back(leak_note(subject));
-    } else if (death.phase == Phase::kCompiling) {
-      result.notes.push_back(
-          {subject.name, "slow", "compiling was cut short to keep to --time", 1});
+    } else if (result.leaves_doubt) {
+      result.notes.push_back({subject.name, "slow", "a call had not returned by the deadline", 1});
+    } else if (death.phase == Phase::kCompiling && death.ending != Demise::kKilled) {
+      result.notes.push_back({subject.name, "slow", "compiling was cut short to keep to time", 1});
     }
     return;
   }
-  const Verdict verdict = verdict_of(death);
+  Verdict verdict = verdict_of(death);
   if (death.is_candidates()) result.waited = death.waited;
+  if (!verdict.symptoms.empty() && (last_expected_ & family_bit(verdict.symptoms[0].kind)) == 0) {
+    try {
+      if (auto input = draw(subject, request.draw, result.next - 1)) {
+        result.failure = {std::move(*input), verdict, result.next - 1, last_coverage_};
+      } else {
+        verdict = Verdict::noted(Outcome::kNotExercised, "a failing case could not be drawn again");
+      }
+    } catch (const OutOfTime&) {
+      result.leaves_doubt = true;
+      return leave_uncounted_cases_open();
+    }
+  }
   result.tally.count(verdict.outcome, last_coverage_);
-  if (verdict.symptoms.empty()) {
+  if (verdict.symptoms.empty())
     result.notes.push_back({subject.name, name_of(verdict.outcome), verdict.reason, 1});
-  } else if ((last_expected_ & family_bit(verdict.symptoms[0].kind)) == 0) {
-    if (auto input = draw(subject, request.draw, result.next - 1))
-      result.failure = {std::move(*input), verdict, result.next - 1, last_coverage_};
+}
+
+// A worker that was killed, or that earlier calls had filled up, says nothing about this request.
+Reply Runner::ask_again_if_lost(const Subject& subject, const Json& request, double timeout) {
+  for (int turn = 1;; ++turn) {
+    Reply reply = ask(subject, request, timeout);
+    const auto* death = std::get_if<Death>(&reply);
+    if (death == nullptr || turn == kMostKills ||
+        (death->ending != Demise::kKilled && !is_leak(*death)))
+      return reply;
   }
 }
 
-std::optional<Json> Runner::ask_for_case(const Subject& subject, Json request) {
-  Reply reply = ask(subject, std::move(request), settings().timeout);
+std::optional<Json> Runner::ask_for_case(const Subject& subject, const Json& request) {
+  Reply reply = ask_again_if_lost(subject, request, timeout());
   auto* json = std::get_if<Json>(&reply);
   if (json == nullptr || !json->contains("case")) return std::nullopt;
   return std::move((*json)["case"]);
@@ -214,17 +264,25 @@ std::optional<Json> Runner::complete(const Subject& subject, const Json& input) 
   return ask_for_case(subject, {{"action", "complete"}, {"case", input}});
 }
 
-Verdict Runner::check(const Subject& subject, const Json& input, bool full, double timeout) {
+std::vector<bool> Runner::differentiable_results(const Subject& subject) {
+  const Reply reply = ask_again_if_lost(subject, {{"action", "differentiate"}}, timeout());
+  defined_.erase(subject.name);  // The answer is about to change its definition.
+  const auto* json = std::get_if<Json>(&reply);
+  return json == nullptr ? std::vector<bool>() : json->at("results").get<std::vector<bool>>();
+}
+
+Trial Runner::attempt(const Subject& subject, const Json& input, const TrialRequest& request,
+                      double timeout) {
   lost_in_search_ = false;
-  const Json request{{"action", "check"}, {"case", input}, {"full", full}};
-  if (full && settings().device != "cpu" && !defined_.contains(subject.name))
-    timeout *= kFirstCallPatience;
-  Reply reply = ask(subject, request, timeout);
-  if (const auto* death = std::get_if<Death>(&reply); death != nullptr && is_leak(*death))
-    reply = ask(subject, request, timeout);
-  if (!worker_ && settings().device != "cpu") prepare_spare(kSparesForCrashes);
-  if (const auto* death = std::get_if<Death>(&reply)) return verdict_of(*death);
-  return verdict_from_json(std::get<Json>(reply).at("verdict"));
+  Json message = to_json(request);
+  message["action"] = "check";
+  message["case"] = input;
+  const Reply reply = ask_again_if_lost(subject, message, timeout);
+  if (!worker_ && !is_on_cpu()) prepare_spare(kSparesForCrashes);
+  const auto* death = std::get_if<Death>(&reply);
+  return {death != nullptr ? verdict_of(*death)
+                           : verdict_from_json(std::get<Json>(reply).at("verdict")),
+          std::max<std::int64_t>(last_tries_, 1)};
 }
 
 }  // namespace layoutfuzz

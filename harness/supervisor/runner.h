@@ -35,6 +35,12 @@ struct SearchResult {
   std::vector<Note> notes;
   std::optional<Failure> failure;  // With only those symptoms that no known fault explains.
   double waited = 0;               // Seconds, for a call that never returned.
+  bool leaves_doubt = false;       // The deadline cut off a call that may hang or crash.
+};
+
+struct Trial {
+  Verdict verdict;  // Of the last try.
+  std::int64_t tries = 0;
 };
 
 class Runner {
@@ -50,8 +56,17 @@ class Runner {
   std::optional<Json> draw(const Subject& subject, const DrawSettings& settings,
                            std::int64_t number);
   std::optional<Json> complete(const Subject& subject, const Json& input);
-  // `full` asks every opinion; otherwise only a symptom's family is sure. A death is a verdict too.
-  Verdict check(const Subject& subject, const Json& input, bool full, double timeout);
+  // See Engine::differentiable_results.
+  std::vector<bool> differentiable_results(const Subject& subject);
+  // A death is a verdict too. Like all that asks a worker, these throw OutOfTime.
+  Trial attempt(const Subject& subject, const Json& input, const TrialRequest& request,
+                double timeout);
+  Verdict check(const Subject& subject, const Json& input, bool full, double timeout) {
+    return attempt(subject, input, {.full = full}, timeout).verdict;
+  }
+  // For an ordinary call.
+  double timeout() const { return settings().timeout + launcher_.setup_seconds(); }
+  bool is_on_cpu() const { return settings().device == "cpu"; }
 
   // The next case meets a candidate that has never been called.
   void refresh();
@@ -66,7 +81,9 @@ class Runner {
  private:
   WorkerProcess& worker();
   Reply ask(const Subject& subject, Json request, double timeout, SearchResult* counts = nullptr);
-  std::optional<Json> ask_for_case(const Subject& subject, Json request);
+  Reply ask_again_if_lost(const Subject& subject, const Json& request, double timeout);
+  std::optional<Json> ask_for_case(const Subject& subject, const Json& request);
+  bool was_killed_by_chance(const Death& death, std::int64_t number);
   bool is_leak(const Death& death) const;
   void account_for(const Death& death, const Subject& subject, const SearchRequest& request,
                    SearchResult& result);
@@ -81,6 +98,9 @@ class Runner {
   bool lost_in_search_ = false;
   bool was_fresh_ = false;  // The last request ended in its worker's first case.
   std::int64_t candidate_calls_ = 0;
+  std::int64_t last_tries_ = 0;
+  std::int64_t killed_at_ = -1;  // The case of a search, and how often in a row.
+  int kills_ = 0;
   FamilySet last_expected_ = 0;
   Coverage last_coverage_;
 };

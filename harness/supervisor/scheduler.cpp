@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "generators/draw/group.h"
+#include "harness/supervisor/deadline.h"
 
 namespace layoutfuzz {
 namespace {
@@ -70,7 +71,7 @@ double Scheduler::unpromised_seconds() const {
   double left = budget_.seconds.value_or(kEndless) * budget_.jobs - spent_;
   for (const auto& [job, loan] : loans_)
     left -= std::max(std::min(loan.slice.seconds, budget_.longest_slice), loan.age());
-  return left;
+  return std::min(left, seconds_left(Stage::kSearching) * budget_.jobs);
 }
 
 // The lowest goes first.
@@ -114,7 +115,7 @@ std::optional<Slice> Scheduler::take(int job) {
                      static_cast<std::int64_t>(std::min(rate * seconds, 1e9)));
   }
   const Slice slice{best->second, first, std::min(end, (first + count) / kGroupSize * kGroupSize),
-                    seconds};
+                    std::min(seconds, seconds_left(Stage::kSearching))};
   progress.open.erase(first);
   if (slice.last < end) progress.open[slice.last] = end;
   ++progress.jobs;

@@ -57,6 +57,7 @@ class Scheduler {
   void close(std::size_t op) { operators_[op].is_closed = true; }
 
   bool is_under_study(std::size_t op) const { return operators_[op].is_under_study; }
+  bool is_closed(std::size_t op) const { return operators_[op].is_closed; }
   // In order, with the slices that are out.
   std::vector<CaseRange> unfinished(std::size_t op) const;
   bool has_slices_out() const { return !loans_.empty(); }

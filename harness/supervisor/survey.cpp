@@ -8,8 +8,12 @@
 
 namespace layoutfuzz {
 
-Survey::Survey(Runner& runner, Catalog specs) : catalog(std::move(specs)) {
-  const Json reply = runner.describe(catalog.base_names());
+Survey::Survey(Runner& runner, Catalog specs, const std::vector<std::string>& other_names)
+    : catalog(std::move(specs)) {
+  std::vector<std::string> base_names = catalog.base_names();
+  for (const std::string& name : other_names)
+    base_names.push_back(Schema{qualified_name(name)}.base_name());
+  const Json reply = runner.describe(base_names);
   for (const Json& schema : reply.at("schemas")) schemas.push_back(schema_from_json(schema));
   // A library's own specs are for the operators that have none yet.
   const std::vector<std::string> described = catalog.base_names();
@@ -27,6 +31,14 @@ Survey::Survey(Runner& runner, Catalog specs) : catalog(std::move(specs)) {
   if (reply.contains("operators")) offered = reply["operators"].get<std::vector<std::string>>();
   if (offered) std::ranges::sort(*offered);
   environment = record_environment(reply.at("environment"));
+  const Json& code = reply.at("loaded_code");
+  loaded.target = code.value("target", "");
+  for (const Json& file : code.value("files", Json::array()))
+    loaded.files.emplace_back(file.get<std::string>());
+  const Json packages = code.value("packages", Json::object());
+  for (const auto& item : packages.items())
+    loaded.packages[item.key()] = item.value().get<std::string>();
+  has_guard_pages = reply.at("has_guard_pages");
   is_interpreted = reply.at("is_interpreted");
   compiles = reply.at("compiles");
 }

@@ -4,13 +4,14 @@
 #include <optional>
 
 #include "generators/spec/catalog.h"
+#include "harness/supervisor/loaded_code.h"
 #include "harness/supervisor/runner.h"
 
 namespace layoutfuzz {
 
 struct Survey {
-  // `catalog` holds the specs; they are resolved here.
-  Survey(Runner& runner, Catalog specs);
+  // The specs are resolved here. `schemas` also gets those of `other_names`.
+  Survey(Runner& runner, Catalog specs, const std::vector<std::string>& other_names = {});
 
   // Those that match the patterns; without any, all that the target has and a spec describes.
   std::vector<Subject> select(const std::vector<std::string>& patterns,
@@ -22,6 +23,8 @@ struct Survey {
   std::vector<Schema> schemas;
   std::optional<std::vector<std::string>> offered;  // Absent when the user must name the operator.
   Json environment;
+  LoadedCode loaded;  // As far as the worker knows it.
+  bool has_guard_pages = true;
   bool is_interpreted = false;
   bool compiles = false;
 };

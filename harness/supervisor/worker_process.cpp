@@ -1,6 +1,7 @@
 #include "harness/supervisor/worker_process.h"
 
 #include <fcntl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <csignal>
@@ -8,6 +9,7 @@
 
 #include "generators/text.h"
 #include "harness/supervisor/compilers.h"
+#include "harness/supervisor/deadline.h"
 #include "harness/supervisor/interruption.h"
 #include "harness/supervisor/launcher.h"
 #include "reports/environment.h"
@@ -20,6 +22,7 @@ constexpr off_t kLogTail = 4000;
 constexpr off_t kMaxLogBytes = 1 << 20;
 constexpr double kPollSeconds = 0.02;
 constexpr double kDyingSeconds = 2;
+constexpr double kQuerySeconds = 0.5;
 constexpr double kKnownHangSeconds = 0.5;
 // Loading, compiling and the reference are not the candidate's time, but must end too.
 constexpr double kPatientSeconds = 300;
@@ -77,8 +80,11 @@ void WorkerProcess::wait_until_ready(const Supervision& supervision) {
   if (ready_) return;
   const Reply reply = await(0, {.cancelled = supervision.cancelled});
   if (const auto* death = std::get_if<Death>(&reply)) {
-    throw CannotTest(concat("the worker ", death->cause, " while it loaded the target",
-                            death->log.empty() ? "" : ":\n", death->log));
+    if (death->ending == Demise::kLate) throw OutOfTime();
+    const std::string message = concat("the worker ", death->cause, " while it loaded the target",
+                                       death->log.empty() ? "" : ":\n", death->log);
+    if (death->ending == Demise::kKilled) throw KilledWhileLoading(message);
+    throw CannotTest(message);
   }
   loaded_bytes_ = private_memory_of(pid_);
   ready_ = true;
@@ -125,17 +131,31 @@ std::optional<Death> WorkerProcess::enforce(double timeout, const Supervision& s
     return end(Demise::kOutOfMemory,
                concat("exceeded the memory limit of ", supervision.memory_limit >> 20, " MiB"));
   }
-  const bool in_kernel = is_calling && !has_compiler_;
+  const double waited = since_tick_.seconds();
+  if (seconds_left() <= 0) return end(Demise::kLate, "was stopped at the deadline", waited);
+  const bool in_kernel = (is_calling && !has_compiler_) || board_->phase == Phase::kShaping;
   if (!in_kernel && is_set(supervision.is_overdue)) return end(Demise::kAbandoned);
   const bool is_known_hang = (board_->expected & family_bit(Kind::kTimeout)) != 0;
   const double limit = !in_kernel      ? std::max(kPatientSeconds, timeout)
                        : is_known_hang ? std::min(kKnownHangSeconds, timeout)
                                        : timeout;
-  const double waited = since_tick_.seconds();
   if (waited <= limit || (in_kernel && since_compiler_.seconds() <= limit) ||
       board_->ticks != ticks)
     return std::nullopt;
+  has_compiler_ = has_compiler_ || (in_kernel && is_in_linked_compiler());
+  if (in_kernel && has_compiler_ && waited <= kPatientSeconds) {
+    since_compiler_ = {};
+    return std::nullopt;
+  }
   return end(Demise::kTimedOut, concat("did not return within ", limit, " s"), waited);
+}
+
+bool WorkerProcess::is_in_linked_compiler() {
+  board_->is_in_compiler = Answer::kNone;
+  syscall(SYS_tgkill, pid_, pid_, kCompilerQuery);
+  const Stopwatch clock;
+  while (board_->is_in_compiler == Answer::kNone && clock.seconds() < kQuerySeconds) usleep(1000);
+  return board_->is_in_compiler == Answer::kYes;
 }
 
 Death WorkerProcess::end(Demise ending, std::string cause, double waited) {
@@ -143,11 +163,20 @@ Death WorkerProcess::end(Demise ending, std::string cause, double waited) {
       has_compiler_ && ending != Demise::kDied ? Phase::kCompiling : board_->phase.load();
   if (board_->wait_status < 0) kill(pid_, SIGKILL);
   if (!parent_->can_fork()) board_->wait_status = parent_->wait();
-  // One that was killed in mid-search may still be writing to its board.
+  // One that was killed in mid-search may still be writing to its board. Of one that is gone, the
+  // parent has yet to tell, unless that is gone too.
   const Stopwatch clock;
-  const bool was_running = ending == Demise::kOutOfMemory || ending == Demise::kAbandoned;
-  while (was_running && board_->wait_status < 0 && clock.seconds() < kDyingSeconds) usleep(1000);
+  const double patience = ending == Demise::kTimedOut ? 0
+                          : ending == Demise::kLate   ? kPollSeconds
+                                                      : kDyingSeconds;
+  while (board_->wait_status < 0 && !parent_->has_died() && clock.seconds() < patience)
+    usleep(1000);
   pid_ = 0;
+  const int status = board_->wait_status;
+  const bool was_killed =
+      status < 0 ? parent_->has_died() : WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
+  if (ending == Demise::kDied && was_killed) ending = Demise::kKilled;
+  if (ending == Demise::kKilled && status < 0) cause = "ended the process that starts workers";
   if (cause.empty()) cause = describe_wait_status(board_->wait_status);
   return {phase, ending, std::move(cause), read_log(log_), waited};
 }

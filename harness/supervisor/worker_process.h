@@ -23,7 +23,19 @@ struct Supervision {
   const std::atomic<bool>* is_overdue = nullptr;
 };
 
-enum class Demise : std::uint8_t { kDied, kTimedOut, kOutOfMemory, kAbandoned };
+enum class Demise : std::uint8_t {
+  kDied,
+  kKilled,  // By someone else, or with its parent.
+  kTimedOut,
+  kOutOfMemory,
+  kAbandoned,
+  kLate,  // The deadline passed.
+};
+
+// A worker was killed while it loaded, which says nothing about the target.
+struct KilledWhileLoading : CannotTest {
+  using CannotTest::CannotTest;
+};
 
 struct Death {
   Phase phase = Phase::kHarness;
@@ -65,6 +77,7 @@ class WorkerProcess {
  private:
   Reply await(double timeout, const Supervision& supervision);
   std::optional<Death> enforce(double timeout, const Supervision& supervision);
+  bool is_in_linked_compiler();
   Death end(Demise ending, std::string cause = "", double waited = 0);
 
   Descriptor board_file_;

@@ -44,7 +44,7 @@ struct Contender {
   Contender(const char* own_role, Workbench& own_bench, const Operator& op)
       : role(own_role),
         bench(own_bench),
-        checker(bench, op),
+        checker(bench, op, bench.settings.target),
         kernel(bench.target_named(bench.settings.target).kernel(op)) {
     kernel->stop_waiting();
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "generators/case/same_bytes.h"
 #include "generators/spec/catalog.h"
 #include "generators/text.h"
 #include "harness/link/could_not_run.h"
@@ -22,16 +23,55 @@ std::unique_ptr<Kernel> reference_kernel(Workbench& bench, const Operator& op) {
 
 Verdict failure(Kind kind, const Ending& ending) {
   Verdict verdict;
-  verdict.add({.kind = kind, .summary = ending.message.substr(0, 1000), .log = ending.log});
+  verdict.add({.kind = kind,
+               .summary = ending.message.substr(0, 1000),
+               .log = ending.log.empty() ? ending.origin : ending.log});
   return verdict;
+}
+
+Verdict refusal(const std::string& prefix, const Ending& ending) {
+  return {
+      .outcome = Outcome::kDeclined, .reason = prefix + ending.message, .origin = ending.origin};
+}
+
+// For most operators the dispatcher resolves a lazy bit before any backend's kernel runs.
+ClassSet withheld_bits(const Operator& op) {
+  ClassSet bits = 0;
+  if (!passes_lazy_bit(op.name(), c10::DispatchKey::Conjugate)) bits |= set_of(LayoutClass::kConj);
+  if (!passes_lazy_bit(op.name(), c10::DispatchKey::Negative)) bits |= set_of(LayoutClass::kNeg);
+  return bits & ~op.promised_bits;
+}
+
+Call with_bits_resolved(Call call, ClassSet bits) {
+  for (Tensor& tensor : call.tensors) {
+    tensor.conj = tensor.conj && (bits & set_of(LayoutClass::kConj)) == 0;
+    tensor.neg = tensor.neg && (bits & set_of(LayoutClass::kNeg)) == 0;
+  }
+  reconcile_values(call);
+  return call;
+}
+
+// Whether no result was returned, and every argument that may be written is as it was.
+bool did_nothing(const Call& call, const Results& results) {
+  return std::ranges::all_of(results, [&](const Result& result) {
+    if (result.label.empty()) return !result.defined;
+    for (std::size_t i = 0; i < call.tensors.size(); ++i) {
+      if (call.label_of(i) == result.label)
+        return same_bytes(*call.tensors[i].values, result.values);
+    }
+    return false;
+  });
 }
 
 }  // namespace
 
-Checker::Checker(Workbench& bench, const Operator& op)
+Checker::Checker(Workbench& bench, const Operator& op, const std::string& target)
     : bench_(bench),
       op_(op),
-      candidate_(bench.target_named(bench.settings.target).kernel(op)),
+      is_native_(target == "aten"),
+      is_strict_(bench.settings.strict && target == bench.settings.target),
+      withheld_bits_(is_native_ || is_strict_ ? 0 : withheld_bits(op)),
+      candidate_(bench.target_named(target).kernel(op)),
       native_(op.dispatched && op.reference.empty() ? make_native_kernel(op.name()) : nullptr),
       own_reference_(reference_kernel(bench, op)) {
   if (!own_reference_ && !native_) throw CannotTest("this PyTorch has no operator " + op.name());
@@ -105,13 +145,48 @@ Difference Checker::compare(const Call& call, const Results& actual) {
 }
 
 Verdict Checker::check(const Call& call, Depth depth) {
+  Verdict verdict = check_as_given(call, depth);
+  if (verdict.symptoms.empty() || verdict.in_family(Kind::kCrash) != nullptr) return verdict;
+  if (const ClassSet bits = classify(call) & withheld_bits_; bits != 0) {
+    verdict = check_as_given(with_bits_resolved(call, bits), depth);
+    if (verdict.symptoms.empty()) {
+      return Verdict::noted(
+          Outcome::kNotExercised,
+          concat("ignores the lazy ", (bits & set_of(LayoutClass::kNeg)) != 0 ? "neg" : "conj",
+                 " bit, which the dispatcher hands to no kernel of this operator (--strict reports "
+                 "it)"));
+    }
+  }
+  if (departs_from_example(op_, call) && !is_right_when_packed(call))
+    return Verdict::noted(Outcome::kInvalid, "overlap changes the example's values too much");
+  return verdict;
+}
+
+// Several times, since repeated indices make a scatter's result a matter of chance.
+bool Checker::is_right_when_packed(const Call& call) {
+  Call twin = packed_twin(call);
+  for (const std::uint8_t fill : {0xFF, 0x7B, 0x00}) {
+    twin.fresh_fill = fill;
+    if (!check_as_given(twin, Depth::kFamily).symptoms.empty()) return false;
+  }
+  return true;
+}
+
+Verdict Checker::check_as_given(const Call& call, Depth depth) {
   Board& board = bench_.board;
   const bool is_own_reference = op_.reference == "self";
-  board.enter(is_own_reference ? Phase::kCandidate : Phase::kReference);
+  // Values that the user never gave may be no valid input, and then a failure is not the kernel's.
+  const bool must_return = is_own_reference && !departs_from_example(op_, call);
+  board.enter(must_return ? Phase::kCandidate : Phase::kReference);
   prepare(call);
-  if (!reference().ending().returned()) {
-    if (is_own_reference) return judge_ending(call, reference().ending(), Depth::kFamily);
-    return Verdict::noted(Outcome::kInvalid, reference().ending().message);
+  if (const Ending& ending = reference().ending(); !ending.returned()) {
+    if (must_return) return judge_ending(call, ending, Depth::kFamily);
+    // The context is lost, so end as a death in this phase: a note against the reference.
+    if (ending.how == How::kDeviceFault) std::_Exit(EXIT_FAILURE);
+    return {.outcome = Outcome::kInvalid,
+            .reason = ending.message,
+            .origin = ending.origin,
+            .is_broken = ending.how == How::kBroken};
   }
   if (own_reference_ && !is_own_reference) refuse_a_mistaken_spec();
   board.enter(Phase::kCandidate);
@@ -128,7 +203,14 @@ Verdict Checker::check(const Call& call, Depth depth) {
     if (!is_customary) verdict.add(trespass);
   }
   verdict.remarks = std::move(remarks);
-  if (verdict.outcome != Outcome::kPassed) return verdict;
+  return verdict.outcome == Outcome::kPassed ? judge_pass(call) : verdict;
+}
+
+// Agreement is a pass only where the kernel had something to get wrong.
+Verdict Checker::judge_pass(const Call& call) {
+  const Results& results = reference().results();
+  if (std::ranges::none_of(results, &Result::defined))
+    return Verdict::noted(Outcome::kNotExercised, "the kernel returned nothing and wrote nothing");
   if (seen_.ending.how == How::kNotExercised)
     return Verdict::noted(Outcome::kNotExercised, seen_.ending.message);
   if (reference().is_vacuous())
@@ -136,7 +218,14 @@ Verdict Checker::check(const Call& call, Depth depth) {
   if (is_reference_the_candidate() && is_packed(call))
     return Verdict::noted(Outcome::kNotExercised,
                           "on packed inputs the kernel is its own reference");
-  return verdict;
+  const auto is_empty = [](const Result& result) { return result.values.empty(); };
+  if (std::ranges::all_of(results, is_empty) || (!call.tensors.empty() && call.elements() == 0))
+    return {.is_hollow = true};
+  if (!own_reference_ || !did_nothing(call, results)) return {};
+  // An update may rightly change nothing, but an output must be written.
+  if (std::ranges::count(op_.arguments, Role::kOutput, &ArgumentSpec::role) == 0)
+    return {.is_hollow = true};
+  return Verdict::noted(Outcome::kNotExercised, "the kernel returned nothing and wrote nothing");
 }
 
 Verdict Checker::judge_results(const Call& call, Depth depth) {
@@ -158,16 +247,19 @@ Verdict Checker::judge_results(const Call& call, Depth depth) {
 
 Verdict Checker::judge_ending(const Call& call, const Ending& ending, Depth depth) {
   if (ending.how == How::kDeviceFault) return failure(Kind::kCrash, ending);
-  if (ending.how == How::kCannotRun)
-    return Verdict::noted(Outcome::kNotExercised, kCouldNotRun + ending.message);
-  if (ending.how == How::kDeclined && !bench_.settings.strict)
-    return Verdict::noted(Outcome::kDeclined, ending.message);
+  if (ending.how == How::kCannotRun || ending.how == How::kBroken) {
+    return {.outcome = Outcome::kNotExercised,
+            .reason = kCouldNotRun + ending.message,
+            .is_broken = ending.how == How::kBroken};
+  }
+  if (ending.how == How::kDeclined && !is_strict_) return refusal("", ending);
   Verdict verdict = failure(Kind::kError, ending);
-  if (native_ && !bench_.traits.is_native) {
+  if (native_ && !is_native_) {
     const Ending native = run_native(call).ending;
-    if (!native.returned())
-      return Verdict::noted(Outcome::kDeclined, "native PyTorch refuses too: " + native.message);
-    verdict.native = "right";
+    // Native's own accident excuses nothing.
+    if (!native.returned() && native.how != How::kRaised)
+      return refusal("native PyTorch refuses too: ", native);
+    verdict.native = native.returned() ? "right" : "same answer";
   }
   if (depth == Depth::kFull) verdict.twin = is_packed(call) ? "refused" : twin_opinion(call);
   return verdict;
@@ -175,7 +267,7 @@ Verdict Checker::judge_ending(const Call& call, const Ending& ending, Depth dept
 
 bool Checker::is_reference_the_candidate() const {
   return op_.reference == "self" ||
-         (bench_.traits.is_native && !own_reference_ && bench_.on_device.device().is_cpu());
+         (is_native_ && !own_reference_ && bench_.on_device.device().is_cpu());
 }
 
 bool Checker::is_reference_repeatable(const Call& call) {
@@ -185,7 +277,7 @@ bool Checker::is_reference_repeatable(const Call& call) {
 
 std::string Checker::native_opinion(const Call& call) {
   if (!native_) return "";
-  if (bench_.traits.is_native) return "same answer";
+  if (is_native_) return "same answer";
   const Observation native = run_native(call);
   if (!native.ending.returned()) return "refused";
   if (compare(call, native.results).agreement <= Agreement::kNumerics) return "right";
@@ -263,7 +355,7 @@ Verdict Checker::judge_difference(const Call& call, Difference difference, Depth
     excuse = Verdict::noted(Outcome::kReferenceInconsistent,
                             "native PyTorch treats NaN or infinity differently in this layout");
   } else if (!twin_is_right && verdict.is_shared_with_native() &&
-             (!bench_.traits.is_native || non_finite || symptom.kind == Kind::kWrongMetadata)) {
+             (!is_native_ || non_finite || symptom.kind == Kind::kWrongMetadata)) {
     excuse = Verdict::noted(
         Outcome::kPlatformDifference,
         non_finite ? "native PyTorch treats NaN or infinity differently on this device"
@@ -277,7 +369,7 @@ Verdict Checker::judge_difference(const Call& call, Difference difference, Depth
       may_depend ? dependence_on_surroundings(call) : std::nullopt;
   if (excuse && !dependence) return *excuse;
   symptom.kind = dependence.value_or(symptom.kind);
-  if (bench_.traits.is_native) verdict.native.clear();
+  if (is_native_) verdict.native.clear();
   verdict.add(std::move(symptom));
   return verdict;
 }

@@ -11,7 +11,7 @@ namespace layoutfuzz {
 
 class Checker {
  public:
-  Checker(Workbench& bench, const Operator& op);
+  Checker(Workbench& bench, const Operator& op, const std::string& target);
 
   Verdict check(const Call& call, Depth depth);
   // Runs the candidate for its effect on later calls.
@@ -26,6 +26,9 @@ class Checker {
   Reference& reference() { return expectation_->reference; }
   void prepare(const Call& call);
   void refuse_a_mistaken_spec();
+  Verdict check_as_given(const Call& call, Depth depth);
+  Verdict judge_pass(const Call& call);
+  bool is_right_when_packed(const Call& call);
   Observation run_candidate(const Call& call);
   Observation run_native(const Call& call);
   Difference compare(const Call& call, const Results& actual);
@@ -42,6 +45,9 @@ class Checker {
 
   Workbench& bench_;
   const Operator& op_;
+  bool is_native_;
+  bool is_strict_;
+  ClassSet withheld_bits_;  // Lazy bits that no caller hands to the candidate.
   std::unique_ptr<Kernel> candidate_;
   std::unique_ptr<Kernel> native_;         // Null for a custom operator.
   std::unique_ptr<Kernel> own_reference_;  // Null unless the spec names one.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "generators/case/case_json.h"
 #include "oracles/reference.h"
 #include "targets/native.h"
 
@@ -33,6 +34,52 @@ Results Completer::results_of(const std::string& name, const Call& call) {
   return reference.results();
 }
 
+Results Completer::forward_results(const std::string& target, const Call& call) {
+  Call forward = call;
+  for (std::size_t i = 0; i < op_.arguments.size(); ++i) {
+    if (op_.arguments[i].gradient_of) forward.arguments[i].value = {};
+  }
+  const bool is_candidate = target == bench_.settings.target;
+  std::unique_ptr<Kernel>& kernel = forward_kernels_[target];
+  if (!kernel) kernel = bench_.target_named(target).kernel(op_);
+  bench_.board.enter(is_candidate ? Phase::kShaping : Phase::kReference);
+  if (is_candidate) ++bench_.board.candidate_calls;
+  Observation seen =
+      bench_.on_device.run(op_, packed_twin(in_schema_order(op_.schema, forward)), *kernel);
+  // The context is lost, so end as a death in this phase.
+  if (seen.ending.how == Ending::How::kDeviceFault) std::_Exit(EXIT_FAILURE);
+  bench_.board.enter(Phase::kHarness);
+  return std::move(seen.results);
+}
+
+std::vector<bool> Completer::differentiable_results(const Call& call) {
+  const Results results = forward_results(bench_.settings.target, call);
+  std::vector<bool> flags;
+  for (std::int64_t i = 0; !results.empty() && i < results.back().numel(); ++i)
+    flags.push_back(results.back().at(i) != 0.0);
+  return flags;
+}
+
+// Where the forward pass raises, the gradients stay as they are, and the case raises alike.
+void Completer::shape_gradients(Call& call) {
+  const Results results =
+      forward_results(op_.reference == "self" ? bench_.settings.target : op_.reference, call);
+  for (Tensor& tensor : call.tensors) {
+    const std::optional<std::size_t> index = op_.arguments[tensor.argument].gradient_of;
+    if (!index || *index + 1 >= results.size()) continue;
+    const Result& result = results[*index];
+    if (product(result.sizes) > kMaxCaseElements) continue;
+    const bool grows = product(result.sizes) > tensor.layout.numel();
+    if (tensor.dtype != result.dtype && call.shares_storage(&tensor - call.tensors.data()))
+      pack_tensor(call, &tensor - call.tensors.data());
+    resize_tensor(tensor, result.sizes);
+    retype_tensor(tensor, result.dtype);
+    // Repeated values would hide a wrong address.
+    if (grows)
+      tensor.values = draw_values(tensor.dtype, result.sizes, {}, ValueStyle::kDistinct, *index);
+  }
+}
+
 bool Completer::complete(Problem& problem) {
   Call& call = problem.call;
   std::optional<Results> outputs;
@@ -58,6 +105,7 @@ bool Completer::complete(Problem& problem) {
       tensor.values = counting_values(tensor.dtype, result.sizes, {}, 101, 0);
     }
   }
+  if (op_.infers_gradients()) shape_gradients(call);
   settle(call);
   return true;
 }

@@ -1,5 +1,6 @@
-// The parts of a case that take PyTorch to compute: the shape and dtype of an out= argument, and
-// values that must come from another operator, such as the indices that a backward pass is given.
+// The parts of a case that take PyTorch to compute: the shape and dtype of an out= argument or
+// a gradient, and values that must come from another operator, such as the indices that a backward
+// pass is given.
 #pragma once
 
 #include "harness/worker/workbench.h"
@@ -12,6 +13,8 @@ class Completer {
 
   // False when native PyTorch refuses the arguments.
   bool complete(Problem& problem);
+  // For a backward pass: which floating results of the candidate can be differentiated.
+  std::vector<bool> differentiable_results(const Call& call);
 
  private:
   struct Helper {
@@ -22,10 +25,14 @@ class Completer {
   // The results of another operator on the arguments of the same names.
   Results results_of(const std::string& name, const Call& call);
   const Helper& helper(const std::string& name);
+  // What a backward operator gives when it has no gradient: see generators/spec/backward.h.
+  Results forward_results(const std::string& target, const Call& call);
+  void shape_gradients(Call& call);
 
   Workbench& bench_;
   const Operator& op_;
   std::map<std::string, Helper> helpers_;
+  std::map<std::string, std::unique_ptr<Kernel>> forward_kernels_;  // By target.
 };
 
 }  // namespace layoutfuzz

@@ -35,6 +35,8 @@ class Engine {
   virtual Verdict check(Depth depth) = 0;
   // See Probe::complete. False when the case is invalid.
   virtual bool complete() { return true; }
+  // For a backward pass: which floating results of the candidate can be differentiated.
+  virtual std::vector<bool> differentiable_results() { return {}; }
 };
 
 }  // namespace layoutfuzz

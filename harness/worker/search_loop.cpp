@@ -5,28 +5,15 @@
 #include <map>
 
 #include "generators/domain.h"
+#include "generators/text.h"
+#include "reports/summary.h"
 
 namespace layoutfuzz {
 namespace {
 
-constexpr FamilySet kFatal = family_bit(Kind::kCrash) | family_bit(Kind::kTimeout);
+using Clock = std::chrono::steady_clock;
 
-// The first line, with numbers blanked so that one cause makes one note.
-std::string gist_of(const std::string& reason) {
-  std::string gist;
-  for (const char letter :
-       std::string_view(reason).substr(0, std::min<std::size_t>(reason.find('\n'), 160))) {
-    const bool starts_number =
-        std::isdigit(static_cast<unsigned char>(letter)) != 0 &&
-        (gist.empty() || std::isalnum(static_cast<unsigned char>(gist.back())) == 0);
-    if (!starts_number) {
-      gist += letter;
-    } else if (!gist.ends_with('#')) {
-      gist += '#';
-    }
-  }
-  return gist;
-}
+constexpr FamilySet kFatal = family_bit(Kind::kCrash) | family_bit(Kind::kTimeout);
 
 struct Expectation {
   FamilySet families = 0;
@@ -48,9 +35,8 @@ Expectation expectation_of(Engine& engine, const SearchRequest& request) {
 }  // namespace
 
 Json search(Engine& engine, Board& board, const SearchRequest& request) {
-  using Clock = std::chrono::steady_clock;
   const auto deadline = Clock::now() + std::chrono::duration<double>(request.seconds);
-  std::map<std::pair<Outcome, std::string>, std::int64_t> notes;
+  std::map<std::pair<std::string, std::string>, std::int64_t> notes;
   Json reply = Json::object();
   std::int64_t number = request.first;
   for (; number < request.last && reply.empty() &&
@@ -58,10 +44,11 @@ Json search(Engine& engine, Board& board, const SearchRequest& request) {
        ++number) {
     board.case_number = number;
     board.expected = 0;
+    board.coverage = {};
     board.enter(Phase::kHarness);
     if (!engine.draw(request.draw, number)) {
       board.tally.count(Outcome::kInvalid, {});
-      ++notes[{Outcome::kInvalid, "no draw met the spec within --max-elements"}];
+      ++notes[{name_of(Outcome::kInvalid), "no draw met the spec within --max-elements"}];
       continue;
     }
     const Expectation expectation = expectation_of(engine, request);
@@ -75,6 +62,7 @@ Json search(Engine& engine, Board& board, const SearchRequest& request) {
     board.coverage = engine.coverage();
     Verdict verdict = engine.check(Depth::kFamily);
     board.tally.count(verdict.outcome, board.coverage);
+    if (verdict.is_hollow) ++board.tally.hollow_passes;
     const bool lost_device = verdict.in_family(Kind::kCrash) != nullptr;
     std::erase_if(verdict.symptoms, [&](const Symptom& symptom) {
       return (expectation.families & family_bit(family_of(symptom.kind))) != 0;
@@ -83,15 +71,33 @@ Json search(Engine& engine, Board& board, const SearchRequest& request) {
       reply = {{"case", engine.current()}, {"verdict", to_json(verdict)}};
     if (lost_device) reply["spent"] = true;
     if (verdict.outcome > Outcome::kFailed ||
-        (verdict.outcome == Outcome::kPassed && !verdict.reason.empty()))
-      ++notes[{verdict.outcome, gist_of(verdict.reason)}];
+        (verdict.outcome == Outcome::kPassed && !verdict.reason.empty())) {
+      verdict.reason = gist_of(verdict.reason);
+      ++notes[{verdict.is_broken ? kBrokenNote : name_of(verdict.outcome),
+               verdict.reason_with_origin()}];
+    }
   }
   reply["next"] = number;
   reply["notes"] = Json::array();
   for (const auto& [note, count] : notes)
-    reply["notes"].push_back(
-        {{"kind", name_of(note.first)}, {"reason", note.second}, {"count", count}});
+    reply["notes"].push_back({{"kind", note.first}, {"reason", note.second}, {"count", count}});
   return reply;
+}
+
+Json repeat(Engine& engine, Board& board, const TrialRequest& request) {
+  const auto deadline = Clock::now() + std::chrono::duration<double>(request.seconds);
+  const auto ends_it = [&](const Symptom& symptom) {
+    return symptom.kind == Kind::kCrash ||
+           (request.families & family_bit(family_of(symptom.kind))) != 0;
+  };
+  Verdict verdict;
+  board.tries = 0;
+  do {
+    ++board.tries;
+    verdict = engine.check(request.full ? Depth::kFull : Depth::kFamily);
+  } while (board.tries < request.tries && std::ranges::none_of(verdict.symptoms, ends_it) &&
+           Clock::now() < deadline);
+  return {{"verdict", to_json(verdict)}, {"spent", verdict.in_family(Kind::kCrash) != nullptr}};
 }
 
 }  // namespace layoutfuzz

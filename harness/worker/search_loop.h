@@ -11,4 +11,7 @@ namespace layoutfuzz {
 // "next" and "notes", and after such a failure its "case" and "verdict".
 Json search(Engine& engine, Board& board, const SearchRequest& request);
 
+// Of the engine's current case. The reply has the last "verdict".
+Json repeat(Engine& engine, Board& board, const TrialRequest& request);
+
 }  // namespace layoutfuzz

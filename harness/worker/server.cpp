@@ -2,9 +2,11 @@
 
 #include <ATen/Parallel.h>
 #include <c10/util/Exception.h>
+#include <c10/util/Logging.h>
 #include <malloc.h>
 
 #include "harness/worker/benchmark.h"
+#include "harness/worker/compiler_query.h"
 #include "harness/worker/search_loop.h"
 #include "harness/worker/workbench.h"
 #include "targets/native.h"
@@ -30,6 +32,7 @@ class Server {
     }
     Engine* const engine = &engine_for(request);
     if (action == "search") return search(*engine, bench_.board, search_request_from_json(request));
+    if (action == "differentiate") return {{"results", engine->differentiable_results()}};
     if (action == "draw") {
       const bool exists =
           engine->draw(draw_settings_from_json(request.at("draw")), request.at("number"));
@@ -38,8 +41,7 @@ class Server {
     engine->load(request.at("case"));
     if (action == "complete")
       return engine->complete() ? Json{{"case", engine->current()}} : Json::object();
-    const Verdict verdict = engine->check(request.at("full") ? Depth::kFull : Depth::kFamily);
-    return {{"verdict", to_json(verdict)}, {"spent", verdict.in_family(Kind::kCrash) != nullptr}};
+    return repeat(*engine, bench_.board, trial_request_from_json(request));
   }
 
  private:
@@ -73,6 +75,8 @@ class Server {
     Json reply{{"schemas", Json::array()},
                {"specs", specs},
                {"environment", bench_.host.environment()},
+               {"loaded_code", bench_.host.loaded_code()},
+               {"has_guard_pages", has_guard_pages(bench_.on_device.device())},
                {"is_interpreted", bench_.traits.is_interpreted},
                {"compiles", bench_.traits.compiles}};
     for (const Schema& schema : dispatcher_schemas(base_names))
@@ -93,6 +97,9 @@ class Server {
 void serve_requests(Host& host, const Settings& settings, const Channel& channel, Board& board) {
   SilentWarnings silence;
   const c10::WarningUtils::WarningHandlerGuard guard(&silence);
+  // An error then names only the place that threw it. Its whole stack would take milliseconds.
+  c10::SetStackTraceFetcher([] { return std::string(); });
+  answer_compiler_queries(board);
   try {
     if (at::get_num_threads() != settings.threads) at::set_num_threads(settings.threads);
     Workbench bench(host, settings, board);

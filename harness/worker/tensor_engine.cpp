@@ -11,7 +11,9 @@ namespace {
 class TensorEngine final : public Engine {
  public:
   TensorEngine(Workbench& bench, const Json& definition)
-      : op_(make_operator(definition)), checker_(bench, op_), completer_(bench, op_) {}
+      : op_(make_operator(definition)),
+        checker_(bench, op_, optional_as(definition, "target", bench.settings.target)),
+        completer_(bench, op_) {}
 
   bool draw(const DrawSettings& settings, std::int64_t number) override {
     if (!group_ || number / kGroupSize != group_number_ || settings != settings_) {
@@ -70,6 +72,19 @@ class TensorEngine final : public Engine {
       return completed;
     };
     return complete_call(loaded_.call) && std::ranges::all_of(loaded_.before, complete_call);
+  }
+
+  std::vector<bool> differentiable_results() override {
+    constexpr std::int64_t kGroups = 4;  // An argument may decide how many results there are.
+    std::vector<bool> found;
+    for (std::int64_t number = 0; number < kGroups; ++number) {
+      Group group = Group::numbered(op_, {}, number, [](Problem&) {});
+      if (!group.exists()) continue;
+      const std::vector<bool> here = completer_.differentiable_results(group.variant(0));
+      found.resize(std::max(found.size(), here.size()));
+      for (std::size_t i = 0; i < here.size(); ++i) found[i] = found[i] || here[i];
+    }
+    return found;
   }
 
  private:

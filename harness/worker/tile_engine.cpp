@@ -6,6 +6,7 @@
 #include "generators/tile/draw.h"
 #include "generators/tile/shrink.h"
 #include "generators/tile/tile_json.h"
+#include "harness/link/could_not_run.h"
 #include "oracles/tile/judge.h"
 
 namespace layoutfuzz {
@@ -123,13 +124,15 @@ class TileEngine final : public Engine {
   }
 
   Verdict judge(const Ending& ending, const Tensors& returned) const {
-    if (ending.how == How::kCannotRun)
-      return Verdict::noted(Outcome::kNotExercised, ending.message);
+    if (ending.how == How::kCannotRun || ending.how == How::kBroken)
+      return {.outcome = Outcome::kNotExercised,
+              .reason = kCouldNotRun + ending.message,
+              .is_broken = ending.how == How::kBroken};
     // An encoder that says "not implemented", or takes other arguments, has not judged the tile.
     const bool is_unimplemented = ending.message.starts_with("NotImplementedError") ||
                                   ending.message.starts_with("the kernel does not take");
     if (ending.how == How::kDeclined && is_unimplemented && !bench_.settings.strict)
-      return Verdict::noted(Outcome::kDeclined, ending.message);
+      return {.outcome = Outcome::kDeclined, .reason = ending.message, .origin = ending.origin};
     if (ending.how == How::kDeclined || ending.how == How::kRaised)
       return judge_refusal(case_.tile, isa_, ending);
     Verdict verdict;

@@ -78,6 +78,7 @@ class CudaRegion final : public Region {
     check(LAYOUTFUZZ_DRIVER(cuMemsetD8Async)(address(position), byte, count, nullptr));
   }
   void wait() override { check(LAYOUTFUZZ_DRIVER(cuStreamSynchronize)(nullptr)); }
+  bool is_asynchronous() const override { return true; }
 
  private:
   static constexpr std::size_t kGuardBytes = std::size_t{1} << 30U;
@@ -91,6 +92,20 @@ class CudaRegion final : public Region {
 
 }  // namespace
 
+bool is_capturing_graph(int device) {
+  // Through PyTorch's C interface, since the engine does not link its CUDA libraries.
+  static const auto current_stream = [] {
+    void* library = dlopen("libtorch_cuda.so", RTLD_NOW | RTLD_NOLOAD);
+    return reinterpret_cast<int (*)(int, CUstream*)>(
+        library == nullptr ? nullptr : dlsym(library, "aoti_torch_get_current_cuda_stream"));
+  }();
+  CUstream stream = nullptr;
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  if (current_stream != nullptr && current_stream(device, &stream) == 0)
+    LAYOUTFUZZ_DRIVER(cuStreamIsCapturing)(stream, &status);
+  return status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
 std::shared_ptr<Region> make_cuda_region(int device, std::int64_t bytes, bool sparse) {
   int supported = 0;
   const auto attribute = LAYOUTFUZZ_DRIVER(cuDeviceGetAttribute);
@@ -102,6 +117,8 @@ std::shared_ptr<Region> make_cuda_region(int device, std::int64_t bytes, bool sp
 }  // namespace layoutfuzz
 
 #else
+
+bool layoutfuzz::is_capturing_graph(int) { return false; }
 
 std::shared_ptr<layoutfuzz::Region> layoutfuzz::make_cuda_region(int, std::int64_t, bool) {
   return nullptr;

@@ -5,6 +5,7 @@
 #include <ATen/ops/empty_strided_ops.h>
 #include <c10/core/CPUAllocator.h>
 #include <c10/core/impl/TorchDispatchModeTLS.h>
+#include <c10/core/impl/VirtualGuardImpl.h>
 #include <torch/library.h>
 
 #include <algorithm>
@@ -21,6 +22,7 @@ namespace {
 constexpr c10::DispatchKey kMode = c10::DispatchKey::TESTING_ONLY_GenericMode;
 constexpr std::int64_t kRegionBytes = 32 << 20;
 constexpr std::int64_t kMaxFilledBytes = std::int64_t{4} << 30;
+constexpr std::int64_t kPrefilledBytes = 4 << 20;  // More than nearly any call allocates.
 constexpr std::int64_t kRedZone = 512;  // Also the alignment that CUDA's allocator gives.
 
 thread_local FreshAllocations* serving = nullptr;
@@ -112,6 +114,12 @@ std::int64_t zone_end(std::int64_t start, std::int64_t bytes) {
   return start + (bytes + kRedZone - 1) / kRedZone * kRedZone + kRedZone;
 }
 
+bool is_on_side_stream(c10::Device device) {
+  if (!device.is_cuda()) return false;
+  const c10::impl::VirtualGuardImpl backend(device.type());
+  return backend.getStream(device) != backend.getDefaultStream(device);
+}
+
 }  // namespace
 
 FreshAllocations::Scope::Scope(FreshAllocations& allocations, std::uint8_t fill) : mode_(kMode) {
@@ -132,8 +140,16 @@ void FreshAllocations::begin(std::uint8_t fill) {
     first_ = 0;
   }
   kept_ = blocks_.size();
-  next_ = first_;
+  next_ = filled_ = first_;
   fill_ = fill;
+  // Queued beside the inputs, so whatever stream waits for those has waited for the fill.
+  is_fill_queued_ = region_ && region_->is_asynchronous();
+  if (is_fill_queued_) fill_up_to(first_ + kPrefilledBytes);
+}
+
+void FreshAllocations::fill_up_to(std::int64_t end) {
+  region_->fill(filled_, end - filled_, fill_);
+  filled_ = end;
 }
 
 std::optional<c10::Storage> FreshAllocations::allocate(c10::Device device, std::int64_t bytes) {
@@ -143,15 +159,25 @@ std::optional<c10::Storage> FreshAllocations::allocate(c10::Device device, std::
   // compute-sanitizer knows only the bounds of the device's own allocations.
   static const bool is_sanitized = std::getenv("LAYOUTFUZZ_SANITIZE") != nullptr;
   if (is_sanitized || !is_ours || bytes == 0 || bytes > kMaxFilledBytes) return std::nullopt;
+  // A graph keeps the addresses of what it allocates, so those must come from its own pool.
+  const bool is_aside = is_on_side_stream(device_);
+  if (is_aside && is_capturing_graph(device_.index())) return std::nullopt;
   const c10::impl::ExcludeDispatchKeyGuard natively(kMode);
   // Without red zones, but still filled: a recycled block may hold the right answer already.
   if (zone_end(start, bytes) > kRegionBytes) {
-    return at::_ops::empty_memory_format::call({bytes}, at::kByte, {}, device_, {}, {})
-        .fill_(fill_)
-        .storage();
+    const at::Tensor block =
+        at::_ops::empty_memory_format::call({bytes}, at::kByte, {}, device_, {}, {}).fill_(fill_);
+    if (!device_.is_cpu()) block.narrow(0, 0, 1).cpu();  // Waits: any stream may use it next.
+    return block.storage();
   }
   if (!region_) region_ = make_region(device_, kRegionBytes + (1 << 20));
-  region_->fill(next_, zone_end(start, bytes) - next_, fill_);
+  const bool fills_now = zone_end(start, bytes) > filled_;
+  if (fills_now) fill_up_to(zone_end(start, bytes));
+  // No other stream knows of these fills, and its stores would race with them.
+  if (fills_now || (is_aside && is_fill_queued_)) {
+    region_->wait();
+    is_fill_queued_ = false;
+  }
   next_ = zone_end(start, bytes);
   auto user = std::make_shared<std::shared_ptr<Region>>(region_);
   blocks_.push_back({start, bytes, user});

@@ -49,6 +49,7 @@ class FreshAllocations {
   };
 
   void begin(std::uint8_t fill);
+  void fill_up_to(std::int64_t end);
 
   c10::Device device_;
   std::shared_ptr<Region> region_;
@@ -56,6 +57,8 @@ class FreshAllocations {
   std::size_t kept_ = 0;
   std::int64_t first_ = 0;  // Where this scope's blocks begin and end, red zones included.
   std::int64_t next_ = 0;
+  std::int64_t filled_ = 0;      // Where the fill ends.
+  bool is_fill_queued_ = false;  // It may not have run yet.
   std::uint8_t fill_ = 0;
 };
 

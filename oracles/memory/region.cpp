@@ -77,6 +77,10 @@ class TensorRegion final : public Region {
 
 }  // namespace
 
+bool has_guard_pages(c10::Device device) {
+  return device.is_cpu() || (device.is_cuda() && make_cuda_region(device.index(), 1, true));
+}
+
 std::shared_ptr<Region> make_region(c10::Device device, std::int64_t bytes, bool sparse) {
   if (device.is_cpu()) return std::make_shared<HostRegion>(bytes);
   std::shared_ptr<Region> region =

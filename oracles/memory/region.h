@@ -27,6 +27,8 @@ class Region {
   virtual void fill(std::int64_t position, std::int64_t count, std::uint8_t byte) = 0;
   // Throws when the device has faulted.
   virtual void wait() {}
+  // Whether its work is only queued, on the default stream.
+  virtual bool is_asynchronous() const { return false; }
 
  protected:
   std::byte* base_ = nullptr;
@@ -37,6 +39,12 @@ class Region {
 // At least `bytes` long. A sparse region's mirror takes memory only where it is touched.
 // Guard pages need mmap or CUDA's virtual memory API; other devices go without.
 std::shared_ptr<Region> make_region(c10::Device device, std::int64_t bytes, bool sparse = false);
+
+// Whether make_region() puts unmapped addresses around that device's memory.
+bool has_guard_pages(c10::Device device);
+
+// Whether this thread's current CUDA stream is being captured into a graph.
+bool is_capturing_graph(int device);
 
 // Nothing when this build or the driver lacks the virtual memory API.
 std::shared_ptr<Region> make_cuda_region(int device, std::int64_t bytes, bool sparse);

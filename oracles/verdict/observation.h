@@ -14,8 +14,8 @@ struct Result {
   bool defined = false;
   DType dtype = DType::kFloat32;
   Dims sizes;
-  Dims strides;  // As returned; `values` are packed whatever they are.
-  Bytes values;
+  Dims strides;       // As returned; `values` are packed whatever they are.
+  Bytes values;       // Empty for a result too large to read.
   std::string label;  // The argument's name, for one that is written in place.
 
   std::int64_t numel() const { return std::ssize(values) / element_bytes(dtype); }
@@ -36,10 +36,12 @@ struct Ending {
     kCannotRun,     // Something other than the kernel, such as an interpreter, is not up to it.
     kRaised,
     kDeviceFault,  // The device is unusable afterwards.
+    kBroken,       // A toolchain or a runtime library fails, whatever the kernel.
   };
   How how = How::kReturned;
   std::string message;
   std::string log;
+  std::string origin;  // The file and line that refused.
 
   bool returned() const { return how == How::kReturned || how == How::kNotExercised; }
 };

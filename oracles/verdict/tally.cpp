@@ -32,21 +32,26 @@ OutcomeCounts counts_from_json(const Json& json) {
 
 }  // namespace
 
-void Tally::count(Outcome outcome, const Coverage& coverage) {
+bool Tally::has_real_pass() const {
+  const std::int64_t passes = of(Outcome::kPassed);
+  return passes > hollow_passes || (passes > 0 && of(Outcome::kNumerics) > 0);
+}
+
+void Tally::count(Outcome outcome, const Coverage& coverage, std::int64_t times) {
   const auto column = static_cast<std::size_t>(outcome);
-  ++outcomes[column];
+  outcomes[column] += times;
+  for (ClassSet rest = coverage.classes; rest != 0; rest &= rest - 1)
+    cells[std::countr_zero(rest)][static_cast<std::size_t>(coverage.dtype)][column] += times;
   if (outcome == Outcome::kInvalid) return;
-  ++cases;
-  elements += coverage.elements;
-  for (ClassSet rest = coverage.classes; rest != 0; rest &= rest - 1) {
-    ++cells[std::countr_zero(rest)][static_cast<std::size_t>(coverage.dtype)][column];
-  }
+  cases += times;
+  elements += times * coverage.elements;
 }
 
 Tally& Tally::operator+=(const Tally& other) {
   cases += other.cases;
   elements += other.elements;
   steered_past += other.steered_past;
+  hollow_passes += other.hollow_passes;
   add(outcomes, other.outcomes);
   for (std::size_t row = 0; row < cells.size(); ++row) {
     for (std::size_t dtype = 0; dtype < cells[row].size(); ++dtype)
@@ -59,6 +64,7 @@ Json to_json(const Tally& tally) {
   Json json{{"cases", tally.cases},
             {"elements", tally.elements},
             {"steered_past", tally.steered_past},
+            {"hollow_passes", tally.hollow_passes},
             {"outcomes", to_json(tally.outcomes)},
             {"coverage", Json::object()}};
   for (std::size_t row = 0; row < tally.cells.size(); ++row) {
@@ -76,6 +82,7 @@ Tally tally_from_json(const Json& json) {
   Tally tally{.cases = integer_between(required(json, "cases"), 0, kMaxCount),
               .elements = integer_between(required(json, "elements"), 0, kMaxCount),
               .steered_past = integer_between(json.value("steered_past", Json(0)), 0, kMaxCount),
+              .hollow_passes = integer_between(json.value("hollow_passes", Json(0)), 0, kMaxCount),
               .outcomes = counts_from_json(required(json, "outcomes"))};
   for (const auto& row : required(json, "coverage").items()) {
     const ClassSet classes = find_classes(row.key()).value_or(0);

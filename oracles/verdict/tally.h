@@ -23,11 +23,15 @@ struct Tally {
   std::int64_t cases = 0;  // Checked candidate calls.
   std::int64_t elements = 0;
   std::int64_t steered_past = 0;
+  std::int64_t hollow_passes = 0;  // See Verdict::is_hollow.
   OutcomeCounts outcomes{};
   std::array<std::array<OutcomeCounts, kDTypeCount>, kLayoutClassCount> cells{};
 
   std::int64_t of(Outcome outcome) const { return outcomes[static_cast<std::size_t>(outcome)]; }
-  void count(Outcome outcome, const Coverage& coverage);
+  // Passes on empty tensors alone show nothing: a wrapper returns before its kernel runs.
+  bool has_real_pass() const;
+  // `times` is negative to take a case back.
+  void count(Outcome outcome, const Coverage& coverage, std::int64_t times = 1);
   Tally& operator+=(const Tally& other);
 };
 

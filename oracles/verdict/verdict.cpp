@@ -76,6 +76,10 @@ Kind family_of(Kind kind) {
   return kind >= Kind::kIndexOutOfRange && kind <= Kind::kWrongValue ? Kind::kWrongValue : kind;
 }
 
+std::string Verdict::reason_with_origin() const {
+  return origin.empty() ? reason : concat(reason, " (", origin, ")");
+}
+
 void Verdict::add(Symptom symptom) {
   outcome = Outcome::kFailed;
   if (in_family(family_of(symptom.kind)) != nullptr) return;
@@ -92,6 +96,7 @@ const Symptom* Verdict::in_family(Kind family) const {
 Json to_json(const Verdict& verdict) {
   Json json{{"outcome", name_of(verdict.outcome)}};
   put_text(json, "reason", verdict.reason);
+  put_text(json, "origin", verdict.origin);
   for (const Symptom& symptom : verdict.symptoms) json["symptoms"].push_back(to_json(symptom));
   put_text(json, "twin", verdict.twin);
   put_text(json, "native", verdict.native);
@@ -104,7 +109,8 @@ Verdict verdict_from_json(const Json& json) {
                   .reason = optional_as<std::string>(json, "reason", ""),
                   .twin = optional_as<std::string>(json, "twin", ""),
                   .native = optional_as<std::string>(json, "native", ""),
-                  .remarks = optional_as<std::vector<std::string>>(json, "remarks", {})};
+                  .remarks = optional_as<std::vector<std::string>>(json, "remarks", {}),
+                  .origin = optional_as<std::string>(json, "origin", "")};
   for (const Json& symptom : json.value("symptoms", Json::array()))
     verdict.add(symptom_from_json(symptom));
   return verdict;

@@ -71,10 +71,14 @@ struct Verdict {
   std::string twin;
   std::string native;
   std::vector<std::string> remarks;  // Such as the autotune configuration that ran.
+  std::string origin;                // The file and line of a refusal.
+  bool is_broken = false;  // A toolchain or a runtime library kept the kernel from running.
+  bool is_hollow = false;  // A pass in which the kernel had nothing to compute.
 
   static Verdict noted(Outcome outcome, std::string reason) {
     return {.outcome = outcome, .reason = std::move(reason)};
   }
+  std::string reason_with_origin() const;
   void add(Symptom symptom);
   const Symptom* in_family(Kind family) const;
   bool is_shared_with_native() const { return native == "same answer"; }

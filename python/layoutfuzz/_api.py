@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict
 
-from layoutfuzz import _loading, _naming, _program
+from layoutfuzz import _loading, _modules, _naming, _parameters, _program
 from layoutfuzz._results import FindingsError, Report, UsageError
 
 if TYPE_CHECKING:
@@ -30,11 +30,13 @@ class Options(TypedDict, total=False):
     seed: int
     cases: int
     time: str | float
+    deadline: str | float
     timeout: str | float
     jobs: int
     threads: int
     max_elements: int
     shrink_budget: int
+    shrink_time: str | float
     fail_fast: bool
     strict: bool
     guard: bool
@@ -99,13 +101,31 @@ def _config_from(options: Mapping[str, Any]) -> dict[str, Any]:
     if {"time", "cases"} & session.overrides.keys():
         config.update(time=None, cases=None)
     config.update(session.overrides)
-    if config.get("time") is None and config.get("cases") is None:
+    if all(config.get(key) is None for key in ("time", "cases", "deadline")):
         config["cases"] = DEFAULT_CASES
     config["device"] = str(config.get("device") or "cpu")
     variables = {"PYTHONPATH": _naming.search_path(), _loading.EARLIER_CALLS: session.script_calls}
     config["env"] = {**{k: v for k, v in variables.items() if v}, **config.get("env", {})}
     session.script_calls += _naming.calling_module().__name__ == "__main__"
     return config
+
+
+def _parameter_dtypes(kernel: Kernel | str) -> list[str]:
+    """A module takes the dtypes of its parameters, unless the user says otherwise."""
+    module = _modules.module_behind(kernel)
+    weights = [] if module is None else module.parameters()
+    return sorted({str(each.dtype) for each in weights if each.is_floating_point()})
+
+
+def _with_declared_writes(kernel: Kernel | str, args: Mapping[str, Any]) -> dict[str, Any]:
+    """An ATen operator that `args` describe has a name of its own, and so no schema."""
+    keywords = [n for n, arg in args.items() if isinstance(arg, Mapping) and arg.get("keyword")]
+    roles = _parameters.declared_writes(kernel, [n for n in args if n not in keywords], keywords)
+    described = dict(args)
+    for name, role in roles.items():
+        given = args[name] if isinstance(args[name], Mapping) else {"shape": args[name]}
+        described[name] = given if "value" in given else {"role": role, **given}
+    return described
 
 
 def fuzz(
@@ -140,11 +160,19 @@ def fuzz(
             )
         if own or reference or backward or layout:
             raise UsageError("reference, backward, layout and spec need args={...} too")
+        dtypes = dtypes or _parameter_dtypes(kernel)
         return _program.run({**config, "op": op, "dtypes": dtypes or None}, out)
     if reference is not None:
         own["reference"] = _naming.target_of(reference, out)
     shortcuts = {"backward": backward, "layout": layout, "dtypes": dtypes}
     own.update({key: value for key, value in shortcuts.items() if value})
+    if "dtypes" not in own and (own_dtypes := _parameter_dtypes(kernel)):
+        own["dtypes"] = own_dtypes
+    if own.get("backward") and _modules.trainable_parameters(kernel):
+        request = own["backward"]
+        own["backward"] = {"parameters": True, **(request if isinstance(request, Mapping) else {})}
+    if _naming.operator_of(kernel) is None:
+        own["args"] = _with_declared_writes(kernel, own["args"])
     own["ops"] = op or own.get("ops") or _naming.operator_of(kernel) or f"custom::{name}"
     chosen = [own["ops"], *([own["ops"] + ".backward"] if own.get("backward") else [])]
     return _program.run({**config, "spec": own, "op": chosen}, out)
@@ -196,8 +224,8 @@ def check_call(
 ) -> Report:
     """As check(), for the one call kernel(*args, **kwargs): only its tensors' layouts vary.
 
-    The kernel may overwrite those named in `mutated` (read first), `outputs` (not read) and
-    `scratch` (not compared). The example's own tensors are never touched.
+    The kernel may overwrite those that its schema says it does, and those named in `mutated` (read
+    first), `outputs` (not read) and `scratch` (not compared). The example's own are never touched.
     """
     __tracebackhide__ = True
     if _loading.is_rerun():
@@ -225,5 +253,6 @@ def check_call(
         backward=request,
         layout=layout,
         dtypes=example.main_dtype(),
+        spec={"neg_bit": True} if any(t.is_neg() for t in example.tensors.values()) else None,
         **options,
     )

@@ -7,8 +7,9 @@ from typing import Any
 
 import torch
 
-from layoutfuzz._caller import Caller, Reply, flatten
-from layoutfuzz._refusal import SpecMismatchError
+from layoutfuzz._caller import Caller, flatten
+from layoutfuzz._modules import counterparts, in_kernels_order, trainable_parameters
+from layoutfuzz._refusal import Ending, Reply, SpecMismatchError
 
 
 class _Activation(torch.autograd.Function):  # type: ignore[misc]
@@ -36,22 +37,25 @@ def _track(value: Any, leaves: list[torch.Tensor]) -> Any:
     return _Activation.apply(leaves[-1])
 
 
-def _pair(result: Any, grads: dict[str, torch.Tensor]) -> list[tuple[torch.Tensor, torch.Tensor]]:
+def _copied(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_copied(item) for item in value]
+    return value.clone() if isinstance(value, torch.Tensor) else value
+
+
+def _pair(outputs: list[torch.Tensor], grads: dict[str, Any]) -> list[tuple[Any, Any]]:
     """The floating results in order, each with its gradient; later results get none."""
-    results: list[torch.Tensor | None] = []
-    flatten(result, results)
-    outputs: list[torch.Tensor] = [output for output in results if _is_inexact(output)]
-    if len(outputs) < len(grads):
-        raise SpecMismatchError(
-            f"backward.grads lists {len(grads)}, but {len(outputs)} floating tensors were returned"
-        )
+    if not outputs:
+        raise SpecMismatchError("the kernel returns no floating tensor to differentiate")
+    pairs = []
     for output, (name, grad) in zip(outputs, grads.items(), strict=False):
-        if output.shape != grad.shape:
+        if grad is not None and output.shape != grad.shape:
             raise SpecMismatchError(
                 f"{name} is not shaped like the result; give that shape in backward.grads"
             )
-    pairs = zip(outputs, grads.values(), strict=False)
-    return [(output, grad) for output, grad in pairs if output.requires_grad]
+        if grad is not None and output.requires_grad:
+            pairs.append((output, grad))
+    return pairs
 
 
 class BackwardCaller(Caller):
@@ -60,8 +64,10 @@ class BackwardCaller(Caller):
         count = names.index("wrt")
         super().__init__(function, {**schema, "parameters": schema["parameters"][:count]})
         self._forward_names, self._grad_names = names[:count], names[count + 1 :]
+        self._infers_grads = schema["infers_grads"]
+        self.trainable = trainable_parameters(function)
         self._leaves: list[torch.Tensor] = []
-        self._grads: dict[str, torch.Tensor] = {}
+        self._grads: dict[str, Any] = {}
 
     def __call__(self, values: list[Any], device: str, tuning: int) -> Reply:
         wrt, *grads = values[len(self._forward_names) :]
@@ -75,17 +81,53 @@ class BackwardCaller(Caller):
             self._leaves, self._grads = [], {}
 
     def _invoke(self, args: list[Any], kwargs: dict[str, Any]) -> Any:
-        pairs = _pair(super()._invoke(args, kwargs), self._grads)
+        results: list[Any] = []
+        flatten(super()._invoke(args, kwargs), results)
+        floating = [result for result in results if _is_inexact(result)]
+        if all(grad is None for grad in self._grads.values()):
+            flags = torch.tensor([each.requires_grad for each in floating], dtype=torch.bool)
+            return [*(each.detach() for each in floating), flags]
+        if len(floating) < len(self._grads) and not self._infers_grads:
+            raise SpecMismatchError(
+                f"backward.grads lists {len(self._grads)}, "
+                f"but {len(floating)} floating tensors were returned"
+            )
+        pairs = _pair(floating, self._grads)
         if not pairs:
             raise NotImplementedError("no result of the kernel requires a gradient")
         outputs, grads = zip(*pairs, strict=True)
+        leaves = (*self._leaves, *self.trainable)
         # On this thread, whose allocations are guarded. torch.autograd.grad would do the same, but
         # first imports sympy, which costs every fresh worker a second.
         with torch.autograd.set_multithreading_enabled(False):
             found = torch.autograd.Variable._execution_engine.run_backward(
-                outputs, grads, False, False, tuple(self._leaves), True, False
+                outputs, grads, False, False, leaves, True, False
             )
         return [
             torch.zeros_like(leaf) if grad is None else grad.detach()
-            for leaf, grad in zip(self._leaves, found, strict=True)
+            for leaf, grad in zip(leaves, found, strict=True)
         ]
+
+
+class ReferenceBackwardCaller(BackwardCaller):
+    """Gives the gradients of the kernel's parameters, in their order, in place of its own."""
+
+    def __init__(
+        self, function: Callable[..., Any], schema: dict[str, Any], kernel: Callable[..., Any]
+    ) -> None:
+        super().__init__(function, schema)
+        self._kernel = BackwardCaller(kernel, schema)
+        self._places = counterparts(self._kernel.trainable, self.trainable)
+
+    def __call__(self, values: list[Any], device: str, tuning: int) -> Reply:
+        has_grads = any(grad is not None for grad in values[len(self._forward_names) + 1 :])
+        unwritten = _copied(values) if has_grads and None in self._places else values
+        reply = super().__call__(values, device, tuning)
+        if reply.ending is not Ending.RETURNED or not has_grads:
+            return reply
+
+        def own() -> list[Any]:
+            return self._kernel(unwritten, device, tuning).results
+
+        results = in_kernels_order(reply.results, len(self.trainable), self._places, own)
+        return reply._replace(results=results)

@@ -9,10 +9,9 @@ from typing import Any
 import torch
 
 from layoutfuzz import _launches
+from layoutfuzz._modules import parameters_of
 from layoutfuzz._parameters import misplaced
-from layoutfuzz._refusal import Ending, classify, user_traceback
-
-Reply = tuple[Ending, list[torch.Tensor | None], str, str]
+from layoutfuzz._refusal import Ending, Reply, classify, place_of
 
 
 def flatten(result: Any, into: list[torch.Tensor | None]) -> None:
@@ -43,6 +42,11 @@ def _signature(function: Callable[..., Any]) -> inspect.Signature | None:
         return None
 
 
+def _definition_of(function: Callable[..., Any]) -> str:
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    return place_of(code.co_filename, code.co_firstlineno) if code else ""
+
+
 class Caller:
     """With `as_dispatcher`, the kernel gets just what PyTorch's dispatcher would hand it."""
 
@@ -65,6 +69,7 @@ class Caller:
         is_factory = not any(p["type"].startswith("Tensor") for p in self._parameters)
         self._names_device = is_factory and "device" in self._keywords
         self._signature = _signature(function)
+        self._weights = [] if as_dispatcher else parameters_of(function)
         self._takes_all = not as_dispatcher and self._binds(
             [None] * self._positional, dict.fromkeys(self._keywords)
         )
@@ -124,7 +129,8 @@ class Caller:
             args, kwargs = self._without_defaults(values)
             if not self._binds(args, kwargs):
                 given = [p["name"] for p in self._parameters[: len(args)]] + list(kwargs)
-                return Ending.DECLINED, [], f"the kernel does not take ({', '.join(given)})", ""
+                reason = f"the kernel does not take ({', '.join(given)})"
+                return Reply(Ending.DECLINED, [], reason, origin=_definition_of(self._function))
         return self._call(args, kwargs, device, tuning)
 
     def _invoke(self, args: list[Any], kwargs: dict[str, Any]) -> Any:
@@ -137,12 +143,25 @@ class Caller:
             flatten(self._invoke(args, kwargs), results)
             if device != "cpu" and self.waits:  # The kernel may have used any stream.
                 synchronize(device)
-        except (Exception, SystemExit) as error:
-            ending, message = classify(error, lambda: self._invoke(args, kwargs))
-            return ending, [], message, user_traceback(error) if ending is Ending.RAISED else ""
+        except BaseException as error:
+            reply = classify(error, lambda: self._invoke(args, kwargs), device)
+            misfit = reply.ending is Ending.RAISED and self._misfit([*args, *kwargs.values()])
+            return Reply(Ending.DECLINED, [], misfit, origin=reply.origin) if misfit else reply
         if self._as_dispatcher and _launches.state.launches == 0:
-            return Ending.NOT_EXERCISED, results, "no Triton kernel was launched", ""
-        return Ending.RETURNED, results, "", ""
+            return Reply(Ending.NOT_EXERCISED, results, "no Triton kernel was launched")
+        return Reply(Ending.RETURNED, results)
+
+    def _misfit(self, values: list[Any]) -> str | None:
+        """Why a module cannot be expected to take these inputs, if it cannot."""
+        dtypes = {each.dtype for each in self._weights if each.is_floating_point()}
+        devices = {each.device.type for each in self._weights}
+        tensors = [value for value in values if isinstance(value, torch.Tensor)]
+        floats = {tensor.dtype for tensor in tensors if tensor.is_floating_point()}
+        if dtypes and floats and not floats & dtypes:
+            return f"its parameters are {', '.join(sorted(map(str, dtypes)))}, unlike the input"
+        if devices and tensors and tensors[0].device.type not in devices:
+            return f"its parameters are on {', '.join(sorted(devices))}, unlike the input"
+        return None
 
     def remarks(self) -> list[str]:
         return _launches.state.remarks()

@@ -20,7 +20,6 @@ from typing import Any
 import torch
 
 from layoutfuzz import _launches
-from layoutfuzz._caller import Reply
 from layoutfuzz._cutlass_source import (
     PRELUDE,
     compiler_command,
@@ -29,7 +28,7 @@ from layoutfuzz._cutlass_source import (
     refusals_in,
     statement_for,
 )
-from layoutfuzz._refusal import Ending
+from layoutfuzz._refusal import Ending, Reply
 
 _ENCODERS = {"tile::gmma_descriptor": "gmma", "tile::umma_descriptor": "umma"}
 
@@ -144,10 +143,10 @@ class CutlassEncoder:
         try:
             answer = self._target.answer(statement, others)
         except (OSError, CompilerError) as error:
-            return Ending.CANNOT_RUN, [], f"cannot compile: {error}", ""
+            return Reply(Ending.CANNOT_RUN, [], f"cannot compile: {error}")
         if isinstance(answer, str):
-            return Ending.DECLINED, [], answer, ""
-        return Ending.RETURNED, [torch.tensor(answer, dtype=torch.uint64)], "", ""
+            return Reply(Ending.DECLINED, [], answer)
+        return Reply(Ending.RETURNED, [torch.tensor(answer, dtype=torch.uint64)])
 
     def remarks(self) -> list[str]:
         return [f"make_{self._encoder}_desc of CUTLASS {self._target.version}, run on the host"]

@@ -1,4 +1,4 @@
-"""Turns one call into a spec with the same shapes, dtypes and values."""
+"""Turns one call into a spec with the same shapes, dtypes, values and layouts."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from layoutfuzz._parameters import parameter_names
+from layoutfuzz._parameters import declared_writes, parameter_names
 from layoutfuzz._results import UsageError
 
 MAX_ELEMENTS = 1 << 22  # As for --max-elements.
@@ -34,23 +34,46 @@ def _is_plain(value: Any) -> bool:
     )
 
 
-def _contents(name: str, tensor: torch.Tensor) -> dict[str, Any]:
-    if tensor.is_complex() or tensor.numel() == 0:
-        return {}
-    flat = tensor.detach().cpu().flatten()
-    if not tensor.is_floating_point():
+def _element(number: complex) -> Any:
+    """As a reproducer writes it."""
+    if isinstance(number, complex):
+        return [_element(number.real), _element(number.imag)]
+    return number if math.isfinite(number) else str(number)
+
+
+def _contents(name: str, tensor: torch.Tensor) -> tuple[list[Any] | None, dict[str, Any]]:
+    """The values to keep, and the rules for whatever else the tensor may come to hold."""
+    flat = tensor.detach().cpu().resolve_conj().resolve_neg().flatten()
+    if flat.numel() == 0:
+        return None, {}
+    if not (tensor.is_floating_point() or tensor.is_complex()):
         if flat.numel() > MAX_KEPT_INTEGERS:
             raise UsageError(f"{name} has over {MAX_KEPT_INTEGERS} integers; use a smaller example")
-        return {"values": flat.long().tolist()}
-    flat = flat.double().nan_to_num(0.0, math.inf, -math.inf)
-    if flat.numel() > MAX_KEPT_FLOATS:
-        finite = flat.nan_to_num(0.0, 0.0, 0.0)
-        return {"min": finite.min().item(), "max": finite.max().item(), "finite": True}
-    return {"values": [x if math.isfinite(x) else {"float": str(x)} for x in flat.tolist()]}
+        numbers = flat.long().tolist()
+        return numbers, {"min": min(numbers), "max": max(numbers)}
+    if flat.numel() <= MAX_KEPT_FLOATS:
+        return [_element(number) for number in flat.tolist()], {}
+    if tensor.is_complex():
+        return None, {}
+    finite = flat.double().nan_to_num(0.0, 0.0, 0.0)
+    return None, {"min": finite.min().item(), "max": finite.max().item(), "finite": True}
+
+
+def _looks_like_positions(tensor: torch.Tensor, writes: bool) -> bool:
+    """Offsets rise, and a scatter's indices differ. Overlap would make either one invalid."""
+    if tensor.dtype not in (torch.int32, torch.int64) or tensor.numel() < 2:
+        return False
+    flat = tensor.flatten()
+    rises = tensor.dim() == 1 and bool((flat.diff() >= 0).all() and flat[0] != flat[-1])
+    return rises or (writes and flat.unique().numel() == flat.numel())
 
 
 def _dtype(tensor: torch.Tensor) -> str:
     return str(tensor.dtype).removeprefix("torch.")
+
+
+def _memory_of(tensor: torch.Tensor) -> tuple[int, torch.dtype]:
+    return tensor.untyped_storage().data_ptr(), tensor.dtype
 
 
 @dataclass
@@ -62,6 +85,9 @@ class Rebound:
     positional: list[str]
     groups: dict[str, tuple[type, list[str]]]
     constants: dict[str, Any]
+
+    def held_values(self) -> list[Any]:
+        return list(self.constants.values())
 
     def __call__(self, *values: Any) -> Any:
         given = {**self.constants, **dict(zip(self.names, values, strict=True))}
@@ -91,9 +117,12 @@ class Example:
             else:
                 self._constants[name] = value
         self.tensors = {n: v for n, v in self._values.items() if isinstance(v, torch.Tensor)}
+        self._writes = declared_writes(kernel, self._positional, list(kwargs))
         if not self.tensors:
             raise UsageError("the example has no tensor whose layout could vary")
         for name, tensor in self.tensors.items():
+            if tensor.layout != torch.strided or tensor.is_nested or tensor.is_meta:
+                raise UsageError(f"{name} is not an ordinary strided tensor")
             if tensor.numel() > MAX_ELEMENTS:
                 raise UsageError(f"{name} has over {MAX_ELEMENTS} elements; use a smaller example")
 
@@ -121,17 +150,45 @@ class Example:
         for name in roles:
             if name not in self.tensors:
                 raise UsageError(f"'{name}' is not one of the tensors: {', '.join(self.tensors)}")
+        roles = {**self._declared_roles(), **roles}
+        writes = any(role != "input" for role in roles.values())
         specs: dict[str, Any] = {}
         for name, value in self._values.items():
             if name in self.tensors:
-                role = roles.get(name, "input")
-                contents = {} if role == "output" else _contents(name, value)
-                specs[name] = {**self._described(value), "role": role, **contents}
+                specs[name] = self._tensor_spec(name, roles.get(name, "input"), writes)
             else:
                 specs[name] = {"value": repr(value) if isinstance(value, str) else value}
             if name not in self._positional and not self._groups and not self._constants:
                 specs[name]["keyword"] = True
         return specs
+
+    def _declared_roles(self) -> dict[str, str]:
+        return {
+            member: role
+            for name, role in self._writes.items()
+            for member in (self._groups[name][1] if name in self._groups else [name])
+            if member in self.tensors
+        }
+
+    def _tensor_spec(self, name: str, role: str, writes: bool) -> dict[str, Any]:
+        tensor = self.tensors[name]
+        values, rules = (None, {}) if role == "output" else _contents(name, tensor)
+        example = {
+            "dtype": _dtype(tensor),
+            "sizes": list(tensor.shape),
+            "strides": list(tensor.stride()),
+            "offset": tensor.storage_offset(),
+            "conj": tensor.is_conj(),
+            "neg": tensor.is_neg(),
+            **({} if values is None else {"values": values}),
+        }
+        # Integers that stand alone are the data itself.
+        if len(self.tensors) > 1 and _looks_like_positions(tensor, writes):
+            example["exact"] = True
+        first = next(n for n, t in self.tensors.items() if _memory_of(t) == _memory_of(tensor))
+        if first != name and tensor.numel():
+            example["shares"] = first
+        return {**self._described(tensor), "role": role, **rules, "example": example}
 
     def backward(self, function: Callable[..., Any]) -> dict[str, Any]:
         """Calls the function once, on copies, to learn the shapes of its results."""

@@ -15,20 +15,23 @@ from typing import Any
 
 import torch
 
-from layoutfuzz import _caller, _environment, _launches
-from layoutfuzz._backward import BackwardCaller
+from layoutfuzz import _caller, _environment, _launches, _loaded_code
+from layoutfuzz._backward import BackwardCaller, ReferenceBackwardCaller
 from layoutfuzz._caller import Caller
 from layoutfuzz._cutlass import CutlassTarget
 from layoutfuzz._flaggems import FlagGems
 from layoutfuzz._lazy_work import LazyWork
-from layoutfuzz._loading import after_import, load_callable
+from layoutfuzz._loading import after_import, load_callable, names_triton
 
 
 class CallableTarget:
-    """One Python callable, which implements whichever operator the user names."""
+    """One Python callable, which implements whichever operator the user names.
 
-    def __init__(self, name: str, interpreted: bool) -> None:
-        self._name = name
+    `kernel` is the callable under test, where this one is its reference.
+    """
+
+    def __init__(self, name: str, interpreted: bool, kernel: Any = None) -> None:
+        self._name, self._kernel = name, kernel
         self.module, self.function = load_callable(name)
         with contextlib.suppress(OSError, TypeError, ImportError):
             # A kernel may import it only when called, too late to plan the campaign by.
@@ -42,8 +45,12 @@ class CallableTarget:
 
     def caller(self, schema: str) -> Caller:
         parsed = json.loads(schema)
-        kind = BackwardCaller if parsed["name"].endswith(".backward") else Caller
-        caller = kind(self.function, parsed)
+        if not parsed["name"].endswith(".backward"):
+            caller = Caller(self.function, parsed)
+        elif self._kernel is None:
+            caller = BackwardCaller(self.function, parsed)
+        else:
+            caller = ReferenceBackwardCaller(self.function, parsed, self._kernel)
         if parsed["name"].startswith("custom::") and (mistake := caller.mismatch()):
             raise ValueError(f"{parsed['name']}: args: {self._name} {mistake}")
         return caller
@@ -63,6 +70,9 @@ class Host:
             self.load(settings["target"])
         elif settings["target"] == "flaggems":
             FlagGems.import_dependencies()
+        elif settings["device"].startswith("cuda") and names_triton(settings["target"]):
+            with contextlib.suppress(ImportError):
+                importlib.import_module("triton")
         gc.freeze()  # Collecting would touch, and so copy, every page in every fork.
 
     def _adapt_triton(self) -> None:
@@ -77,7 +87,8 @@ class Host:
         elif name not in self._targets and name == "cutlass":
             self._targets[name] = CutlassTarget()
         elif name not in self._targets and name.startswith("py:"):
-            self._targets[name] = CallableTarget(name, self._on_cpu)
+            kernel = getattr(self._targets.get(self._settings["target"]), "function", None)
+            self._targets[name] = CallableTarget(name, self._on_cpu, kernel)
         return self._targets.get(name)
 
     def open_device(self, name: str) -> None:
@@ -115,6 +126,12 @@ class Host:
     def report_progress_to(self, report: Callable[[bool], None]) -> None:
         self._lazy_work.tell_engine = report
         sys.meta_path.insert(0, _launches.ImportWatcher())
+
+    def loaded_code(self) -> str:
+        name = self._settings["target"]
+        module = getattr(self._targets.get(name), "module", None)
+        module = sys.modules.get("flag_gems") if name == "flaggems" else module
+        return json.dumps(_loaded_code.record(module))
 
     def environment(self) -> str:
         target = self._targets.get(self._settings["target"])

@@ -9,6 +9,8 @@ import importlib.abc
 import importlib.util
 import itertools
 import os
+import re
+import site
 import sys
 import traceback
 from collections.abc import Callable, Sequence
@@ -38,6 +40,16 @@ def is_rerun() -> bool:
     return False
 
 
+def is_installed(path: str) -> bool:
+    roots = [*site.getsitepackages(), site.getusersitepackages(), os.path.dirname(os.__file__)]
+    return any(Path(path).is_relative_to(root) for root in roots)
+
+
+def file_of(module: ModuleType) -> str:
+    file = getattr(module, "__dict__", {}).get("__file__")
+    return file if isinstance(file, str) and os.path.isfile(file) else ""
+
+
 def short_path(path: str | Path) -> str:
     """Relative where possible, so that a reproducer replays in another checkout."""
     absolute, here = Path(path).absolute(), Path.cwd()
@@ -52,7 +64,8 @@ def _explain(name: str, error: BaseException) -> ImportError:
         if "importlib" not in frame.filename and frame.filename != __file__
     ]
     place = f" ({short_path(frames[-1].filename)}, line {frames[-1].lineno})" if frames else ""
-    return ImportError(f"cannot import {name}: {type(error).__name__}: {error}{place}")
+    cause = str(error).partition("\nException raised from ")[0]  # PyTorch's C++ stack follows.
+    return ImportError(f"cannot import {name}: {type(error).__name__}: {cause}{place}")
 
 
 def _import_file(path: Path) -> ModuleType:
@@ -78,10 +91,11 @@ def _file_named(source: str) -> Path | None:
     """None for the name of a module."""
     if not source.endswith(".py") and os.sep not in source:
         return None
-    path = Path(source).expanduser()
-    if not path.is_file():
-        raise ImportError(f"cannot load {source}: there is no such file")
-    return path.resolve()
+    # A pickled kernel names files from where it was found, which a replay puts on the search path.
+    for folder in ["", *(sys.path if _files_being_loaded else [])]:
+        if (path := Path(folder, Path(source).expanduser())).is_file():
+            return path.resolve()
+    raise ImportError(f"cannot load {source}: there is no such file")
 
 
 def import_or_explain(name: str) -> ModuleType:
@@ -100,6 +114,12 @@ def parse_target(target: str) -> tuple[str, str]:
         raise ValueError(f"the target '{target}' should read py:FILE.py:NAME or py:module:NAME")
     _file_named(source)
     return source, name
+
+
+def names_triton(target: str) -> bool:
+    """Whether the file of a py: target imports Triton at its top, without running it."""
+    path = _file_named(parse_target(target)[0]) if target.startswith("py:") else None
+    return bool(path and re.search(rb"^(import|from) triton\b", path.read_bytes(), re.M))
 
 
 def load_callable(target: str) -> tuple[ModuleType, Callable[..., Any]]:

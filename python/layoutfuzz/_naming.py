@@ -8,7 +8,6 @@ import hashlib
 import io
 import os
 import pickle
-import site
 import sys
 import sysconfig
 from collections.abc import Callable, Iterator
@@ -16,20 +15,15 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
-from layoutfuzz._loading import import_or_explain, short_path
+from layoutfuzz._loading import file_of, import_or_explain, is_installed, short_path
 from layoutfuzz._parameters import dispatcher_overload
 from layoutfuzz._results import UsageError
-
-
-def _is_installed(path: str) -> bool:
-    roots = [*site.getsitepackages(), site.getusersitepackages(), os.path.dirname(os.__file__)]
-    return any(Path(path).is_relative_to(root) for root in roots)
 
 
 def search_path() -> str:
     """What pytest or the user has added to sys.path."""
     ours = Path(__file__).parent.parent, Path(sysconfig.get_path("scripts"))
-    added = [p for p in sys.path if Path(p).is_dir() and not (_is_installed(p) or Path(p) in ours)]
+    added = [p for p in sys.path if Path(p).is_dir() and not (is_installed(p) or Path(p) in ours)]
     return os.pathsep.join(dict.fromkeys(map(short_path, added)))
 
 
@@ -41,17 +35,12 @@ def calling_module() -> ModuleType:
     return sys.modules.get(frame.f_globals.get("__name__", "")) or ModuleType("__main__")
 
 
-def _file_of(module: ModuleType) -> str:
-    file = getattr(module, "__dict__", {}).get("__file__")
-    return file if isinstance(file, str) and os.path.isfile(file) else ""
-
-
 def _source_of(module: ModuleType) -> str | None:
     """A module's name where importing that finds it, else its file. None for a notebook."""
-    file, name = _file_of(module), module.__name__
+    file, name = file_of(module), module.__name__
     if not file:
         return None if name == "__main__" else name
-    if _is_installed(file) or not file.endswith(".py"):
+    if is_installed(file) or not file.endswith(".py"):
         return name
     stem = Path(*name.split("."))
     is_importable = any(
@@ -67,8 +56,8 @@ def _source_of(module: ModuleType) -> str | None:
 
 def _own_modules() -> Iterator[ModuleType]:
     for module in list(sys.modules.values()):
-        file = _file_of(module)
-        if file and not _is_installed(file):
+        file = file_of(module)
+        if file and not is_installed(file):
             yield module
 
 
@@ -114,7 +103,7 @@ def _home_of(value: Any) -> tuple[str, str] | None:
     for module, name in _places_of(value):
         source = _source_of(module)
         is_script = source and module.__name__ == "__main__"
-        if source and not (is_script and name.split(".")[0] in _guarded_names(_file_of(module))):
+        if source and not (is_script and name.split(".")[0] in _guarded_names(file_of(module))):
             return source, name
     return None
 

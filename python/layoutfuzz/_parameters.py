@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -17,6 +18,46 @@ def dispatcher_overload(function: Any) -> Any:
     if kind == "OpOverloadPacket":
         return function.default if function.overloads() == ["default"] else None
     return function if kind == "OpOverload" else None
+
+
+def _schemas_behind(function: Any) -> list[Any]:
+    """Those of a dispatcher operator, or of the one that a function such as torch.relu_ calls."""
+    if overload := dispatcher_overload(function):
+        return [overload._schema]
+    torch, name = sys.modules.get("torch"), getattr(function, "__name__", "")
+    if torch is not None and any(
+        getattr(owner, name, None) is function for owner in (torch, torch.Tensor, torch._C._nn)
+    ):
+        function = getattr(torch.ops.aten, name, None)
+    if type(function).__name__ != "OpOverloadPacket":
+        return []
+    return [getattr(function, each)._schema for each in function.overloads()]
+
+
+def declared_writes(
+    function: Any, positional: Sequence[str], keywords: Sequence[str]
+) -> dict[str, str]:
+    """The role of each argument that the operator's schema says it writes."""
+
+    def roles_by(schema: Any) -> dict[str, str]:
+        given = {
+            **{key: each for each in schema.arguments for key in keywords if each.name == key},
+            **dict(
+                zip(positional, (a for a in schema.arguments if not a.kwarg_only), strict=False)
+            ),
+        }
+        return {
+            name: "output" if each.kwarg_only else "mutated"
+            for name, each in given.items()
+            if each.alias_info is not None and each.alias_info.is_write
+        }
+
+    fitting = [
+        roles_by(schema)
+        for schema in _schemas_behind(function)
+        if set(keywords) <= {each.name for each in schema.arguments}
+    ]
+    return {name: role for roles in fitting for name, role in roles.items()}
 
 
 def parameter_names(function: Callable[..., Any]) -> tuple[list[str], list[str]]:

@@ -1,20 +1,28 @@
-"""Tells a kernel's deliberate refusal from an accident."""
+"""Says in what form a kernel raised. oracles/verdict/refusal.h then reads its words."""
 
 from __future__ import annotations
 
 import contextlib
 import dis
 import enum
+import importlib
+import itertools
 import os
 import sys
 import traceback
 from collections.abc import Callable, Iterator
 from types import CodeType, FrameType, TracebackType
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 
+from layoutfuzz._loading import short_path
+
 _FRAMEWORKS = ("torch", "triton", "numpy", "layoutfuzz")
+_REFUSAL_TYPES = (AssertionError, ValueError, TypeError, IndexError, KeyError)
+_THROWER = "\nException raised from "  # PyTorch ends a C++ error's text with this and its place.
+_MOST_CAUSES = 16  # A chain of causes may be a circle.
+_MOST_LETTERS = 4000
 _COMPILED_CHECKS: dict[tuple[CodeType, int], bool] = {}
 
 
@@ -26,6 +34,28 @@ class Ending(enum.IntEnum):
     DECLINED = 2
     CANNOT_RUN = 3
     RAISED = 4
+    BROKEN = 6
+
+
+class Form(enum.IntEnum):
+    """As Raised::Form in oracles/verdict/refusal.h."""
+
+    REFUSAL = 0
+    OWN_RAISE = 1
+    COMPILED_CHECK = 2
+    ACCIDENT = 3
+
+
+class Reply(NamedTuple):
+    """How a call ended. targets/python/python_host.cpp reads it by position."""
+
+    ending: Ending
+    results: list[Any]
+    message: str = ""
+    log: str = ""
+    origin: str = ""
+    form: Form = Form.ACCIDENT
+    text: str = ""
 
 
 class InterpreterLimitError(Exception):
@@ -54,84 +84,138 @@ def _package(frame: FrameType) -> str:
     return "stdlib" if name in sys.stdlib_module_names else name
 
 
+def _encodable(text: str) -> str:
+    return text.encode(errors="backslashreplace").decode()
+
+
+def _text_of(error: BaseException) -> str:
+    try:
+        text = str(error)
+    except BaseException:
+        return "(its text cannot be printed)"
+    half = _MOST_LETTERS // 2
+    return _encodable(text if len(text) <= _MOST_LETTERS else f"{text[:half]}...{text[-half:]}")
+
+
 def _is_own_raise(error: BaseException) -> bool:
     entry = _innermost(error)
     if entry is None:
         return False
     frame = entry.tb_frame
-    if frame.f_code.co_name in ("_check_with", "_assert", "_new_static_assert"):
-        return True  # torch._check, torch._assert and tl.static_assert raise for their caller.
     is_raise = dis.opname[frame.f_code.co_code[entry.tb_lasti]] == "RAISE_VARARGS"
     return is_raise and _package(frame) not in (*_FRAMEWORKS, "stdlib")
 
 
-def _is_own_compiled_check(error: BaseException, call_again: Callable[[], Any]) -> bool:
-    """Whether a RuntimeError is a TORCH_CHECK in the target's extension rather than in PyTorch."""
+def _is_framework_check(error: BaseException) -> bool:
+    """torch._check, torch._assert and tl.static_assert raise for their caller."""
     entry = _innermost(error)
-    if entry is None or type(error) not in (RuntimeError, ValueError) or "CUDA error" in str(error):
+    names = ("_check_with", "_assert", "_new_static_assert")
+    return entry is not None and entry.tb_frame.f_code.co_name in names
+
+
+def _is_own_compiled_check(error: BaseException, call_again: Callable[[], Any]) -> bool:
+    """Whether the error is a TORCH_CHECK in the target's extension rather than in PyTorch."""
+    entry = _innermost(error)
+    is_check = type(error) in (RuntimeError, ValueError) or _THROWER in _text_of(error)
+    if entry is None or not is_check:
         return False
     frame = entry.tb_frame
     if frame.f_globals.get("__name__") == "torch._ops":
         operator = frame.f_locals.get("self")
         name = getattr(operator, "_qualified_op_name", None) or getattr(operator, "_name", "aten::")
-        return not name.startswith("aten::") and "view size is not" not in str(error)
-    if _package(frame) in _FRAMEWORKS:
+        return not name.startswith("aten::")
+    is_called_directly = frame.f_globals.get("__name__") == "layoutfuzz._caller"
+    if _package(frame) in _FRAMEWORKS and not is_called_directly:
         return False
     place = (frame.f_code, entry.tb_lasti)
-    if place not in _COMPILED_CHECKS:
+    if place not in _COMPILED_CHECKS or is_called_directly:
         # Only a profile hook sees which compiled function raised.
         raisers: list[Any] = []
         sys.setprofile(
             lambda _, event, arg: raisers.append(arg) if event == "c_exception" else None
         )
-        with contextlib.suppress(Exception):
+        with contextlib.suppress(BaseException):
             call_again()
         sys.setprofile(None)
         module = getattr(raisers[-1], "__module__", None) if raisers else None
         package = (module or "torch").partition(".")[0]
         _COMPILED_CHECKS[place] = package not in (*_FRAMEWORKS, *sys.stdlib_module_names)
-    return _COMPILED_CHECKS[place] and "view size is not" not in str(error)
+    return _COMPILED_CHECKS[place]
 
 
-def _describe(error: BaseException) -> str:
-    lines = [line for line in str(error).splitlines() if line.strip()]
+def describe(error: BaseException) -> str:
+    lines = [line for line in _text_of(error).partition(_THROWER)[0].splitlines() if line.strip()]
     # Triton's compiler quotes the kernel first and gives the cause last.
-    is_quoting = type(error).__module__.startswith("triton.compiler")
-    return f"{type(error).__name__}: {(lines[-1] if is_quoting else lines[0]) if lines else ''}"
+    is_quoting = str(type(error).__module__).startswith("triton.compiler")
+    name = _encodable(type(error).__name__)
+    return f"{name}: {(lines[-1] if is_quoting else lines[0]) if lines else ''}"
 
 
-def classify(error: BaseException, call_again: Callable[[], Any]) -> tuple[Ending, str]:
-    causes = list(_causes(error))
-    root, names = causes[-1], {type(cause).__name__ for cause in causes}
-    in_triton = "InterpreterError" in names or "CompilationError" in names
-    entry = _innermost(root)
-    if isinstance(root, (InterpreterLimitError, SpecMismatchError)):
-        return Ending.CANNOT_RUN, str(root)
-    if "OutOfResources" in names or isinstance(error, torch.OutOfMemoryError):
-        return Ending.CANNOT_RUN, _describe(error)  # An autotuner would pass over this launch too.
-    if isinstance(root, KeyError) and "complex" in str(root) and entry is not None:
-        return Ending.DECLINED, "Triton has no complex types"
-    if (
-        isinstance(error, NotImplementedError)
-        or "CompileTimeAssertionFailure" in names
-        or _is_own_raise(root if in_triton else error)
-    ):
-        return Ending.DECLINED, _describe(root if in_triton else error)
-    if "InterpreterError" in names:
-        return Ending.CANNOT_RUN, f"Triton's interpreter stopped at {_describe(root)}"
-    if _is_own_compiled_check(error, call_again):
-        return Ending.DECLINED, _describe(error)
-    return Ending.RAISED, _describe(root if in_triton else error)
+def place_of(file: str, line: int | None) -> str:
+    """With the path cut to what identifies the file."""
+    _, folder, inside = file.rpartition("site-packages/")
+    return _encodable(f"{inside if folder else short_path(file)}:{line}")
 
 
-def user_traceback(error: BaseException) -> str:
-    """The last frames that are not ours, with paths cut to what identifies the file."""
+def _origin_of(causes: list[BaseException]) -> str:
+    """The innermost line of the user's own code."""
+    for error in causes:
+        for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+            if _package(frame) not in (*_FRAMEWORKS, "stdlib"):
+                return place_of(frame.f_code.co_filename, line)
+    return ""
+
+
+def _user_traceback(error: BaseException) -> str:
+    """The last frames that are not ours."""
     ours = os.path.dirname(__file__)
     frames = [
         f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith(ours)
     ]
-    return "".join(
-        f"{frame.filename.rpartition('site-packages/')[2]}:{frame.lineno} in {frame.name}: "
-        f"{frame.line}\n"
-        for frame in frames[-8:]
+    return _encodable(
+        "".join(
+            f"{frame.filename.rpartition('site-packages/')[2]}:{frame.lineno} in {frame.name}: "
+            f"{frame.line}\n"
+            for frame in frames[-8:]
+        )
     )
+
+
+def _form_of(error: BaseException, call_again: Callable[[], Any]) -> Form:
+    if isinstance(error, NotImplementedError) or _is_framework_check(error):
+        return Form.REFUSAL
+    if _is_own_raise(error):
+        return Form.REFUSAL if isinstance(error, _REFUSAL_TYPES) else Form.OWN_RAISE
+    if _is_own_compiled_check(error, call_again):
+        return Form.REFUSAL if isinstance(error, _REFUSAL_TYPES) else Form.COMPILED_CHECK
+    return Form.ACCIDENT
+
+
+def classify(error: BaseException, call_again: Callable[[], Any], device: str) -> Reply:
+    causes = list(itertools.islice(_causes(error), _MOST_CAUSES))
+    root, names = causes[-1], {type(cause).__name__ for cause in causes}
+    if "InterpreterError" in names or "CompilationError" in names:
+        causes.reverse()  # Triton only wraps what the kernel raised.
+    raised, origin = causes[0], _origin_of(causes)
+    if isinstance(root, (InterpreterLimitError, SpecMismatchError)):
+        return Reply(Ending.CANNOT_RUN, [], str(root))
+    if "OutOfResources" in names or isinstance(error, torch.OutOfMemoryError):
+        return Reply(Ending.CANNOT_RUN, [], describe(error))  # An autotuner would pass it over too.
+    if isinstance(root, KeyError) and "complex" in _text_of(root):
+        return Reply(Ending.DECLINED, [], "Triton has no complex types", origin=origin)
+    if "CompileTimeAssertionFailure" in names:
+        return Reply(Ending.DECLINED, [], describe(raised), origin=origin)
+    if isinstance(raised, ImportError):
+        return Reply(Ending.BROKEN, [], describe(raised))
+    if any(_package(frame) == "triton" for frame, _ in traceback.walk_tb(error.__traceback__)):
+        check = importlib.import_module("layoutfuzz._triton_check")
+        if trouble := check.trouble_like(error, device):
+            return Reply(Ending.BROKEN, [], trouble)
+    is_interpreted = "InterpreterError" in names
+    form = _form_of(raised, (lambda: None) if is_interpreted else call_again)
+    if is_interpreted and form is Form.ACCIDENT:
+        return Reply(Ending.CANNOT_RUN, [], f"Triton's interpreter stopped at {describe(root)}")
+    # A wrapper's own words may hide the device's, but a refusal's type speaks for itself.
+    told = causes if form is Form.OWN_RAISE else [raised]
+    text = "\n".join(map(_text_of, told))
+    return Reply(Ending.RAISED, [], describe(raised), _user_traceback(error), origin, form, text)

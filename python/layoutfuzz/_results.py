@@ -17,7 +17,7 @@ class UsageError(ValueError):
 
 
 class CannotTestError(RuntimeError):
-    """The kernel or the device did not load, or no case reached the kernel."""
+    """The kernel or the device did not load, or an operator had no case that passed or failed."""
 
 
 @dataclass(frozen=True)

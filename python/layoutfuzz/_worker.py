@@ -29,6 +29,8 @@ def _check_torch_version() -> None:
 
 def _prepare(settings: dict[str, Any]) -> tuple[Any, Any]:
     os.environ["LAYOUTFUZZ_IN_WORKER"] = "1"
+    os.environ["TORCH_SHOW_CPP_STACKTRACES"] = "1"  # Or a TORCH_CHECK would not tell its line.
+    os.environ.setdefault("TORCH_DISABLE_ADDR2LINE", "1")
     if settings["device"] == "cpu":
         os.environ["TRITON_INTERPRET"] = "1"
     if settings["target"].startswith("py:"):

@@ -61,7 +61,10 @@ class CheckWriter {
 
   std::string reference() const {
     if (op_.reference == "self") return "kernel";
-    if (!op_.reference.empty()) return kernel_expression(op_.reference, op_, call_);
+    if (!op_.reference.empty()) {
+      const std::string own = kernel_expression(op_.reference, op_, call_);
+      return op_.name().ends_with(".backward") ? "gradients_like(kernel, " + own + ")" : own;
+    }
     std::string native = kernel_expression("aten", op_, call_);
     const auto narrow = std::ranges::find_if(call_.tensors, [](const Tensor& tensor) {
       return is_inexact(tensor.dtype) && info(tensor.dtype).precision < 24;

@@ -17,7 +17,7 @@ struct Definition {
   std::string name;
   std::string text;
   bool is_import = false;
-  bool is_repair = false;  // From the Python package rather than from helpers.py.
+  bool is_repair = false;  // Part of the repairs to Triton's interpreter.
 };
 
 bool is_word_part(char letter) {
@@ -89,15 +89,17 @@ std::string name_defined_by(const std::string& statement) {
 const std::vector<Definition>& library() {
   static const std::vector<Definition> all = [] {
     std::vector<Definition> definitions;
-    for (const std::string_view file : {"helpers.py", "library.py", "_launches.py", "_refusal.py",
-                                        "_libdevice.py", "_interpreter.py", "_flaggems.py"}) {
+    for (const std::string_view file :
+         {"helpers.py", "library.py", "_modules.py", "_launches.py", "_refusal.py", "_libdevice.py",
+          "_interpreter.py", "_flaggems.py"}) {
       std::string source = replace_all(std::string(asset(file)), "_libdevice.provide", "provide");
       source = replace_all(source, "import_or_explain(", "importlib.import_module(");
       for (const std::string& statement : statements_of(source)) {
         if (statement.starts_with("import ") || statement.starts_with("from ")) {
           add_import(statement, definitions);
         } else {
-          definitions.push_back({name_defined_by(statement), statement, false, file[0] == '_'});
+          definitions.push_back({name_defined_by(statement), statement, false,
+                                 file[0] == '_' && file != "_modules.py"});
         }
       }
     }

@@ -17,6 +17,8 @@ from math import inf, nan  # noqa: F401
 
 import torch
 
+from layoutfuzz._modules import counterparts, in_kernels_order, trainable_parameters
+
 DEVICE = "cpu"
 TUNING = 0
 BLOCKS = {}
@@ -103,9 +105,25 @@ def with_backward(function, names):
         named |= {name: track(named[name], leaves) for name in wrt}
         args = [named.pop(name) for name in names]
         pairs = zip(filter(is_inexact, flat(function(*args, **named))), grads, strict=False)
-        outputs, grads = zip(*(pair for pair in pairs if pair[0].requires_grad), strict=True)
-        found = torch.autograd.grad(outputs, leaves, grads, materialize_grads=True)
+        pairs = [
+            (output, grad) for output, grad in pairs if grad is not None and output.requires_grad
+        ]
+        outputs, grads = zip(*pairs, strict=True)
+        found = torch.autograd.grad(outputs, leaves + call.trainable, grads, materialize_grads=True)
         return [grad.detach() for grad in found]
+
+    call.trainable = trainable_parameters(function)
+    return call
+
+
+def gradients_like(kernel, reference):
+    """The reference, with the gradients of the kernel's parameters in place of its own."""
+
+    def call(*args, **kwargs):
+        own_args, own_kwargs = packed([list(args), kwargs], DEVICE)
+        places = counterparts(kernel.trainable, reference.trainable)
+        found, count = reference(*args, **kwargs), len(reference.trainable)
+        return in_kernels_order(found, count, places, lambda: kernel(*own_args, **own_kwargs))
 
     return call
 

@@ -60,7 +60,6 @@ class ScriptWriter {
 
  private:
   bool is_flaggems() const { return settings_.target == "flaggems"; }
-  bool is_flaky() const { return finding_.failures < finding_.runs; }
   bool ends_process() const {
     return shows_family(finding_, Kind::kCrash) || shows_family(finding_, Kind::kTimeout);
   }
@@ -85,7 +84,7 @@ class ScriptWriter {
       return kind == Kind::kWrongValue || kind == Kind::kWrongMetadata ||
              kind == Kind::kUnexpectedAlias;
     };
-    return is_flaky() || !case_.before.empty() || !is_plain(finding_.kind) ||
+    return finding_.is_flaky() || !case_.before.empty() || !is_plain(finding_.kind) ||
            !std::ranges::all_of(finding_.verdict.symptoms, is_plain, &Symptom::kind);
   }
   bool needs_own_process() const {
@@ -151,7 +150,7 @@ class ScriptWriter {
     if (settings_.device.find(':') != std::string::npos)
       code += "    torch.get_device_module(DEVICE).set_device(DEVICE)\n";
     code += "    kernel = load_kernel()\n" + earlier_calls();
-    if (is_flaky()) {
+    if (finding_.is_flaky()) {
       const std::int64_t tries = 20 * finding_.runs / std::max<std::int64_t>(finding_.failures, 1);
       code += concat("    for _ in range(", tries, "):\n    ");
     }

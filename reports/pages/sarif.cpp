@@ -95,7 +95,7 @@ std::string sarif_page(const Summary& summary, const fs::path& folder) {
   Json results = Json::array();
   for (const Reproducer& finding : summary.findings)
     results.push_back(result_of(finding, folder / file_of(finding), kernel));
-  const bool is_tested = !results.empty() || summary.total().of(Outcome::kPassed) > 0;
+  const bool is_tested = !results.empty() || summary.total().has_real_pass();
   const Json driver{{"name", "layoutfuzz"}, {"version", layoutfuzz_version()}, {"rules", rules()}};
   const Json run{
       {"tool", {{"driver", driver}}},

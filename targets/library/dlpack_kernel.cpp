@@ -7,6 +7,7 @@
 #include <deque>
 
 #include "generators/text.h"
+#include "oracles/verdict/refusal.h"
 
 namespace layoutfuzz {
 namespace {
@@ -54,6 +55,7 @@ class DlpackKernel final : public Kernel {
     views_.clear();
     lists_.clear();
     message_.clear();
+    origin_.clear();
     misuse_.clear();
     std::vector<LfValue> arguments;
     for (const Argument& argument : call.arguments)
@@ -67,7 +69,7 @@ class DlpackKernel final : public Kernel {
                  .set_message = set_message,
                  .host = this};
     try {
-      return ending_of(entry_.run(&frame));
+      return ending_after(entry_.run(&frame));
     } catch (const std::exception& error) {
       return {How::kRaised, error.what()};
     } catch (...) {
@@ -83,12 +85,14 @@ class DlpackKernel final : public Kernel {
     std::array<std::int64_t, kMaxRank> strides;
   };
 
-  Ending ending_of(LfStatus status) const {
+  Ending ending_after(LfStatus status) const {
     if (!misuse_.empty()) return {How::kRaised, misuse_};
     if (status == LF_OK) return {};
-    return {status == LF_DECLINED ? How::kDeclined : How::kRaised,
-            message_.empty() ? concat("the kernel returned status ", static_cast<int>(status))
-                             : message_};
+    const std::string message =
+        message_.empty() ? concat("the kernel returned status ", static_cast<int>(status))
+                         : message_;
+    const auto form = status == LF_DECLINED ? Raised::Form::kRefusal : Raised::Form::kAccident;
+    return ending_of({form, message, message, origin_}, device_.is_cpu());
   }
 
   DLTensor* view_of(const at::Tensor& tensor) {
@@ -152,7 +156,13 @@ class DlpackKernel final : public Kernel {
   }
 
   static void set_message(LfCall* frame, const char* text) noexcept {
-    static_cast<DlpackKernel*>(frame->host)->message_ = text == nullptr ? "" : text;
+    auto& self = *static_cast<DlpackKernel*>(frame->host);
+    const std::string_view said = text == nullptr ? "" : text;
+    if (said.starts_with(LF_ORIGIN_MARK)) {
+      self.origin_ = said.substr(1);
+    } else {
+      self.message_ = said;
+    }
   }
 
   LfKernel entry_;
@@ -161,6 +171,7 @@ class DlpackKernel final : public Kernel {
   std::deque<View> views_;
   std::deque<std::vector<LfValue>> lists_;
   std::string message_;
+  std::string origin_;
   std::string misuse_;
 };
 

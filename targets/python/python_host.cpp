@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "generators/json.h"
+#include "oracles/verdict/refusal.h"
 #include "targets/native.h"
 #include "targets/python/vendor_target.h"
 
@@ -20,7 +21,9 @@ auto translating_errors(Action action) {
   try {
     return action();
   } catch (py::error_already_set& error) {
-    const auto message = py::str(error.value()).cast<std::string>();
+    const auto message = py::str(error.value())
+                             .attr("encode")("utf-8", "backslashreplace")
+                             .template cast<std::string>();
     if (error.matches(PyExc_ValueError)) throw InputError(message);
     throw CannotTest(error.matches(PyExc_ImportError) ? message : error.what());
   }
@@ -40,6 +43,18 @@ py::object to_python(const Value& value, const Tensors& tensors) {
   return items;
 }
 
+// From a Reply of python/layoutfuzz/_caller.py.
+Ending ending_in(const py::tuple& reply, c10::Device device) {
+  const auto text_at = [&](int index) { return reply[index].cast<std::string>(); };
+  const auto how = static_cast<Ending::How>(reply[0].cast<int>());
+  if (how == Ending::How::kReturned) return {};
+  if (how != Ending::How::kRaised) return {how, text_at(2), "", text_at(4)};
+  const auto form = static_cast<Raised::Form>(reply[5].cast<int>());
+  Ending ending = ending_of({form, text_at(2), text_at(6), text_at(4)}, device.is_cpu());
+  ending.log = text_at(3);
+  return ending;
+}
+
 class PythonKernel final : public Kernel {
  public:
   explicit PythonKernel(py::object caller) : caller_(std::move(caller)) {}
@@ -53,8 +68,7 @@ class PythonKernel final : public Kernel {
         translating_errors([&] { return caller_(arguments, device.str(), call.tuning); });
     for (const py::handle item : reply[1])
       returned.push_back(item.is_none() ? at::Tensor() : THPVariable_Unpack(item.ptr()));
-    return {static_cast<Ending::How>(reply[0].cast<int>()), reply[2].cast<std::string>(),
-            reply[3].cast<std::string>()};
+    return ending_in(reply, device);
   }
 
   void stop_waiting() override { caller_.attr("waits") = false; }
@@ -80,6 +94,7 @@ class PythonTarget final : public Target {
 
   std::unique_ptr<Kernel> kernel(const Operator& op) override {
     Json schema = to_json(op.schema);
+    schema["infers_grads"] = op.infers_gradients();
     schema["passes_conj"] = passes_lazy_bit(op.name(), c10::DispatchKey::Conjugate);
     schema["passes_neg"] = passes_lazy_bit(op.name(), c10::DispatchKey::Negative);
     return std::make_unique<PythonKernel>(
@@ -115,6 +130,11 @@ class PythonHost final : public Host {
   Json environment() const override {
     return parse_json(
         translating_errors([&] { return host_.attr("environment")().cast<std::string>(); }));
+  }
+
+  Json loaded_code() const override {
+    return parse_json(
+        translating_errors([&] { return host_.attr("loaded_code")().cast<std::string>(); }));
   }
 
   bool can_fork() const override { return host_.attr("can_fork")().cast<bool>(); }

@@ -17,7 +17,7 @@ def _negate(source, target, count, ROUNDS_DOWN: tl.constexpr):
 
 
 def tuned_neg(x):
-    x = x.resolve_neg().contiguous()
+    x = x.contiguous()
     out = torch.empty(x.shape, dtype=x.dtype, device=x.device)
     if x.numel():
         _negate[(triton.cdiv(x.numel(), 64),)](x, out, x.numel())

@@ -32,13 +32,13 @@ def running_sum(self, *, dtype=None):
     """Rounds after every term, as atomic additions do."""
     if dtype is not None or self.numel() == 0:
         return aten.sum(self, dtype=dtype)
-    terms = self.resolve_neg().flatten().numpy()
+    terms = self.flatten().numpy()
     return torch.tensor(terms.cumsum(dtype=terms.dtype)[-1])
 
 
 def variance_from_squares(self, unbiased=True):
     """Cancels badly where all values are equal."""
-    values = self.resolve_neg().flatten().numpy()
+    values = self.flatten().numpy()
     count = values.dtype.type(values.size)
     mean = values.sum() / count
     return torch.tensor(

@@ -76,7 +76,12 @@ def neg_by_view(x):
 
 
 def neg_drops_neg_bit(x):
+    """No fault: the dispatcher resolves the bit before any kernel of neg runs."""
     return aten.neg(x._neg_view() if x.is_neg() else x)
+
+
+def clone_drops_neg_bit(x, *, memory_format=None):
+    return aten.clone(x._neg_view() if x.is_neg() else x, memory_format=memory_format)
 
 
 def neg_four_dims(x):

@@ -25,7 +25,7 @@ def spin(flag):
 
 
 def packed(x):
-    return x.resolve_neg().contiguous(), torch.empty(x.shape, dtype=x.dtype, device=x.device)
+    return x.contiguous(), torch.empty(x.shape, dtype=x.dtype, device=x.device)
 
 
 def launch(x, loads=None, stores=None):

@@ -115,6 +115,8 @@ def main() -> int:
         for entry in json.loads(options.manifest.read_text())
         if any(part in f"{entry['name']} {entry['file']}" for part in options.only)
     ]
+    if not entries:
+        parser.error("--only matches no kernel")
     runs = [(entry, seed) for seed in options.seeds for entry in entries]
     with ThreadPoolExecutor(options.parallel) as pool:
         scores = list(pool.map(lambda run: score(options, *run), runs))

@@ -4,6 +4,7 @@
 #include "generators/text.h"
 #include "reports/export/issue.h"
 #include "reports/export/script.h"
+#include "reports/relocation.h"
 #include "tools/cli/command_line.h"
 #include "tools/cli/terminal.h"
 
@@ -19,6 +20,7 @@ struct ExportOptions {
 
 int export_finding(const ExportOptions& options) {
   Reproducer finding = load_reproducer(options.file);
+  within(options.file.string(), [&] { relocate(finding, options.file); });
   finding.settings.target = options.target.value_or(finding.settings.target);
   finding.settings.device = options.device.value_or(finding.settings.device);
   print(within(options.file.string(), [&] { return options.render(finding); }));

@@ -1,12 +1,16 @@
 #include "harness/supervisor/gate.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "generators/target_name.h"
 #include "generators/text.h"
 #include "harness/supervisor/changes.h"
+#include "harness/supervisor/checkout.h"
+#include "harness/supervisor/deadline.h"
 #include "harness/supervisor/interruption.h"
 #include "reports/text_report.h"
+#include "tools/cli/exit_status.h"
 #include "tools/cli/search.h"
 #include "tools/cli/stored_case.h"
 #include "tools/cli/terminal.h"
@@ -41,30 +45,67 @@ fs::path source_folder(const std::string& target) {
   return fs::is_regular_file(file) ? fs::absolute(file).parent_path() : fs::current_path();
 }
 
-void keep_changed(std::vector<Subject>& subjects, const std::string& target,
-                  const std::string& revision) {
+// What the worker has loaded, and the files that only the supervisor knows of.
+LoadedCode loaded_code(const OpenTarget& target, const TargetOptions& options,
+                       const std::vector<Subject>& subjects) {
+  const auto whole = [](const fs::path& file) { return fs::weakly_canonical(fs::absolute(file)); };
+  LoadedCode loaded = target.survey.loaded;
+  const fs::path own = parse_target_name(target.launcher.settings().target).file();
+  if (!own.empty()) loaded.target = whole(own);
+  std::set<fs::path> files(loaded.files.begin(), loaded.files.end());
+  for (const fs::path& file : options.files()) files.insert(whole(file));
+  for (const Subject& subject : subjects) {
+    const std::string reference =
+        subject.definition.value("spec", Json::object()).value("reference", "self");
+    if (const fs::path file = parse_target_name(reference).file(); !file.empty())
+      files.insert(whole(file));
+  }
+  if (!loaded.target.empty()) files.insert(loaded.target);
+  loaded.files.assign(files.begin(), files.end());
+  return loaded;
+}
+
+void tell_which_copy(const LoadedCode& loaded) {
+  if (!loaded.target.empty()) print_notice("Loaded " + loaded.target.string());
+  for (const OtherCopy& copy : other_copies(fs::current_path(), loaded)) {
+    print_notice(concat("Warning: the gate tests ", copy.loaded.string(),
+                        ", but this checkout holds ", copy.in_checkout.string(),
+                        "; to test that, put it first on PYTHONPATH"));
+  }
+}
+
+void keep_changed(Choice& choice, const std::string& target, const std::string& revision,
+                  const LoadedCode& loaded) {
   std::vector<std::string> names;
-  names.reserve(subjects.size());
-  for (const Subject& subject : subjects) names.push_back(subject.name);
-  const Selection selection = changed_operators(source_folder(target), revision, names);
-  std::erase_if(subjects, [&](const Subject& subject) {
-    return std::ranges::count(selection.operators, subject.name) == 0;
-  });
-  print_notice(selection.reason.empty() ? concat(subjects.size(), " of ", names.size(),
+  for (const Subject& subject : choice.subjects) names.push_back(subject.name);
+  const Selection selection = changed_operators(source_folder(target), revision, names, loaded);
+  choice.keep_only(selection.operators);
+  print_notice(selection.reason.empty() ? concat(choice.subjects.size(), " of ", names.size(),
                                                  " operators may have changed since ", revision)
                                         : "Testing every operator: " + selection.reason);
 }
 
-// Those in the baseline that this command asks for, and that the target no longer has.
+// Those in the baseline that this command asks for, and that have left the target or the specs.
 std::vector<std::string> withdrawn_operators(const Baseline& baseline, const OpenTarget& target,
                                              const std::vector<std::string>& patterns) {
-  const Survey& survey = target.survey;
-  if (!survey.offered) return {};
-  std::vector<std::string> names =
-      survey.catalog.select(patterns.empty() ? std::vector<std::string>{"*"} : patterns);
-  std::erase_if(names, [&](const std::string& name) {
-    return !baseline.coverage.contains(name) || std::ranges::binary_search(*survey.offered, name);
-  });
+  const Catalog& catalog = target.survey.catalog;
+  const Listing& listing = target.listing;
+  const auto& offered = listing.is_routing ? target.survey.offered : target.own_offer;
+  const std::vector<std::string> selected = catalog.select(patterns);
+  std::vector<std::string> names;
+  for (const auto& entry : baseline.coverage) {
+    const std::string& name = entry.first;
+    const auto is_meant = [&](const std::string& pattern) {
+      return matches_operator(pattern, name);
+    };
+    const bool is_asked_for =
+        (patterns.empty() || std::ranges::count(selected, name) != 0 ||
+         std::ranges::any_of(patterns, is_meant)) &&
+        (listing.named.empty() || std::ranges::any_of(std::views::keys(listing.named), is_meant));
+    const bool is_there = catalog.definitions().contains(name) &&
+                          (!offered || std::ranges::binary_search(*offered, name));
+    if (is_asked_for && !is_there) names.push_back(name);
+  }
   return names;
 }
 
@@ -81,7 +122,7 @@ std::string describe(const GateReport& report) {
                    "\n          no longer fails as recorded: its reproducer ", now, "\n");
   }
   for (const auto& [op, cells] : report.lost) {
-    text += "LOST    coverage of " + op + ": these passed, and are now declined or not exercised\n";
+    text += "LOST    coverage of " + op + ": these passed, and no longer do\n";
     for (const auto& [layout_class, dtypes] : cells) {
       text += concat("          ", name_of(layout_class), ":");
       for (const DType dtype : dtypes) text += concat(" ", name_of(dtype));
@@ -95,15 +136,20 @@ std::string describe(const GateReport& report) {
 
 int conclude(const GateOptions& options, GateReport report, const Summary& summary) {
   print(describe(report));
-  if (options.update || report.passes()) exit_status_of(summary);  // Throws if nothing was tested.
+  if (options.update || report.passes()) {
+    require_tested(summary);
+    if (summary.has_note(kUnstudiedNote))
+      throw CannotTest("the gate has no answer: a failure was not studied; raise --shrink-time");
+  }
   if (options.update) {
     const std::size_t entries = report.updated.entries.size();
     save_baseline(options.baseline, std::move(report.updated));
-    print(printable(concat("Wrote ", options.baseline.string(), "; entries: ", entries, "\n")));
+    print(printable(concat(count_untested(summary), "Wrote ", options.baseline.string(),
+                           "; entries: ", entries, "\n")));
     return kClean;
   }
-  print(concat(report.passes() ? "Gate passed" : "Gate FAILED", ": ", report.fresh.size(), " new, ",
-               report.known.size(), " known",
+  print(concat(count_untested(summary), report.passes() ? "Gate passed" : "Gate FAILED", ": ",
+               report.fresh.size(), " new, ", report.known.size(), " known",
                report.lost.empty() ? "" : concat(", ", report.lost.size(), " with lost coverage"),
                ".\n"));
   if (!report.passes() || !report.gone.empty())
@@ -112,6 +158,7 @@ int conclude(const GateOptions& options, GateReport report, const Summary& summa
 }
 
 int gate(GateOptions& options) {
+  start_deadline(options.search.deadline);
   CampaignOptions& campaign = options.search.campaign;
   campaign.budget.cases = campaign.budget.cases.value_or(kDefaultCases);
   if (options.update && std::exchange(campaign.fail_fast, false))
@@ -119,16 +166,22 @@ int gate(GateOptions& options) {
   Baseline baseline = open_baseline(options);
   const std::vector<StoredCase> corpus = load_stored_cases(options.corpus, options.search.target);
   OpenTarget target(options.search.target.settings(), options.search.target.specs());
-  std::vector<Subject> subjects = choose_subjects(target, options.search);
+  if (const std::vector<std::string>& unknown = target.listing.unknown; !unknown.empty())
+    throw CannotTest("--ops-from: the target has no operator " + shortened(join(unknown), 200));
+  const Settings& settings = target.launcher.settings();
+  Choice choice = choose_operators(target, options.search);
+  const LoadedCode loaded = loaded_code(target, options.search.target, choice.subjects);
+  tell_which_copy(loaded);
   const std::vector<std::string> withdrawn =
       withdrawn_operators(baseline, target, options.search.patterns);
   if (options.changed_since && withdrawn.empty())
-    keep_changed(subjects, target.launcher.settings().target, *options.changed_since);
-  if (subjects.empty()) {
+    keep_changed(choice, settings.target, *options.changed_since, loaded);
+  if (choice.subjects.empty()) {
     print("Gate passed: no operator's source has changed.\n");
     return kClean;
   }
-  Gate gate(std::move(baseline), target.runner, subjects, campaign.shrink_budget);
+  Gate gate(std::move(baseline), target.runner, choice.subjects, campaign.shrink_budget,
+            campaign.shrink_seconds.value_or(default_shrink_seconds(settings)));
   gate.replay_baseline();
   const auto replayed = std::ranges::count_if(corpus, [&](const StoredCase& stored) {
     return within(stored.file.string(), [&] { return gate.replay(stored.reproducer); });
@@ -136,13 +189,11 @@ int gate(GateOptions& options) {
   if (!corpus.empty()) print_notice(concat("Corpus cases replayed: ", replayed));
   target.runner.refresh();
   campaign.is_tolerated = std::bind_front(&Gate::accepts, &gate);
-  const Summary summary = run_search(target, options.search, std::move(subjects), gate.findings());
+  const Summary summary = run_search(target, options.search, std::move(choice), gate.findings());
   if (interruption() != 0) throw Interrupted();
-  if (!summary.finished)
-    throw CannotTest("the gate has no answer: an operator could not be tested");
   GateReport report = gate.judge(summary, withdrawn);
   // The cases that did not run might have passed.
-  if (campaign.fail_fast && !report.fresh.empty()) report.lost.clear();
+  if (!summary.finished || (campaign.fail_fast && !report.fresh.empty())) report.lost.clear();
   return conclude(options, std::move(report), summary);
 }
 

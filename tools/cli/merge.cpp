@@ -3,7 +3,8 @@
 #include "harness/supervisor/merging.h"
 #include "harness/supervisor/special_cases.h"
 #include "reports/text_report.h"
-#include "tools/cli/search.h"
+#include "tools/cli/command_line.h"
+#include "tools/cli/exit_status.h"
 #include "tools/cli/terminal.h"
 
 namespace layoutfuzz {

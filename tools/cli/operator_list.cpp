@@ -47,6 +47,16 @@ std::vector<std::string> meanings(const ListedOperator& listed, const Catalog& c
   }
 }
 
+// With a spec or without.
+bool exists(const ListedOperator& listed, const Survey& survey) {
+  const auto is_meant = [&](const std::string& name) {
+    return matches_operator(listed.name, name) ||
+           (listed.backend.empty() && matches_operator(listed.name + ".*", name));
+  };
+  return survey.offered ? std::ranges::any_of(*survey.offered, is_meant)
+                        : std::ranges::any_of(survey.schemas, is_meant, &Schema::name);
+}
+
 }  // namespace
 
 std::vector<ListedOperator> read_operator_list(const std::filesystem::path& file) {
@@ -73,25 +83,30 @@ std::vector<ListedOperator> routed_to(const std::string& backend,
                                            : "the backends are " + join(backends)));
 }
 
-void offer_only(const std::vector<ListedOperator>& list, Survey& survey) {
+Listing offer_only(const std::vector<ListedOperator>& list, Survey& survey) {
+  Listing listing;
   std::set<std::string> offered;
   std::vector<std::string> left_out;
   for (const ListedOperator& listed : list) {
-    bool is_covered = false;
+    std::vector<std::string> covered;
     for (const std::string& name : meanings(listed, survey.catalog)) {
       if (survey.offered && !std::ranges::binary_search(*survey.offered, name)) continue;
       offered.insert(name);
-      is_covered = is_covered || survey.catalog.definitions().contains(name);
+      if (survey.catalog.definitions().contains(name)) covered.push_back(name);
     }
-    if (!is_covered) left_out.push_back(listed.name);
+    listing.is_routing = listing.is_routing || !listed.backend.empty();
+    if (covered.empty()) left_out.push_back(listed.name);
+    if (covered.empty() && !exists(listed, survey)) listing.unknown.push_back(listed.name);
+    if (!covered.empty() && listed.backend.empty()) listing.named[listed.name] = std::move(covered);
   }
   survey.offered.emplace(offered.begin(), offered.end());
-  if (left_out.empty()) return;
+  if (left_out.empty()) return listing;
   const std::size_t count = left_out.size();
   left_out.resize(std::min(count, kShownNames));
   print_notice(concat(count, " of the ", list.size(),
                       " listed operators have no spec or are not in the target: ", join(left_out),
                       count > kShownNames ? ", ..." : ""));
+  return listing;
 }
 
 }  // namespace layoutfuzz

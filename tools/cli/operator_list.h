@@ -20,7 +20,14 @@ std::vector<ListedOperator> read_operator_list(const std::filesystem::path& file
 // Those that are routed to `backend`. Throws an InputError when there is none.
 std::vector<ListedOperator> routed_to(const std::string& backend, std::vector<ListedOperator> list);
 
+struct Listing {
+  std::vector<std::string> unknown;  // Names that no operator of the target has.
+  // Those of a plain list are the user's choice. A routing file only says what the target has.
+  NamedOperators named;
+  bool is_routing = false;
+};
+
 // Narrows what the target offers to the list, and says which of its names cannot be fuzzed.
-void offer_only(const std::vector<ListedOperator>& list, Survey& survey);
+Listing offer_only(const std::vector<ListedOperator>& list, Survey& survey);
 
 }  // namespace layoutfuzz

@@ -21,6 +21,7 @@ int replay(const ReplayOptions& options) {
   if (options.sanitize) check_can_sanitize(cases);
   Replayer replayer(options.target);
   std::size_t failing = 0;
+  std::size_t declined = 0;
   std::size_t untested = 0;
   for (StoredCase& stored : cases) {
     Reproducer& finding = stored.reproducer;
@@ -33,18 +34,20 @@ int replay(const ReplayOptions& options) {
       print("FAILS   " + describe_finding(finding, stored.file));
       continue;
     }
-    const std::string& reason = finding.verdict.reason;
-    if (outcome == Outcome::kInvalid || outcome == Outcome::kDeclined ||
-        reason.starts_with(kCouldNotRun))
-      ++untested;
+    const std::string reason = finding.verdict.reason_with_origin();
+    if (outcome == Outcome::kDeclined) ++declined;
+    if (outcome == Outcome::kInvalid || reason.starts_with(kCouldNotRun)) ++untested;
     print(printable(concat(outcome == Outcome::kPassed ? "passes" : name_of(outcome), "  ",
                            stored.file.string(), reason.empty() ? "" : ": ",
                            replace_all(reason, "\n", "\n        "), "\n")));
   }
   print(concat(failing, " of ", cases.size(), " still failing\n"));
-  if (failing == 0 && untested != 0 && untested == cases.size())
+  if (failing > 0) return kFindings;
+  if (!cases.empty() && declined + untested == cases.size())
     throw CannotTest("nothing was tested: every case was declined, invalid or could not run");
-  return failing > 0 ? kFindings : kClean;
+  // To refuse what it got wrong is a way to mend a kernel, but these have not reached it.
+  if (untested > 0) throw CannotTest(concat(untested, " of them are invalid or could not run"));
+  return kClean;
 }
 
 void add_replay(CommandLine& command_line) {

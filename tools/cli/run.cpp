@@ -1,3 +1,5 @@
+#include "harness/supervisor/deadline.h"
+#include "tools/cli/exit_status.h"
 #include "tools/cli/search.h"
 
 namespace layoutfuzz {
@@ -11,8 +13,9 @@ void add_run(CommandLine& command_line) {
   options->sets_special_cases_aside = true;
   options->declare(command);
   command.runs([options] {
+    start_deadline(options->deadline);
     OpenTarget target(options->target.settings(), options->target.specs());
-    return exit_status_of(run_search(target, *options));
+    return exit_status_of(run_search(target, *options, choose_operators(target, *options), {}));
   });
 }
 

@@ -5,9 +5,10 @@
 
 #include "generators/text.h"
 #include "harness/supervisor/campaign_folder.h"
-#include "harness/supervisor/interruption.h"
+#include "harness/supervisor/deadline.h"
 #include "harness/supervisor/special_cases.h"
 #include "reports/environment.h"
+#include "reports/relocation.h"
 #include "reports/text_report.h"
 #include "tools/cli/terminal.h"
 
@@ -38,21 +39,13 @@ std::vector<std::string> devices_for(const OpenTarget& target, int jobs) {
   return devices;
 }
 
-// With few cases and many shards, one may be dealt none.
-bool is_empty_shard(const Summary& summary) {
-  if (!summary.plan.contains("shard") || summary.plan["cases"].is_null()) return false;
-  const Shard shard = parse_shard(summary.plan["shard"]);
-  return std::ranges::all_of(summary.operators, [&](const auto& entry) {
-    const CaseRange share = shard.share_of(entry.first, summary.plan["cases"].get<std::int64_t>());
-    return share.first == share.last;
-  });
-}
-
 Json plan_of(const std::vector<Subject>& subjects, const CampaignOptions& campaign,
              const Json& environment) {
   std::uint64_t digest = 0;
-  for (const Subject& subject : subjects)
+  for (Subject subject : subjects) {
+    subject.definition.erase("inferred_grads");  // It follows from the spec.
     digest += stable_hash(subject.name + dump_json(subject.definition));
+  }
   Json plan = to_json(campaign.draw);
   plan["cases"] = campaign.budget.cases ? Json(*campaign.budget.cases) : Json();
   plan["shard"] = campaign.shard.name();
@@ -64,39 +57,59 @@ Json plan_of(const std::vector<Subject>& subjects, const CampaignOptions& campai
   return plan;
 }
 
-}  // namespace
+// Each is a check that was asked for.
+std::vector<std::string> checks_that_are_off(const OpenTarget& target, const DrawSettings& draw) {
+  const Settings& settings = target.launcher.settings();
+  std::vector<std::string> off;
+  if (draw.guard && !target.survey.has_guard_pages) {
+    off.push_back(concat("--guard is off on ", settings.device,
+                         ": guard pages need the CPU, or CUDA and a layoutfuzz built with its "
+                         "toolkit, so an over-read that is masked afterwards is not seen"));
+  }
+  if (settings.native_autotune && target.survey.is_interpreted)
+    off.emplace_back("--autotune native is off under Triton's interpreter, which times nothing");
+  return off;
+}
 
-std::vector<Subject> choose_subjects(const OpenTarget& target, const SearchOptions& options) {
-  std::vector<Subject> subjects =
-      target.survey.select(options.patterns, target.launcher.settings().target);
-  // Only a notice: the targets of a suite share its tolerances, but may each have their own specs.
-  for (const OperatorTolerance& entry : target.launcher.settings().tolerances) {
-    try {
-      target.survey.catalog.select({entry.op});
-    } catch (const InputError& error) {
-      print_notice(concat("A tolerance has no effect: ", error.what()));
+// Prints findings as they come, but holds back an error that another operator has had already: at
+// the end it may prove to be one broken thing.
+class FindingPrinter {
+ public:
+  explicit FindingPrinter(std::filesystem::path out) : out_(std::move(out)) {}
+
+  void found(const Reproducer& finding) {
+    const std::string message = common_message_of(finding);
+    if (!message.empty() && first_.try_emplace(message, finding.op).first->second != finding.op) {
+      held_back_.insert(finding.id());
+    } else {
+      show(finding);
     }
   }
-  if (options.campaign.draw.dtypes.empty()) return subjects;
-  std::erase_if(subjects, [&](const Subject& subject) {
-    return subject.definition.contains("spec") &&
-           usable_dtypes(make_operator(subject.definition), options.campaign.draw).empty();
-  });
-  if (subjects.empty())
-    throw InputError("--dtypes: none of the chosen operators takes any of these");
-  return subjects;
-}
 
-Summary run_search(OpenTarget& target, const SearchOptions& options) {
-  return run_search(target, options, choose_subjects(target, options), {});
-}
+  void finish(const Summary& summary) const {
+    for (const Reproducer& finding : summary.findings) {
+      if (held_back_.contains(finding.id())) show(finding);
+    }
+  }
 
-Summary run_search(OpenTarget& target, const SearchOptions& options, std::vector<Subject> subjects,
+ private:
+  void show(const Reproducer& finding) const {
+    print("\n" + describe_finding(finding, out_ / file_of(finding)));
+  }
+
+  std::filesystem::path out_;
+  std::map<std::string, std::string> first_;  // The operator, by its message.
+  std::set<std::string> held_back_;
+};
+
+}  // namespace
+
+Summary run_search(OpenTarget& target, const SearchOptions& options, Choice choice,
                    const std::vector<Reproducer>& earlier) {
+  std::vector<Subject>& subjects = choice.subjects;
   const Survey& survey = target.survey;
   const Settings& settings = target.launcher.settings();
   CampaignOptions campaign = options.campaign;
-  if (!campaign.budget.seconds && !campaign.budget.cases) campaign.budget.seconds = kDefaultSeconds;
   if (campaign.devices.empty()) campaign.devices = devices_for(target, campaign.budget.jobs);
   for (const std::string& device : campaign.devices) {
     if (device.substr(0, device.find(':')) != settings.device.substr(0, settings.device.find(':')))
@@ -112,9 +125,11 @@ Summary run_search(OpenTarget& target, const SearchOptions& options, std::vector
   Json environment = survey.environment;
   environment["seed"] = campaign.draw.seed;
   environment["command"] = typed_command();
+  record_directory(settings, environment);
   Summary start{.settings = settings,
                 .environment = environment,
-                .plan = plan_of(subjects, campaign, environment)};
+                .plan = plan_of(subjects, campaign, environment),
+                .named = std::move(choice.named)};
   options.engine.check(subjects);
   const CampaignFolder folder(campaign.out, options.resume);
   campaign.out = folder.path();
@@ -124,17 +139,34 @@ Summary run_search(OpenTarget& target, const SearchOptions& options, std::vector
                         " cases; findings so far: ", start.findings.size()));
   }
 
+  std::optional<double>& seconds = campaign.budget.seconds;
+  const double until_deadline = start.search_seconds + seconds_left(Stage::kSearching);
+  if (seconds || !campaign.budget.cases) {
+    const double unlimited = options.deadline ? until_deadline : kDefaultSeconds;
+    // With --cases too, a deadline that comes first leaves the campaign unfinished.
+    seconds = campaign.budget.cases && until_deadline < *seconds
+                  ? std::nullopt
+                  : std::optional(std::min(seconds.value_or(unlimited), until_deadline));
+  }
+  std::erase_if(start.notes, [](const Note& note) { return note.kind == "check_off"; });
+  for (const std::string& check : checks_that_are_off(target, campaign.draw)) {
+    print_notice(check);
+    start.add_note({"*", "check_off", check, 1});
+  }
+  Primitives primitives(survey.catalog, settings.target);
+  campaign.primitives = &primitives;
   options.engine.apply(target.runner, subjects, campaign);
   print_notice(concat(
       "Fuzzing ", subjects.size() == 1 ? subjects[0].name : concat(subjects.size(), " operators"),
       " of ", settings.target, " on ", settings.device,
-      survey.is_interpreted ? " under Triton's interpreter" : "", ", seed ", campaign.draw.seed,
+      survey.is_interpreted ? concat(" under Triton's interpreter, with at most ",
+                                     campaign.draw.max_elements, " elements")
+                            : "",
+      ", seed ", campaign.draw.seed,
       campaign.shard.count > 1 ? ", shard " + campaign.shard.name() : ""));
+  FindingPrinter printer(campaign.out);
   const CampaignEvents events{
-      .found =
-          [&](const Reproducer& finding) {
-            print("\n" + describe_finding(finding, campaign.out / file_of(finding)));
-          },
+      .found = std::bind_front(&FindingPrinter::found, &printer),
       .progressed = [](const Status& status) { print_progress(describe_status(status)); },
       .troubled = [](const Note& note) { print_error(note.op + ": " + note.reason); }};
   for (const Reproducer& finding : earlier) {
@@ -146,21 +178,11 @@ Summary run_search(OpenTarget& target, const SearchOptions& options, std::vector
       Campaign(target.launcher, std::move(subjects), campaign, std::move(start), events)
           .run(target.runner);
   if (options.sets_special_cases_aside) set_special_cases_aside(campaign.out, summary);
+  set_common_errors_aside(campaign.out, summary, campaign.is_tolerated);
+  printer.finish(summary);
   print("\n" + describe_campaign(summary));
   print_notice("Saved in " + campaign.out.string());
   return summary;
-}
-
-int exit_status_of(const Summary& summary) {
-  if (!summary.findings.empty()) return kFindings;
-  if (interruption() != 0) throw Interrupted();
-  if (is_empty_shard(summary)) return kClean;
-  const Tally total = summary.total();
-  const std::int64_t untested = total.of(Outcome::kDeclined) + total.of(Outcome::kNotExercised);
-  if (total.cases > untested) return kClean;
-  throw CannotTest(total.cases > 0 && total.cases == total.of(Outcome::kDeclined)
-                       ? "nothing was tested: the target declined every case"
-                       : "nothing was tested: no case reached the kernel");
 }
 
 }  // namespace layoutfuzz

@@ -43,6 +43,12 @@ void SearchOptions::declare_repeatable(Subcommand& command) {
                campaign.draw.guard);
   command.number("--shrink-budget", "The most cases tried in shrinking one finding (default 600)",
                  0, INT32_MAX, [this](std::int64_t count) { campaign.shrink_budget = count; });
+  command.option(
+      "--shrink-time", "150s",
+      "The longest that one operator's failures are studied (default 150s; 10m on a device)",
+      [this](const std::string& text) { campaign.shrink_seconds = parse_duration(text); });
+  command.option("--deadline", "10m", "End within this wall-clock time, with everything included",
+                 [this](const std::string& text) { deadline = parse_duration(text); });
   command.option("--devices", "LIST",
                  "Deal these to the jobs, as in cuda:0,cuda:2 (default for cuda: every GPU)",
                  [this](const std::string& text) { campaign.devices = split(lowercase(text)); });

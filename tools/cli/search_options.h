@@ -17,6 +17,7 @@ struct SearchOptions {
   CampaignOptions campaign;
   EngineOptions engine;
   std::optional<std::int64_t> max_elements;
+  std::optional<double> deadline;
   bool large = false;
   bool resume = false;
   bool sets_special_cases_aside = false;  // Not in a gate, where no finding may mask another.

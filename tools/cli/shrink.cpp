@@ -1,8 +1,10 @@
 #include <algorithm>
 
 #include "generators/text.h"
+#include "harness/link/could_not_run.h"
 #include "harness/supervisor/campaign_folder.h"
 #include "harness/supervisor/investigation.h"
+#include "reports/relocation.h"
 #include "reports/text_report.h"
 #include "tools/cli/stored_case.h"
 #include "tools/cli/terminal.h"
@@ -67,7 +69,8 @@ int shrink(const ShrinkOptions& options) {
   if (verdict.outcome == Outcome::kInvalid)
     throw InputError("the reference refuses this case: " + verdict.reason);
   if (verdict.outcome == Outcome::kDeclined)
-    throw CannotTest("the target declines this case: " + verdict.reason);
+    throw CannotTest("the target declines this case: " + verdict.reason_with_origin());
+  if (verdict.reason.starts_with(kCouldNotRun)) throw CannotTest("the case " + verdict.reason);
   if (verdict.outcome != Outcome::kFailed) {
     print(printable("The case does not fail, so there is nothing to shrink. " + verdict.reason +
                     "\n"));
@@ -84,6 +87,7 @@ int shrink(const ShrinkOptions& options) {
   Reproducer& finding = *conclusion.finding;
   finding.environment = target.survey.environment;
   finding.environment["command"] = typed_command();
+  record_directory(finding.settings, finding.environment);
   const CampaignFolder folder(options.out, /*resume=*/!options.out.empty());
   print(describe_finding(finding, folder.path() / file_of(finding)));
   save(finding, folder.path());

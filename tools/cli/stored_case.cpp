@@ -5,6 +5,7 @@
 #include "generators/case/case_json.h"
 #include "generators/text.h"
 #include "harness/supervisor/study.h"
+#include "reports/relocation.h"
 #include "tools/cli/terminal.h"
 
 namespace layoutfuzz {
@@ -49,6 +50,7 @@ std::vector<StoredCase> load_stored_cases(const std::vector<fs::path>& paths,
           within("case", [&] { make_domain(reproducer.definition)->normalise(reproducer.input); });
         if (!reproducer.definition.is_object() && reproducer.input.contains("args"))
           within("case", [&] { case_from_json(reproducer.input); });
+        relocate(reproducer, file);
         reproducer.settings = options.settings(reproducer.settings);
       });
     }

@@ -5,6 +5,7 @@
 
 #include "generators/text.h"
 #include "harness/supervisor/campaign_folder.h"
+#include "harness/supervisor/deadline.h"
 #include "harness/supervisor/interruption.h"
 #include "tools/cli/config_file.h"
 #include "tools/cli/terminal.h"
@@ -62,6 +63,7 @@ class Suite {
     for (Run& run : runs_) {
       if (interruption() != 0) throw Interrupted();
       print_notice("== " + run.name);
+      begin_turn(static_cast<int>(&runs_.back() - &run + 1), run.has_own_deadline);
       by_status[status_of(run)].push_back(run.name);
     }
     for (const auto& [status, names] : by_status) {
@@ -82,6 +84,7 @@ class Suite {
     std::string name;
     std::unique_ptr<CommandLine> command_line;  // It owns the options.
     std::function<int()> command;
+    bool has_own_deadline;
   };
 
   bool is_named(const ConfigEntry& entry) const {
@@ -108,7 +111,10 @@ class Suite {
         throw InputError(with_place(error.what(), file_, entry));
       }
     };
-    runs_.push_back({entry.name, std::move(command_line), run});
+    const bool has_own_deadline =
+        !typed_.contains("--deadline") &&
+        std::ranges::count(entry.own, "--deadline", &ConfigValue::option) != 0;
+    runs_.push_back({entry.name, std::move(command_line), run, has_own_deadline});
   }
 
   // Targets must not overwrite each other: each gets DIR/NAME, and baseline.NAME.json.

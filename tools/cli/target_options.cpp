@@ -57,7 +57,8 @@ void TargetOptions::declare(Subcommand& command) {
   command.accepts_objects([this](const Json& json, const ConfigPlace&) {
     tolerances_.push_back(tolerance_from_json(json));
   });
-  command.flag("--strict", "Report a kernel's refusal as a finding", strict_);
+  command.flag("--strict", "Report a refusal, and any lazy bit that is ignored, as a finding",
+               strict_);
   command.option("--autotune", "pinned|native",
                  "Pin one configuration for each case (the default), or let the tuner choose",
                  [this](const std::string& text) {
@@ -71,12 +72,14 @@ void TargetOptions::declare_specs(Subcommand& command) {
   command.repeated(
       "--spec", "FILE", "Specs of your own operators", [this](const std::string& file) {
         add_specs(read_json_file(file), {file, std::filesystem::path(file).parent_path()});
+        files_.emplace_back(file);
       });
   command.accepts_objects(std::bind_front(&TargetOptions::add_specs, this));
   command.repeated("--ops-from", "FILE",
                    "Only the operators in a list, or in a file of `op = backend` lines",
                    [this](const std::string& file) {
                      std::ranges::move(read_operator_list(file), std::back_inserter(listed_));
+                     files_.emplace_back(file);
                    });
   command.option("--route", "BACKEND", "Only those that the --ops-from file routes to this backend",
                  [this](const std::string& text) { route_ = text; });
@@ -114,6 +117,12 @@ Settings TargetOptions::settings(Settings base) const {
     throw InputError(
         concat("say with --target, or \"target\" in a config file, what to test: ", kTargetForms));
   return settings;
+}
+
+std::vector<std::string> Specs::listed_names() const {
+  std::vector<std::string> names;
+  for (const ListedOperator& each : listed) names.push_back(each.name);
+  return names;
 }
 
 Specs TargetOptions::specs() const {

@@ -12,6 +12,8 @@ namespace layoutfuzz {
 // The specs, and the operators that a file restricts the target to.
 struct Specs : Catalog {
   std::vector<ListedOperator> listed;
+
+  std::vector<std::string> listed_names() const;
 };
 
 class TargetOptions {
@@ -22,6 +24,8 @@ class TargetOptions {
   Settings settings(Settings base = {}) const;
   // The bundled specs, then the user's.
   Specs specs() const;
+  // The spec files and operator lists that were read.
+  const std::vector<std::filesystem::path>& files() const { return files_; }
 
  private:
   void declare_specs(Subcommand& command);
@@ -34,18 +38,24 @@ class TargetOptions {
   std::vector<std::pair<Json, std::string>> specs_;  // Each with where it was written.
   std::vector<ListedOperator> listed_;
   std::string route_;
+  std::vector<std::filesystem::path> files_;
 };
 
 // A started target: its workers' parent, one worker, and what that worker told.
 struct OpenTarget {
   OpenTarget(const Settings& settings, const Specs& specs, const Command& wrapper = {})
-      : launcher(settings, wrapper), runner(launcher), survey(runner, specs) {
-    if (!specs.listed.empty()) offer_only(specs.listed, survey);
+      : launcher(settings, wrapper),
+        runner(launcher),
+        survey(runner, specs, specs.listed_names()),
+        own_offer(survey.offered) {
+    if (!specs.listed.empty()) listing = offer_only(specs.listed, survey);
   }
 
   Launcher launcher;
   Runner runner;
   Survey survey;
+  std::optional<std::vector<std::string>> own_offer;  // Before a list narrowed it.
+  Listing listing;
 };
 
 }  // namespace layoutfuzz

@@ -96,6 +96,18 @@ static inline LfStatus lf_decline(LfCall* call, const char* reason) {
   return LF_DECLINED;
 }
 
+/* A call of it also tells its file and line, as a message of its own that the reason follows. */
+#define LF_ORIGIN_MARK "\001"
+#define LF_QUOTE_(text) #text
+#define LF_QUOTE(text) LF_QUOTE_(text)
+#define lf_decline(call, ...) \
+  lf_decline_from(LF_ORIGIN_MARK __FILE__ ":" LF_QUOTE(__LINE__), call, __VA_ARGS__)
+
+static inline LfStatus lf_decline_from(const char* origin, LfCall* call, const char* reason) {
+  call->set_message(call, origin);
+  return (lf_decline)(call, reason);
+}
+
 /* An accident, such as a failed launch: a finding. */
 static inline LfStatus lf_fail(LfCall* call, const char* message) {
   call->set_message(call, message);

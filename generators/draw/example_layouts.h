@@ -1,0 +1,14 @@
+// The layouts that an operator with an example gets besides the drawn ones.
+#pragma once
+
+#include "generators/draw/problem.h"
+
+namespace layoutfuzz {
+
+// Each leaves a tensor packed where its contract or its role forbids the layout. The caller
+// settles.
+void lay_out_as_example(Problem& problem);
+// Drawn layouts have huge strides only on tiny tensors, and an example has just one size.
+void widen_outer_strides(Problem& problem);
+
+}  // namespace layoutfuzz

@@ -1,0 +1,80 @@
+#include "tools/cli/choice.h"
+
+#include <algorithm>
+
+#include "generators/spec/backward.h"
+#include "generators/text.h"
+#include "tools/cli/terminal.h"
+
+namespace layoutfuzz {
+namespace {
+
+// Only a notice: the targets of a suite share its tolerances, but may each have their own specs.
+void check_tolerances(const OpenTarget& target) {
+  for (const OperatorTolerance& entry : target.launcher.settings().tolerances) {
+    try {
+      target.survey.catalog.select({entry.op});
+    } catch (const InputError& error) {
+      print_notice(concat("A tolerance has no effect: ", error.what()));
+    }
+  }
+}
+
+// As opposed to the in-place and out= forms that are derived from a spec.
+bool is_in_own_spec(const Subject& subject) {
+  if (subject.definition.value("bundled", true)) return false;
+  const Json& spec = subject.definition["spec"];
+  return !subject.definition.contains("schema") || !spec.contains("ops") ||
+         std::ranges::count(word_list(spec["ops"]), subject.name, qualified_name) != 0;
+}
+
+NamedOperators named_by(const OpenTarget& target, const std::vector<std::string>& patterns,
+                        const std::vector<Subject>& subjects) {
+  NamedOperators named;
+  for (const auto& [name, operators] : target.listing.named) {
+    if (std::ranges::find_first_of(subjects, operators, {}, &Subject::name) != subjects.end())
+      named[name] = operators;
+  }
+  for (const std::string& pattern : patterns)
+    named[pattern] = target.survey.catalog.select({pattern});
+  // A whole library brings operators that nobody named, but a spec for a callable is a request.
+  for (const Subject& subject : subjects) {
+    const auto is_it = [&](const auto& entry) { return entry.second == std::vector{subject.name}; };
+    if (!target.own_offer && is_in_own_spec(subject) && std::ranges::none_of(named, is_it))
+      named[subject.name] = {subject.name};
+  }
+  return named;
+}
+
+}  // namespace
+
+void Choice::keep_only(const std::vector<std::string>& operators) {
+  std::erase_if(subjects, [&](const Subject& subject) {
+    if (std::ranges::count(operators, subject.name) != 0) return false;
+    std::erase_if(named, [&](const auto& entry) {
+      return std::ranges::count(entry.second, subject.name) != 0;
+    });
+    return true;
+  });
+}
+
+Choice choose_operators(OpenTarget& target, const SearchOptions& options) {
+  std::vector<Subject> subjects =
+      target.survey.select(options.patterns, target.launcher.settings().target);
+  check_tolerances(target);
+  const DrawSettings& draw = options.campaign.draw;
+  std::erase_if(subjects, [&](const Subject& subject) {
+    return !draw.dtypes.empty() && subject.definition.contains("spec") &&
+           usable_dtypes(make_operator(subject.definition), draw).empty();
+  });
+  if (subjects.empty())
+    throw InputError("--dtypes: none of the chosen operators takes any of these");
+  for (Subject& subject : subjects) {
+    if (subject.definition.contains("inferred_grads"))
+      infer_gradients(subject.definition, target.runner.differentiable_results(subject));
+  }
+  NamedOperators named = named_by(target, options.patterns, subjects);
+  return {std::move(subjects), std::move(named)};
+}
+
+}  // namespace layoutfuzz
