@@ -1,5 +1,7 @@
 """The Python API tests what it was given: gradients, parameters, and the example itself."""
 
+import os
+import re
 import subprocess
 import sys
 
@@ -74,7 +76,10 @@ def test_the_gradient_of_a_parameter_is_checked(reference):
     report = layoutfuzz.fuzz(Shifted(), ROWS, reference=reference, backward=True, **QUICK)
     assert identities(report) == {("backward", "grad_output: offset")}
     script = program("export", report.findings[0].file, status=0).stdout
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    variables = {**os.environ, "PYTHONPATH": str(BUILD / "python")}
+    done = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, env=variables
+    )
     assert "AssertionError" in done.stderr, done.stderr
 
 
@@ -87,8 +92,9 @@ def test_a_module_with_integer_inputs_has_its_parameters_checked():
 def test_a_module_gets_the_dtype_of_its_parameters():
     layer = torch.nn.Linear(4, 2).double()
     assert "declined" not in layoutfuzz.check(layer, ROWS, cases=64).outcomes
-    report = layoutfuzz.check(lambda x: layer(x), ROWS, cases=200)
-    assert report.outcomes["declined"] > 0 and report.outcomes["passed"] > 0
+    report = layoutfuzz.check(lambda x: layer(x), ROWS, cases=200, dtypes="fp32 fp64")
+    assert report.outcomes["passed"] > 0
+    assert re.search(r"unlike the input \(\S*test_api_verdicts.py:\d+\)", report.text)
 
 
 def test_a_backward_pass_that_never_runs_is_no_pass():

@@ -57,7 +57,7 @@ def test_a_first_call_that_is_slow_in_every_worker_is_no_hang(run, kernel_file):
 
 def test_a_triton_that_runs_nothing_is_named_once(tmp_path):
     (tmp_path / "sabotage.py").write_text(
-        "from triton.runtime import interpreter\ninterpreter.GridExecutor._init_args_hst = None\n"
+        "from triton.runtime import interpreter\ninterpreter.InterpreterBuilder.set_grid_dim = None\n"
     )
     flags = ["--op", "relu", "--import", "sabotage.py", "--cases", 200]
     done = layoutfuzz("run", "--target", TUTORIAL_RELU, *flags, cwd=tmp_path, status=3)

@@ -69,9 +69,12 @@ def test_kills_lose_nothing(unbroken, tmp_path):
 @pytest.mark.parametrize("has_checkpoints", [True, False])
 def test_resuming_after_a_special_case_repeats_nothing(kernel_file, tmp_path, has_checkpoints):
     target = kernel_file("""
+        import pathlib
+
         def kernel(x):
-            is_stray = x.dim() == 2 and x.size(0) > 1 and x.stride(0) == 1 and x.size(1) > 1
-            return -x + (is_stray or (x.dim() == 1 and not x.is_contiguous()))
+            # As if the search had met the fault in a narrow form first.
+            is_narrow = not any(pathlib.Path(__file__).parent.glob("out/findings/*.json"))
+            return -x + (not x.is_contiguous() and not (is_narrow and 0 not in x.stride()))
     """)
     campaign = Campaign(tmp_path / "out")
     command = ["run", "--target", target, "--op", "neg", "--cases", 200, "--out", campaign.out]

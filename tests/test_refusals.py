@@ -1,9 +1,10 @@
 """What a kernel raises or returns ends as a decline or a finding, and never ends the campaign."""
 
+import json
 import re
 
 import pytest
-from conftest import BUILD, ROOT
+from conftest import BUILD, ROOT, layoutfuzz
 
 LIBRARY = BUILD / "tests" / "libtorch_library.so"
 ODDITIES = {
@@ -78,9 +79,9 @@ def test_a_decline_through_the_c_interface_shows_its_line(run):
     assert campaign.notes("declined")[0]["reason"].endswith(f"magic_pitch.cpp:{line})")
 
 
-def test_a_refusal_of_native_pytorch_shows_its_line(run):
-    campaign = run(
-        "aten", "aten::fft_c2c,aten::_softmax,aten::index_select", "--cases", 400, status=0
-    )
-    reasons = [note["reason"] for note in campaign.notes("declined") + campaign.notes("invalid")]
-    assert reasons and all(re.search(r"\.(cpp|h):\d+\)$", reason) for reason in reasons)
+def test_a_refusal_of_native_pytorch_shows_its_line(tmp_path):
+    matrix = {"dtype": "float32", "sizes": [2, 3]}
+    case = {"op": "mm", "target": "aten", "case": {"args": {"self": matrix, "mat2": matrix}}}
+    (tmp_path / "case.json").write_text(json.dumps(case))
+    output = layoutfuzz("replay", tmp_path / "case.json", status=3).stdout
+    assert re.search(r"cannot be multiplied.*LinearAlgebra\.cpp:\d+\)", output)

@@ -81,6 +81,26 @@ def test_a_check_that_the_device_lacks_says_so(vendor, run):
     assert note["reason"].startswith("--guard is off on toy")
 
 
+@pytest.mark.parametrize(("shift", "identities"), [(0, set()), (1, {("wrong_value", "any input")})])
+def test_a_result_in_the_platforms_own_dtype_is_judged_by_its_values(
+    vendor, run, kernel_file, shift, identities
+):
+    target = kernel_file(f"""
+        import torch
+
+        @torch.library.impl("aten::abs", "PrivateUse1")
+        def native(x):
+            return x.cpu().abs().nan_to_num().double().to(x.device)
+
+        def kernel(x):
+            return (x.cpu().abs().double() + {shift}).to(x.device)
+    """)
+    flags = ["--device", "toy", "--import", vendor / "toy_backend.py", "--dtypes", "fp32"]
+    campaign = run(target, "aten::abs", *flags, "--cases", 400, status=1 if shift else 3)
+    assert campaign.identities == identities
+    assert shift or campaign.summary["outcomes"]["platform_difference"] > 300
+
+
 def test_a_wrong_clone_is_one_finding_and_not_one_in_each_operator(vendor, run):
     (vendor / "wrong_clone.py").write_text(
         "import torch\n"

@@ -137,9 +137,11 @@ Difference Checker::compare(const Call& call, const Results& actual) {
   bench_.board.enter(Phase::kReference);
   const auto conditioning = [this]() -> const Conditioning& { return reference().conditioning(); };
   const bool allow_tf32 = !bench_.on_device.device().is_cpu();
-  Difference difference = Comparison{op_,         call,       reference().results(), conditioning,
-                                     tolerances_, allow_tf32, values_only_}
-                              .judge(actual);
+  const Results& expected = reference().results();
+  const Comparison comparison{op_,         call,       expected,    conditioning,
+                              tolerances_, allow_tf32, values_only_};
+  Difference difference = has_platforms_dtypes_ ? comparison.judge(in_dtypes_of(expected, actual))
+                                                : comparison.judge(actual);
   if (difference.agreement == Agreement::kAgrees && !values_only_) accepted = actual;
   return difference;
 }
@@ -229,19 +231,19 @@ Verdict Checker::judge_pass(const Call& call) {
 }
 
 Verdict Checker::judge_results(const Call& call, Depth depth) {
-  const auto judge = [&] {
-    Difference difference = compare(call, seen_.results);
-    return difference.agreement == Agreement::kAgrees
-               ? Verdict()
-               : judge_difference(call, std::move(difference), depth);
-  };
-  values_only_ = false;
-  Verdict verdict = judge();
-  if (verdict.in_family(Kind::kWrongMetadata) == nullptr) return verdict;
+  values_only_ = has_platforms_dtypes_ = false;
+  Difference first = compare(call, seen_.results);
+  if (first.agreement == Agreement::kAgrees) return {};
+  const bool is_of_metadata = first.symptom.kind == Kind::kWrongMetadata;
+  Verdict verdict = judge_difference(call, std::move(first), depth);
+  if (!is_of_metadata) return verdict;
   values_only_ = true;
-  Verdict of_values = judge();
+  has_platforms_dtypes_ = verdict.outcome == Outcome::kPlatformDifference;
+  Difference second = compare(call, seen_.results);
+  if (second.agreement == Agreement::kAgrees) return verdict;
+  Verdict of_values = judge_difference(call, std::move(second), depth);
   if (of_values.symptoms.empty()) return verdict;
-  of_values.add(verdict.symptoms[0]);
+  for (const Symptom& symptom : verdict.symptoms) of_values.add(symptom);
   return of_values;
 }
 
@@ -275,13 +277,17 @@ bool Checker::is_reference_repeatable(const Call& call) {
   return compare(call, reference().repeated()).agreement <= Agreement::kNumerics;
 }
 
-std::string Checker::native_opinion(const Call& call) {
+std::string Checker::native_opinion(const Call& call, Kind kind) {
   if (!native_) return "";
   if (is_native_) return "same answer";
   const Observation native = run_native(call);
   if (!native.ending.returned()) return "refused";
   if (compare(call, native.results).agreement <= Agreement::kNumerics) return "right";
-  return agree_closely(call, native.results) ? "same answer" : "wrong";
+  // The values are judged apart, since the two may have their own conventions for NaN.
+  const bool is_same = kind == Kind::kWrongMetadata
+                           ? have_same_metadata(native.results, seen_.results)
+                           : agree_closely(call, native.results);
+  return is_same ? "same answer" : "wrong";
 }
 
 bool Checker::agree_closely(const Call& call, const Results& other) const {
@@ -346,7 +352,7 @@ Verdict Checker::judge_difference(const Call& call, Difference difference, Depth
       difference.agreement == Agreement::kNonFinite ||
       (symptom.kind == Kind::kWrongValue && std::ranges::any_of(call.tensors, has_non_finite));
   Verdict verdict;
-  verdict.native = native_opinion(call);
+  verdict.native = native_opinion(call, symptom.kind);
   const bool is_doubtful = non_finite || verdict.is_shared_with_native();
   if (is_doubtful || depth == Depth::kFull) verdict.twin = twin_opinion(call);
   const bool twin_is_right = verdict.twin == "right";

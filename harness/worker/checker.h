@@ -37,7 +37,7 @@ class Checker {
   Verdict judge_difference(const Call& call, Difference difference, Depth depth);
   bool is_reference_the_candidate() const;
   bool is_reference_repeatable(const Call& call);
-  std::string native_opinion(const Call& call);
+  std::string native_opinion(const Call& call, Kind kind);
   // Whether the candidate's results are these, but for rounding.
   bool agree_closely(const Call& call, const Results& other) const;
   std::string twin_opinion(const Call& call);
@@ -55,6 +55,7 @@ class Checker {
   std::deque<Expectation> expectations_;
   Expectation* expectation_ = nullptr;
   bool values_only_ = false;
+  bool has_platforms_dtypes_ = false;  // Native PyTorch gives the results these dtypes too.
   std::vector<Tolerance> tolerances_;
   Observation seen_;
 };

@@ -265,6 +265,26 @@ bool are_identical(const Results& first, const Results& second) {
   });
 }
 
+bool have_same_metadata(const Results& first, const Results& second) {
+  return std::ranges::equal(first, second, [](const Result& a, const Result& b) {
+    return a.defined == b.defined && a.dtype == b.dtype && a.sizes == b.sizes;
+  });
+}
+
+Results in_dtypes_of(const Results& model, Results results) {
+  for (std::size_t index = 0; index < std::min(model.size(), results.size()); ++index) {
+    Result& result = results[index];
+    const DType dtype = model[index].dtype;
+    if (dtype == result.dtype || !is_inexact(dtype) || !is_inexact(result.dtype)) continue;
+    Bytes values(result.numel() * element_bytes(dtype));
+    for (std::int64_t i = 0; i < result.numel(); ++i)
+      write_number(dtype, values.data() + i * element_bytes(dtype), result.at(i));
+    result.dtype = dtype;
+    result.values = std::move(values);
+  }
+  return results;
+}
+
 bool is_vacuous(const Results& results) {
   constexpr std::int64_t kManyZeros = 16;
   std::int64_t zeros = 0;

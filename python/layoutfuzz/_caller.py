@@ -43,8 +43,9 @@ def _signature(function: Callable[..., Any]) -> inspect.Signature | None:
 
 
 def _definition_of(function: Callable[..., Any]) -> str:
-    code = getattr(inspect.unwrap(function), "__code__", None)
-    return place_of(code.co_filename, code.co_firstlineno) if code else ""
+    function = inspect.unwrap(function)
+    code = getattr(function, "__code__", None)
+    return place_of(code, getattr(function, "__globals__", {}), code.co_firstlineno) if code else ""
 
 
 class Caller:

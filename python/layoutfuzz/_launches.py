@@ -93,6 +93,8 @@ def watch(pin_configs: bool) -> None:
     _report_as_compiling(triton.runtime.JITFunction, "_do_compile", lambda _: True)
     compiled = importlib.import_module("triton.compiler").CompiledKernel
     _report_as_compiling(compiled, "_init_handles", lambda kernel: kernel.module is None)
+    # Loading a module waits for the kernels before it, and one of those may hang.
+    triton.knobs.runtime.kernel_load_start_hook.add(lambda *_: state.report_progress(False))
     tuner_class = triton.runtime.Autotuner
     _report_as_compiling(tuner_class, "_bench", lambda _: True)
     if not (pin_configs or state.interpreted):

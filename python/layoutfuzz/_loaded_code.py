@@ -9,7 +9,8 @@ from typing import Any
 
 from layoutfuzz._loading import file_of, is_installed
 
-_NOT_UNDER_TEST = {"layoutfuzz", "__main__", "torch", "torchgen", "numpy", *sys.stdlib_module_names}
+_OURS = ("layoutfuzz", "__main__", "__mp_main__")
+_NOT_UNDER_TEST = {*_OURS, "torch", "torchgen", "numpy", *sys.stdlib_module_names}
 
 
 def record(target: ModuleType | None) -> dict[str, Any]:

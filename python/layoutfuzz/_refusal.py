@@ -151,8 +151,10 @@ def describe(error: BaseException) -> str:
     return f"{name}: {(lines[-1] if is_quoting else lines[0]) if lines else ''}"
 
 
-def place_of(file: str, line: int | None) -> str:
-    """With the path cut to what identifies the file."""
+def place_of(code: CodeType, scope: dict[str, Any], line: int | None) -> str:
+    """With the path cut to what identifies the file. Pickled code has lost its file's name."""
+    file = code.co_filename
+    file = str(scope.get("__file__") or file) if file.startswith("<") else file
     _, folder, inside = file.rpartition("site-packages/")
     return _encodable(f"{inside if folder else short_path(file)}:{line}")
 
@@ -162,7 +164,7 @@ def _origin_of(causes: list[BaseException]) -> str:
     for error in causes:
         for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
             if _package(frame) not in (*_FRAMEWORKS, "stdlib"):
-                return place_of(frame.f_code.co_filename, line)
+                return place_of(frame.f_code, frame.f_globals, line)
     return ""
 
 
