@@ -16,6 +16,7 @@ inline constexpr int kSummaryVersion = 1;
 // The kinds of note that decide something. docs/verdicts.md lists the others.
 inline constexpr const char* kBrokenNote = "broken";  // What the operator depends on is.
 inline constexpr const char* kCouldNotTestNote = "could_not_test";
+inline constexpr const char* kExampleRefusedNote = "example_refused";
 inline constexpr const char* kUnstudiedNote = "unstudied";  // A failure, for lack of time.
 
 // Something that happened and is no finding.

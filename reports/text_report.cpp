@@ -67,6 +67,22 @@ void add_entries(const Json& json, const std::string& path, std::string& text) {
   }
 }
 
+// Where every case of a dtype was declined, say, the counts alone would not tell which.
+std::string describe_untested_dtypes(const Tally& tally) {
+  std::vector<std::string> names;
+  for (int dtype = 0; dtype < kDTypeCount && tally.has_real_pass(); ++dtype) {
+    const auto has = [&](Outcome outcome) {
+      return std::ranges::any_of(tally.cells, [&](const auto& row) {
+        return row[dtype][static_cast<std::size_t>(outcome)] > 0;
+      });
+    };
+    if (!has(Outcome::kPassed) && !has(Outcome::kFailed) &&
+        (has(Outcome::kDeclined) || has(Outcome::kNotExercised)))
+      names.push_back(name_of(static_cast<DType>(dtype)));
+  }
+  return names.empty() ? "" : "  no case passed or failed in " + join(names) + "\n";
+}
+
 }  // namespace
 
 std::string describe_environment(const Json& environment) {
@@ -173,7 +189,7 @@ std::string describe_campaign(const Summary& summary, NoteDetail detail) {
   std::string text =
       concat(describe_counts(summary), "\n",
              describe_untested(summary, detail == NoteDetail::kMain ? kShownOperators : SIZE_MAX),
-             describe_notes(summary, detail));
+             describe_notes(summary, detail), describe_untested_dtypes(summary.total()));
   text += summary.findings.empty() ? "No findings.\n"
                                    : plural(std::ssize(summary.findings), "finding") + ":\n";
   for (const Reproducer& finding : summary.findings) {

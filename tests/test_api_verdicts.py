@@ -83,6 +83,43 @@ def test_the_gradient_of_a_parameter_is_checked(reference):
     assert "AssertionError" in done.stderr, done.stderr
 
 
+class Averaged(Shifted):
+    def forward(self, x):
+        bias = self.bias.to(x.dtype)
+        return x + bias.detach() + (bias - bias.detach()) / len(x)
+
+
+def test_a_frozen_and_wider_reference_still_judges_a_parameter():
+    options = {"reference": Shifted(lambda x, bias: x + bias.to(x.dtype)).requires_grad_(False)}
+    options.update(backward=True, cases=32)
+    report = layoutfuzz.fuzz(Averaged().half(), ROWS, **options)
+    assert {op for op, _ in identities(report)} == {"backward"}
+    layoutfuzz.check(Shifted(torch.add).half(), ROWS, **options)
+
+
+def test_a_parameter_that_the_reference_lacks_is_warned_of():
+    with pytest.warns(UserWarning, match="no copy of 1 of the kernel's parameters"):
+        options = {"reference": lambda x: x + torch.arange(4), "backward": True, "cases": 16}
+        layoutfuzz.check(Shifted(torch.add), ROWS, **options)
+
+
+def test_dropout_is_no_finding():
+    model = torch.nn.Sequential(torch.nn.Linear(4, 4), torch.nn.Dropout())
+    with pytest.raises(layoutfuzz.CannotTestError, match=r"Dropout .* call \.eval\(\)"):
+        layoutfuzz.check(model, ROWS, cases=16)
+    layoutfuzz.check(model.eval(), ROWS, cases=16)
+
+
+def test_a_dict_of_results_and_a_context_of_any_name_are_no_mistakes():
+    class Twice(torch.autograd.Function):
+        forward = staticmethod(lambda context, x: 2 * x)
+
+    layoutfuzz.check(Twice.apply, ROWS, cases=8)
+    options = {"reference": lambda x: {"b": -x, "a": x + 1}, **QUICK}
+    report = layoutfuzz.fuzz(lambda x: {"a": x + 1, "b": -from_offset_zero(x)}, ROWS, **options)
+    assert identities(report) == {("", "x: offset")}
+
+
 def test_a_module_with_integer_inputs_has_its_parameters_checked():
     indices = {"x": {"shape": "[size(1, 8)]", "dtype": "int64", "below": 5}}
     report = layoutfuzz.check(torch.nn.Embedding(5, 3), indices, backward=True, cases=32)
@@ -94,6 +131,7 @@ def test_a_module_gets_the_dtype_of_its_parameters():
     assert "declined" not in layoutfuzz.check(layer, ROWS, cases=64).outcomes
     report = layoutfuzz.check(lambda x: layer(x), ROWS, cases=200, dtypes="fp32 fp64")
     assert report.outcomes["passed"] > 0
+    assert "no case passed or failed in float32" in report.text
     assert re.search(r"unlike the input \(\S*test_api_verdicts.py:\d+\)", report.text)
 
 
@@ -118,6 +156,15 @@ def test_the_examples_own_layout_comes_first():
     assert report.outcomes == {"passed": 1}
     with pytest.raises(layoutfuzz.FindingsError):
         layoutfuzz.check_call(lambda x: x * (2 + (x.stride() == (101, 7))), (x,), cases=1)
+
+
+def test_an_example_that_is_refused_is_no_pass():
+    def kernel(x):
+        assert x.is_contiguous(), "packed only"
+        return x * 2
+
+    with pytest.raises(layoutfuzz.CannotTestError, match=r"example itself .* packed only"):
+        layoutfuzz.check_call(kernel, (torch.arange(6.0).view(2, 3).t(),))
 
 
 def overlaps(x):

@@ -57,7 +57,8 @@ def test_a_first_call_that_is_slow_in_every_worker_is_no_hang(run, kernel_file):
 
 def test_a_triton_that_runs_nothing_is_named_once(tmp_path):
     (tmp_path / "sabotage.py").write_text(
-        "from triton.runtime import interpreter\ninterpreter.InterpreterBuilder.set_grid_dim = None\n"
+        "from triton.runtime.interpreter import InterpreterBuilder\n"
+        "InterpreterBuilder.set_grid_dim = None\n"
     )
     flags = ["--op", "relu", "--import", "sabotage.py", "--cases", 200]
     done = layoutfuzz("run", "--target", TUTORIAL_RELU, *flags, cwd=tmp_path, status=3)
@@ -91,6 +92,16 @@ def test_what_breaks_every_operator_alike_is_one_message(kernel_file, tmp_path, 
     done = layoutfuzz("run", "--target", target, *flags, status=3)
     assert cause in done.stderr.splitlines()[-1]
     assert not Campaign(tmp_path / "out").findings
+
+
+def test_an_error_before_the_broken_thing_does_not_outrank_it(kernel_file, tmp_path):
+    target = kernel_file(
+        "def kernel(x):\n    1 / (x.storage_offset() == 0)\n    import absent_extension\n"
+    )
+    flags = ["--op", "neg", "--cases", 200, "--out", tmp_path / "out"]
+    done = layoutfuzz("run", "--target", target, *flags, status=3)
+    assert "absent_extension" in done.stderr.splitlines()[-1]
+    assert Campaign(tmp_path / "out").identities == {("error", "self: offset")}
 
 
 def test_it_is_one_finding_where_other_operators_work(kernel_file, tmp_path):

@@ -57,5 +57,6 @@ def test_cross_entropy_under_the_interpreter(tmp_path):
 def test_on_a_gpu(kernel, tmp_path):
     out = Path(os.environ.get("LAYOUTFUZZ_GPU_OUT") or tmp_path) / "liger"
     shutil.rmtree(out / kernel, ignore_errors=True)
-    campaign = fuzz(kernel, out, "--time", "20s", "--jobs", 3, "--shrink-budget", 100)
+    limits = ["--time", "20s", "--shrink-budget", 100, "--shrink-time", "45s"]
+    campaign = fuzz(kernel, out, "--jobs", 3, *limits)
     assert (LOST_GRADIENT in faulty_arguments(campaign)) == (kernel == "cross_entropy")

@@ -29,6 +29,8 @@ class Engine {
     return nullptr;
   }
 
+  // Whether case 0 is a call that the user gave.
+  virtual bool has_example() const { return false; }
   virtual Json current() const = 0;
   virtual Coverage coverage() const = 0;
   virtual bool may_meet(const std::string& trigger) = 0;

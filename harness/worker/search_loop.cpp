@@ -70,8 +70,11 @@ Json search(Engine& engine, Board& board, const SearchRequest& request) {
     if (!verdict.symptoms.empty())
       reply = {{"case", engine.current()}, {"verdict", to_json(verdict)}};
     if (lost_device) reply["spent"] = true;
-    if (verdict.outcome > Outcome::kFailed ||
-        (verdict.outcome == Outcome::kPassed && !verdict.reason.empty())) {
+    if (number == 0 && engine.has_example() &&
+        (verdict.outcome == Outcome::kDeclined || verdict.outcome == Outcome::kInvalid)) {
+      ++notes[{kExampleRefusedNote, verdict.reason_with_origin()}];
+    } else if (verdict.outcome > Outcome::kFailed ||
+               (verdict.outcome == Outcome::kPassed && !verdict.reason.empty())) {
       verdict.reason = gist_of(verdict.reason);
       ++notes[{verdict.is_broken ? kBrokenNote : name_of(verdict.outcome),
                verdict.reason_with_origin()}];

@@ -74,6 +74,8 @@ class TensorEngine final : public Engine {
     return complete_call(loaded_.call) && std::ranges::all_of(loaded_.before, complete_call);
   }
 
+  bool has_example() const override { return op_.has_example(); }
+
   std::vector<bool> differentiable_results() override {
     constexpr std::int64_t kGroups = 4;  // An argument may decide how many results there are.
     std::vector<bool> found;

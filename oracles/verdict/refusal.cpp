@@ -83,14 +83,15 @@ std::optional<bool> reads_as_refusal(const Words& words) {
                        "unsupported", "implemented", "unimplemented", "allowed"}))
     return true;
   if (has_word(words, {"fault*", "fatal", "panic*", "abort*", "crash*", "corrupt*", "trap*", "ecc",
-                       "timeout", "timed", "hang", "hung", "halt*", "lost", "launch*"}))
+                       "timeout", "timed", "hang", "hung", "halt*", "lost"}))
     return false;
+  if (has_word(words, {"contiguous", "noncontiguous", "stride*"})) return true;
+  if (has_word(words, {"launch*"})) return false;
   if (has_word(words,
-               {"dtype*",   "type*",   "shape*",     "size*",         "dim*",      "rank",
-                "stride*",  "layout*", "contiguous", "noncontiguous", "align*",    "misalign*",
-                "unalign*", "empty",   "tensor*",    "input*",        "argument*", "index",
-                "indices",  "range",   "invalid",    "mismatch*",     "too",       "check*",
-                "assert*",  "cannot",  "can",        "overflow"}))
+               {"dtype*",  "type*",     "shape*",   "size*",   "dim*",      "rank",   "layout*",
+                "align*",  "misalign*", "unalign*", "empty",   "tensor*",   "input*", "argument*",
+                "index",   "indices",   "range",    "invalid", "mismatch*", "too",    "check*",
+                "assert*", "cannot",    "can",      "overflow"}))
     return true;
   if (has_word(words, {"error*", "fail*", "exception", "illegal"})) return false;
   return std::nullopt;

@@ -6,6 +6,7 @@ import difflib
 import math
 import os
 import shutil
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -117,6 +118,15 @@ def _parameter_dtypes(kernel: Kernel | str) -> list[str]:
     return sorted({str(each.dtype) for each in weights if each.is_floating_point()})
 
 
+def _warn_of_unmatched_parameters(kernel: Kernel | str, reference: Kernel) -> None:
+    if count := sum(each is None for each in _modules.counterparts(kernel, reference)):
+        warnings.warn(
+            f"the reference holds no copy of {count} of the kernel's parameters, so their "
+            "gradients are compared only with the kernel's own on packed inputs",
+            stacklevel=4,
+        )
+
+
 def _with_declared_writes(kernel: Kernel | str, args: Mapping[str, Any]) -> dict[str, Any]:
     """An ATen operator that `args` describe has a name of its own, and so no schema."""
     keywords = [n for n, arg in args.items() if isinstance(arg, Mapping) and arg.get("keyword")]
@@ -171,6 +181,8 @@ def fuzz(
     if own.get("backward") and _modules.trainable_parameters(kernel):
         request = own["backward"]
         own["backward"] = {"parameters": True, **(request if isinstance(request, Mapping) else {})}
+        if callable(reference):
+            _warn_of_unmatched_parameters(kernel, reference)
     if _naming.operator_of(kernel) is None:
         own["args"] = _with_declared_writes(kernel, own["args"])
     own["ops"] = op or own.get("ops") or _naming.operator_of(kernel) or f"custom::{name}"

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from layoutfuzz._caller import Caller, flatten
-from layoutfuzz._modules import counterparts, in_kernels_order, trainable_parameters
+from layoutfuzz._modules import counterparts, in_kernels_order, thawed, trainable_parameters
 from layoutfuzz._refusal import Ending, Reply, SpecMismatchError
 
 
@@ -117,11 +117,13 @@ class ReferenceBackwardCaller(BackwardCaller):
     ) -> None:
         super().__init__(function, schema)
         self._kernel = BackwardCaller(kernel, schema)
-        self._places = counterparts(self._kernel.trainable, self.trainable)
+        self._theirs = counterparts(kernel, function)
+        self.trainable = thawed(self._theirs)
 
     def __call__(self, values: list[Any], device: str, tuning: int) -> Reply:
         has_grads = any(grad is not None for grad in values[len(self._forward_names) + 1 :])
-        unwritten = _copied(values) if has_grads and None in self._places else values
+        needs_kernel = has_grads and len(self.trainable) < len(self._theirs)
+        unwritten = _copied(values) if needs_kernel else values
         reply = super().__call__(values, device, tuning)
         if reply.ending is not Ending.RETURNED or not has_grads:
             return reply
@@ -129,5 +131,5 @@ class ReferenceBackwardCaller(BackwardCaller):
         def own() -> list[Any]:
             return self._kernel(unwritten, device, tuning).results
 
-        results = in_kernels_order(reply.results, len(self.trainable), self._places, own)
+        results = in_kernels_order(reply.results, self._kernel.trainable, self._theirs, own)
         return reply._replace(results=results)

@@ -9,9 +9,9 @@ from typing import Any
 import torch
 
 from layoutfuzz import _launches
-from layoutfuzz._modules import parameters_of
+from layoutfuzz._modules import parameters_of, values_held_by
 from layoutfuzz._parameters import misplaced
-from layoutfuzz._refusal import Ending, Reply, classify, place_of
+from layoutfuzz._refusal import Ending, Reply, SpecMismatchError, classify, place_of
 
 
 def flatten(result: Any, into: list[torch.Tensor | None]) -> None:
@@ -20,6 +20,8 @@ def flatten(result: Any, into: list[torch.Tensor | None]) -> None:
     elif isinstance(result, (tuple, list)):
         for item in result:
             flatten(item, into)
+    elif isinstance(result, dict):
+        flatten([result[key] for key in sorted(result)], into)
     elif isinstance(result, int) and 1 << 63 <= result < 1 << 64:  # Such as a tile's descriptor.
         into.append(torch.tensor(result, dtype=torch.uint64))
     elif isinstance(result, (bool, int, float, complex)):
@@ -33,6 +35,24 @@ def synchronize(device: str) -> None:
     backend = torch.get_device_module(device)
     if hasattr(backend, "synchronize"):
         backend.synchronize()
+
+
+def _refuse_dropout(function: Callable[..., Any]) -> None:
+    """Its results would differ from call to call, and every case would fail."""
+
+    def refuse(module: torch.nn.Module, _: Any) -> None:
+        if module.training:
+            name = type(module).__name__
+            raise SpecMismatchError(f"{name} drops elements at random in training; call .eval()")
+
+    for held in values_held_by(function):
+        for module in held.modules() if isinstance(held, torch.nn.Module) else []:
+            is_dropout = isinstance(module, torch.nn.modules.dropout._DropoutNd)
+            is_stacked = isinstance(module, torch.nn.RNNBase) and module.num_layers > 1
+            has_own = is_stacked or isinstance(module, torch.nn.MultiheadAttention)
+            rate = module.p if is_dropout else module.dropout if has_own else 0
+            if module.training and 0 < rate < 1:
+                module.register_forward_pre_hook(refuse)
 
 
 def _signature(function: Callable[..., Any]) -> inspect.Signature | None:
@@ -71,6 +91,7 @@ class Caller:
         self._names_device = is_factory and "device" in self._keywords
         self._signature = _signature(function)
         self._weights = [] if as_dispatcher else parameters_of(function)
+        _refuse_dropout(function)
         self._takes_all = not as_dispatcher and self._binds(
             [None] * self._positional, dict.fromkeys(self._keywords)
         )

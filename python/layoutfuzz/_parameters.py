@@ -60,6 +60,14 @@ def declared_writes(
     return {name: role for roles in fitting for name, role in roles.items()}
 
 
+def _sets_context_apart(owner: Any) -> bool:
+    """Only then does an autograd.Function's forward take no context."""
+    import torch
+
+    base = torch.autograd.Function
+    return not issubclass(owner, base) or owner.setup_context is not base.setup_context
+
+
 def parameter_names(function: Callable[..., Any]) -> tuple[list[str], list[str]]:
     """The positional and the keyword-only ones, as far as they can be told."""
     if overload := dispatcher_overload(function):
@@ -76,8 +84,8 @@ def parameter_names(function: Callable[..., Any]) -> tuple[list[str], list[str]]
     except (TypeError, ValueError):
         return [], []
     positional = [p.name for p in parameters if p.kind <= _Parameter.POSITIONAL_OR_KEYWORD]
-    if is_apply and positional[:1] == ["ctx"]:
-        del positional[0]
+    if is_apply and not _sets_context_apart(owner):
+        del positional[:1]
     return positional, [p.name for p in parameters if p.kind == _Parameter.KEYWORD_ONLY]
 
 

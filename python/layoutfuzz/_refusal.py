@@ -63,7 +63,7 @@ class InterpreterLimitError(Exception):
 
 
 class SpecMismatchError(Exception):
-    """The spec does not describe what the kernel returns."""
+    """The kernel cannot be tested as it is described."""
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

@@ -15,7 +15,7 @@ from layoutfuzz._caller import synchronize
 from layoutfuzz._refusal import describe
 
 
-@triton.jit  # type: ignore[untyped-decorator]
+@triton.jit
 def _store_one(target):  # type: ignore[no-untyped-def]
     tl.store(target, 1)
 

@@ -17,7 +17,7 @@ from math import inf, nan  # noqa: F401
 
 import torch
 
-from layoutfuzz._modules import counterparts, in_kernels_order, trainable_parameters
+from layoutfuzz._modules import counterparts, in_kernels_order, thawed, trainable_parameters
 
 DEVICE = "cpu"
 TUNING = 0
@@ -112,18 +112,19 @@ def with_backward(function, names):
         found = torch.autograd.grad(outputs, leaves + call.trainable, grads, materialize_grads=True)
         return [grad.detach() for grad in found]
 
-    call.trainable = trainable_parameters(function)
+    call.forward, call.trainable = function, trainable_parameters(function)
     return call
 
 
 def gradients_like(kernel, reference):
     """The reference, with the gradients of the kernel's parameters in place of its own."""
+    theirs = counterparts(kernel.forward, reference.forward)
+    reference.trainable = thawed(theirs)
 
     def call(*args, **kwargs):
         own_args, own_kwargs = packed([list(args), kwargs], DEVICE)
-        places = counterparts(kernel.trainable, reference.trainable)
-        found, count = reference(*args, **kwargs), len(reference.trainable)
-        return in_kernels_order(found, count, places, lambda: kernel(*own_args, **own_kwargs))
+        found, ours = reference(*args, **kwargs), kernel.trainable
+        return in_kernels_order(found, ours, theirs, lambda: kernel(*own_args, **own_kwargs))
 
     return call
 
@@ -269,6 +270,8 @@ def packed(value, device):
 
 
 def flat(value):
+    if isinstance(value, dict):
+        return flat([value[key] for key in sorted(value)])
     if isinstance(value, list | tuple):
         return [leaf for item in value for leaf in flat(item)]
     if isinstance(value, float):

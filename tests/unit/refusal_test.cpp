@@ -16,7 +16,8 @@ TEST(Refusals, SayWhatIsWrongWithTheInput) {
   for (const char* text :
        {"misaligned address", "input must be contiguous", "head_dim 48 is not supported",
         "Expected is_cuda() to be true, but got false", "the launch needs 16-byte rows",
-        "\"neg_cuda\" not implemented for 'Bool'", "Unsupported dtype Double"}) {
+        "\"neg_cuda\" not implemented for 'Bool'", "Unsupported dtype Double",
+        "non-contiguous input: cannot launch"}) {
     EXPECT_EQ(on_a_device(Form::kCompiledCheck, text), How::kDeclined) << text;
     EXPECT_EQ(on_a_device(Form::kOwnRaise, text), How::kDeclined) << text;
   }
@@ -33,7 +34,8 @@ TEST(Refusals, AreNeverARuntimesErrorOrAnInternalAssert) {
 }
 
 TEST(Refusals, AreNotAssumedOfADeviceThatSpeaksInItsOwnWords) {
-  for (const char* text : {"DMA engine 3 halted", "watchdog bit", "0xDEAD0042"})
+  for (const char* text : {"DMA engine 3 halted", "watchdog bit",
+                           "failed to launch on the input tensor", "0xDEAD0042"})
     EXPECT_EQ(on_a_device(Form::kCompiledCheck, text), How::kRaised) << text;
   EXPECT_EQ(on_a_device(Form::kAccident, "input must be contiguous"), How::kRaised);
 }

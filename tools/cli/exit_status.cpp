@@ -44,6 +44,17 @@ std::optional<std::string> obstacle_to(const std::vector<std::string>& operators
 
 }  // namespace
 
+void require_working_tools(const Summary& summary) {
+  std::map<std::string, std::int64_t> cases;
+  for (const Note& note : summary.notes) {
+    if (note.kind == kBrokenNote) cases[note.reason] += note.count;
+  }
+  const auto worst = std::ranges::max_element(cases, {}, [](const auto& of) { return of.second; });
+  const Tally total = summary.total();
+  if (worst != cases.end() && !total.has_real_pass() && worst->second > total.of(Outcome::kFailed))
+    throw CannotTest("nothing was tested: " + one_line(worst->first, 400));
+}
+
 void require_tested(const Summary& summary) {
   if (interruption() != 0) throw Interrupted();
   if (!summary.finished) {
@@ -56,6 +67,9 @@ void require_tested(const Summary& summary) {
   for (const auto& entry : digests) all.push_back(entry.first);
   if (const auto obstacle = obstacle_to(all, summary, digests))
     throw CannotTest("nothing was tested: " + *obstacle);
+  const auto example = std::ranges::find(summary.notes, kExampleRefusedNote, &Note::kind);
+  if (example != summary.notes.end())
+    throw CannotTest("the example itself was refused: " + one_line(example->reason, 400));
   std::vector<std::string> untested;
   std::string first_obstacle;
   for (const auto& [name, operators] : summary.named) {
@@ -69,6 +83,7 @@ void require_tested(const Summary& summary) {
 }
 
 int exit_status_of(const Summary& summary) {
+  if (interruption() == 0) require_working_tools(summary);
   if (!summary.findings.empty()) return kFindings;
   require_tested(summary);
   return kClean;

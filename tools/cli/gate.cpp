@@ -136,6 +136,7 @@ std::string describe(const GateReport& report) {
 
 int conclude(const GateOptions& options, GateReport report, const Summary& summary) {
   print(describe(report));
+  require_working_tools(summary);
   if (options.update || report.passes()) {
     require_tested(summary);
     if (summary.has_note(kUnstudiedNote))
