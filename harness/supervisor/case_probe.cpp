@@ -24,8 +24,9 @@ bool CaseProbe::fails(const Json& candidate) {
   // A huge case takes seconds to try, and one that will not shrink would hold up the campaign.
   budget_ -= 1 + std::min<std::int64_t>(std::ssize(text) >> 20, 15);
   try {
-    std::optional<Verdict> verdict = failure_of(candidate);
-    if (!(answers_[key] = std::move(verdict))) return false;
+    const std::optional<Verdict> verdict = failure_of(candidate);
+    answers_[key] = verdict;
+    if (!verdict) return false;
   } catch (const OutOfTime&) {
     seconds_ = 0;
     return false;
