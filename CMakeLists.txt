@@ -3,6 +3,7 @@ project(layoutfuzz VERSION 0.1.0 LANGUAGES CXX)
 
 option(LAYOUTFUZZ_PYTHON "Build the Python package, which py: and flaggems targets need" ON)
 option(LAYOUTFUZZ_CUDA "Use the CUDA Toolkit where there is one" ON)
+option(LAYOUTFUZZ_EXAMPLE_KERNELS "Build the example CUDA kernels, which needs nvcc" OFF)
 option(LAYOUTFUZZ_ENGINE "Build what needs LibTorch; off leaves the supervisor and its tests" ON)
 option(LAYOUTFUZZ_TESTS "Build the unit tests" OFF)
 option(LAYOUTFUZZ_SANITIZE "Build the core under ASan and UBSan, and the parsers' fuzzers" OFF)
@@ -12,12 +13,14 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Parsing headers and instantiating their templates is most of the work, so a folder compiles as one.
+option(CMAKE_UNITY_BUILD "Compile each folder as one file" ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
-# Most files only shuffle JSON, and build twice as fast at -O1. layoutfuzz_hot() marks the others.
+# Most files only shuffle JSON, and build twice as fast at -O1. HOT marks the others.
 set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG")
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
@@ -35,21 +38,29 @@ if(LAYOUTFUZZ_SANITIZE)
   include(cmake/Sanitize.cmake)
 endif()
 
-# A static library of every source in the given folders.
+# Adds every source of the given folders to a target. HOT names those that need -O3.
+function(layoutfuzz_sources target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FOLDERS;HOT")
+  foreach(folder IN LISTS arg_FOLDERS)
+    file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp")
+    string(MAKE_C_IDENTIFIER "${folder}" group)
+    set_source_files_properties(${sources} PROPERTIES UNITY_GROUP "${group}")
+    target_sources(${target} PRIVATE ${sources})
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  # A source with options of its own is compiled alone.
+  set_source_files_properties(${arg_HOT} PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>")
+endfunction()
+
 function(layoutfuzz_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FOLDERS;LINKS")
-  list(TRANSFORM arg_FOLDERS APPEND "/*.cpp")
-  file(GLOB sources CONFIGURE_DEPENDS ${arg_FOLDERS})
-  add_library(${name} STATIC ${sources})
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FOLDERS;HOT;LINKS")
+  add_library(${name} STATIC)
+  layoutfuzz_sources(${name} FOLDERS ${arg_FOLDERS} HOT ${arg_HOT})
   target_link_libraries(${name} PUBLIC ${arg_LINKS})
 endfunction()
 
-function(layoutfuzz_hot)
-  set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>")
-endfunction()
-
 # In the order of docs/architecture.md: each may use only those before it.
-foreach(room generators oracles targets reports harness tools)
+foreach(room support generators oracles targets reports harness tools)
   add_subdirectory(${room})
 endforeach()
 if(LAYOUTFUZZ_TESTS)

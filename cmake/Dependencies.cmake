@@ -12,6 +12,8 @@ endfunction()
 
 layoutfuzz_require(nlohmann_json 3.11 https://github.com/nlohmann/json/releases/download/v3.11.3/json.tar.xz)
 layoutfuzz_require(CLI11 2.1 https://github.com/CLIUtils/CLI11/archive/refs/tags/v2.4.2.tar.gz)
+layoutfuzz_require(fmt 8.1 https://github.com/fmtlib/fmt/archive/refs/tags/10.2.1.tar.gz)
+set(SPDLOG_FMT_EXTERNAL ON)
 layoutfuzz_require(spdlog 1.10 https://github.com/gabime/spdlog/archive/refs/tags/v1.13.0.tar.gz)
 find_package(Threads REQUIRED)
 

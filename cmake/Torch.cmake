@@ -58,4 +58,6 @@ set(LAYOUTFUZZ_TORCH_LIB "${torch_dir}/lib")
 add_library(layoutfuzz::torch INTERFACE IMPORTED)
 target_include_directories(layoutfuzz::torch INTERFACE "${torch_dir}/include"
                            "${torch_dir}/include/torch/csrc/api/include")
+# PyTorch's headers bring a fmt of their own, which its libraries do not export.
+target_compile_definitions(layoutfuzz::torch INTERFACE FMT_HEADER_ONLY)
 target_link_libraries(layoutfuzz::torch INTERFACE "${torch_dir}/lib/libtorch_cpu.so" "${torch_dir}/lib/libc10.so")

@@ -1,6 +1,7 @@
-layoutfuzz_library(layoutfuzz_generators FOLDERS . case spec draw shrink tile LINKS nlohmann_json::nlohmann_json)
-layoutfuzz_hot(case/call.cpp case/dtype.cpp case/layout.cpp case/layout_class.cpp draw/group.cpp
-               draw/layouts.cpp draw/values.cpp)
+layoutfuzz_library(layoutfuzz_generators FOLDERS case spec draw shrink trigger tile domain
+                   HOT case/call.cpp case/dtype.cpp case/layout.cpp case/layout_class.cpp
+                       draw/group.cpp draw/layouts.cpp draw/values.cpp
+                   LINKS layoutfuzz_support)
 
 file(GLOB specs CONFIGURE_DEPENDS specs/*.json)
 add_custom_command(

@@ -1,8 +1,10 @@
-layoutfuzz_library(layoutfuzz_verdict FOLDERS verdict tile LINKS layoutfuzz_generators)
-layoutfuzz_hot(verdict/comparison.cpp memory/guarded_storage.cpp memory/fresh_allocations.cpp executor.cpp)
+layoutfuzz_library(layoutfuzz_verdict FOLDERS verdict compare tile HOT compare/comparison.cpp
+                   LINKS layoutfuzz_generators)
 
 if(LAYOUTFUZZ_ENGINE)
-  layoutfuzz_library(layoutfuzz_oracles FOLDERS . memory LINKS layoutfuzz_verdict layoutfuzz::torch ${CMAKE_DL_LIBS})
+  layoutfuzz_library(layoutfuzz_oracles FOLDERS memory check
+                     HOT memory/guarded_storage.cpp memory/fresh_allocations.cpp check/executor.cpp
+                     LINKS layoutfuzz_verdict layoutfuzz::torch ${CMAKE_DL_LIBS})
   if(CUDAToolkit_FOUND)
     # Headers only: the driver is opened at run time, so one build also runs without a GPU.
     set_source_files_properties(memory/cuda_region.cpp PROPERTIES COMPILE_DEFINITIONS LAYOUTFUZZ_HAS_CUDA)

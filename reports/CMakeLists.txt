@@ -1,5 +1,5 @@
-layoutfuzz_library(layoutfuzz_reports FOLDERS . export pages LINKS layoutfuzz_verdict)
-set_source_files_properties(environment.cpp PROPERTIES COMPILE_DEFINITIONS "LAYOUTFUZZ_VERSION=\"${PROJECT_VERSION}\"")
+layoutfuzz_library(layoutfuzz_reports FOLDERS formats render export pages LINKS layoutfuzz_verdict)
+set_source_files_properties(formats/environment.cpp PROPERTIES COMPILE_DEFINITIONS "LAYOUTFUZZ_VERSION=\"${PROJECT_VERSION}\"")
 
 # Exported scripts carry parts of the package: its repairs to Triton's interpreter, and its adapters.
 file(GLOB assets CONFIGURE_DEPENDS export/*.py pages/*.html pages/*.css pages/*.js)
@@ -8,7 +8,7 @@ foreach(module _interpreter _libdevice _flaggems _launches _modules _refusal _cu
 endforeach()
 add_custom_command(
   OUTPUT assets.cpp
-  COMMAND "${CMAKE_COMMAND}" "-DFILES=${assets}" -DOUTPUT=assets.cpp -P "${CMAKE_CURRENT_SOURCE_DIR}/EmbedAssets.cmake"
-  DEPENDS ${assets} EmbedAssets.cmake
+  COMMAND "${CMAKE_COMMAND}" "-DFILES=${assets}" -DOUTPUT=assets.cpp -P "${PROJECT_SOURCE_DIR}/cmake/EmbedAssets.cmake"
+  DEPENDS ${assets} "${PROJECT_SOURCE_DIR}/cmake/EmbedAssets.cmake"
   VERBATIM)
 target_sources(layoutfuzz_reports PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/assets.cpp")

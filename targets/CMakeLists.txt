@@ -18,6 +18,6 @@ if(LAYOUTFUZZ_PYTHON)
   target_compile_options(layoutfuzz_python_targets PRIVATE -fvisibility=hidden)
 endif()
 
-if(CUDAToolkit_NVCC_EXECUTABLE AND LAYOUTFUZZ_CUDA)
+if(LAYOUTFUZZ_EXAMPLE_KERNELS)
   add_subdirectory(kernels)
 endif()

@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <set>
 
-#include "generators/errors.h"
-#include "generators/text.h"
 #include "oracles/verdict/refusal.h"
+#include "support/errors.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {

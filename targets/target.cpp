@@ -5,9 +5,9 @@
 #include <torch/version.h>
 #include <unistd.h>
 
-#include "generators/json.h"
-#include "generators/target_name.h"
-#include "generators/text.h"
+#include "generators/spec/target_name.h"
+#include "support/json.h"
+#include "support/text.h"
 #include "targets/library/library_target.h"
 #include "targets/native.h"
 
@@ -35,8 +35,8 @@ c10::Device Host::open_device(const std::string& name) {
     return device;
   } catch (const std::exception& error) {
     const std::string message = error.what();
-    throw CannotTest(concat("the device '", name, "' is not available: ",
-                            message.substr(0, message.find('\n')).substr(0, 200)));
+    throw CannotTest(fmt::format("the device '{}' is not available: {}", name,
+                                 message.substr(0, message.find('\n')).substr(0, 200)));
   }
 }
 

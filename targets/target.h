@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "generators/json_fwd.h"
 #include "generators/spec/operator.h"
-#include "oracles/kernel.h"
+#include "oracles/check/kernel.h"
+#include "support/json_fwd.h"
 
 namespace layoutfuzz {
 

@@ -4,38 +4,50 @@ import re
 
 from conftest import ROOT
 
-# Each folder, and the others that it may include.
-MAY_INCLUDE = {
-    "generators": [],
-    "oracles/verdict": ["generators"],
-    "oracles": ["generators"],
-    "targets": ["generators", "oracles"],
-    "reports": ["generators", "oracles/verdict", "oracles/tile"],
-    "harness/link": ["generators", "oracles/verdict", "reports"],
-    "harness/worker": ["generators", "oracles", "targets", "reports", "harness/link"],
-    "harness/supervisor": ["generators", "oracles/verdict", "reports", "harness/link"],
-}
-WITHOUT_TORCH = ["generators", "oracles/verdict", "reports", "harness/link", "harness/supervisor"]
+# Each room may include those before it.
+ROOMS = """
+    support
+    generators/case generators/spec generators/draw generators/shrink generators/trigger
+    generators/tile generators/domain
+    oracles/verdict oracles/compare oracles/tile oracles/memory oracles/check
+    targets
+    reports/formats reports/render reports/export reports/pages
+    harness/protocol harness/worker harness/process harness/triage harness/campaign harness/gate
+    harness/guided harness/bench
+    tools
+""".split()
 
 
-def includes_in(folder):
-    files = [file for file in (ROOT / folder).rglob("*") if file.suffix in (".h", ".cpp")]
-    assert files
-    for file in files:
-        for name in re.findall(r'^#include ["<](.+)[">]', file.read_text(), re.MULTILINE):
-            yield file.relative_to(ROOT), name
+def rank_of(path):
+    return next(rank for rank, room in enumerate(ROOMS) if path.startswith(room + "/"))
 
 
-def test_includes_point_down():
-    upward = [
-        f"{file} includes {name}"
-        for folder, allowed in MAY_INCLUDE.items()
-        for file, name in includes_in(folder)
-        if (ROOT / name).is_file() and not name.startswith((folder, *allowed))
+def includes():
+    for top in {room.split("/")[0] for room in ROOMS}:
+        for file in (ROOT / top).rglob("*"):
+            if file.suffix in (".h", ".cpp"):
+                for name in re.findall(r'^#include ["<](.+)[">]', file.read_text(), re.MULTILINE):
+                    yield str(file.relative_to(ROOT)), name
+
+
+def test_includes_point_one_way():
+    own = [(file, name) for file, name in includes() if (ROOT / name).is_file()]
+    assert own
+    assert [(file, name) for file, name in own if rank_of(name) > rank_of(file)] == []
+
+
+def test_libtorch_is_in_one_room():
+    users = {file for file, name in includes() if name.startswith(("ATen/", "c10/", "torch/"))}
+    assert users
+    assert [file for file in users if not file.startswith("targets/torch/")] == []
+
+
+def test_the_supervisor_runs_no_kernel():
+    supervisor = tuple(f"{room}/" for room in ROOMS[ROOMS.index("harness/process") : -1])
+    crossing = [
+        (file, name)
+        for file, name in includes()
+        if file.startswith((*supervisor, "reports/", "tools/cli/"))
+        and name.startswith(("oracles/memory/", "oracles/check/", "targets/", "harness/worker/"))
     ]
-    assert upward == []
-
-
-def test_the_core_needs_no_libtorch():
-    names = {name for folder in WITHOUT_TORCH for _, name in includes_in(folder)}
-    assert [name for name in names if name.startswith(("ATen/", "c10/", "torch/"))] == []
+    assert crossing == []

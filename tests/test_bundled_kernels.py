@@ -1,4 +1,4 @@
-"""The bundled CUDA kernels: on a GPU, and on any machine through tests/native/cuda_on_cpu.h."""
+"""The bundled CUDA kernels: on a GPU, and on any machine through tests/compiled/cuda_on_cpu.h."""
 
 import json
 import math

@@ -108,7 +108,7 @@ def test_script_pins_the_faulty_autotune_configuration(run, device):
 
 def test_script_calls_a_c_kernel_over_dlpack(run, tmp_path):
     includes = [f"-I{ROOT}/targets/library/include", f"-I{BUILD}/include"]
-    source, library = ROOT / "examples/native/row_sum.c", tmp_path / "row_sum.so"
+    source, library = ROOT / "examples/c_kernel/row_sum.c", tmp_path / "row_sum.so"
     subprocess.run(["cc", "-shared", "-fPIC", *includes, source, "-o", library], check=True)
     confirm(run(f"lib:{library}", "cumsum", *QUICK, "--fail-fast", status=1).out)
 

@@ -67,7 +67,7 @@ def test_a_compiled_check_reads_alike_on_both_routes(run, kernel_file, route, me
     flags = ["--cases", 8, "--env", f"COMPLAINT={message}"]
     campaign = run(target, "aten::abs", *flags, status=0 if is_refusal else 1)
     if is_refusal:
-        line = line_of("tests/native/torch_library.cpp", "COMPLAINT")
+        line = line_of("tests/compiled/torch_library.cpp", "COMPLAINT")
         assert campaign.notes("declined")[0]["reason"].endswith(f"torch_library.cpp:{line})")
     else:
         assert campaign.identities == {("error", "self: non_contiguous")}
@@ -75,7 +75,7 @@ def test_a_compiled_check_reads_alike_on_both_routes(run, kernel_file, route, me
 
 def test_a_decline_through_the_c_interface_shows_its_line(run):
     campaign = run(f"lib:{BUILD}/tests/libmagic_pitch.so", "neg", "--cases", 64, status=0)
-    line = line_of("tests/native/magic_pitch.cpp", "lf_decline")
+    line = line_of("tests/compiled/magic_pitch.cpp", "lf_decline")
     assert campaign.notes("declined")[0]["reason"].endswith(f"magic_pitch.cpp:{line})")
 
 

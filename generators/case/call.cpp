@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "generators/case/same_bytes.h"
-#include "generators/text.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -141,8 +141,8 @@ std::string Call::label_of(std::size_t tensor) const {
   const Argument& argument = arguments[tensors[tensor].argument];
   if (!argument.value.is<Value::List>()) return argument.name;
   const Value::List& items = argument.value.list();
-  return concat(argument.name, "[",
-                std::ranges::find(items, Value(TensorRef{tensor})) - items.begin(), "]");
+  return fmt::format("{}[{}]", argument.name,
+                     std::ranges::find(items, Value(TensorRef{tensor})) - items.begin());
 }
 
 bool Call::shares_storage(std::size_t tensor) const {

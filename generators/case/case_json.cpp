@@ -4,8 +4,8 @@
 #include <array>
 #include <cmath>
 
-#include "generators/json.h"
-#include "generators/text.h"
+#include "support/json.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -110,7 +110,7 @@ Dims dims_from_json(const Json& object, const std::string& key, std::int64_t hig
   const Json& json = required(object, key);
   return within(key, [&] {
     if (!json.is_array() || json.size() > kMaxRank) {
-      throw InputError(concat("expected a list of at most ", kMaxRank, " whole numbers"));
+      throw InputError(fmt::format("expected a list of at most {} whole numbers", kMaxRank));
     }
     Dims dims;
     for (const Json& item : json) dims.push_back(integer_between(item, 0, high));
@@ -123,13 +123,13 @@ Layout layout_from_json(const Json& json) {
   Dims extents = sizes;
   std::ranges::replace(extents, 0, 1);
   if (product(extents) > kMaxCaseElements) {
-    throw InputError(concat("sizes: more than the limit of ", kMaxCaseElements, " elements"));
+    throw InputError(fmt::format("sizes: more than the limit of {} elements", kMaxCaseElements));
   }
   Layout layout = Layout::packed(sizes);
   if (json.contains("strides")) layout.strides = dims_from_json(json, "strides", kMaxStride);
   if (layout.strides.size() != sizes.size()) {
     throw InputError(
-        concat("has ", sizes.size(), " sizes but ", layout.strides.size(), " strides"));
+        fmt::format("has {} sizes but {} strides", sizes.size(), layout.strides.size()));
   }
   layout.offset = bounded(json, "offset", kMaxStride, 0);
   return layout;
@@ -137,9 +137,9 @@ Layout layout_from_json(const Json& json) {
 
 std::shared_ptr<const Bytes> values_from_json(const Json& json, const Tensor& tensor) {
   if (!json.is_array() || std::ssize(json) != tensor.layout.numel()) {
-    throw InputError(concat("expected a flat list of ", tensor.layout.numel(),
-                            " elements for sizes ", format_dims(tensor.layout.sizes),
-                            "; remove the key to have them generated"));
+    throw InputError(fmt::format(
+        "expected a flat list of {} elements for sizes {}; remove the key to have them generated",
+        tensor.layout.numel(), format_dims(tensor.layout.sizes)));
   }
   auto values = std::make_shared<Bytes>(json.size() * element_bytes(tensor.dtype));
   for (std::size_t i = 0; i < json.size(); ++i) {
@@ -172,7 +172,7 @@ class CallReader {
     refuse_unknown_keys(json, {"args", "storages", "fresh_fill", "tuning", "before"});
     const Json storages = json.value("storages", Json::array());
     if (!storages.is_array() || storages.size() > kMaxTensors) {
-      throw InputError(concat("storages: expected a list of at most ", kMaxTensors));
+      throw InputError(fmt::format("storages: expected a list of at most {}", kMaxTensors));
     }
     for (const Json& storage : storages) {
       call_.storages.push_back(within("storages", [&] { return storage_from_json(storage); }));
@@ -207,7 +207,7 @@ class CallReader {
     refuse_unknown_keys(
         json, {"dtype", "sizes", "strides", "offset", "storage", "conj", "neg", "values"});
     if (call_.tensors.size() == kMaxTensors)
-      throw InputError(concat("more than ", kMaxTensors, " tensors"));
+      throw InputError(fmt::format("more than {} tensors", kMaxTensors));
     Tensor tensor;
     tensor.argument = call_.arguments.size();
     tensor.dtype = parse_dtype(required_as<std::string>(json, "dtype"));
@@ -219,7 +219,7 @@ class CallReader {
       throw InputError("neg needs a floating or complex dtype");
     if (tensor.layout.end() > kMaxStorageBytes / element_bytes(tensor.dtype)) {
       throw InputError(
-          concat("the view spans more than the limit of ", kMaxStorageBytes >> 30, " GiB"));
+          fmt::format("the view spans more than the limit of {} GiB", kMaxStorageBytes >> 30));
     }
     if (json.contains("values")) {
       tensor.values = within("values", [&] { return values_from_json(json["values"], tensor); });
@@ -228,12 +228,12 @@ class CallReader {
     if (!json.contains("storage")) {
       call_.storages.emplace_back();
     } else if (tensor.storage >= listed_storages_) {
-      throw InputError(concat("storage ", tensor.storage, " is not in the list 'storages'"));
+      throw InputError(fmt::format("storage {} is not in the list 'storages'", tensor.storage));
     }
     call_.tensors.push_back(std::move(tensor));
     if (call_.elements() > 2 * kMaxCaseElements) {
       throw InputError(
-          concat("the tensors hold more than the limit of ", 2 * kMaxCaseElements, " elements"));
+          fmt::format("the tensors hold more than the limit of {} elements", 2 * kMaxCaseElements));
     }
     return TensorRef{call_.tensors.size() - 1};
   }
@@ -254,7 +254,7 @@ class CallReader {
     fit_storages(call_);
     for (std::size_t i = 0; i < call_.tensors.size(); ++i) {
       if (listed_as[i] >= listed_storages_) continue;
-      within(concat("storages[", listed_as[i], "]"),
+      within(fmt::format("storages[{}]", listed_as[i]),
              [&] { apply_stated_sizes(storages[listed_as[i]], i); });
     }
   }
@@ -271,10 +271,10 @@ class CallReader {
     storage.margin_after =
         bounded(json, "margin_after", 8 * kMaxPoisonedBytes, storage.margin_after);
     if (tensor.layout.end() * bytes > storage.bytes) {
-      throw InputError(concat("the view '", call_.label_of(index), "' reaches byte ",
-                              tensor.layout.end() * bytes, ", outside its storage of ",
-                              storage.bytes,
-                              " bytes; remove the key 'bytes' to have the storage fitted"));
+      throw InputError(
+          fmt::format("the view '{}' reaches byte {}, outside its storage of {} bytes; remove the "
+                      "key 'bytes' to have the storage fitted",
+                      call_.label_of(index), tensor.layout.end() * bytes, storage.bytes));
     }
     if (storage.bytes % bytes != 0 || storage.margin_before % bytes != 0 ||
         storage.margin_after % bytes != 0) {
@@ -327,7 +327,7 @@ Case case_from_json(const Json& json) {
   Case tensor_case{CallReader().read(json), {}};
   if (!json.contains("before")) return tensor_case;
   if (!json["before"].is_array() || json["before"].size() > kMaxEarlierCalls) {
-    throw InputError(concat("before: expected a list of at most ", kMaxEarlierCalls, " calls"));
+    throw InputError(fmt::format("before: expected a list of at most {} calls", kMaxEarlierCalls));
   }
   std::int64_t elements = 0;
   for (const Json& earlier : json["before"]) {
@@ -335,7 +335,7 @@ Case case_from_json(const Json& json) {
     elements += tensor_case.before.back().elements();
     if (elements > 2 * kMaxCaseElements) {
       throw InputError(
-          concat("before: more than the limit of ", 2 * kMaxCaseElements, " elements"));
+          fmt::format("before: more than the limit of {} elements", 2 * kMaxCaseElements));
     }
   }
   return tensor_case;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "generators/case/call.h"
-#include "generators/json_fwd.h"
+#include "support/json_fwd.h"
 
 namespace layoutfuzz {
 

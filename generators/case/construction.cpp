@@ -4,7 +4,7 @@
 #include <numeric>
 #include <optional>
 
-#include "generators/text.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -12,9 +12,9 @@ namespace {
 std::string slice_text(std::int64_t start, std::int64_t count, std::int64_t step,
                        std::int64_t length) {
   const std::int64_t stop = start + (count - 1) * step + 1;
-  return concat(start == 0 ? "" : std::to_string(start), ":",
-                stop + step > length ? "" : std::to_string(stop),
-                step == 1 ? "" : concat(":", step));
+  return fmt::format("{}:{}{}", start == 0 ? "" : std::to_string(start),
+                     stop + step > length ? "" : std::to_string(stop),
+                     step == 1 ? "" : fmt::format(":{}", step));
 }
 
 // `order` lists the dims from the largest stride to the smallest.
@@ -66,8 +66,8 @@ std::optional<Idiom> as_view(const Layout& layout, std::int64_t capacity) {
   if (std::ssize(order) != layout.rank()) {
     const bool only_leading =
         stepping.empty() || stepping.front() == layout.rank() - std::ssize(stepping);
-    idiom->suffix +=
-        concat(only_leading ? "" : "[" + join(new_axes) + "]", ".expand(", join(layout.sizes), ")");
+    idiom->suffix += fmt::format("{}.expand({})", only_leading ? "" : "[" + join(new_axes) + "]",
+                                 join(layout.sizes));
   }
   return idiom;
 }
@@ -83,13 +83,13 @@ std::string describe_tensor(const Call& call, std::size_t index) {
         format_element(tensor.dtype, tensor.values->data() + i * element_bytes(tensor.dtype)));
   }
   if (layout.numel() > kShownValues) values.emplace_back("...");
-  std::string line =
-      concat(call.label_of(index), " = ", name_of(tensor.dtype), "[", join(idiom.buffer), "]",
-             idiom.suffix, tensor.conj ? ".conj()" : "", tensor.neg ? "._neg_view()" : "",
-             "   sizes ", format_dims(layout.sizes), " strides ", format_dims(layout.strides),
-             " offset ", layout.offset, "   values [", join(values), "]");
+  std::string line = fmt::format("{} = {}[{}]{}{}{}   sizes {} strides {} offset {}   values [{}]",
+                                 call.label_of(index), name_of(tensor.dtype), join(idiom.buffer),
+                                 idiom.suffix, tensor.conj ? ".conj()" : "",
+                                 tensor.neg ? "._neg_view()" : "", format_dims(layout.sizes),
+                                 format_dims(layout.strides), layout.offset, join(values));
   const std::int64_t misalignment = call.storages[tensor.storage].misalignment;
-  if (misalignment != 0) line += concat("   storage ", misalignment, " bytes past alignment");
+  if (misalignment != 0) line += fmt::format("   storage {} bytes past alignment", misalignment);
   const std::size_t owner =
       std::ranges::find(call.tensors, tensor.storage, &Tensor::storage) - call.tensors.begin();
   return owner == index ? line : line + "   in the storage of " + call.label_of(owner);
@@ -105,8 +105,8 @@ Idiom find_idiom(const Layout& layout, std::int64_t capacity) {
 }
 
 std::string as_strided_suffix(const Layout& layout) {
-  return concat(".as_strided(", format_dims(layout.sizes), ", ", format_dims(layout.strides), ", ",
-                layout.offset, ")");
+  return fmt::format(".as_strided({}, {}, {})", format_dims(layout.sizes),
+                     format_dims(layout.strides), layout.offset);
 }
 
 std::vector<std::string> describe_call(const Call& call) {

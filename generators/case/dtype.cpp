@@ -8,9 +8,10 @@
 #include <cstring>
 #include <map>
 #include <set>
+#include <sstream>
 
-#include "generators/errors.h"
-#include "generators/text.h"
+#include "support/errors.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -177,8 +178,8 @@ DType parse_dtype(std::string_view name) {
   known.reserve(kInfo.size());
   for (const DTypeInfo& type : kInfo) known.emplace_back(type.name);
   const std::string hint = did_you_mean(name, known);
-  throw InputError(concat("unknown dtype '", name, "'",
-                          hint.empty() ? "; the dtypes are " + join(known) : hint));
+  throw InputError(fmt::format("unknown dtype '{}'{}", name,
+                               hint.empty() ? "; the dtypes are " + join(known) : hint));
 }
 
 std::vector<DType> parse_dtype_set(const std::vector<std::string>& words) {
@@ -240,8 +241,8 @@ std::string format_element(DType dtype, const std::byte* element) {
   const Number number = read_number(dtype, element);
   if (!is_complex(dtype)) return format_real(dtype, number.real());
   const std::string imaginary = format_real(real_dtype(dtype), number.imag());
-  return concat("(", format_real(real_dtype(dtype), number.real()),
-                imaginary.starts_with('-') ? "" : "+", imaginary, "j)");
+  return fmt::format("({}{}{}j)", format_real(real_dtype(dtype), number.real()),
+                     imaginary.starts_with('-') ? "" : "+", imaginary);
 }
 
 }  // namespace layoutfuzz

@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "generators/case/memory_order.h"
-#include "generators/text.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -91,7 +91,7 @@ std::int64_t product(const Dims& sizes) {
 }
 
 std::string format_dims(const Dims& dims) {
-  return concat("(", join(dims), dims.size() == 1 ? ",)" : ")");
+  return fmt::format("({}{}", join(dims), dims.size() == 1 ? ",)" : ")");
 }
 
 Dims unravel(std::int64_t position, const Dims& sizes) {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "generators/errors.h"
-#include "generators/text.h"
+#include "support/errors.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -63,9 +63,9 @@ std::string Value::repr() const {
   if (is<std::int64_t>()) return std::to_string(integer());
   if (is<double>()) return float_repr(real());
   if (is<std::string>()) return "'" + text() + "'";
-  if (const auto* tensor = get_if<TensorRef>()) return concat("<tensor ", tensor->index, ">");
+  if (const auto* tensor = get_if<TensorRef>()) return fmt::format("<tensor {}>", tensor->index);
   if (const auto* number = get_if<std::complex<double>>()) {
-    return concat("complex(", float_repr(number->real()), ", ", float_repr(number->imag()), ")");
+    return fmt::format("complex({}, {})", float_repr(number->real()), float_repr(number->imag()));
   }
   std::vector<std::string> items;
   for (const Value& item : list()) items.push_back(item.repr());
@@ -79,7 +79,7 @@ bool Value::operator==(const Value& other) const {
 }
 
 void Value::refuse(const char* expected) const {
-  throw InputError(concat("expected ", expected, ", not ", repr().substr(0, 60)));
+  throw InputError(fmt::format("expected {}, not {}", expected, repr().substr(0, 60)));
 }
 
 }  // namespace layoutfuzz

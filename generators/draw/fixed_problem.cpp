@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "generators/draw/layouts.h"
-#include "generators/errors.h"
-#include "generators/text.h"
+#include "support/errors.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -28,7 +28,7 @@ Problem fixed_problem(const Operator& op, const Dims& shape, DType dtype,
     throw InputError(op.name() +
                      " cannot be timed: its arguments depend on another call's results");
   if (std::ranges::count(op.dtypes, dtype) == 0)
-    throw InputError(concat("--dtype: ", op.name(), " does not take ", name_of(dtype)));
+    throw InputError(fmt::format("--dtype: {} does not take {}", op.name(), name_of(dtype)));
   const auto first = std::ranges::find_if(
       op.draw_order, [&](std::size_t index) { return op.schema.parameters[index].is_tensor(); });
   if (first == op.draw_order.end()) throw InputError(op.name() + " has no tensor argument");
@@ -39,7 +39,7 @@ Problem fixed_problem(const Operator& op, const Dims& shape, DType dtype,
   const DrawLimits limits{.elements = kMaxElements, .dtypes = {dtype}};
   for (const auto& [name, text] : given) {
     if (op.schema.find(name) == nullptr)
-      throw InputError(concat("--set: ", op.name(), " has no argument '", name, "'"));
+      throw InputError(fmt::format("--set: {} has no argument '{}'", op.name(), name));
     const Expression expression = parse_expression(text);
     check_names(op, expression);
     wishes[name] = Evaluator(op, simplest, limits, wishes).evaluate(expression);
@@ -51,14 +51,15 @@ Problem fixed_problem(const Operator& op, const Dims& shape, DType dtype,
   Evaluator evaluator(op, simplest, limits, wishes);
   std::optional<Problem> problem = evaluate_problem(evaluator, kMaxElements);
   if (!problem) {
-    throw InputError(concat(op.name(), " cannot take the shape ", format_dims(shape),
-                            ": it is too large, or breaks a requirement of the spec"));
+    throw InputError(fmt::format(
+        "{} cannot take the shape {}: it is too large, or breaks a requirement of the spec",
+        op.name(), format_dims(shape)));
   }
   for (const auto& [name, wish] : demanded) {
     const Value granted = evaluator.lookup(name);
     if (granted == wish) continue;
-    throw InputError(concat("the spec of ", op.name(), " does not allow ", name, " = ", wish.repr(),
-                            "; the nearest is ", granted.repr()));
+    throw InputError(fmt::format("the spec of {} does not allow {} = {}; the nearest is {}",
+                                 op.name(), name, wish.repr(), granted.repr()));
   }
   return std::move(*problem);
 }

@@ -7,7 +7,7 @@
 #include "generators/draw/example_layouts.h"
 #include "generators/draw/layouts.h"
 #include "generators/draw/sharing.h"
-#include "generators/text.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {

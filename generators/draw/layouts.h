@@ -1,8 +1,8 @@
 // Draws one tensor's place in memory: strides, offset, alignment and lazy bits.
 #pragma once
 
+#include "generators/case/choice_source.h"
 #include "generators/case/layout_class.h"
-#include "generators/choice_source.h"
 #include "generators/draw/problem.h"
 
 namespace layoutfuzz {

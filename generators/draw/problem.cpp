@@ -5,9 +5,9 @@
 
 #include "generators/case/case_json.h"
 #include "generators/case/same_bytes.h"
-#include "generators/errors.h"
 #include "generators/spec/arithmetic.h"
-#include "generators/text.h"
+#include "support/errors.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -167,7 +167,7 @@ std::optional<Problem> evaluate_problem(Evaluator& evaluator, std::int64_t max_e
     }
   } catch (const InputError& error) {
     const std::string key = place != nullptr ? "args." + *place : "require";
-    throw InputError(concat("the spec of ", op.name(), ": ", key, ": ", error.what()));
+    throw InputError(fmt::format("the spec of {}: {}: {}", op.name(), key, error.what()));
   }
   for (const Tensor& tensor : problem.call.tensors) {
     if (tensor.layout.numel() > std::min(max_elements, op.max_elements)) return std::nullopt;
@@ -260,14 +260,14 @@ Call in_schema_order(const Schema& schema, const Call& given) {
   for (const Parameter& parameter : schema.parameters) names.push_back(parameter.name);
   for (const Argument& argument : given.arguments) {
     if (schema.find(argument.name) != nullptr) continue;
-    throw InputError(concat(schema.name, " has no argument '", argument.name, "'",
-                            did_you_mean(argument.name, names), " (it takes ", join(names), ")"));
+    throw InputError(fmt::format("{} has no argument '{}'{} (it takes {})", schema.name,
+                                 argument.name, did_you_mean(argument.name, names), join(names)));
   }
   for (const Parameter& parameter : schema.parameters) {
     const Value* value = given.find(parameter.name);
     if (value == nullptr && !parameter.default_value && !parameter.is_optional()) {
       throw InputError(
-          concat("the argument '", parameter.name, "' of ", schema.name, " is missing"));
+          fmt::format("the argument '{}' of {} is missing", parameter.name, schema.name));
     }
     Value moved = value != nullptr ? move_tensors(*value, given, call)
                                    : parameter.default_value.value_or(Value());

@@ -1,7 +1,7 @@
 // Draws which tensors of a call lie in one storage.
 #pragma once
 
-#include "generators/choice_source.h"
+#include "generators/case/choice_source.h"
 #include "generators/draw/problem.h"
 
 namespace layoutfuzz {

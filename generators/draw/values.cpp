@@ -9,8 +9,8 @@
 #include <tuple>
 #include <utility>
 
+#include "generators/case/choice_source.h"
 #include "generators/case/same_bytes.h"
-#include "generators/choice_source.h"
 
 namespace layoutfuzz {
 namespace {

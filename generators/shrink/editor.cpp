@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "generators/case/case_json.h"
-#include "generators/domain.h"
+#include "generators/domain/domain.h"
 
 namespace layoutfuzz {
 namespace {

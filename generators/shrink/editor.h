@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "generators/draw/problem.h"
-#include "generators/shrink/value_trigger.h"
+#include "generators/trigger/value_trigger.h"
 
 namespace layoutfuzz {
 

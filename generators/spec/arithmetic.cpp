@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "generators/errors.h"
-#include "generators/text.h"
+#include "support/errors.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -58,7 +58,7 @@ Value solve(const std::string& symbol, const Value& result, const Value& known,
 std::int64_t wrap_dim(std::int64_t dim, std::int64_t rank) {
   const std::int64_t count = std::max<std::int64_t>(rank, 1);
   if (dim < -count || dim >= count)
-    throw InputError(concat("index ", dim, " is outside a list of ", rank));
+    throw InputError(fmt::format("index {} is outside a list of {}", dim, rank));
   return dim < 0 ? dim + count : dim;
 }
 

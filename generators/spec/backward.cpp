@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "generators/json.h"
 #include "generators/spec/operator.h"
-#include "generators/text.h"
+#include "support/json.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -22,8 +22,8 @@ std::vector<std::string> names_among(const Json& request, const std::string& key
     std::vector<std::string> names = word_list(request.value(key, Json::array()));
     for (const std::string& name : names) {
       if (std::ranges::count(known, name) != 0) continue;
-      throw InputError(concat("'", name, "' is not a tensor argument", did_you_mean(name, known),
-                              " (those are ", join(known), ")"));
+      throw InputError(fmt::format("'{}' is not a tensor argument{} (those are {})", name,
+                                   did_you_mean(name, known), join(known)));
     }
     return names;
   });
@@ -120,7 +120,7 @@ void infer_gradients(Json& backward, const std::vector<bool>& is_differentiable)
   Json& arguments = backward["spec"]["args"];
   const Json first = arguments[kGradient];
   for (std::ptrdiff_t result = 0; result < is_differentiable.rend() - last; ++result) {
-    const std::string name = result == 0 ? kGradient : concat(kGradient, result);
+    const std::string name = result == 0 ? kGradient : fmt::format("{}{}", kGradient, result);
     if (result > 0 && arguments.contains(name))
       throw InputError("the name '" + name + "' is taken by a gradient; rename that argument");
     arguments[name] = first;

@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "generators/json_fwd.h"
+#include "support/json_fwd.h"
 
 namespace layoutfuzz {
 

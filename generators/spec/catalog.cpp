@@ -9,7 +9,7 @@
 #include "generators/spec/bundled_specs.h"
 #include "generators/spec/operator.h"
 #include "generators/spec/rehearsal.h"
-#include "generators/text.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -61,8 +61,8 @@ void check_family_arguments(const Json& spec, const std::vector<Schema>& schemas
   const Json arguments = spec.value("args", Json::object());
   for (const auto& item : arguments.items()) {
     if (std::ranges::count(known, item.key()) != 0) continue;
-    throw InputError(concat("args: none of ", join(names_in(spec)), " has an argument '",
-                            item.key(), "'", did_you_mean(item.key(), known)));
+    throw InputError(fmt::format("args: none of {} has an argument '{}'{}", join(names_in(spec)),
+                                 item.key(), did_you_mean(item.key(), known)));
   }
 }
 
@@ -196,15 +196,15 @@ std::vector<std::string> Catalog::select(const std::vector<std::string>& pattern
     if (take_matches(pattern) || take_matches(pattern + ".*")) continue;
     const std::string reason = reason_skipped(qualified_name(pattern));
     if (!reason.empty())
-      throw InputError(concat("the operator '", pattern, "' cannot be fuzzed: ", reason));
+      throw InputError(fmt::format("the operator '{}' cannot be fuzzed: {}", pattern, reason));
     std::vector<std::string> known;
     for (const auto& definition : definitions_) {
       known.push_back(without_namespace(definition.first));
       known.push_back(known.back().substr(0, known.back().find('.')));
     }
-    throw InputError(concat("unknown operator '", pattern, "'",
-                            did_you_mean(without_namespace(pattern), known),
-                            " (`layoutfuzz ops` lists them; --spec adds your own)"));
+    throw InputError(
+        fmt::format("unknown operator '{}'{} (`layoutfuzz ops` lists them; --spec adds your own)",
+                    pattern, did_you_mean(without_namespace(pattern), known)));
   }
   return chosen;
 }

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "generators/json.h"
 #include "generators/spec/schema.h"
+#include "support/json.h"
 
 namespace layoutfuzz {
 

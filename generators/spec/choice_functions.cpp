@@ -2,10 +2,10 @@
 #include <cmath>
 #include <numeric>
 
-#include "generators/errors.h"
 #include "generators/spec/functions.h"
 #include "generators/spec/sizes.h"
-#include "generators/text.h"
+#include "support/errors.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {

@@ -5,11 +5,11 @@
 #include <numeric>
 #include <utility>
 
-#include "generators/errors.h"
 #include "generators/spec/arithmetic.h"
 #include "generators/spec/functions.h"
 #include "generators/spec/sizes.h"
-#include "generators/text.h"
+#include "support/errors.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -57,8 +57,9 @@ void check_names(const Operator& op, const Expression& expression,
     std::vector<std::string> known;
     for (const Parameter& parameter : op.schema.parameters) known.push_back(parameter.name);
     for (const auto& variable : op.variables) known.push_back(variable.first);
-    throw InputError(concat("unknown name '", name, "'", did_you_mean(name, known),
-                            " (sizes start with a capital; strings go in 'quotes')"));
+    throw InputError(
+        fmt::format("unknown name '{}'{} (sizes start with a capital; strings go in 'quotes')",
+                    name, did_you_mean(name, known)));
   }
   if (expression.kind == kComprehension) loop_variables.push_back(name);
   for (const Expression& operand : expression.operands) check_names(op, operand, loop_variables);
@@ -136,7 +137,7 @@ bool Evaluator::is_settled(const Expression& expression) const {
 Value Evaluator::lookup(std::string_view name, const Value* wish) {
   if (const Value* value = bound(name)) return *value;
   if (std::ranges::count(defining_, name) != 0)
-    throw InputError(concat("'", name, "' is defined in terms of itself"));
+    throw InputError(fmt::format("'{}' is defined in terms of itself", name));
   const auto own = wishes_.find(name);
   const bool is_argument = op_.schema.find(name) != nullptr || dtype_owner(op_, name) != nullptr;
   if (own != wishes_.end() && (wish == nullptr || is_argument)) wish = &own->second;
@@ -300,7 +301,7 @@ std::int64_t Evaluator::size(std::int64_t low, std::int64_t high, std::int64_t m
 Value Evaluator::shape(std::int64_t low_rank, std::int64_t high_rank, std::int64_t low_size,
                        const Value* wish) {
   if (low_rank < 0 || low_rank > high_rank || high_rank > kMaxRank) {
-    throw InputError(concat("ranks must lie in order between 0 and ", kMaxRank));
+    throw InputError(fmt::format("ranks must lie in order between 0 and {}", kMaxRank));
   }
   if (wish != nullptr && wish->is_dims()) {
     Dims sizes = wish->dims();

@@ -11,7 +11,7 @@
 #include <string_view>
 
 #include "generators/case/call.h"
-#include "generators/choice_source.h"
+#include "generators/case/choice_source.h"
 #include "generators/spec/operator.h"
 
 namespace layoutfuzz {

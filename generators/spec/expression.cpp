@@ -4,8 +4,8 @@
 #include <charconv>
 #include <cmath>
 
-#include "generators/errors.h"
-#include "generators/text.h"
+#include "support/errors.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -30,7 +30,7 @@ class Parser {
   Expression parse_all() {
     constexpr std::size_t kMaxLength = 1000;  // Also bounds the depth of recursion.
     if (text_.size() > kMaxLength)
-      throw InputError(concat("longer than ", kMaxLength, " characters"));
+      throw InputError(fmt::format("longer than {} characters", kMaxLength));
     Expression expression = conditional();
     if (peek() != '\0' || at_ < text_.size()) fail("expected the end");
     return expression;
@@ -38,7 +38,7 @@ class Parser {
 
  private:
   [[noreturn]] void fail(std::string_view problem) const {
-    throw InputError(concat(problem, " at column ", at_ + 1, " of \"", text_, "\""));
+    throw InputError(fmt::format(R"({} at column {} of "{}")", problem, at_ + 1, text_));
   }
 
   char peek() {
@@ -57,7 +57,7 @@ class Parser {
   }
 
   void expect(std::string_view token) {
-    if (!accept(token)) fail(concat("expected '", token, "'"));
+    if (!accept(token)) fail(fmt::format("expected '{}'", token));
   }
 
   Expression conditional() {
@@ -189,7 +189,8 @@ class Parser {
 
   void items_until(std::string_view closer, Expression& parent) {
     while (!accept(closer)) {
-      if (!parent.operands.empty() && !accept(",")) fail(concat("expected ',' or '", closer, "'"));
+      if (!parent.operands.empty() && !accept(","))
+        fail(fmt::format("expected ',' or '{}'", closer));
       if (accept(closer)) return;
       parent.operands.push_back(item());
     }

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "generators/errors.h"
-#include "generators/text.h"
+#include "support/errors.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -19,13 +19,14 @@ const Function& function_of(const Expression& call) {
   for (const FunctionTable* table : {&choice_functions(), &pure_functions()}) {
     for (const auto& entry : *table) known.push_back(entry.first);
   }
-  throw InputError(concat("unknown function '", call.name, "'", did_you_mean(call.name, known)));
+  throw InputError(
+      fmt::format("unknown function '{}'{}", call.name, did_you_mean(call.name, known)));
 }
 
 void check_count(const Expression& call, const Function& function, std::size_t count) {
   if (count < function.min_arguments || count > function.max_arguments) {
-    throw InputError(concat(call.name, "() takes ", function.min_arguments, " to ",
-                            function.max_arguments, " arguments, not ", count));
+    throw InputError(fmt::format("{}() takes {} to {} arguments, not {}", call.name,
+                                 function.min_arguments, function.max_arguments, count));
   }
 }
 

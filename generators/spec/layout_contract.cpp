@@ -4,8 +4,8 @@
 #include <bit>
 #include <charconv>
 
-#include "generators/errors.h"
-#include "generators/text.h"
+#include "support/errors.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 
@@ -27,10 +27,10 @@ void LayoutContract::add(const std::string& clause) {
   } else if (classes) {
     forbidden |= *classes;
   } else {
-    throw InputError(
-        concat("unknown layout clause '", clause,
-               "'; write 'contiguous', 'last dim contiguous', '16-byte aligned', "
-               "'16-byte aligned rows', or 'no' and a layout class, as in 'no zero stride'"));
+    throw InputError(fmt::format(
+        "unknown layout clause '{}'; write 'contiguous', 'last dim contiguous', '16-byte aligned', "
+        "'16-byte aligned rows', or 'no' and a layout class, as in 'no zero stride'",
+        clause));
   }
 }
 

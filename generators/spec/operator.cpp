@@ -5,9 +5,9 @@
 #include <set>
 
 #include "generators/case/case_json.h"
-#include "generators/json.h"
 #include "generators/spec/evaluator.h"
-#include "generators/text.h"
+#include "support/json.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -32,7 +32,7 @@ Enum enum_from(const Json& object, const std::string& key,
   const auto word = required_as<std::string>(object, key);
   const auto found = std::ranges::find(names, word);
   if (found == names.end())
-    throw InputError(concat(key, ": '", word, "' is not one of ", join(names)));
+    throw InputError(fmt::format("{}: '{}' is not one of {}", key, word, join(names)));
   return static_cast<Enum>(found - names.begin());
 }
 
@@ -184,8 +184,8 @@ class SpecReader {
       if (parameter.is_tensor()) tensors.push_back(parameter.name);
     }
     if (std::ranges::count(tensors, name) != 0) return;
-    throw InputError(concat(key, ": '", name, "' is not a tensor argument",
-                            did_you_mean(name, tensors), " (those are ", join(tensors), ")"));
+    throw InputError(fmt::format("{}: '{}' is not a tensor argument{} (those are {})", key, name,
+                                 did_you_mean(name, tensors), join(tensors)));
   }
 
   void read_reference() {
@@ -233,9 +233,10 @@ class SpecReader {
         op_.draw_order.push_back(index);
       } else if (!spec_.contains("ops") || word_list(spec_["ops"]).size() == 1) {
         // In a family, an argument need not belong to every member.
-        throw InputError(concat("args: ", op_.name(), " has no argument '", item.key(), "'",
-                                did_you_mean(item.key(), names), " (it takes ", join(names),
-                                "; an operator of your own is named custom::NAME)"));
+        throw InputError(
+            fmt::format("args: {} has no argument '{}'{} (it takes {}; an operator of your own is "
+                        "named custom::NAME)",
+                        op_.name(), item.key(), did_you_mean(item.key(), names), join(names)));
       }
     }
     for (std::size_t i = 0; i < parameters.size(); ++i) {
@@ -272,7 +273,7 @@ class SpecReader {
     if (parameter.default_value) return parameter.default_value->repr();
     if (parameter.is_optional()) return nullptr;
     if (parameter.type == "Scalar") return "scalar()";
-    throw InputError(concat("is missing; ", op_.name(), " needs this ", parameter.type));
+    throw InputError(fmt::format("is missing; {} needs this {}", op_.name(), parameter.type));
   }
 
   // A bare name may be spelled in any way, although a capital starts a size elsewhere.

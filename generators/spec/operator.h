@@ -9,10 +9,10 @@
 #include <vector>
 
 #include "generators/case/call.h"
-#include "generators/json_fwd.h"
 #include "generators/spec/expression.h"
 #include "generators/spec/layout_contract.h"
 #include "generators/spec/schema.h"
+#include "support/json_fwd.h"
 
 namespace layoutfuzz {
 

@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <numeric>
 
-#include "generators/errors.h"
 #include "generators/spec/arithmetic.h"
 #include "generators/spec/functions.h"
-#include "generators/text.h"
+#include "support/errors.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {

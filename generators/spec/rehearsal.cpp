@@ -3,8 +3,8 @@
 #include <array>
 
 #include "generators/draw/problem.h"
-#include "generators/json.h"
-#include "generators/text.h"
+#include "support/json.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -15,7 +15,7 @@ constexpr std::array<std::int64_t, 4> kElements{16, 600, 33'000, 1 << 18};
 void evaluate_result_rules(const Operator& op, const Call& call) {
   for (const auto& entry : op.results) {
     const ResultSpec& result = entry.second;
-    within(concat("the spec of ", op.name(), ": results.", entry.first), [&] {
+    within(fmt::format("the spec of {}: results.{}", op.name(), entry.first), [&] {
       for (const Expression* rule : {&result.below, &result.ignore, &result.unordered_along,
                                      &result.along, &result.distinct, &result.strides}) {
         evaluate_about(op, call, *rule);
@@ -38,9 +38,9 @@ void rehearse(const Operator& op) {
     any_met = any_met || problem.has_value();
   }
   if (any_met) return;
-  throw InputError(concat(
-      "the spec of ", op.name(), ": ", op.requirements.empty() ? "max_elements" : "require",
-      ": none of ", kDraws, " draws met it; ",
+  throw InputError(fmt::format(
+      "the spec of {}: {}: none of {} draws met it; {}", op.name(),
+      op.requirements.empty() ? "max_elements" : "require", kDraws,
       op.requirements.empty()
           ? "raise it, or make the shapes smaller"
           : "put the condition into the choice, as size(8, 4096, 8) does for multiples of 8"));

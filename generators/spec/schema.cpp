@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "generators/case/case_json.h"
-#include "generators/json.h"
+#include "support/json.h"
 
 namespace layoutfuzz {
 

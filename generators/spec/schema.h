@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "generators/case/value.h"
-#include "generators/json_fwd.h"
+#include "support/json_fwd.h"
 
 namespace layoutfuzz {
 

@@ -1,9 +1,9 @@
 // Where sizes, ranks and dtypes are drawn: mostly small, and dense around block boundaries.
 #pragma once
 
+#include "generators/case/choice_source.h"
 #include "generators/case/dtype.h"
 #include "generators/case/value.h"
-#include "generators/choice_source.h"
 
 namespace layoutfuzz {
 

@@ -1,7 +1,7 @@
 // Draws canonical tiles, and near misses that are one mutation away from them.
 #pragma once
 
-#include "generators/choice_source.h"
+#include "generators/case/choice_source.h"
 #include "generators/tile/tile.h"
 
 namespace layoutfuzz::tile {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
-#include "generators/errors.h"
-#include "generators/text.h"
+#include "support/errors.h"
+#include "support/text.h"
 
 namespace layoutfuzz::tile {
 namespace {
@@ -34,10 +34,11 @@ class Parser {
     finish();
     const Mode whole = zip(shape, stride);
     if (whole.parts.size() != 2) {
-      fail(
-          shape.column,
-          concat("a tile has two modes, (MN,K), not ", std::max<std::size_t>(1, shape.parts.size()),
-                 shape.parts.size() > 2 ? "; of a partitioned layout, give the first mode" : ""));
+      fail(shape.column,
+           fmt::format(
+               "a tile has two modes, (MN,K), not {}{}",
+               std::max<std::size_t>(1, shape.parts.size()),
+               shape.parts.size() > 2 ? "; of a partitioned layout, give the first mode" : ""));
     }
     printed.modes = {whole.parts[0], whole.parts[1]};
     return printed;
@@ -57,8 +58,8 @@ class Parser {
     std::string shown(text_.substr(first, 2 * kContextColumns));
     std::ranges::replace_if(
         shown, [](unsigned char letter) { return letter < ' ' || letter > '~'; }, ' ');
-    throw InputError(concat("column ", column + 1, ": ", problem, "\n  ", shown, "\n  ",
-                            std::string(column - first, ' '), "^"));
+    throw InputError(fmt::format("column {}: {}\n  {}\n  {}^", column + 1, problem, shown,
+                                 std::string(column - first, ' ')));
   }
 
   std::size_t next_column() {
@@ -90,7 +91,7 @@ class Parser {
   }
   std::int64_t number() {
     if (++numbers_ > kMaxNumbers)
-      fail(next_column(), concat("more than ", kMaxNumbers, " numbers"));
+      fail(next_column(), fmt::format("more than {} numbers", kMaxNumbers));
     take("_");  // CuTe's mark of a static number.
     return digits(10, kMaxNumber);
   }
@@ -142,7 +143,7 @@ class Parser {
       node.number = number();
       return node;
     }
-    if (depth == kMaxDepth) fail(node.column, concat("nested more than ", kMaxDepth, " deep"));
+    if (depth == kMaxDepth) fail(node.column, fmt::format("nested more than {} deep", kMaxDepth));
     do {
       node.parts.push_back(tree(depth + 1));
     } while (take(",") && !sees(")"));
@@ -153,9 +154,10 @@ class Parser {
   Mode zip(const Tree& shape, const Tree& stride) {
     if (shape.parts.size() != stride.parts.size()) {
       fail(stride.column,
-           concat("the stride is not nested like the shape, which has ",
-                  shape.parts.empty() ? "a number" : concat("a tuple of ", shape.parts.size()),
-                  " at column ", shape.column + 1));
+           fmt::format(
+               "the stride is not nested like the shape, which has {} at column {}",
+               shape.parts.empty() ? "a number" : fmt::format("a tuple of {}", shape.parts.size()),
+               shape.column + 1));
     }
     Mode mode;
     for (std::size_t i = 0; i < shape.parts.size(); ++i)
@@ -165,7 +167,7 @@ class Parser {
     elements_ *= shape.number;
     if (elements_ > kMaxElements)
       fail(shape.column,
-           concat("more than ", kMaxElements, " elements: no shared memory holds it"));
+           fmt::format("more than {} elements: no shared memory holds it", kMaxElements));
     return {{shape.number, stride.number}, {}};
   }
 
@@ -197,7 +199,7 @@ Major parse_major(std::string_view text) {
   const std::string name = lowercase(text);
   if (name == "k") return Major::kK;
   if (name == "mn" || name == "m" || name == "n") return Major::kMN;
-  throw InputError(concat("expected K or MN, not '", text.substr(0, 40), "'"));
+  throw InputError(fmt::format("expected K or MN, not '{}'", text.substr(0, 40)));
 }
 
 DType parse_operand_dtype(std::string_view text) {
@@ -209,7 +211,8 @@ DType parse_operand_dtype(std::string_view text) {
   if (std::ranges::count(operand_dtypes(), dtype) != 0) return dtype;
   std::vector<std::string> known;
   for (const DType each : operand_dtypes()) known.push_back(name_of(each));
-  throw InputError(concat("no descriptor holds ", name_of(dtype), "; use one of ", join(known)));
+  throw InputError(
+      fmt::format("no descriptor holds {}; use one of {}", name_of(dtype), join(known)));
 }
 
 std::string format_mode(const Mode& mode) {
@@ -228,28 +231,29 @@ std::string python_arguments(const Tile& tile) {
     std::ranges::replace(text, ')', ']');
     return text;
   };
-  return concat(as_list(&Leaf::size), ", ", as_list(&Leaf::stride), ", [",
-                format_swizzle(tile.swizzle), "], \"", format_major(tile.major), "\", ",
-                8 * element_bytes(tile.dtype), ", ", tile.base);
+  return fmt::format(R"({}, {}, [{}], "{}", {}, {})", as_list(&Leaf::size), as_list(&Leaf::stride),
+                     format_swizzle(tile.swizzle), format_major(tile.major),
+                     8 * element_bytes(tile.dtype), tile.base);
 }
 
 std::string format_swizzle(const Swizzle& swizzle) {
-  return concat(swizzle.bits, ",", swizzle.base, ",", swizzle.shift);
+  return fmt::format("{},{},{}", swizzle.bits, swizzle.base, swizzle.shift);
 }
 
 std::string format_major(Major major) { return major == Major::kK ? "K" : "MN"; }
 
 std::string format_tile(const Tile& tile) {
-  return concat("Sw<", format_swizzle(tile.swizzle), "> o ", format_layout(tile.modes), ", ",
-                format_major(tile.major), "-major ", name_of(tile.dtype),
-                tile.base == 0 ? "" : concat(" at byte ", tile.base));
+  return fmt::format("Sw<{}> o {}, {}-major {}{}", format_swizzle(tile.swizzle),
+                     format_layout(tile.modes), format_major(tile.major), name_of(tile.dtype),
+                     tile.base == 0 ? "" : fmt::format(" at byte {}", tile.base));
 }
 
 std::string explain_command(const Tile& tile, Isa isa) {
-  return concat("layoutfuzz explain '", format_layout(tile.modes), "' --swizzle ",
-                format_swizzle(tile.swizzle), " --major ", format_major(tile.major), " --dtype ",
-                name_of(tile.dtype), tile.base == 0 ? "" : concat(" --base ", tile.base),
-                isa == Isa::kGmma ? " --arch sm90" : "");
+  return fmt::format("layoutfuzz explain '{}' --swizzle {} --major {} --dtype {}{}{}",
+                     format_layout(tile.modes), format_swizzle(tile.swizzle),
+                     format_major(tile.major), name_of(tile.dtype),
+                     tile.base == 0 ? "" : fmt::format(" --base {}", tile.base),
+                     isa == Isa::kGmma ? " --arch sm90" : "");
 }
 
 }  // namespace layoutfuzz::tile

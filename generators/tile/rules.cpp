@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "generators/text.h"
 #include "generators/tile/notation.h"
+#include "support/text.h"
 
 namespace layoutfuzz::tile {
 namespace {
@@ -31,8 +31,8 @@ std::int64_t highest_address(const Tile& tile) {
 }
 
 void check_mode(const Tile& tile, std::size_t mode, std::vector<Breach>& breaches) {
-  const auto breach = [&](const char* rule, const auto&... words) {
-    breaches.push_back({std::string(kModeNames[mode]), rule, concat(words...)});
+  const auto breach = [&](const char* rule, const std::string& detail) {
+    breaches.push_back({std::string(kModeNames[mode]), rule, detail});
   };
   const std::vector<std::int64_t> offsets = tile.modes[mode].offsets();
   const std::int64_t extent = std::ssize(offsets);
@@ -40,20 +40,24 @@ void check_mode(const Tile& tile, std::size_t mode, std::vector<Breach>& breache
   const Leaf run = atom_run(tile, mode);
 
   if (is_confined(tile, mode) && extent > run.size) {
-    breach("wider_than_swizzle", "K spans ", extent * bytes, " bytes, but one descriptor reaches ",
-           "only along one ", tile.swizzle.row_bytes(), "-byte row; slice K, or swizzle wider");
+    breach("wider_than_swizzle", fmt::format("K spans {} bytes, but one descriptor reaches only "
+                                             "along one {}-byte row; slice K, or swizzle wider",
+                                             extent * bytes, tile.swizzle.row_bytes()));
   } else if (const std::int64_t unit = extent_unit(tile, mode, extent); extent % unit != 0) {
-    breach("remainder", "the extent ", extent, " is not a multiple of ", unit);
+    breach("remainder", fmt::format("the extent {} is not a multiple of {}", extent, unit));
   }
   for (std::int64_t i = 1; i < std::min(extent, run.size); ++i) {
     if (offsets[i] == i * run.stride) continue;
     if (mode != tile.contiguous_mode()) {
-      breach("row_stride", "the ", run.size, " rows of an atom must lie ", run.stride,
-             " elements (", tile.swizzle.row_bytes(), " bytes) apart, but row ", i,
-             " is at offset ", offsets[i], ", not ", i * run.stride);
+      breach("row_stride", fmt::format("the {} rows of an atom must lie {} elements ({} bytes) "
+                                       "apart, but row {} is at offset {}, not {}",
+                                       run.size, run.stride, tile.swizzle.row_bytes(), i,
+                                       offsets[i], i * run.stride));
     } else {
-      breach(i * bytes < kChunkBytes ? "broken_chunk" : "chunk_stride", "a row of up to ", run.size,
-             " elements must be contiguous, but element ", i, " is at offset ", offsets[i]);
+      breach(i * bytes < kChunkBytes ? "broken_chunk" : "chunk_stride",
+             fmt::format(
+                 "a row of up to {} elements must be contiguous, but element {} is at offset {}",
+                 run.size, i, offsets[i]));
     }
     break;
   }
@@ -63,18 +67,22 @@ void check_mode(const Tile& tile, std::size_t mode, std::vector<Breach>& breache
   for (std::int64_t i = run.size; i < extent; ++i) {
     const std::int64_t wanted = i / run.size * step + offsets[i % run.size];
     if (offsets[i] == wanted) continue;
-    breach("uneven_atoms", "a descriptor has one stride between atoms, here ", step,
-           ", so coordinate ", i, " must be at offset ", wanted, ", not ", offsets[i],
-           " (CUTLASS calls this a \"profile failure\")");
+    breach("uneven_atoms",
+           fmt::format("a descriptor has one stride between atoms, here {}, so coordinate {} must "
+                       "be at offset {}, not {} (CUTLASS calls this a \"profile failure\")",
+                       step, i, wanted, offsets[i]));
     break;
   }
   if (step < 0) {
-    breach("negative_stride", "atoms lie ", step, " elements apart, but the fields are unsigned");
+    breach("negative_stride",
+           fmt::format("atoms lie {} elements apart, but the fields are unsigned", step));
   } else if (step * bytes >= kAddressSpace) {
-    breach("stride_overflow", "atoms lie ", step * bytes, " bytes apart, but the field holds ",
-           kAddressSpace - kChunkBytes, " at most");
+    breach("stride_overflow",
+           fmt::format("atoms lie {} bytes apart, but the field holds {} at most", step * bytes,
+                       kAddressSpace - kChunkBytes));
   } else if (step * bytes % kChunkBytes != 0) {
-    breach("misaligned_stride", "atoms lie ", step * bytes, " bytes apart, not a multiple of 16");
+    breach("misaligned_stride",
+           fmt::format("atoms lie {} bytes apart, not a multiple of 16", step * bytes));
   }
 }
 
@@ -84,27 +92,30 @@ void check_base(const Tile& tile, std::vector<Breach>& breaches) {
   const std::int64_t used = tile.modes[tile.contiguous_mode()].size() * element_bytes(tile.dtype);
   const std::int64_t slack = std::max<std::int64_t>(0, swizzle.row_bytes() - used);
   if (tile.base % kChunkBytes != 0) {
-    breaches.push_back({"base", "misaligned", concat(tile.base, " is not a multiple of 16")});
+    breaches.push_back(
+        {"base", "misaligned", fmt::format("{} is not a multiple of 16", tile.base)});
   } else if (swizzle.bits != 0 && tile.base % swizzle.atom_bytes() > slack) {
     breaches.push_back(
         {"base", "off_pattern",
-         concat("the swizzle repeats every ", swizzle.atom_bytes(), " bytes, and the tile starts ",
-                tile.base % swizzle.atom_bytes(), " bytes into it")});
+         fmt::format("the swizzle repeats every {} bytes, and the tile starts {} bytes into it",
+                     swizzle.atom_bytes(), tile.base % swizzle.atom_bytes())});
   }
   const bool is_told = std::ranges::count(breaches, "stride_overflow", &Breach::rule) != 0;
   if (!is_told && highest_address(tile) >= kAddressSpace) {
     breaches.push_back({"base", "out_of_range",
-                        concat("the tile reaches byte ", highest_address(tile),
-                               ", but a descriptor addresses only ", kAddressSpace)});
+                        fmt::format("the tile reaches byte {}, but a descriptor addresses only {}",
+                                    highest_address(tile), kAddressSpace)});
   }
 }
 
 Breach combination_breach(const Tile& tile, Isa isa) {
   if (isa == Isa::kGmma) return {"major", "unsupported", "wgmma reads only 16-bit types MN-major"};
   return {"swizzle", "illegal_combination",
-          concat("tcgen05.mma reads ", 8 * element_bytes(tile.dtype), "-bit types MN-major ",
-                 tile.swizzle == kWideChunkSwizzle ? "with any swizzle but" : "only with", " <",
-                 format_swizzle(kWideChunkSwizzle), ">, the 128B swizzle of 32B atomicity")};
+          fmt::format(
+              "tcgen05.mma reads {}-bit types MN-major {} <{}>, the 128B swizzle of 32B atomicity",
+              8 * element_bytes(tile.dtype),
+              tile.swizzle == kWideChunkSwizzle ? "with any swizzle but" : "only with",
+              format_swizzle(kWideChunkSwizzle))};
 }
 
 // The legal swizzle most like the tile's own. Its major must have one.
@@ -138,8 +149,8 @@ std::vector<Breach> breaches_of(const Tile& tile, Isa isa) {
     for (const Swizzle& each : swizzles_of(isa, tile.major))
       known.push_back("<" + format_swizzle(each) + ">");
     return {{"swizzle", "unsupported",
-             concat(format_major(tile.major), "-major descriptors have only ", join(known),
-                    ", which act on byte addresses")}};
+             fmt::format("{}-major descriptors have only {}, which act on byte addresses",
+                         format_major(tile.major), join(known))}};
   }
   std::vector<Breach> breaches;
   if (!can_read(tile, isa)) breaches.push_back(combination_breach(tile, isa));

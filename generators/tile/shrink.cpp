@@ -4,9 +4,9 @@
 #include <cstdlib>
 
 #include "generators/shrink/shrinker.h"
-#include "generators/text.h"
 #include "generators/tile/notation.h"
 #include "generators/tile/rules.h"
+#include "support/text.h"
 
 namespace layoutfuzz::tile {
 namespace {
@@ -47,12 +47,12 @@ Conditions features_of(const Tile& tile) {
 
 std::string major_condition(const Tile& tile) { return "major: " + format_major(tile.major); }
 std::string size_condition(const Tile& tile) {
-  return concat("dtype: ", 8 * element_bytes(tile.dtype), "_bit");
+  return fmt::format("dtype: {}_bit", 8 * element_bytes(tile.dtype));
 }
 std::string swizzle_condition(const Tile& tile) {
   if (tile.swizzle.bits == 0) return "swizzle: none";
-  return concat("swizzle: ", tile.swizzle.row_bytes(), "B",
-                tile.swizzle == kWideChunkSwizzle ? "_base32B" : "");
+  return fmt::format("swizzle: {}B{}", tile.swizzle.row_bytes(),
+                     tile.swizzle == kWideChunkSwizzle ? "_base32B" : "");
 }
 constexpr const char* kAnySwizzle = "swizzle: any_but_none";
 

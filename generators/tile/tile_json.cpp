@@ -1,7 +1,7 @@
 #include "generators/tile/tile_json.h"
 
-#include "generators/json.h"
 #include "generators/tile/notation.h"
+#include "support/json.h"
 
 namespace layoutfuzz::tile {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "generators/json_fwd.h"
 #include "generators/tile/tile.h"
+#include "support/json_fwd.h"
 
 namespace layoutfuzz::tile {
 

@@ -4,8 +4,8 @@
 
 #include "generators/case/same_bytes.h"
 #include "generators/spec/catalog.h"
-#include "generators/text.h"
-#include "harness/link/could_not_run.h"
+#include "harness/protocol/could_not_run.h"
+#include "support/text.h"
 #include "targets/native.h"
 
 namespace layoutfuzz {
@@ -102,14 +102,16 @@ void Checker::prepare(const Call& call) {
 // Either mistake would leave a result unchecked, and so pass a kernel that gets it wrong.
 void Checker::refuse_a_mistaken_spec() {
   if (const Symptom* write = reference().trespass(Kind::kInputMutated)) {
-    throw InputError(concat(op_.name(), ": the reference writes to an input (", write->summary,
-                            R"(); give that argument "role": "mutated", or copy it first)"));
+    throw InputError(
+        fmt::format("{}: the reference writes to an input ({}); give that argument \"role\": "
+                    "\"mutated\", or copy it first",
+                    op_.name(), write->summary));
   }
   const std::size_t count = reference().results().size();
   if (!op_.results.empty() && op_.results.rbegin()->first >= count) {
-    throw InputError(concat(op_.name(), ": results.", op_.results.rbegin()->first,
-                            ": the reference gives only ", count,
-                            ", and they are numbered from 0"));
+    throw InputError(
+        fmt::format("{}: results.{}: the reference gives only {}, and they are numbered from 0",
+                    op_.name(), op_.results.rbegin()->first, count));
   }
 }
 
@@ -152,11 +154,10 @@ Verdict Checker::check(const Call& call, Depth depth) {
   if (const ClassSet bits = classify(call) & withheld_bits_; bits != 0) {
     verdict = check_as_given(with_bits_resolved(call, bits), depth);
     if (verdict.symptoms.empty()) {
-      return Verdict::noted(
-          Outcome::kNotExercised,
-          concat("ignores the lazy ", (bits & set_of(LayoutClass::kNeg)) != 0 ? "neg" : "conj",
-                 " bit, which the dispatcher hands to no kernel of this operator (--strict reports "
-                 "it)"));
+      return Verdict::noted(Outcome::kNotExercised,
+                            fmt::format("ignores the lazy {} bit, which the dispatcher hands to no "
+                                        "kernel of this operator (--strict reports it)",
+                                        (bits & set_of(LayoutClass::kNeg)) != 0 ? "neg" : "conj"));
     }
   }
   if (departs_from_example(op_, call) && !is_right_when_packed(call))

@@ -5,7 +5,7 @@
 #include <deque>
 
 #include "harness/worker/workbench.h"
-#include "oracles/reference.h"
+#include "oracles/check/reference.h"
 
 namespace layoutfuzz {
 

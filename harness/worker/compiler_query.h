@@ -1,7 +1,7 @@
 // A compiler that runs inside the worker starts no process, so only the stack shows it.
 #pragma once
 
-#include "harness/link/board.h"
+#include "harness/protocol/board.h"
 
 namespace layoutfuzz {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "generators/case/case_json.h"
-#include "oracles/reference.h"
+#include "oracles/check/reference.h"
 #include "targets/native.h"
 
 namespace layoutfuzz {

@@ -5,7 +5,7 @@
 #include <functional>
 #include <optional>
 
-#include "harness/link/fuzzer_journal.h"
+#include "harness/protocol/fuzzer_journal.h"
 
 namespace layoutfuzz {
 

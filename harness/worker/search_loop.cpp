@@ -4,9 +4,9 @@
 #include <chrono>
 #include <map>
 
-#include "generators/domain.h"
-#include "generators/text.h"
-#include "reports/summary.h"
+#include "generators/domain/domain.h"
+#include "reports/formats/summary.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -20,10 +20,10 @@ struct Expectation {
   bool is_avoidable = false;  // False when every case meets the trigger.
 };
 
-Expectation expectation_of(Engine& engine, const SearchRequest& request) {
+Expectation expectation_of(Tester& tester, const SearchRequest& request) {
   Expectation expectation;
   for (const KnownFault& fault : request.known) {
-    if (!engine.may_meet(fault.trigger)) continue;
+    if (!tester.may_meet(fault.trigger)) continue;
     expectation.families |= family_bit(fault.family);
     const bool is_always_met =
         fault.trigger == kAnyInput || fault.trigger == "call: after_earlier_call";
@@ -34,7 +34,7 @@ Expectation expectation_of(Engine& engine, const SearchRequest& request) {
 
 }  // namespace
 
-Json search(Engine& engine, Board& board, const SearchRequest& request) {
+Json search(Tester& tester, Board& board, const SearchRequest& request) {
   const auto deadline = Clock::now() + std::chrono::duration<double>(request.seconds);
   std::map<std::pair<std::string, std::string>, std::int64_t> notes;
   Json reply = Json::object();
@@ -46,12 +46,12 @@ Json search(Engine& engine, Board& board, const SearchRequest& request) {
     board.expected = 0;
     board.coverage = {};
     board.enter(Phase::kHarness);
-    if (!engine.draw(request.draw, number)) {
+    if (!tester.draw(request.draw, number)) {
       board.tally.count(Outcome::kInvalid, {});
       ++notes[{name_of(Outcome::kInvalid), "no draw met the spec within --max-elements"}];
       continue;
     }
-    const Expectation expectation = expectation_of(engine, request);
+    const Expectation expectation = expectation_of(tester, request);
     // Now and then such a case still runs: it may hold a bug of another kind too.
     const bool is_sampled = (expectation.families & kFatal) == 0 && scramble(number) % 4 == 0;
     if (request.steer && expectation.is_avoidable && !is_sampled) {
@@ -59,8 +59,8 @@ Json search(Engine& engine, Board& board, const SearchRequest& request) {
       continue;
     }
     board.expected = expectation.families;
-    board.coverage = engine.coverage();
-    Verdict verdict = engine.check(Depth::kFamily);
+    board.coverage = tester.coverage();
+    Verdict verdict = tester.check(Depth::kFamily);
     board.tally.count(verdict.outcome, board.coverage);
     if (verdict.is_hollow) ++board.tally.hollow_passes;
     const bool lost_device = verdict.in_family(Kind::kCrash) != nullptr;
@@ -68,9 +68,9 @@ Json search(Engine& engine, Board& board, const SearchRequest& request) {
       return (expectation.families & family_bit(family_of(symptom.kind))) != 0;
     });
     if (!verdict.symptoms.empty())
-      reply = {{"case", engine.current()}, {"verdict", to_json(verdict)}};
+      reply = {{"case", tester.current()}, {"verdict", to_json(verdict)}};
     if (lost_device) reply["spent"] = true;
-    if (number == 0 && engine.has_example() &&
+    if (number == 0 && tester.has_example() &&
         (verdict.outcome == Outcome::kDeclined || verdict.outcome == Outcome::kInvalid)) {
       ++notes[{kExampleRefusedNote, verdict.reason_with_origin()}];
     } else if (verdict.outcome > Outcome::kFailed ||
@@ -87,7 +87,7 @@ Json search(Engine& engine, Board& board, const SearchRequest& request) {
   return reply;
 }
 
-Json repeat(Engine& engine, Board& board, const TrialRequest& request) {
+Json repeat(Tester& tester, Board& board, const TrialRequest& request) {
   const auto deadline = Clock::now() + std::chrono::duration<double>(request.seconds);
   const auto ends_it = [&](const Symptom& symptom) {
     return symptom.kind == Kind::kCrash ||
@@ -97,7 +97,7 @@ Json repeat(Engine& engine, Board& board, const TrialRequest& request) {
   board.tries = 0;
   do {
     ++board.tries;
-    verdict = engine.check(request.full ? Depth::kFull : Depth::kFamily);
+    verdict = tester.check(request.full ? Depth::kFull : Depth::kFamily);
   } while (board.tries < request.tries && std::ranges::none_of(verdict.symptoms, ends_it) &&
            Clock::now() < deadline);
   return {{"verdict", to_json(verdict)}, {"spent", verdict.in_family(Kind::kCrash) != nullptr}};

@@ -30,33 +30,33 @@ class Server {
       if (!benchmark_) benchmark_ = make_benchmark(bench_, request.at("plan"));
       return benchmark_->measure(request.at("layout"));
     }
-    Engine* const engine = &engine_for(request);
-    if (action == "search") return search(*engine, bench_.board, search_request_from_json(request));
-    if (action == "differentiate") return {{"results", engine->differentiable_results()}};
+    Tester* const tester = &engine_for(request);
+    if (action == "search") return search(*tester, bench_.board, search_request_from_json(request));
+    if (action == "differentiate") return {{"results", tester->differentiable_results()}};
     if (action == "draw") {
       const bool exists =
-          engine->draw(draw_settings_from_json(request.at("draw")), request.at("number"));
-      return exists ? Json{{"case", engine->current()}} : Json::object();
+          tester->draw(draw_settings_from_json(request.at("draw")), request.at("number"));
+      return exists ? Json{{"case", tester->current()}} : Json::object();
     }
-    engine->load(request.at("case"));
+    tester->load(request.at("case"));
     if (action == "complete")
-      return engine->complete() ? Json{{"case", engine->current()}} : Json::object();
-    return repeat(*engine, bench_.board, trial_request_from_json(request));
+      return tester->complete() ? Json{{"case", tester->current()}} : Json::object();
+    return repeat(*tester, bench_.board, trial_request_from_json(request));
   }
 
  private:
-  // An engine holds buffers as large as its largest case, so a thousand would fill the memory.
-  Engine& engine_for(const Json& request) {
+  // An tester holds buffers as large as its largest case, so a thousand would fill the memory.
+  Tester& engine_for(const Json& request) {
     const std::string op = request.at("op");
     const bool is_new = request.contains("definition");
     if (is_new) definitions_[op] = dump_json(request["definition"]);
-    if (is_new || !engine_ || op != engine_op_) {
-      engine_.reset();
+    if (is_new || !tester_ || op != engine_op_) {
+      tester_.reset();
       release_buffers();
-      engine_ = bench_.make_engine(parse_json(definitions_.at(op)));
+      tester_ = bench_.make_tester(parse_json(definitions_.at(op)));
       engine_op_ = op;
     }
-    return *engine_;
+    return *tester_;
   }
 
   // They grow to the largest case so far, and over a night that is far above the usual one.
@@ -87,7 +87,7 @@ class Server {
 
   Workbench& bench_;
   std::map<std::string, std::string> definitions_;
-  std::unique_ptr<Engine> engine_;
+  std::unique_ptr<Tester> tester_;
   std::string engine_op_;
   std::unique_ptr<Benchmark> benchmark_;  // A worker serves one plan.
 };

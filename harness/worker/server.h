@@ -2,9 +2,9 @@
 // and the workers that it forks on request.
 #pragma once
 
-#include "harness/link/board.h"
-#include "harness/link/channel.h"
-#include "reports/settings.h"
+#include "harness/protocol/board.h"
+#include "harness/protocol/channel.h"
+#include "reports/formats/settings.h"
 #include "targets/target.h"
 
 namespace layoutfuzz {

@@ -1,8 +1,8 @@
 #include "harness/worker/workbench.h"
 
-#include "harness/worker/guided_engine.h"
-#include "harness/worker/tensor_engine.h"
-#include "harness/worker/tile_engine.h"
+#include "harness/worker/guided_tester.h"
+#include "harness/worker/tensor_tester.h"
+#include "harness/worker/tile_tester.h"
 
 namespace layoutfuzz {
 
@@ -25,12 +25,12 @@ Target& Workbench::target_named(const std::string& name) {
   return *target;
 }
 
-std::unique_ptr<Engine> Workbench::make_engine(const Json& definition) {
+std::unique_ptr<Tester> Workbench::make_tester(const Json& definition) {
   const auto domain = optional_as<std::string>(definition, "domain", "tensor");
   if (definition.contains("guide"))
-    return make_guided_engine(board, make_tensor_engine(*this, definition), definition["guide"]);
-  if (domain == "tensor") return make_tensor_engine(*this, definition);
-  if (domain == "tile") return make_tile_engine(*this, definition);
+    return make_guided_tester(board, make_tensor_tester(*this, definition), definition["guide"]);
+  if (domain == "tensor") return make_tensor_tester(*this, definition);
+  if (domain == "tile") return make_tile_tester(*this, definition);
   throw InputError("unknown domain '" + domain + "'");
 }
 

@@ -4,10 +4,10 @@
 #include <map>
 #include <memory>
 
-#include "harness/link/board.h"
-#include "harness/worker/engine.h"
-#include "oracles/executor.h"
-#include "reports/settings.h"
+#include "harness/protocol/board.h"
+#include "harness/worker/tester.h"
+#include "oracles/check/executor.h"
+#include "reports/formats/settings.h"
 #include "targets/target.h"
 
 namespace layoutfuzz {
@@ -18,7 +18,7 @@ struct Workbench {
 
   // Loads each target once: the candidate, or one that a spec names as its reference.
   Target& target_named(const std::string& name);
-  std::unique_ptr<Engine> make_engine(const Json& definition);
+  std::unique_ptr<Tester> make_tester(const Json& definition);
 
   Host& host;
   Settings settings;

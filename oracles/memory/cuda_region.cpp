@@ -7,7 +7,7 @@
 
 #include <stdexcept>
 
-#include "generators/text.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -30,7 +30,7 @@ void check(CUresult result) {
   if (result == CUDA_SUCCESS) return;
   const char* text = "unknown error";
   LAYOUTFUZZ_DRIVER(cuGetErrorString)(result, &text);
-  throw std::runtime_error(concat("CUDA error: ", text));
+  throw std::runtime_error(fmt::format("CUDA error: {}", text));
 }
 
 class CudaRegion final : public Region {

@@ -11,8 +11,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "generators/text.h"
 #include "oracles/memory/guarded_storage.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -209,9 +209,9 @@ void FreshAllocations::find_trespasses(std::vector<Symptom>& found) const {
     if (!overran && first_change(block.start - kRedZone, block.start) == block.start) continue;
     found.push_back(
         {.kind = Kind::kStrayWrite,
-         .summary =
-             concat("wrote ", overran ? concat("to byte ", after - block.start, " of") : "before",
-                    " a tensor of ", block.bytes, " bytes that the kernel itself allocated")});
+         .summary = fmt::format(
+             "wrote {} a tensor of {} bytes that the kernel itself allocated",
+             overran ? fmt::format("to byte {} of", after - block.start) : "before", block.bytes)});
     return;
   }
 }

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "generators/text.h"
-#include "oracles/kernel.h"
+#include "oracles/check/kernel.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -183,8 +183,8 @@ void GuardedStorage::report_changes(const Call& call, std::size_t storage,
                                        .expected = format_element(tensor.dtype, expected + at),
                                        .actual = format_element(tensor.dtype, data() + at)});
         symptom.summary =
-            concat("the input ", call.label_of(index), "[", join(unravel(i, tensor.layout.sizes)),
-                   "] changed from ", symptom.expected, " to ", symptom.actual);
+            fmt::format("the input {}[{}] changed from {} to {}", call.label_of(index),
+                        join(unravel(i, tensor.layout.sizes)), symptom.expected, symptom.actual);
       }
       std::memcpy(expected + at, data() + at, bytes);
     }
@@ -207,8 +207,8 @@ void GuardedStorage::report_changes(const Call& call, std::size_t storage,
   Symptom& symptom = found.emplace_back(Symptom{.kind = Kind::kStrayWrite,
                                                 .expected = format_element(dtype, expected + at),
                                                 .actual = format_element(dtype, data() + at)});
-  symptom.summary = concat("wrote ", symptom.actual, " to element ", at / bytes,
-                           " of the storage of ", call.label_of(owner), ", ", place);
+  symptom.summary = fmt::format("wrote {} to element {} of the storage of {}, {}", symptom.actual,
+                                at / bytes, call.label_of(owner), place);
 }
 
 }  // namespace layoutfuzz

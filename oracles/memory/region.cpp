@@ -7,8 +7,8 @@
 #include <cstring>
 
 #include "generators/case/call.h"
-#include "generators/errors.h"
-#include "generators/text.h"
+#include "support/errors.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -30,7 +30,7 @@ class HostRegion final : public Region {
     }
     base_ = host_ = static_cast<std::byte*>(reserved) + guard_;
     if (reserved == MAP_FAILED || mprotect(base_, size_, PROT_READ | PROT_WRITE) != 0) {
-      throw CannotTest(concat("cannot map ", size_, " bytes of memory"));
+      throw CannotTest(fmt::format("cannot map {} bytes of memory", size_));
     }
   }
   ~HostRegion() override { munmap(base_ - guard_, size_ + 2 * guard_); }

@@ -1,10 +1,9 @@
 #include "oracles/tile/descriptor.h"
 
 #include <algorithm>
-#include <iomanip>
 
-#include "generators/text.h"
 #include "generators/tile/notation.h"
+#include "support/text.h"
 
 namespace layoutfuzz::tile {
 namespace {
@@ -76,9 +75,9 @@ Descriptor decode(std::uint64_t bits, Isa isa) {
   const bool is_umma = isa == Isa::kUmma;
   const std::int64_t mode = kSwizzleMode.of(bits) & (is_umma ? 7 : 6);
   fields.swizzle = kSwizzleModes[mode].value_or(Swizzle());
-  if (!kSwizzleModes[mode]) fields.defect = concat("the swizzle mode ", mode, " is reserved");
+  if (!kSwizzleModes[mode]) fields.defect = fmt::format("the swizzle mode {} is reserved", mode);
   if (is_umma && kVersion.of(bits) != 1)
-    fields.defect = concat("bits 46 to 48 hold ", kVersion.of(bits), ", not 1");
+    fields.defect = fmt::format("bits 46 to 48 hold {}, not 1", kVersion.of(bits));
   if (kBaseOffset.of(bits) != 0 && fields.swizzle.bits != 0) fields.unmodelled = "a base offset";
   if (is_umma && kAbsoluteLeading.of(bits) != 0) fields.unmodelled = "an absolute LBO";
   return fields;
@@ -112,9 +111,8 @@ std::optional<std::uint64_t> encode(const Tile& tile, Isa isa) {
 
 std::string format_descriptor(std::uint64_t bits, Isa isa) {
   const Descriptor fields = decode(bits, isa);
-  return concat("0x", std::hex, std::setfill('0'), std::setw(16), bits, std::dec, " (start ",
-                fields.start, ", LBO ", fields.leading_offset, ", SBO ", fields.stride_offset,
-                ", Sw<", format_swizzle(fields.swizzle), ">)");
+  return fmt::format("0x{:016x} (start {}, LBO {}, SBO {}, Sw<{}>)", bits, fields.start,
+                     fields.leading_offset, fields.stride_offset, format_swizzle(fields.swizzle));
 }
 
 }  // namespace layoutfuzz::tile

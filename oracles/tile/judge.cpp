@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "generators/text.h"
 #include "generators/tile/rules.h"
 #include "oracles/tile/descriptor.h"
+#include "support/text.h"
 
 namespace layoutfuzz::tile {
 namespace {
@@ -20,7 +20,8 @@ Verdict failure(Symptom symptom) {
 std::string remedy(const Tile& tile, Isa isa) {
   if (const auto right = encode(tile, isa)) return "it should be " + format_descriptor(*right, isa);
   const std::vector<Breach> breaches = breaches_of(tile, isa);
-  return concat("no descriptor can hold it, so it should be refused: ", breaches.at(0).detail);
+  return fmt::format("no descriptor can hold it, so it should be refused: {}",
+                     breaches.at(0).detail);
 }
 
 }  // namespace
@@ -35,8 +36,9 @@ Verdict judge_descriptor(const Tile& tile, Isa isa, std::uint64_t bits) {
   }
   const Descriptor descriptor = decode(bits, isa);
   const auto misencoded = [&](const std::string& evidence) {
-    return Symptom{.summary = concat("accepted but misencoded as ", format_descriptor(bits, isa),
-                                     "\n", evidence, "\n", remedy(tile, isa))};
+    return Symptom{.summary =
+                       fmt::format("accepted but misencoded as {}\n{}\n{}",
+                                   format_descriptor(bits, isa), evidence, remedy(tile, isa))};
   };
   if (!descriptor.defect.empty()) return failure(misencoded(descriptor.defect));
   if (!descriptor.unmodelled.empty()) {
@@ -58,9 +60,9 @@ Verdict judge_descriptor(const Tile& tile, Isa isa, std::uint64_t bits) {
   }
   const std::int64_t first = wrong[0];
   const std::int64_t depth = tile.modes[kModeK].size();
-  Symptom symptom = misencoded(concat(
-      wrong.size(), " of ", wanted.size(), " elements are read from the wrong address; (",
-      first / depth, ",", first % depth, ") lies at byte ", wanted[first], ", not ", read[first]));
+  Symptom symptom = misencoded(fmt::format(
+      "{} of {} elements are read from the wrong address; ({},{}) lies at byte {}, not {}",
+      wrong.size(), wanted.size(), first / depth, first % depth, wanted[first], read[first]));
   wrong.resize(std::min(wrong.size(), kListedElements));
   symptom.result = 0;
   symptom.sizes = {tile.modes[kModeMN].size(), depth};
@@ -74,11 +76,12 @@ Verdict judge_refusal(const Tile& tile, Isa isa, const Ending& refusal) {
   if (!must_be_accepted(tile, isa)) {
     const char* ground = encode(tile, isa) ? "refused, as a tile of unusual form may be"
                                            : "rightly refused, since no descriptor holds the tile";
-    return Verdict::noted(Outcome::kPassed, concat(ground, "\n", refusal.message.substr(0, 1000)));
+    return Verdict::noted(Outcome::kPassed,
+                          fmt::format("{}\n{}", ground, refusal.message.substr(0, 1000)));
   }
   return failure({.kind = Kind::kError,
-                  .summary = concat("a canonical layout was refused: ",
-                                    refusal.message.substr(0, 1000), "\n", remedy(tile, isa)),
+                  .summary = fmt::format("a canonical layout was refused: {}\n{}",
+                                         refusal.message.substr(0, 1000), remedy(tile, isa)),
                   .log = refusal.log});
 }
 

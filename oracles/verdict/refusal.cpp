@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "generators/text.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "generators/json.h"
+#include "support/json.h"
 
 namespace layoutfuzz {
 namespace {

@@ -4,8 +4,8 @@
 #include <array>
 #include <cmath>
 
-#include "generators/json.h"
-#include "generators/text.h"
+#include "support/json.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -29,7 +29,7 @@ template <class Enum, class Names>
 Enum parse_name(const Names& names, std::string_view name) {
   const auto found = std::ranges::find(names, name);
   if (found == names.end())
-    throw InputError(concat("'", name.substr(0, 60), "' is not one of ", join(names)));
+    throw InputError(fmt::format("'{}' is not one of {}", name.substr(0, 60), join(names)));
   return static_cast<Enum>(found - names.begin());
 }
 
@@ -77,7 +77,7 @@ Kind family_of(Kind kind) {
 }
 
 std::string Verdict::reason_with_origin() const {
-  return origin.empty() ? reason : concat(reason, " (", origin, ")");
+  return origin.empty() ? reason : fmt::format("{} ({})", reason, origin);
 }
 
 void Verdict::add(Symptom symptom) {

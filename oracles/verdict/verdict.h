@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "generators/json_fwd.h"
+#include "support/json_fwd.h"
 
 namespace layoutfuzz {
 

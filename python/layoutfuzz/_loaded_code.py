@@ -1,4 +1,4 @@
-"""Which files the code under test came from: see harness/supervisor/loaded_code.h."""
+"""Which files the code under test came from: see harness/process/loaded_code.h."""
 
 from __future__ import annotations
 

@@ -38,7 +38,7 @@ def _prepare(settings: dict[str, Any]) -> tuple[Any, Any]:
     for module in settings["imports"]:
         import_or_explain(module)
     _check_torch_version()
-    engine = import_or_explain("layoutfuzz._engine")
+    engine = import_or_explain("layoutfuzz._core")
     from layoutfuzz._host import Host
 
     return engine, Host(settings)

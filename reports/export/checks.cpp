@@ -5,10 +5,10 @@
 #include <cmath>
 
 #include "generators/draw/problem.h"
-#include "generators/text.h"
-#include "reports/escape.h"
 #include "reports/export/inputs.h"
 #include "reports/export/loading.h"
+#include "support/escape.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -31,10 +31,7 @@ class CheckWriter {
   }
 
  private:
-  template <class... Parts>
-  void line(const Parts&... parts) {
-    code_ += concat("    ", parts..., "\n");
-  }
+  void line(std::string_view code) { code_ += fmt::format("    {}\n", code); }
   bool shows(Kind family) const { return shows_family(finding_, family); }
   Role role_of(std::size_t tensor) const {
     return op_.arguments[call_.tensors[tensor].argument].role;
@@ -56,7 +53,7 @@ class CheckWriter {
           return parameter != nullptr && parameter->written;
         });
     if (returns_only_written) return "[" + join(written) + "]";
-    return concat("with_written(", returned, ", [", join(written), "])");
+    return fmt::format("with_written({}, [{}])", returned, join(written));
   }
 
   std::string reference() const {
@@ -70,17 +67,17 @@ class CheckWriter {
       return is_inexact(tensor.dtype) && info(tensor.dtype).precision < 24;
     });
     if (narrow != call_.tensors.end())
-      return concat("wherever_implemented(", native, ", torch.", name_of(narrow->dtype), ")");
+      return fmt::format("wherever_implemented({}, torch.{})", native, name_of(narrow->dtype));
     const bool cpu_has_it = finding_.settings.device == "cpu" || call_.tensors.empty() ||
                             call_.tensors[0].dtype == DType::kFloat32;
-    return cpu_has_it ? native : concat("wherever_implemented(", native, ")");
+    return cpu_has_it ? native : fmt::format("wherever_implemented({})", native);
   }
 
   void compute_expected() {
-    line("packed_args, packed_kwargs = packed([args, kwargs], ",
-         op_.reference.empty() ? "\"cpu\")" : "DEVICE)");
-    line("returned = ", reference(), "(*packed_args, **packed_kwargs)");
-    line("expected = ", results_of("returned", "packed_"));
+    line(fmt::format("packed_args, packed_kwargs = packed([args, kwargs], {}",
+                     op_.reference.empty() ? "\"cpu\")" : "DEVICE)"));
+    line(fmt::format("returned = {}(*packed_args, **packed_kwargs)", reference()));
+    line(fmt::format("expected = {}", results_of("returned", "packed_")));
   }
 
   std::vector<std::size_t> inputs_named_by(Kind kind, const std::string& lead) const {
@@ -109,19 +106,19 @@ class CheckWriter {
     if (shows(Kind::kInputMutated)) {
       for (const std::size_t i : inputs_named_by(Kind::kInputMutated, "the input "))
         managers.push_back(
-            concat("unchanged(", python_string(call_.label_of(i)), ", ", place(i), ")"));
+            fmt::format("unchanged({}, {})", python_string(call_.label_of(i)), place(i)));
     }
     const Symptom* wrong = finding_.verdict.in_family(Kind::kWrongValue);
     const bool sees_fresh_memory =
         shows(Kind::kWrongValue) && wrong != nullptr &&
         (wrong->kind == Kind::kUnwrittenOutput || wrong->kind == Kind::kIndexOutOfRange);
     if (in_own_memory || sees_fresh_memory) {
-      managers.push_back(concat("dirty_allocations(", int{call_.fresh_fill},
-                                in_own_memory ? ", check_bounds=True)" : ")"));
+      managers.push_back(fmt::format("dirty_allocations({}{}", int{call_.fresh_fill},
+                                     in_own_memory ? ", check_bounds=True)" : ")"));
     } else if (faults_on_memory(finding_) && finding_.settings.device.starts_with("cuda")) {
       // PyTorch's allocator maps large segments, inside which no access faults.
-      managers.push_back(concat("dirty_allocations(", int{call_.fresh_fill},
-                                ", memory=", fenced_memory_on("cuda"), ")"));
+      managers.push_back(fmt::format("dirty_allocations({}, memory={})", int{call_.fresh_fill},
+                                     fenced_memory_on("cuda")));
     }
     if (shows(Kind::kTimeout))
       managers.push_back("deadline(" + python_real(finding_.settings.timeout) + ")");
@@ -130,12 +127,12 @@ class CheckWriter {
 
   void call_kernel(bool keeps_results) {
     const std::vector<std::string> managers = watchers();
-    if (!managers.empty()) line("with ", join(managers), ":");
+    if (!managers.empty()) line(fmt::format("with {}:", join(managers)));
     const char* indent = managers.empty() ? "" : "    ";
-    line(indent, keeps_results ? "returned = " : "", "kernel(*args, **kwargs)");
+    line(fmt::format("{}{}kernel(*args, **kwargs)", indent, keeps_results ? "returned = " : ""));
     if (finding_.settings.device != "cpu")
-      line(indent, "torch.get_device_module(DEVICE).synchronize()");
-    if (keeps_results) line("actual = ", results_of("returned", ""));
+      line(fmt::format("{}torch.get_device_module(DEVICE).synchronize()", indent));
+    if (keeps_results) line(fmt::format("actual = {}", results_of("returned", "")));
   }
 
   void compare_metadata() {
@@ -143,12 +140,12 @@ class CheckWriter {
     for (const auto& [index, spec] : op_.results) {
       if (about(spec.ignore).truthy()) unspecified.push_back(index);
     }
-    line("assert_same_metadata(actual, expected",
-         unspecified.empty() ? ")" : ", unspecified=[" + join(unspecified) + "])");
+    line(fmt::format("assert_same_metadata(actual, expected{}",
+                     unspecified.empty() ? ")" : ", unspecified=[" + join(unspecified) + "])"));
     for (const auto& [index, spec] : op_.results) {
       const Value promise = about(spec.strides);
       if (!promise.is_none())
-        line("assert_strides(actual[", index, "], ", python_value(promise), ")");
+        line(fmt::format("assert_strides(actual[{}], {})", index, python_value(promise)));
     }
   }
 
@@ -162,28 +159,29 @@ class CheckWriter {
     const ResultSpec spec = listed == op_.results.end() ? ResultSpec() : listed->second;
     const Value* source = call_.find(spec.gathers);
     if (source != nullptr && source->is<TensorRef>()) {
-      return line("assert_selects(actual, expected, ", index, ", ", spec.equals, ", packed_",
-                  place(source->get_if<TensorRef>()->index),
-                  ", dim=", python_value(about(spec.along)), ", span=", spec.span,
-                  ", distinct=", python_value(about(spec.distinct).truthy()), ")");
+      return line(fmt::format(
+          "assert_selects(actual, expected, {}, {}, packed_{}, dim={}, span={}, distinct={})",
+          index, spec.equals, place(source->get_if<TensorRef>()->index),
+          python_value(about(spec.along)), spec.span, python_value(about(spec.distinct).truthy())));
     }
     const Value along = about(spec.unordered_along);
-    const std::string result =
-        concat("[", index, "]", along.is_none() ? "" : ".sort(" + python_value(along) + ").values");
-    line("assert_close(actual", result, ", expected", result,
-         ", atol=", python_real(symptom->tolerance), ")");
+    const std::string result = fmt::format(
+        "[{}]{}", index, along.is_none() ? "" : ".sort(" + python_value(along) + ").values");
+    line(fmt::format("assert_close(actual{}, expected{}, atol={})", result, result,
+                     python_real(symptom->tolerance)));
     // That is the bound of the largest element. A small one can be wrong by less.
     const double error = std::abs(std::strtod(symptom->actual.c_str(), nullptr) -
                                   std::strtod(symptom->expected.c_str(), nullptr));
     if (symptom->wrong_elements.empty() || !(error > 0 && error <= 2 * symptom->tolerance)) return;
-    const std::string element = concat(result, ".flatten()[", symptom->wrong_elements[0], "]");
-    line("assert_close(actual", element, ", expected", element, ", atol=", python_real(error / 2),
-         ")");
+    const std::string element = fmt::format("{}.flatten()[{}]", result, symptom->wrong_elements[0]);
+    line(fmt::format("assert_close(actual{}, expected{}, atol={})", element, element,
+                     python_real(error / 2)));
   }
 
   void refuse_aliases() {
     for (const std::size_t i : inputs_named_by(Kind::kUnexpectedAlias, "memory with "))
-      line("assert_no_alias(actual, ", python_string(call_.label_of(i)), ", ", place(i), ")");
+      line(fmt::format("assert_no_alias(actual, {}, {})", python_string(call_.label_of(i)),
+                       place(i)));
   }
 
   const Reproducer& finding_;

@@ -5,7 +5,7 @@
 
 #include "generators/case/call.h"
 #include "generators/spec/operator.h"
-#include "reports/reproducer.h"
+#include "reports/formats/reproducer.h"
 
 namespace layoutfuzz {
 

@@ -5,9 +5,9 @@
 #include <utility>
 #include <vector>
 
-#include "generators/text.h"
-#include "reports/assets.h"
-#include "reports/escape.h"
+#include "reports/render/assets.h"
+#include "support/escape.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -45,7 +45,7 @@ std::set<std::string> names_in(const std::string& code) {
       while (end < code.size() && is_word_part(code[end])) ++end;
       const bool is_member = at > 0 && code[at - 1] == '.';
       const std::string word = code.substr(at, end - at);
-      names.insert(is_member ? concat(previous, ".", word) : word);
+      names.insert(is_member ? fmt::format("{}.{}", previous, word) : word);
       previous = word;
     }
     at = end;
@@ -58,7 +58,7 @@ void add_import(const std::string& statement, std::vector<Definition>& definitio
   if (words[0] == "import") return definitions.push_back({words.back(), join(words, " "), true});
   if (words[1].starts_with("layoutfuzz") || words[1] == "__future__") return;
   for (std::size_t i = 3; i < words.size(); ++i) {
-    std::string text = concat("from ", words[1], " import ", words[i]);
+    std::string text = fmt::format("from {} import {}", words[1], words[i]);
     if (i + 2 < words.size() && words[i + 1] == "as") text += " as " + words[i += 2];
     definitions.push_back({words[i], text, true});
   }

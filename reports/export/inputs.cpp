@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "generators/case/construction.h"
-#include "generators/text.h"
-#include "reports/escape.h"
 #include "reports/export/helper_library.h"
+#include "support/escape.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t kLineWidth = 92;
 
 std::string python_complex(Number number) {
-  return concat("complex(", python_real(number.real()), ", ", python_real(number.imag()), ")");
+  return fmt::format("complex({}, {})", python_real(number.real()), python_real(number.imag()));
 }
 
 std::string python_element(DType dtype, const std::byte* element) {
@@ -83,15 +83,12 @@ class InputWriter {
       }
     }
     args.resize(needed);
-    line("return [", join(args), "], {", join(kwargs), "}");
+    line(fmt::format("return [{}], {{{}}}", join(args), join(kwargs)));
     return std::move(code_);
   }
 
  private:
-  template <class... Parts>
-  void line(const Parts&... parts) {
-    code_ += concat("    ", parts..., "\n");
-  }
+  void line(std::string_view code) { code_ += fmt::format("    {}\n", code); }
 
   std::string argument(const Value& value, const Parameter& parameter) const {
     if (const auto* tensor = value.get_if<TensorRef>()) return names_[tensor->index];
@@ -118,17 +115,19 @@ class InputWriter {
     const auto name_of_view = [&](const Tensor* view) {
       return names_[view - call_.tensors.data()];
     };
-    const std::string buffer = is_idiomatic ? name_of_view(views[0]) : concat("storage", index);
+    const std::string buffer =
+        is_idiomatic ? name_of_view(views[0]) : fmt::format("storage{}", index);
     fill(buffer, is_idiomatic ? idiom.buffer : Dims{count}, storage, views);
     if (storage.bytes > 0) surround(buffer, index, views[0]->dtype);
     for (const Tensor* view : views) {
       const Layout& layout = view->layout;
       const std::string suffix =
-          concat(is_idiomatic ? idiom.suffix : as_strided_suffix(layout),
-                 view->conj ? ".conj()" : "", view->neg ? "._neg_view()" : "");
+          fmt::format("{}{}{}", is_idiomatic ? idiom.suffix : as_strided_suffix(layout),
+                      view->conj ? ".conj()" : "", view->neg ? "._neg_view()" : "");
       if (suffix.empty()) continue;
-      line(name_of_view(view), " = ", buffer, suffix, "  # sizes ", format_dims(layout.sizes),
-           ", strides ", format_dims(layout.strides), ", offset ", layout.offset);
+      line(fmt::format("{} = {}{}  # sizes {}, strides {}, offset {}", name_of_view(view), buffer,
+                       suffix, format_dims(layout.sizes), format_dims(layout.strides),
+                       layout.offset));
     }
   }
 
@@ -141,46 +140,50 @@ class InputWriter {
   void fill(const std::string& buffer, const Dims& shape, const Storage& storage,
             const std::vector<const Tensor*>& views) {
     const DType dtype = views[0]->dtype;
-    const std::string options = concat(", dtype=torch.", name_of(dtype), ", device=DEVICE)");
+    const std::string options = fmt::format(", dtype=torch.{}, device=DEVICE)", name_of(dtype));
     const Bytes poison = poison_element(storage, dtype);
     const std::int64_t count = product(shape);
-    if (count == 0) return line(buffer, " = torch.empty(", format_dims(shape), options);
+    if (count == 0)
+      return line(fmt::format("{} = torch.empty({}{}", buffer, format_dims(shape), options));
     if (count <= 2 * views[0]->layout.numel() + 32 && !storage.is_sparse()) {
       Bytes memory;
       for (std::int64_t i = 0; i < count; ++i)
         memory.insert(memory.end(), poison.begin(), poison.end());
       for (const Tensor* view : views)
         scatter(view->layout, element_bytes(dtype), view->stored_values()->data(), memory.data());
-      return line(buffer, " = torch.tensor(", literal_of(dtype, shape, memory), options);
+      return line(
+          fmt::format("{} = torch.tensor({}{}", buffer, literal_of(dtype, shape, memory), options));
     }
     if (storage.is_sparse()) {  // Untouched host pages are zero, and cost nothing.
-      line(buffer, " = torch.", style_.device == "cpu" ? "empty(" : "zeros(", format_dims(shape),
-           options);
+      line(fmt::format("{} = torch.{}{}{}", buffer, style_.device == "cpu" ? "empty(" : "zeros(",
+                       format_dims(shape), options));
     } else {
-      line(buffer, " = torch.tensor(", python_element(dtype, poison.data()), options, ".repeat(",
-           format_dims(shape), ")");
+      line(fmt::format("{} = torch.tensor({}{}.repeat({})", buffer,
+                       python_element(dtype, poison.data()), options, format_dims(shape)));
     }
     for (const Tensor* view : views) {
       const Layout& layout = view->layout;
-      line("put(", buffer, ", ", format_dims(layout.sizes), ", ", format_dims(layout.strides), ", ",
-           layout.offset, ", ", literal_of(dtype, {layout.numel()}, *view->stored_values()), ")");
+      line(fmt::format("put({}, {}, {}, {}, {})", buffer, format_dims(layout.sizes),
+                       format_dims(layout.strides), layout.offset,
+                       literal_of(dtype, {layout.numel()}, *view->stored_values())));
     }
   }
 
   void surround(const std::string& buffer, std::size_t index, DType dtype) {
     const Storage& storage = call_.storages[index];
     const std::string head =
-        concat("(", buffer, ", slot=", index,
-               ", poison=", python_element(dtype, poison_element(storage, dtype).data()));
+        fmt::format("({}, slot={}, poison={}", buffer, index,
+                    python_element(dtype, poison_element(storage, dtype).data()));
     const std::string fenced = fenced_memory_on(style_.device);
     if (storage.guard != Guard::kNone && !fenced.empty()) {
-      line(buffer, " = at_edge", head, ", memory=", fenced,
-           ", edge=", storage.guard == Guard::kAfter ? "\"after\")" : "\"before\")");
+      line(fmt::format("{} = at_edge{}, memory={}, edge={}", buffer, head, fenced,
+                       storage.guard == Guard::kAfter ? "\"after\")" : "\"before\")"));
     } else if (!storage.is_sparse() && (style_.margins || storage.misalignment != 0)) {
-      line(buffer, " = amid_poison", head, ", before=", storage.margin_before,
-           ", after=", storage.margin_after,
-           storage.misalignment == 0 ? "" : concat(", misalignment=", storage.misalignment),
-           style_.fenced && !fenced.empty() ? ", memory=" + fenced : "", ")");
+      line(fmt::format(
+          "{} = amid_poison{}, before={}, after={}{}{})", buffer, head, storage.margin_before,
+          storage.margin_after,
+          storage.misalignment == 0 ? "" : fmt::format(", misalignment={}", storage.misalignment),
+          style_.fenced && !fenced.empty() ? ", memory=" + fenced : ""));
     }
   }
 
@@ -200,7 +203,7 @@ std::string fenced_memory_on(const std::string& device) {
 
 std::string inputs_function(const std::string& name, const Operator& op, const Call& call,
                             const InputStyle& style) {
-  return concat("def ", name, "():\n", InputWriter(op, call, style).write(), "\n\n");
+  return fmt::format("def {}():\n{}\n\n", name, InputWriter(op, call, style).write());
 }
 
 std::string place_of_tensor(const Operator& op, const Call& call, std::size_t tensor) {
@@ -211,8 +214,8 @@ std::string place_of_tensor(const Operator& op, const Call& call, std::size_t te
                     [](const Parameter& each) { return !each.keyword_only; });
   const std::string member = call.label_of(tensor).substr(call.arguments[index].name.size());
   return parameters[index].keyword_only
-             ? concat("kwargs[", python_string(parameters[index].name), "]", member)
-             : concat("args[", position, "]", member);
+             ? fmt::format("kwargs[{}]{}", python_string(parameters[index].name), member)
+             : fmt::format("args[{}]{}", position, member);
 }
 
 std::string python_value(const Value& value, const std::string& type) {

@@ -1,13 +1,13 @@
 #include "reports/export/issue.h"
 
-#include "generators/domain.h"
-#include "generators/text.h"
-#include "reports/environment.h"
-#include "reports/escape.h"
+#include "generators/domain/domain.h"
 #include "reports/export/script.h"
 #include "reports/export/tile_script.h"
-#include "reports/files.h"
-#include "reports/text_report.h"
+#include "reports/formats/environment.h"
+#include "reports/render/text_report.h"
+#include "support/escape.h"
+#include "support/files.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -15,7 +15,7 @@ namespace {
 constexpr std::size_t kMaxBlockBytes = 4000;
 
 std::string section(const std::string& heading, const std::string& body) {
-  return body.empty() ? "" : concat("\n### ", heading, "\n\n", body);
+  return body.empty() ? "" : fmt::format("\n### {}\n\n{}", heading, body);
 }
 
 std::string block(const std::string& text) {
@@ -25,11 +25,11 @@ std::string block(const std::string& text) {
 std::string summary_of(const Reproducer& finding) {
   const Settings& settings = finding.settings;
   std::string text =
-      concat(markdown_code(shortened(finding.op, 200)), " of ",
-             markdown_code(shortened(without_home(settings.target), 200)), " on ",
-             markdown_code(shortened(settings.device, 40)), " ", meaning_of(finding.kind), ".\n\n",
-             "- Trigger: ", markdown_code(finding.trigger), "\n- Failed in ", finding.failures,
-             " of ", finding.runs, " confirming runs\n");
+      fmt::format("{} of {} on {} {}.\n\n- Trigger: {}\n- Failed in {} of {} confirming runs\n",
+                  markdown_code(shortened(finding.op, 200)),
+                  markdown_code(shortened(without_home(settings.target), 200)),
+                  markdown_code(shortened(settings.device, 40)), meaning_of(finding.kind),
+                  markdown_code(finding.trigger), finding.failures, finding.runs);
   std::vector<std::string> caveats = caveats_of(finding);
   caveats.resize(std::min<std::size_t>(caveats.size(), 6));
   for (const std::string& caveat : caveats)
@@ -42,19 +42,20 @@ std::string output_of(const Reproducer& finding) {
   for (const Symptom* symptom : own_symptoms(finding))
     output += symptom->summary + "\n" + symptom->log;
   for (const auto& [tool, report] : finding.sanitizer)
-    output += concat("compute-sanitizer --tool ", tool, ":\n", report);
+    output += fmt::format("compute-sanitizer --tool {}:\n{}", tool, report);
   return block(output);
 }
 
 std::string expected_against_actual(const Reproducer& finding) {
   const Symptom* symptom = finding.symptom();
   if (symptom == nullptr || symptom->expected.empty()) return "";
-  return concat("| | First wrong element |\n| --- | --- |\n| Expected | ",
-                markdown_cell(shortened(symptom->expected, 100)), " |\n| Actual | ",
-                markdown_cell(shortened(symptom->actual, 100)), " |\n",
-                symptom->tolerance > 0
-                    ? concat("\nRounding explains an error of at most ", symptom->tolerance, ".\n")
-                    : "");
+  return fmt::format(
+      "| | First wrong element |\n| --- | --- |\n| Expected | {} |\n| Actual | {} |\n{}",
+      markdown_cell(shortened(symptom->expected, 100)),
+      markdown_cell(shortened(symptom->actual, 100)),
+      symptom->tolerance > 0
+          ? fmt::format("\nRounding explains an error of at most {:g}.\n", symptom->tolerance)
+          : "");
 }
 
 std::string opinions_of(const Reproducer& finding) {
@@ -63,32 +64,31 @@ std::string opinions_of(const Reproducer& finding) {
   const auto cell = [](const std::string& opinion) {
     return opinion.empty() ? "not asked" : markdown_cell(shortened(opinion, 40));
   };
-  return concat(
-      "| Call | Result |\n| --- | --- |\n| The candidate on this input | `", name_of(finding.kind),
-      "` |\n| The candidate on packed copies (the twin) | ", cell(finding.verdict.twin),
-      " |\n| Native PyTorch on this input and device | ",
-      finding.settings.target == "aten" ? "is the candidate" : cell(finding.verdict.native),
-      " |\n");
+  return fmt::format(
+      "| Call | Result |\n| --- | --- |\n| The candidate on this input | `{}` |\n| The candidate "
+      "on packed copies (the twin) | {} |\n| Native PyTorch on this input and device | {} |\n",
+      name_of(finding.kind), cell(finding.verdict.twin),
+      finding.settings.target == "aten" ? "is the candidate" : cell(finding.verdict.native));
 }
 
 std::string way_to_reproduce(const Reproducer& finding, std::size_t room) {
   std::string text;
   try {
-    text = concat("It needs only ",
-                  is_tile_finding(finding) ? "the encoder" : "PyTorch and the kernel",
-                  ", and exits nonzero while the bug exists.\n\n",
-                  markdown_block(python_script(finding), "python"));
+    text = fmt::format("It needs only {}, and exits nonzero while the bug exists.\n\n{}",
+                       is_tile_finding(finding) ? "the encoder" : "PyTorch and the kernel",
+                       markdown_block(python_script(finding), "python"));
     if (text.size() <= room) return text;
   } catch (const InputError&) {
     text.clear();
   }
   const std::string file = finding.id() + ".json";
-  text = concat("Save this as `", file, "` and run `layoutfuzz replay ", file, "`.\n\n",
-                markdown_block(pretty_json(to_json(finding)), "json"));
+  text = fmt::format("Save this as `{}` and run `layoutfuzz replay {}`.\n\n{}", file, file,
+                     markdown_block(pretty_json(to_json(finding)), "json"));
   if (text.size() <= room) return text;
-  return concat("The input is too large for an issue. Attach `", file,
-                "`; `layoutfuzz replay` runs it, and `layoutfuzz export --as python` makes a "
-                "script of it.\n");
+  return fmt::format(
+      "The input is too large for an issue. Attach `{}`; `layoutfuzz replay` runs it, and "
+      "`layoutfuzz export --as python` makes a script of it.\n",
+      file);
 }
 
 }  // namespace
@@ -96,11 +96,11 @@ std::string way_to_reproduce(const Reproducer& finding, std::size_t room) {
 std::string issue_markdown(const Reproducer& finding) {
   if (!finding.definition.is_object()) python_script(finding);  // It says what is missing.
   const std::string input = join(make_domain(finding.definition)->describe(finding.input), "\n");
-  const std::string head =
-      concat("# ", markdown_code(title_of(finding)), "\n", section("Summary", summary_of(finding)),
-             section("Input", block(input)), section("Actual output", output_of(finding)),
-             section("Expected against actual", expected_against_actual(finding)),
-             section("What was compared", opinions_of(finding)));
+  const std::string head = fmt::format(
+      "# {}\n{}{}{}{}{}", markdown_code(title_of(finding)), section("Summary", summary_of(finding)),
+      section("Input", block(input)), section("Actual output", output_of(finding)),
+      section("Expected against actual", expected_against_actual(finding)),
+      section("What was compared", opinions_of(finding)));
   const std::string tail = section("Environment", block(describe_environment(finding.environment)));
   const std::size_t room =
       kMaxIssueBytes - std::min(kMaxIssueBytes, head.size() + tail.size() + 64);

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "generators/errors.h"
-#include "generators/target_name.h"
-#include "generators/text.h"
-#include "reports/escape.h"
+#include "generators/spec/target_name.h"
 #include "reports/export/inputs.h"
+#include "support/errors.h"
+#include "support/escape.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -14,8 +14,8 @@ namespace {
 std::string with_members(std::string expression, const std::vector<std::string>& members) {
   for (const std::string& member : members) {
     expression = is_python_name(member)
-                     ? concat(expression, ".", member)
-                     : concat("getattr(", expression, ", ", python_string(member), ")");
+                     ? fmt::format("{}.{}", expression, member)
+                     : fmt::format("getattr({}, {})", expression, python_string(member));
   }
   return expression;
 }
@@ -34,35 +34,35 @@ std::string callable_expression(const std::string& target, const Operator& op, c
     const Parameter& parameter = op.schema.parameters[i];
     if (!parameter.default_value) continue;
     has_default_value = has_default_value || parameter.default_value == call.arguments.at(i).value;
-    defaults.push_back(
-        concat(parameter.keyword_only ? python_string(parameter.name) : std::to_string(i), ": ",
-               python_value(*parameter.default_value, parameter.type)));
+    defaults.push_back(fmt::format(
+        "{}: {}", parameter.keyword_only ? python_string(parameter.name) : std::to_string(i),
+        python_value(*parameter.default_value, parameter.type)));
   }
   if (has_default_value)
-    function = concat("defaults_optional(", function, ", {", join(defaults), "})");
+    function = fmt::format("defaults_optional({}, {{{}}})", function, join(defaults));
   if (!op.name().ends_with(".backward")) return function;
   std::vector<std::string> forward;
   for (const Parameter& parameter : op.schema.parameters) {
     if (parameter.name == "wrt") break;
     if (!parameter.keyword_only) forward.push_back(python_string(parameter.name));
   }
-  return concat("with_backward(", function, ", [", join(forward), "])");
+  return fmt::format("with_backward({}, [{}])", function, join(forward));
 }
 
 std::string flaggems_expression(const Operator& op, const Call& call) {
-  std::string function = concat(
-      "{entry[0]: entry[1] for entry in importlib.import_module(\"flag_gems\")._FULL_CONFIG}[",
-      python_string(replace_all(op.name(), "aten::", "")), "]");
+  std::string function = fmt::format(
+      "{{entry[0]: entry[1] for entry in importlib.import_module(\"flag_gems\")._FULL_CONFIG}}[{}]",
+      python_string(replace_all(op.name(), "aten::", "")));
   if (std::ranges::none_of(call.tensors, [](const Tensor& each) { return each.conj || each.neg; }))
     return function;
-  return concat("with_lazy_bits_resolved(", function, ", ", python_string(op.name()), ")");
+  return fmt::format("with_lazy_bits_resolved({}, {})", function, python_string(op.name()));
 }
 
 }  // namespace
 
 std::string module_expression(const std::string& module) {
-  return concat(is_python_file(module) ? "import_file(" : "importlib.import_module(",
-                python_string(module), ")");
+  return fmt::format("{}{})", is_python_file(module) ? "import_file(" : "importlib.import_module(",
+                     python_string(module));
 }
 
 std::string python_callable(const std::string& target) {
@@ -76,8 +76,8 @@ std::string kernel_expression(const std::string& target, const Operator& op, con
   const TargetName name = parse_target_name(target);
   if (name.scheme == Scheme::kPython) return callable_expression(target, op, call);
   if (name.scheme == Scheme::kLibrary) {
-    return concat("library_kernel(", python_string(name.source), ", ", python_string(name.member),
-                  ", ", python_string(op.name()), ")");
+    return fmt::format("library_kernel({}, {}, {})", python_string(name.source),
+                       python_string(name.member), python_string(op.name()));
   }
   throw InputError("a script cannot call the target '" + target +
                    "'; use layoutfuzz replay, or name a Python wrapper with --target py:FILE:NAME");

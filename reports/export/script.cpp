@@ -4,15 +4,15 @@
 
 #include "generators/case/case_json.h"
 #include "generators/draw/problem.h"
-#include "generators/text.h"
-#include "reports/environment.h"
-#include "reports/escape.h"
 #include "reports/export/checks.h"
 #include "reports/export/helper_library.h"
 #include "reports/export/inputs.h"
 #include "reports/export/loading.h"
 #include "reports/export/tile_script.h"
-#include "reports/text_report.h"
+#include "reports/formats/environment.h"
+#include "reports/render/text_report.h"
+#include "support/escape.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -42,7 +42,7 @@ class ScriptWriter {
                            faults_on_memory(finding_)};
     std::string body = load_function();
     for (std::size_t i = 0; i < case_.before.size(); ++i)
-      body += inputs_function(concat("earlier_inputs", i), op_, case_.before[i], style);
+      body += inputs_function(fmt::format("earlier_inputs{}", i), op_, case_.before[i], style);
     body += inputs_function("make_inputs", op_, case_.call, style);
     body += check_function(finding_, op_, case_.call) + main_function();
     const bool isolates = as_test && needs_own_process();
@@ -50,11 +50,11 @@ class ScriptWriter {
     const std::string entry =
         as_test && !isolates ? "" : "if __name__ == \"__main__\":\n    main()\n";
     const ScriptSupport support = support_for(body);
-    std::string script =
-        concat(script_header(finding_), early_lines(), isolates ? "import subprocess\n" : "",
-               support.imports, "\nDEVICE = ", python_string(settings_.device), "\n",
-               pins() ? concat("TUNING = ", case_.call.tuning, "\n") : "", "\n\n", body,
-               support.definitions, entry);
+    std::string script = fmt::format("{}{}{}{}\nDEVICE = {}\n{}\n\n{}{}{}", script_header(finding_),
+                                     early_lines(), isolates ? "import subprocess\n" : "",
+                                     support.imports, python_string(settings_.device),
+                                     pins() ? fmt::format("TUNING = {}\n", case_.call.tuning) : "",
+                                     body, support.definitions, entry);
     return script.erase(script.find_last_not_of('\n') + 2);
   }
 
@@ -76,7 +76,7 @@ class ScriptWriter {
     const bool is_tuned =
         is_flaggems() || has_remark("autotune") || (ends_process() && case_.call.tuning != 0);
     return is_tuned && settings_.target != "aten" &&
-           (!settings_.native_autotune || is_interpreted());
+           (!settings_.tunes_itself || is_interpreted());
   }
   // A plain wrong value is known not to depend on what surrounds the storages.
   bool needs_margins() const {
@@ -99,13 +99,14 @@ class ScriptWriter {
     if (is_interpreted() || may_be_triton) lines += "os.environ[\"TRITON_INTERPRET\"] = \"1\"\n";
     for (const auto& [name, value] : settings_.env) {
       const std::string shown = without_home(value);
-      lines += concat("os.environ[", python_string(name), "] = ", python_string(shown),
+      lines +=
+          fmt::format("os.environ[{}] = {}{}", python_string(name), python_string(shown),
                       shown == value ? "\n" : ".replace(\"~/\", os.path.expanduser(\"~/\"))\n");
     }
     for (const std::string& module : settings_.imports) lines += module_expression(module) + "\n";
     if (lines.empty()) return "";
     const ScriptSupport support = support_for(lines);
-    return concat(support.imports, "\n", support.definitions, lines, "\n");
+    return fmt::format("{}\n{}{}\n", support.imports, support.definitions, lines);
   }
 
   std::string load_function() const {
@@ -119,23 +120,24 @@ class ScriptWriter {
           "    entries = importlib.import_module(\"flag_gems.utils.libentry\")\n"
           "    _adapt_kernel_cache(entries.LibEntry, True)\n";
     }
-    return concat(code, "    return ", kernel_expression(settings_.target, op_, case_.call),
-                  "\n\n\n");
+    return fmt::format("{}    return {}\n\n\n", code,
+                       kernel_expression(settings_.target, op_, case_.call));
   }
 
   std::string earlier_calls() const {
     std::string code;
     for (std::size_t i = 0; i < case_.before.size(); ++i) {
-      if (pins()) code += concat("    globals()[\"TUNING\"] = ", case_.before[i].tuning, "\n");
-      code += concat("    args, kwargs = earlier_inputs", i,
-                     "()\n    with contextlib.suppress(Exception):\n",
-                     op_.reference == "self"
-                         ? "        kernel(*packed(args, DEVICE), **packed(kwargs, DEVICE))\n"
-                         : "",
-                     "        kernel(*args, **kwargs)\n");
+      if (pins()) code += fmt::format("    globals()[\"TUNING\"] = {}\n", case_.before[i].tuning);
+      code += fmt::format(
+          "    args, kwargs = earlier_inputs{}()\n    with contextlib.suppress(Exception):\n{}     "
+          "   kernel(*args, **kwargs)\n",
+          i,
+          op_.reference == "self"
+              ? "        kernel(*packed(args, DEVICE), **packed(kwargs, DEVICE))\n"
+              : "");
     }
     if (pins() && !code.empty())
-      code += concat("    globals()[\"TUNING\"] = ", case_.call.tuning, "\n");
+      code += fmt::format("    globals()[\"TUNING\"] = {}\n", case_.call.tuning);
     return code;
   }
 
@@ -143,25 +145,25 @@ class ScriptWriter {
     const char* packages = is_flaggems()                ? R"("triton", "flag_gems")"
                            : settings_.target == "aten" ? ""
                                                         : R"("triton")";
-    std::string code = concat("def main():\n    print_environment(", packages, ")\n");
+    std::string code = fmt::format("def main():\n    print_environment({})\n", packages);
     if (ends_process()) code += "    faulthandler.enable()\n";
     if (settings_.device == "cpu" && (settings_.threads > 1 || settings_.target == "aten"))
-      code += concat("    torch.set_num_threads(", settings_.threads, ")\n");
+      code += fmt::format("    torch.set_num_threads({})\n", settings_.threads);
     if (settings_.device.find(':') != std::string::npos)
       code += "    torch.get_device_module(DEVICE).set_device(DEVICE)\n";
     code += "    kernel = load_kernel()\n" + earlier_calls();
     if (finding_.is_flaky()) {
       const std::int64_t tries = 20 * finding_.runs / std::max<std::int64_t>(finding_.failures, 1);
-      code += concat("    for _ in range(", tries, "):\n    ");
+      code += fmt::format("    for _ in range({}):\n    ", tries);
     }
     return code + "    check(kernel)\n    print(\"passes\")\n\n\n";
   }
 
   std::string test_function(bool isolates) const {
-    return concat("def ", test_name(finding_), "():\n",
-                  isolates ? "    # It may end its process, or depend on what has run in it.\n"
-                             "    subprocess.run([sys.executable, __file__], check=True)\n\n\n"
-                           : "    main()\n\n\n");
+    return fmt::format("def {}():\n{}", test_name(finding_),
+                       isolates ? "    # It may end its process, or depend on what has run in it.\n"
+                                  "    subprocess.run([sys.executable, __file__], check=True)\n\n\n"
+                                : "    main()\n\n\n");
   }
 
   const Reproducer& finding_;
@@ -196,7 +198,7 @@ std::string test_name(const Reproducer& finding) {
 }
 
 std::string title_of(const Reproducer& finding) {
-  return one_line(concat(name_of(finding.kind), " in ", finding.op, " (", finding.trigger, ")"),
+  return one_line(fmt::format("{} in {} ({})", name_of(finding.kind), finding.op, finding.trigger),
                   200);
 }
 

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "reports/reproducer.h"
+#include "reports/formats/reproducer.h"
 
 namespace layoutfuzz {
 

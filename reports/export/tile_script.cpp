@@ -1,14 +1,14 @@
 #include "reports/export/tile_script.h"
 
-#include "generators/text.h"
 #include "generators/tile/notation.h"
 #include "generators/tile/rules.h"
 #include "generators/tile/tile_json.h"
-#include "reports/assets.h"
-#include "reports/escape.h"
 #include "reports/export/helper_library.h"
 #include "reports/export/loading.h"
 #include "reports/export/script.h"
+#include "reports/render/assets.h"
+#include "support/escape.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -32,9 +32,9 @@ std::string package_module(std::string_view file) {
 }
 
 std::string loader(const std::string& adapter, const std::string& encoder) {
-  const std::string function = concat("def load_encoder():\n    return ", encoder, "\n");
+  const std::string function = fmt::format("def load_encoder():\n    return {}\n", encoder);
   const ScriptSupport support = support_for(adapter + function);
-  return concat(support.imports, adapter, "\n\n", support.definitions, function);
+  return fmt::format("{}{}\n\n{}{}", support.imports, adapter, support.definitions, function);
 }
 
 std::string loader_of(const std::string& target) {
@@ -43,7 +43,7 @@ std::string loader_of(const std::string& target) {
                   "cutlass_encoder");
   if (target.starts_with(kDslTarget))
     return loader(package_module("cute_dsl.py"),
-                  concat("installed(", python_string(target.substr(kDslTarget.size())), ")"));
+                  fmt::format("installed({})", python_string(target.substr(kDslTarget.size()))));
   if (target.starts_with("py:")) return loader("", python_callable(target));
   throw InputError("the target '" + target + "' is no descriptor encoder that a script can call");
 }
@@ -62,21 +62,22 @@ std::string tile_script(const Reproducer& finding, bool as_test) {
   const tile::TileCase given =
       within("case", [&] { return tile::tile_case_from_json(finding.input); });
   std::string earlier;
-  for (const tile::Tile& each : given.before) earlier += concat("(", python_arguments(each), "), ");
+  for (const tile::Tile& each : given.before)
+    earlier += fmt::format("({}), ", python_arguments(each));
   std::string entry = "    main()\n";
   if (finding.kind == Kind::kTimeout) {
-    entry = concat("    import faulthandler\n\n    faulthandler.dump_traceback_later(",
-                   finding.settings.timeout, ", exit=True)\n", entry);
+    entry = fmt::format(
+        "    import faulthandler\n\n    faulthandler.dump_traceback_later({}, exit=True)\n{}",
+        finding.settings.timeout, entry);
   }
-  return concat(
-      script_header(finding),
-      "# shape, stride, swizzle, major, element bits, byte address\nTILE = (",
-      python_arguments(given.tile), ")\nEARLIER_TILES = [", earlier,
-      "]\nIS_UMMA = ", python_bool(isa == tile::Isa::kUmma),
-      "\nIS_CANONICAL = ", python_bool(must_be_accepted(given.tile, isa)),
-      "\nIS_ILLEGAL_COMBINATION = ", python_bool(is_illegal_combination(given.tile, isa)), "\n\n",
-      loader_of(finding.settings.target), "\n\n", script_part("tile_check.py"), "\n\n",
-      as_test ? concat("def ", test_name(finding), "():\n") : "if __name__ == \"__main__\":\n",
+  return fmt::format(
+      "{}# shape, stride, swizzle, major, element bits, byte address\nTILE = ({})\nEARLIER_TILES = "
+      "[{}]\nIS_UMMA = {}\nIS_CANONICAL = {}\nIS_ILLEGAL_COMBINATION = {}\n\n{}\n\n{}\n\n{}{}",
+      script_header(finding), python_arguments(given.tile), earlier,
+      python_bool(isa == tile::Isa::kUmma), python_bool(must_be_accepted(given.tile, isa)),
+      python_bool(is_illegal_combination(given.tile, isa)), loader_of(finding.settings.target),
+      script_part("tile_check.py"),
+      as_test ? fmt::format("def {}():\n", test_name(finding)) : "if __name__ == \"__main__\":\n",
       entry);
 }
 

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "reports/reproducer.h"
+#include "reports/formats/reproducer.h"
 
 namespace layoutfuzz {
 

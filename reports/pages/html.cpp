@@ -3,13 +3,13 @@
 
 #include "generators/case/case_json.h"
 #include "generators/case/construction.h"
-#include "generators/domain.h"
+#include "generators/domain/domain.h"
 #include "generators/draw/problem.h"
-#include "generators/text.h"
-#include "reports/assets.h"
-#include "reports/digest.h"
 #include "reports/pages/pages.h"
-#include "reports/text_report.h"
+#include "reports/render/assets.h"
+#include "reports/render/digest.h"
+#include "reports/render/text_report.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -41,7 +41,8 @@ Json cells_of(const Tally& tally) {
 Json operator_data(const std::string& name, const OperatorDigest& digest) {
   Json notes = Json::array();
   for (const Note* note : digest.notes)
-    notes.push_back(concat(note->kind, " x", note->count, ": ", one_line(note->reason, 200)));
+    notes.push_back(
+        fmt::format("{} x{}: {}", note->kind, note->count, one_line(note->reason, 200)));
   const bool ran = digest.record != nullptr;
   return {{"name", name},
           {"standing", digest.standing()},
@@ -60,8 +61,9 @@ Json tensor_data(const Call& call, std::size_t index) {
   const Idiom idiom = find_idiom(tensor.layout, call.capacity(tensor));
   return {{"name", call.label_of(index)},
           {"dtype", name_of(tensor.dtype)},
-          {"construction", concat(name_of(tensor.dtype), "[", join(idiom.buffer), "]", idiom.suffix,
-                                  tensor.conj ? ".conj()" : "", tensor.neg ? "._neg_view()" : "")},
+          {"construction",
+           fmt::format("{}[{}]{}{}{}", name_of(tensor.dtype), join(idiom.buffer), idiom.suffix,
+                       tensor.conj ? ".conj()" : "", tensor.neg ? "._neg_view()" : "")},
           {"sizes", tensor.layout.sizes},
           {"strides", tensor.layout.strides},
           {"offset", tensor.layout.offset},
@@ -130,8 +132,8 @@ std::string data_of(const Summary& summary, const std::filesystem::path& folder)
     for (const Reproducer* finding : digest.findings)
       findings.push_back(embedded(finding_data(*finding, folder / file_of(*finding))));
   }
-  return concat("{\"campaign\": ", embedded(campaign), ",\n\"operators\": [",
-                join(operators, ",\n"), "],\n\"findings\": [", join(findings, ",\n"), "]}");
+  return fmt::format("{{\"campaign\": {},\n\"operators\": [{}],\n\"findings\": [{}]}}",
+                     embedded(campaign), join(operators, ",\n"), join(findings, ",\n"));
 }
 
 }  // namespace
@@ -140,12 +142,12 @@ std::string html_page(const Summary& summary, const std::filesystem::path& folde
   std::string scripts;
   for (const char* name : {"elements.js", "storage.js", "findings.js", "matrix.js", "page.js"})
     scripts += asset(name);
-  return concat(replace_all(std::string(asset("page.html")), "/* page.css */", asset("page.css")),
-                "<noscript><pre>",
-                xml_text(describe_target(summary.settings) + "\n" + describe_campaign(summary)),
-                "</pre></noscript>\n<script id=\"data\" type=\"application/json\">",
-                data_of(summary, folder), "</script>\n<script>\n\"use strict\";\n", scripts,
-                "</script>\n");
+  return fmt::format(
+      "{}<noscript><pre>{}</pre></noscript>\n<script id=\"data\" "
+      "type=\"application/json\">{}</script>\n<script>\n\"use strict\";\n{}</script>\n",
+      replace_all(std::string(asset("page.html")), "/* page.css */", asset("page.css")),
+      xml_text(describe_target(summary.settings) + "\n" + describe_campaign(summary)),
+      data_of(summary, folder), scripts);
 }
 
 }  // namespace layoutfuzz

@@ -1,10 +1,10 @@
 #include <algorithm>
 
-#include "generators/text.h"
-#include "reports/digest.h"
 #include "reports/export/issue.h"
 #include "reports/pages/pages.h"
-#include "reports/text_report.h"
+#include "reports/render/digest.h"
+#include "reports/render/text_report.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -21,14 +21,15 @@ std::string first_of(const std::vector<std::string>& items, std::size_t room) {
   std::string text;
   for (std::size_t shown = 0; shown < items.size(); ++shown) {
     if (text.size() + items[shown].size() > room)
-      return concat(text, "\nand ", items.size() - shown, " more, which `--format html` shows.\n");
+      return fmt::format("{}\nand {} more, which `--format html` shows.\n", text,
+                         items.size() - shown);
     text += items[shown];
   }
   return text;
 }
 
 std::string folded(const std::string& title, const std::string& body) {
-  return concat("\n<details><summary>", title, "</summary>\n\n", body, "\n</details>\n");
+  return fmt::format("\n<details><summary>{}</summary>\n\n{}\n</details>\n", title, body);
 }
 
 std::string overview_of(const Summary& summary) {
@@ -36,16 +37,16 @@ std::string overview_of(const Summary& summary) {
   for (const auto& entry : digest_operators(summary)) ++standings[entry.second.standing()];
   std::vector<std::string> counts;
   counts.reserve(standings.size());
-  for (const auto& [standing, count] : standings) counts.push_back(concat(count, " ", standing));
+  for (const auto& [standing, count] : standings)
+    counts.push_back(fmt::format("{} {}", count, standing));
   const Tally total = summary.total();
   const std::string headline = !summary.findings.empty()
                                    ? plural(std::ssize(summary.findings), "finding")
                                : total.of(Outcome::kPassed) > 0 ? "no findings"
                                                                 : "nothing was tested";
-  return concat("## layoutfuzz: ", headline,
-                "\n\n- Target: ", markdown_code(describe_target(summary.settings)), "\n- ",
-                describe_counts(summary), "\n- Operators: ", counts.empty() ? "none" : join(counts),
-                "\n");
+  return fmt::format("## layoutfuzz: {}\n\n- Target: {}\n- {}\n- Operators: {}\n", headline,
+                     markdown_code(describe_target(summary.settings)), describe_counts(summary),
+                     counts.empty() ? "none" : join(counts));
 }
 
 std::string table_of_findings(const Summary& summary) {
@@ -53,8 +54,8 @@ std::string table_of_findings(const Summary& summary) {
   std::vector<std::string> rows;
   rows.reserve(summary.findings.size());
   for (const Reproducer& finding : summary.findings) {
-    rows.push_back(concat("| ", cell(finding.op), " | `", name_of(finding.kind), "` | ",
-                          cell(finding.trigger), " |\n"));
+    rows.push_back(fmt::format("| {} | `{}` | {} |\n", cell(finding.op), name_of(finding.kind),
+                               cell(finding.trigger)));
   }
   return "\n| Operator | Kind | Trigger |\n| --- | --- | --- |\n" +
          first_of(rows, kRoomForFindings);
@@ -66,8 +67,8 @@ std::string table_of_layouts(const Tally& total) {
   for (int row = 0; row < kLayoutClassCount; ++row) {
     CellCounts sum;
     for (const OutcomeCounts& counts : total.cells[row]) sum.add(counts);
-    text += concat("| `", name_of(static_cast<LayoutClass>(row)), "` | ", sum.passed, " | ",
-                   sum.failed, " | ", sum.declined, " | ", sum.other, " |\n");
+    text += fmt::format("| `{}` | {} | {} | {} | {} |\n", name_of(static_cast<LayoutClass>(row)),
+                        sum.passed, sum.failed, sum.declined, sum.other);
   }
   return folded("Cases by layout", text);
 }
@@ -76,8 +77,8 @@ std::string table_of_notes(const Summary& summary) {
   std::vector<std::string> rows;
   for (const NoteGroup& group : group_notes(summary)) {
     if (group.is_routine) continue;
-    rows.push_back(concat("| ", cell(group.kind), " | ", group.count, " | ", cell(group.place()),
-                          " | ", cell(group.reason), " |\n"));
+    rows.push_back(fmt::format("| {} | {} | {} | {} |\n", cell(group.kind), group.count,
+                               cell(group.place()), cell(group.reason)));
   }
   if (rows.empty()) return "";
   return folded("Notes", "| Kind | Count | Where | Reason |\n| --- | --: | --- | --- |\n" +

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <string>
 
-#include "reports/summary.h"
+#include "reports/formats/summary.h"
 
 namespace layoutfuzz {
 

@@ -1,6 +1,6 @@
-#include "reports/digest.h"
 #include "reports/pages/pages.h"
-#include "reports/text_report.h"
+#include "reports/render/digest.h"
+#include "reports/render/text_report.h"
 
 namespace layoutfuzz {
 

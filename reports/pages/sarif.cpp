@@ -1,12 +1,11 @@
 #include <fstream>
-#include <iomanip>
 
-#include "generators/target_name.h"
-#include "generators/text.h"
-#include "reports/digest.h"
-#include "reports/environment.h"
+#include "generators/spec/target_name.h"
+#include "reports/formats/environment.h"
 #include "reports/pages/pages.h"
-#include "reports/text_report.h"
+#include "reports/render/digest.h"
+#include "reports/render/text_report.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -32,8 +31,7 @@ std::string uri_of(fs::path path) {
     const int byte = static_cast<unsigned char>(letter);
     const bool is_plain =
         std::isalnum(byte) != 0 || std::string_view("/._-").find(letter) != std::string_view::npos;
-    uri += is_plain ? std::string(1, letter)
-                    : concat("%", std::hex, std::uppercase, std::setw(2), std::setfill('0'), byte);
+    uri += is_plain ? std::string(1, letter) : fmt::format("%{:02X}", byte);
   }
   return uri;
 }

@@ -2,8 +2,7 @@
 include(CheckLanguage)
 check_language(CUDA)
 if(NOT CMAKE_CUDA_COMPILER OR CUDAToolkit_VERSION VERSION_LESS 12)
-  message(STATUS "No working nvcc of CUDA 12 or newer: leaving out the bundled CUDA kernels")
-  return()
+  message(FATAL_ERROR "LAYOUTFUZZ_EXAMPLE_KERNELS needs a working nvcc of CUDA 12 or newer")
 endif()
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
   set(CMAKE_CUDA_ARCHITECTURES 90)  # Hopper's machine code, and PTX for what came after.
@@ -15,6 +14,6 @@ set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)  # CMake knows it from 3.2
 file(GLOB sources CONFIGURE_DEPENDS *.cu)
 add_library(layoutfuzz_cuda MODULE ${sources})
 target_link_libraries(layoutfuzz_cuda PRIVATE layoutfuzz_kernel)
-set_target_properties(layoutfuzz_cuda PROPERTIES CUDA_STANDARD 20 CUDA_VISIBILITY_PRESET hidden
+set_target_properties(layoutfuzz_cuda PROPERTIES UNITY_BUILD OFF CUDA_STANDARD 20 CUDA_VISIBILITY_PRESET hidden
                       LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 install(TARGETS layoutfuzz_cuda DESTINATION "${LAYOUTFUZZ_PREFIX}/lib")

@@ -6,8 +6,8 @@
 #include <array>
 #include <deque>
 
-#include "generators/text.h"
 #include "oracles/verdict/refusal.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -30,8 +30,8 @@ DType from_dlpack(DLDataType type) {
     if (known.code == type.code && known.bits == type.bits && known.lanes == type.lanes)
       return static_cast<DType>(index);
   }
-  throw std::invalid_argument(concat("no dtype has code ", int{type.code}, ", ", int{type.bits},
-                                     " bits and ", type.lanes, " lanes"));
+  throw std::invalid_argument(fmt::format("no dtype has code {}, {} bits and {} lanes",
+                                          int{type.code}, int{type.bits}, type.lanes));
 }
 
 DLDevice to_dlpack(c10::Device device) {
@@ -89,7 +89,7 @@ class DlpackKernel final : public Kernel {
     if (!misuse_.empty()) return {How::kRaised, misuse_};
     if (status == LF_OK) return {};
     const std::string message =
-        message_.empty() ? concat("the kernel returned status ", static_cast<int>(status))
+        message_.empty() ? fmt::format("the kernel returned status {}", static_cast<int>(status))
                          : message_;
     const auto form = status == LF_DECLINED ? Raised::Form::kRefusal : Raised::Form::kAccident;
     return ending_of({form, message, message, origin_}, device_.is_cpu());
@@ -133,7 +133,7 @@ class DlpackKernel final : public Kernel {
       return nullptr;
     }
     if (rank < 0 || rank > kMaxRank || (rank > 0 && shape == nullptr))
-      throw std::invalid_argument(concat("it needs a shape of at most ", kMaxRank, " dims"));
+      throw std::invalid_argument(fmt::format("it needs a shape of at most {} dims", kMaxRank));
     Layout layout = Layout::packed(Dims(shape, shape + rank));
     if (strides != nullptr) layout.strides.assign(strides, strides + rank);
     return view_of(returned_->emplace_back(
@@ -149,7 +149,7 @@ class DlpackKernel final : public Kernel {
       return self.allocate(type, rank, shape, strides);
     } catch (const std::exception& error) {
       const std::string_view cause = error.what();
-      self.misuse_ = concat("lf_result failed: ", cause.substr(0, cause.find('\n')));
+      self.misuse_ = fmt::format("lf_result failed: {}", cause.substr(0, cause.find('\n')));
       std::fprintf(stderr, "%s\n", self.misuse_.c_str());  // In case the kernel now crashes.
       return nullptr;
     }

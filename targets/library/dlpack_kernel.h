@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "layoutfuzz/kernel.h"
-#include "oracles/kernel.h"
+#include "oracles/check/kernel.h"
 
 namespace layoutfuzz {
 

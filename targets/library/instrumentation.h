@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "oracles/kernel.h"
+#include "oracles/check/kernel.h"
 
 namespace layoutfuzz {
 

@@ -8,9 +8,9 @@
 #include <set>
 #include <span>
 
-#include "generators/json.h"
-#include "generators/target_name.h"
-#include "generators/text.h"
+#include "generators/spec/target_name.h"
+#include "support/json.h"
+#include "support/text.h"
 #include "targets/library/dlpack_kernel.h"
 #include "targets/library/instrumentation.h"
 #include "targets/native.h"
@@ -34,15 +34,17 @@ std::set<std::string> dispatcher_names() {
 std::span<const LfKernel> checked_kernels(const LfLibrary* table, const std::string& file) {
   if (table == nullptr) throw CannotTest(file + ": layoutfuzz_library() returned NULL");
   if (table->abi_version != LF_ABI_VERSION) {
-    throw CannotTest(concat(file, " was built for ABI version ", table->abi_version,
-                            ", but this layoutfuzz has version ", LF_ABI_VERSION,
-                            "; rebuild it against this installation's layoutfuzz/kernel.h"));
+    throw CannotTest(
+        fmt::format("{} was built for ABI version {}, but this layoutfuzz has version {}; rebuild "
+                    "it against this installation's layoutfuzz/kernel.h",
+                    file, table->abi_version, LF_ABI_VERSION));
   }
   const std::span<const LfKernel> kernels(table->kernels, table->kernel_count);
   for (const LfKernel& kernel : kernels) {
     if (kernel.op == nullptr || kernel.run == nullptr) {
-      throw CannotTest(concat(file, ": entry ", &kernel - kernels.data(),
-                              " of LF_KERNELS lacks its operator's name or its function"));
+      throw CannotTest(
+          fmt::format("{}: entry {} of LF_KERNELS lacks its operator's name or its function", file,
+                      &kernel - kernels.data()));
     }
   }
   return kernels;
@@ -59,8 +61,9 @@ const Library& open_library(const std::string& file) {
   if (handle == nullptr) {
     const std::string cause = dlerror();
     const bool needs_libfuzzer = !has_libfuzzer && cause.find("symbol: __san") != std::string::npos;
-    throw CannotTest(concat("cannot load the library: ", cause,
-                            needs_libfuzzer ? "; it needs a layoutfuzz built with libFuzzer" : ""));
+    throw CannotTest(
+        fmt::format("cannot load the library: {}{}", cause,
+                    needs_libfuzzer ? "; it needs a layoutfuzz built with libFuzzer" : ""));
   }
   if (libraries.contains(handle)) return libraries[handle];
 
@@ -104,7 +107,7 @@ class LibraryTarget final : public Target {
       entries_[qualified_name(kernel.op)] = &kernel;
       // As the catalog names an operator that only its spec describes.
       if (std::string_view(kernel.op).find("::") == std::string_view::npos)
-        entries_[concat("custom::", kernel.op)] = &kernel;
+        entries_[fmt::format("custom::{}", kernel.op)] = &kernel;
     }
     for (const std::string& op : library_.registered) {
       if (!name_.member.empty()) break;
@@ -112,8 +115,8 @@ class LibraryTarget final : public Target {
       if (const auto namesake = aten_namesake(op)) dispatched_[*namesake] = op;
     }
     if (entries_.empty() && dispatched_.empty()) {
-      throw CannotTest(concat(
-          name_.source, " has no ",
+      throw CannotTest(fmt::format(
+          "{} has no {}{}", name_.source,
           name_.member.empty() ? "kernel without a variant" : "variant '" + name_.member + "'",
           variants.empty() ? "" : "; its variants are " + join(variants)));
     }
@@ -131,7 +134,7 @@ class LibraryTarget final : public Target {
         entries_.contains(op.name())      ? make_dlpack_kernel(*entries_[op.name()])
         : dispatched_.contains(op.name()) ? make_native_kernel(dispatched_[op.name()])
                                           : nullptr;
-    if (!kernel) throw CannotTest(concat(name_.source, " has no kernel for ", op.name()));
+    if (!kernel) throw CannotTest(fmt::format("{} has no kernel for {}", name_.source, op.name()));
     return with_poisoned_gaps(std::move(kernel));
   }
 

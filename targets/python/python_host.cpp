@@ -5,8 +5,8 @@
 #include <torch/csrc/autograd/python_variable.h>
 #include <unistd.h>
 
-#include "generators/json.h"
 #include "oracles/verdict/refusal.h"
+#include "support/json.h"
 #include "targets/native.h"
 #include "targets/python/vendor_target.h"
 

@@ -7,5 +7,5 @@ foreach(parser reproducer spec baseline)
   add_dependencies(fuzzers fuzz_${parser})
 endforeach()
 layoutfuzz_share_common_header(
-  layoutfuzz_generators layoutfuzz_verdict layoutfuzz_reports layoutfuzz_link layoutfuzz_supervisor
+  layoutfuzz_support layoutfuzz_generators layoutfuzz_verdict layoutfuzz_reports layoutfuzz_protocol layoutfuzz_supervisor
   layoutfuzz_tests layoutfuzz_mutator fuzz_reproducer fuzz_spec fuzz_baseline)

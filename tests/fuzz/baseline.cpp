@@ -1,7 +1,7 @@
 // A baseline that is accepted must survive being written and read again.
-#include "reports/baseline.h"
+#include "reports/formats/baseline.h"
 
-#include "reports/files.h"
+#include "support/files.h"
 #include "tests/fuzz/harness.h"
 
 namespace layoutfuzz {

@@ -3,7 +3,7 @@
 
 #include <stdexcept>
 
-#include "generators/json.h"
+#include "support/json.h"
 
 namespace layoutfuzz {
 

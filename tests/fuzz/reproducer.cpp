@@ -1,6 +1,6 @@
 // All that replay, export and report do with a stranger's reproducer before any worker sees it.
 #include "generators/case/case_json.h"
-#include "generators/domain.h"
+#include "generators/domain/domain.h"
 #include "reports/export/issue.h"
 #include "reports/pages/pages.h"
 #include "tests/fuzz/harness.h"

@@ -1,8 +1,8 @@
-#include "reports/bench_report.h"
+#include "reports/render/bench_report.h"
 
 #include <gtest/gtest.h>
 
-#include "generators/json.h"
+#include "support/json.h"
 
 namespace layoutfuzz {
 namespace {

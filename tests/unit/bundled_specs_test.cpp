@@ -2,15 +2,16 @@
 #include <gtest/gtest.h>
 
 #include "generators/draw/group.h"
-#include "generators/text.h"
-#include "harness/supervisor/survey.h"
+#include "harness/process/survey.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
 
 std::string describe(const Call& call) {
   std::string text;
-  for (const auto& [name, value] : wishes_of(call)) text += concat(name, "=", value.repr(), " ");
+  for (const auto& [name, value] : wishes_of(call))
+    text += fmt::format("{}={} ", name, value.repr());
   return text;
 }
 
@@ -23,10 +24,10 @@ std::string first_call_that_repair_changes(const Operator& op) {
     const std::optional<Problem> repaired = repair(op, drawn);
     if (!repaired) return describe(drawn) + "is refused";
     if (describe(repaired->call) != describe(drawn))
-      return concat(describe(drawn), "becomes ", describe(repaired->call));
+      return fmt::format("{}becomes {}", describe(drawn), describe(repaired->call));
     for (std::size_t i = 0; i < drawn.tensors.size(); ++i) {
       if (*repaired->call.tensors[i].values != *drawn.tensors[i].values)
-        return concat(describe(drawn), "loses the values of ", drawn.label_of(i));
+        return fmt::format("{}loses the values of {}", describe(drawn), drawn.label_of(i));
     }
   }
   return "";

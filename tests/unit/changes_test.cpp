@@ -1,6 +1,6 @@
-#include "harness/supervisor/changes.h"
+#include "harness/gate/changes.h"
 
-#include "generators/errors.h"
+#include "support/errors.h"
 #include "tests/unit/scratch_checkout.h"
 
 namespace layoutfuzz {

@@ -1,4 +1,4 @@
-#include "harness/supervisor/checkout.h"
+#include "harness/gate/checkout.h"
 
 #include "tests/unit/scratch_checkout.h"
 

@@ -1,11 +1,11 @@
-#include "harness/supervisor/scheduler.h"
+#include "harness/campaign/scheduler.h"
 
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <set>
 
-#include "generators/errors.h"
+#include "support/errors.h"
 
 namespace layoutfuzz {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "generators/draw/group.h"
 #include "generators/spec/catalog.h"
-#include "generators/text.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -116,9 +116,10 @@ TEST(Specs, ADrawWhoseOutArgumentIsTooLargeIsRepeated) {
 
 TEST(SpecFiles, TakeAnySpellingOfADTypeAndFilesFromWindows) {
   for (const char* spelling : {"fp16", "half", "torch.float16", "float16", "Half", "FP16"}) {
-    const Operator op = operator_of(concat(
-        "\xEF\xBB\xBF\r\n// mine\r\n\r\n{\"ops\": \"f\", \"dtypes\": [\"", spelling, "\"],\r\n\r\n",
-        R"("args": {"x": "[N]", "y": {"shape": "x", "dtype": ")", spelling, "\"},},}\r\n"));
+    const Operator op = operator_of(fmt::format(
+        "\xEF\xBB\xBF\r\n// mine\r\n\r\n{{\"ops\": \"f\", \"dtypes\": [\"{}\"],\r\n\r\n\"args\": "
+        "{{\"x\": \"[N]\", \"y\": {{\"shape\": \"x\", \"dtype\": \"{}\"}},}},}}\r\n",
+        spelling, spelling));
     const Call call = Group::numbered(op, {}, 9, {}).variant(0);
     EXPECT_EQ(call.tensors[0].dtype, DType::kFloat16) << spelling;
     EXPECT_EQ(call.tensors[1].dtype, DType::kFloat16) << spelling;

@@ -1,10 +1,10 @@
-#include "harness/supervisor/special_cases.h"
+#include "harness/triage/special_cases.h"
 
 #include <gtest/gtest.h>
 #include <unistd.h>
 
-#include "generators/shrink/trigger.h"
-#include "generators/text.h"
+#include "generators/trigger/trigger.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -35,7 +35,8 @@ TEST(SpecialCases, NeverIncludeWhatMayBeAnotherBug) {
 }
 
 TEST(SpecialCases, BecomeNotesAndKeepTheirReproducers) {
-  const auto folder = std::filesystem::temp_directory_path() / concat("special-cases-", getpid());
+  const auto folder =
+      std::filesystem::temp_directory_path() / fmt::format("special-cases-{}", getpid());
   Summary summary;
   summary.findings = {{.op = "aten::neg", .kind = Kind::kWrongValue, .trigger = "self: stepped"},
                       {.op = "aten::neg", .kind = Kind::kStrayRead, .trigger = "self: gapped"},

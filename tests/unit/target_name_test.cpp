@@ -1,8 +1,8 @@
-#include "generators/target_name.h"
+#include "generators/spec/target_name.h"
 
 #include <gtest/gtest.h>
 
-#include "generators/errors.h"
+#include "support/errors.h"
 
 namespace layoutfuzz {
 namespace {

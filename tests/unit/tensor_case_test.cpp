@@ -5,7 +5,7 @@
 
 #include "generators/case/case_json.h"
 #include "generators/case/layout_class.h"
-#include "generators/domain.h"
+#include "generators/domain/domain.h"
 #include "generators/draw/group.h"
 
 namespace layoutfuzz {

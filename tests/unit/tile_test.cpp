@@ -2,14 +2,14 @@
 
 #include <set>
 
-#include "generators/errors.h"
-#include "generators/text.h"
 #include "generators/tile/draw.h"
 #include "generators/tile/notation.h"
 #include "generators/tile/rules.h"
 #include "generators/tile/shrink.h"
 #include "oracles/tile/descriptor.h"
 #include "oracles/tile/judge.h"
+#include "support/errors.h"
+#include "support/text.h"
 
 namespace layoutfuzz::tile {
 namespace {
@@ -73,8 +73,8 @@ TEST(TileDescriptor, RoundTripsEveryCanonicalForm) {
     ASSERT_FALSE(tile.overlaps());
     ASSERT_EQ(parse_layout(format_layout(tile.modes)).modes, tile.modes);
     ASSERT_EQ(addresses_read(decode(encode(tile, isa).value(), isa), tile), tile.addresses());
-    forms.insert(concat(seed % 2, format_major(tile.major), format_swizzle(tile.swizzle), "/",
-                        element_bytes(tile.dtype)));
+    forms.insert(fmt::format("{}{}{}/{}", seed % 2, format_major(tile.major),
+                             format_swizzle(tile.swizzle), element_bytes(tile.dtype)));
   }
   // GMMA: 4 swizzles, K-major in 3 sizes and MN-major in one. UMMA: MN-major in two, and
   // one form of 32 bits.
@@ -279,7 +279,7 @@ TEST(TileNotation, PointsAtTheColumn) {
       parse_layout(text);
       ADD_FAILURE() << "accepted " << text;
     } catch (const InputError& error) {
-      EXPECT_TRUE(std::string(error.what()).starts_with(concat("column ", column, ":")))
+      EXPECT_TRUE(std::string(error.what()).starts_with(fmt::format("column {}:", column)))
           << error.what();
     }
   }

@@ -15,7 +15,7 @@ from pathlib import Path
 def build_kernel(library: Path, options: argparse.Namespace) -> None:
     command = (
         "clang++ -O2 -shared -fPIC -fsanitize=fuzzer-no-link -Ibuild/include"
-        f" -DMAGIC_PITCH={options.pitch} -DMAGIC_SIZE={options.size} tests/native/magic_pitch.cpp"
+        f" -DMAGIC_PITCH={options.pitch} -DMAGIC_SIZE={options.size} tests/compiled/magic_pitch.cpp"
     )
     subprocess.run([*command.split(), "-o", library], check=True)
 

@@ -1,11 +1,11 @@
 #include <charconv>
 
 #include "generators/draw/fixed_problem.h"
-#include "generators/target_name.h"
-#include "generators/text.h"
-#include "reports/bench_report.h"
-#include "reports/environment.h"
-#include "reports/files.h"
+#include "generators/spec/target_name.h"
+#include "reports/formats/environment.h"
+#include "reports/render/bench_report.h"
+#include "support/files.h"
+#include "support/text.h"
 #include "tools/cli/target_options.h"
 #include "tools/cli/terminal.h"
 
@@ -41,7 +41,7 @@ std::vector<std::string> timed_layouts(const std::vector<std::string>& chosen) {
   for (const LayoutClass each : kTimedClasses) names.emplace_back(name_of(each));
   for (const std::string& name : chosen) {
     if (std::ranges::count(names, name) == 0)
-      throw InputError(concat("--layouts: '", name, "' is not one of ", join(names)));
+      throw InputError(fmt::format("--layouts: '{}' is not one of {}", name, join(names)));
   }
   std::erase_if(names, [&](const std::string& name) {
     return !chosen.empty() && std::ranges::count(chosen, name) == 0;
@@ -54,7 +54,7 @@ std::string describe_call(const Operator& op, const Call& call, DType dtype) {
   std::vector<std::string> arguments;
   for (const Argument& argument : call.arguments)
     arguments.push_back(argument.name + "=" + values.at(argument.name).repr());
-  return concat(op.name(), "(", join(arguments), ") in ", name_of(dtype));
+  return fmt::format("{}({}) in {}", op.name(), join(arguments), name_of(dtype));
 }
 
 Json plan_for(const Subject& subject, const Settings& settings, const BenchOptions& options) {
@@ -117,7 +117,7 @@ Json measure_rows(Launcher& launcher, const Subject& subject, Json plan,
   RowMeter meter(launcher, std::move(plan));
   Json rows = Json::array();
   for (const std::string& layout : layouts) {
-    print_progress(concat(subject.name, ": ", layout));
+    print_progress(fmt::format("{}: {}", subject.name, layout));
     if (Json row = meter.measure(layout); !row.empty()) rows.push_back(std::move(row));
   }
   return rows;
@@ -149,7 +149,7 @@ int bench(const BenchOptions& options) {
     benchmark["rows"] = measure_rows(target.launcher, subjects[i], plans[i], layouts);
     if (benchmark["rows"].empty())
       print_notice(
-          concat("This problem of ", subjects[i].name, " cannot be ", join(layouts, " or ")));
+          fmt::format("This problem of {} cannot be {}", subjects[i].name, join(layouts, " or ")));
     derive_bench_figures(benchmark);
     for (const Json& row : benchmark["rows"]) {
       any_failed = any_failed || row["candidate"]["outcome"] == name_of(Outcome::kFailed);

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "generators/spec/backward.h"
-#include "generators/text.h"
+#include "support/text.h"
 #include "tools/cli/terminal.h"
 
 namespace layoutfuzz {
@@ -15,7 +15,7 @@ void check_tolerances(const OpenTarget& target) {
     try {
       target.survey.catalog.select({entry.op});
     } catch (const InputError& error) {
-      print_notice(concat("A tolerance has no effect: ", error.what()));
+      print_notice(fmt::format("A tolerance has no effect: {}", error.what()));
     }
   }
 }

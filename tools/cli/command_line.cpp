@@ -4,10 +4,10 @@
 #include <charconv>
 #include <map>
 
-#include "generators/errors.h"
-#include "generators/text.h"
-#include "reports/environment.h"
-#include "reports/text_report.h"
+#include "reports/formats/environment.h"
+#include "reports/render/text_report.h"
+#include "support/errors.h"
+#include "support/text.h"
 #include "tools/cli/suite.h"
 
 namespace layoutfuzz {
@@ -61,7 +61,7 @@ void Subcommand::number(const std::string& name, const std::string& help, std::i
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
     if (error != std::errc() || end != text.data() + text.size() || value < low || value > high) {
       throw InputError(
-          concat("expected a whole number from ", low, " to ", high, ", not '", text, "'"));
+          fmt::format("expected a whole number from {} to {}, not '{}'", low, high, text));
     }
     handle(value);
   });
@@ -122,9 +122,9 @@ std::function<int()> CommandLine::parse(int argc, char** argv) {
     }
     const std::string guess = did_you_mean(word.substr(0, word.find('=')), known);
     throw InputError(
-        concat("'", word, "' was not expected", guess.empty() ? " (see --help)" : guess));
+        fmt::format("'{}' was not expected{}", word, guess.empty() ? " (see --help)" : guess));
   } catch (const CLI::ParseError& error) {
-    throw InputError(concat(error.what(), " (see --help)"));
+    throw InputError(fmt::format("{} (see --help)", error.what()));
   }
   if (chosen_) return chosen_;
   std::cerr << app_->help();

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "generators/target_name.h"
-#include "generators/text.h"
+#include "generators/spec/target_name.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -23,7 +23,7 @@ std::string option_of(const std::string& key, const std::vector<std::string>& op
   for (const std::string& option : options) keys.push_back(join(split(option, "-"), "_"));
   const std::string hint = did_you_mean(key, keys);
   throw InputError(
-      concat("unknown key '", key, "'", hint.empty() ? "; the keys are " + join(keys) : hint));
+      fmt::format("unknown key '{}'{}", key, hint.empty() ? "; the keys are " + join(keys) : hint));
 }
 
 std::vector<ConfigValue> values_of(const Json& object, const ConfigPlace& place,
@@ -33,7 +33,8 @@ std::vector<ConfigValue> values_of(const Json& object, const ConfigPlace& place,
     const std::string option = within(place.label, [&] { return option_of(item.key(), options); });
     const std::string label = place.label + ": " + item.key();
     if (std::ranges::count(values, option, &ConfigValue::option) != 0)
-      throw InputError(concat(label, ": another key already stands for ", option, "; keep one"));
+      throw InputError(
+          fmt::format("{}: another key already stands for {}; keep one", label, option));
     if (!item.value().is_null()) values.push_back({option, item.value(), {label, place.folder}});
   }
   return values;
@@ -113,7 +114,7 @@ ConfigFile::ConfigFile(const fs::path& file, const std::vector<std::string>& opt
   for (const char* key : {"targets", "format_version", "$schema"}) json.erase(key);
   shared = values_of(json, top, options);
   for (Json own : listed) {
-    const ConfigPlace place{concat(top.label, ": targets[", targets.size(), "]"), top.folder};
+    const ConfigPlace place{fmt::format("{}: targets[{}]", top.label, targets.size()), top.folder};
     ConfigEntry entry;
     within(place.label, [&] {
       if (own.is_string()) own = {{"target", own}};

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "generators/json.h"
+#include "support/json.h"
 #include "tools/cli/declared_option.h"
 
 namespace layoutfuzz {

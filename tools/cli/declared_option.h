@@ -6,7 +6,7 @@
 #include <functional>
 #include <string>
 
-#include "generators/json_fwd.h"
+#include "support/json_fwd.h"
 
 namespace layoutfuzz {
 

@@ -1,8 +1,8 @@
 #include "tools/cli/engine_options.h"
 
-#include "generators/text.h"
-#include "harness/supervisor/guided_search.h"
-#include "harness/supervisor/runtimes.h"
+#include "harness/guided/guided_search.h"
+#include "harness/process/runtimes.h"
+#include "support/text.h"
 #include "tools/cli/terminal.h"
 
 namespace layoutfuzz {
@@ -54,7 +54,7 @@ void EngineOptions::apply(Runner& runner, const std::vector<Subject>& subjects,
   for (const Subject& subject : subjects) {
     const Pruning pruning = search->minimise(runner, subject, campaign.draw);
     print_notice(
-        concat("Kept ", pruning.after, " of the ", pruning.before, " inputs of ", subject.name));
+        fmt::format("Kept {} of the {} inputs of {}", pruning.after, pruning.before, subject.name));
   }
 }
 

@@ -1,7 +1,7 @@
 // The options that choose between the random engine and libFuzzer.
 #pragma once
 
-#include "harness/supervisor/campaign.h"
+#include "harness/campaign/campaign.h"
 #include "tools/cli/command_line.h"
 
 namespace layoutfuzz {

@@ -1,5 +1,5 @@
-#include "reports/environment.h"
-#include "reports/files.h"
+#include "reports/formats/environment.h"
+#include "support/files.h"
 #include "tools/cli/sanitizer.h"
 #include "tools/cli/terminal.h"
 

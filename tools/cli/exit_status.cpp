@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "generators/text.h"
-#include "harness/supervisor/interruption.h"
-#include "harness/supervisor/shard.h"
-#include "reports/digest.h"
-#include "reports/escape.h"
+#include "harness/campaign/shard.h"
+#include "harness/process/interruption.h"
+#include "reports/render/digest.h"
+#include "support/escape.h"
+#include "support/text.h"
 #include "tools/cli/command_line.h"
 
 namespace layoutfuzz {
@@ -78,8 +78,8 @@ void require_tested(const Summary& summary) {
     if (obstacle) untested.push_back(name);
   }
   if (untested.empty()) return;
-  throw CannotTest(concat(shortened(join(untested), 200), untested.size() == 1 ? " was" : " were",
-                          " asked for and not tested: ", first_obstacle));
+  throw CannotTest(fmt::format("{}{} asked for and not tested: {}", shortened(join(untested), 200),
+                               untested.size() == 1 ? " was" : " were", first_obstacle));
 }
 
 int exit_status_of(const Summary& summary) {

@@ -2,7 +2,7 @@
 // tested.
 #pragma once
 
-#include "reports/summary.h"
+#include "reports/formats/summary.h"
 
 namespace layoutfuzz {
 

@@ -1,11 +1,10 @@
 #include <algorithm>
-#include <iomanip>
 
-#include "generators/errors.h"
-#include "generators/text.h"
 #include "generators/tile/notation.h"
 #include "generators/tile/rules.h"
 #include "oracles/tile/descriptor.h"
+#include "support/errors.h"
+#include "support/text.h"
 #include "tools/cli/command_line.h"
 #include "tools/cli/terminal.h"
 
@@ -41,9 +40,9 @@ DType dtype_of(const ExplainOptions& options) {
   for (const DType dtype : options.dtype ? std::vector{*options.dtype} : operand_dtypes()) {
     if (!bits || *bits == 8 * element_bytes(dtype)) return dtype;
   }
-  throw InputError(concat("the layout has ", *bits, "-bit elements, ",
-                          options.dtype ? "unlike --dtype " + name_of(*options.dtype)
-                                        : "and only 8, 16 and 32 bits are supported"));
+  throw InputError(fmt::format("the layout has {}-bit elements, {}", *bits,
+                               options.dtype ? "unlike --dtype " + name_of(*options.dtype)
+                                             : "and only 8, 16 and 32 bits are supported"));
 }
 
 Tile tile_of(const ExplainOptions& options) {
@@ -52,8 +51,9 @@ Tile tile_of(const ExplainOptions& options) {
   if (!printed.swizzle && !options.swizzle)
     throw InputError("say with --swizzle how the tile is swizzled, as in 3,4,3 or none");
   if (printed.swizzle && options.swizzle && printed.swizzle != options.swizzle) {
-    throw InputError(concat("the layout has Sw<", format_swizzle(*printed.swizzle),
-                            ">, unlike --swizzle ", format_swizzle(*options.swizzle)));
+    throw InputError(fmt::format("the layout has Sw<{}>, unlike --swizzle {}",
+                                 format_swizzle(*printed.swizzle),
+                                 format_swizzle(*options.swizzle)));
   }
   const DType dtype = dtype_of(options);
   const std::int64_t base =
@@ -64,7 +64,7 @@ Tile tile_of(const ExplainOptions& options) {
 }
 
 std::string field(const std::string& label, const std::string& text) {
-  return concat("  ", std::left, std::setw(12), label, text, "\n");
+  return fmt::format("  {:12}{}\n", label, text);
 }
 
 // Shows one element of each 16-byte chunk, unless a chunk is broken.
@@ -80,20 +80,20 @@ std::string address_map(const Tile& tile, const std::vector<Breach>& breaches, I
   const std::vector<std::int64_t> wanted = fixed.addresses();
   const std::int64_t fixed_depth = fixed.modes[kModeK].size();
 
-  std::string text = concat("\nByte addresses", breaches.empty() ? "" : "; * is out of place", "\n",
-                            std::setw(6), "MN\\K");
-  for (std::int64_t k = 0; k < columns; k += steps[kModeK]) text += concat(" ", std::setw(6), k);
+  std::string text =
+      fmt::format("\nByte addresses{}\n  MN\\K", breaches.empty() ? "" : "; * is out of place");
+  for (std::int64_t k = 0; k < columns; k += steps[kModeK]) text += fmt::format(" {:>6}", k);
   for (std::int64_t i = 0; i < rows; i += steps[kModeMN]) {
-    text += concat("\n", std::setw(6), i);
+    text += fmt::format("\n{:>6}", i);
     for (std::int64_t k = 0; k < columns; k += steps[kModeK]) {
       const std::int64_t address = addresses[i * depth + k];
       const bool is_in_place = k < fixed_depth && i * fixed_depth < std::ssize(wanted) &&
                                wanted[i * fixed_depth + k] == address;
-      text += concat(" ", std::setw(6), concat(is_in_place ? "" : "*", address));
+      text += fmt::format(" {:>6}", fmt::format("{}{}", is_in_place ? "" : "*", address));
     }
   }
   if (rows * columns < tile.elements())
-    text += concat("\n(the first ", rows, " x ", columns, " elements)");
+    text += fmt::format("\n(the first {} x {} elements)", rows, columns);
   return text + "\n";
 }
 
@@ -101,8 +101,9 @@ int explain(const ExplainOptions& options) {
   const Tile tile = tile_of(options);
   const Isa isa = options.isa;
   const std::vector<Breach> breaches = breaches_of(tile, isa);
-  std::string text = concat(breaches.empty() ? "Canonical" : "Not canonical", " for ",
-                            isa == Isa::kUmma ? "UMMA" : "GMMA", ": ", format_tile(tile), "\n");
+  std::string text =
+      fmt::format("{} for {}: {}\n", breaches.empty() ? "Canonical" : "Not canonical",
+                  isa == Isa::kUmma ? "UMMA" : "GMMA", format_tile(tile));
   for (const Breach& breach : breaches) {
     const bool is_mode = std::ranges::count(kModeNames, breach.subject) != 0;
     text += field(is_mode ? breach.subject + " mode" : breach.subject,
@@ -113,8 +114,11 @@ int explain(const ExplainOptions& options) {
   text += field(breaches.empty() ? "descriptor" : "encoded as",
                 format_descriptor(encode(nearest, isa).value(), isa));
   if (nearest.k_bytes() != kInstructionBytes) {
-    text += field("note", concat("K spans ", nearest.k_bytes(), " bytes and a dense instruction ",
-                                 "reads 32; an encoder may insist on that"));
+    text += field(
+        "note",
+        fmt::format(
+            "K spans {} bytes and a dense instruction reads 32; an encoder may insist on that",
+            nearest.k_bytes()));
   }
   if (nearest.overlaps()) text += field("note", "several elements share an address");
   if (options.map) text += address_map(tile, breaches, isa);

@@ -1,10 +1,10 @@
 #include <map>
 #include <optional>
 
-#include "generators/text.h"
 #include "reports/export/issue.h"
 #include "reports/export/script.h"
-#include "reports/relocation.h"
+#include "reports/formats/relocation.h"
+#include "support/text.h"
 #include "tools/cli/command_line.h"
 #include "tools/cli/terminal.h"
 

@@ -1,15 +1,15 @@
-#include "harness/supervisor/gate.h"
+#include "harness/gate/gate.h"
 
 #include <algorithm>
 #include <ranges>
 
-#include "generators/target_name.h"
-#include "generators/text.h"
-#include "harness/supervisor/changes.h"
-#include "harness/supervisor/checkout.h"
-#include "harness/supervisor/deadline.h"
-#include "harness/supervisor/interruption.h"
-#include "reports/text_report.h"
+#include "generators/spec/target_name.h"
+#include "harness/gate/changes.h"
+#include "harness/gate/checkout.h"
+#include "harness/process/deadline.h"
+#include "harness/process/interruption.h"
+#include "reports/render/text_report.h"
+#include "support/text.h"
 #include "tools/cli/exit_status.h"
 #include "tools/cli/search.h"
 #include "tools/cli/stored_case.h"
@@ -68,9 +68,10 @@ LoadedCode loaded_code(const OpenTarget& target, const TargetOptions& options,
 void tell_which_copy(const LoadedCode& loaded) {
   if (!loaded.target.empty()) print_notice("Loaded " + loaded.target.string());
   for (const OtherCopy& copy : other_copies(fs::current_path(), loaded)) {
-    print_notice(concat("Warning: the gate tests ", copy.loaded.string(),
-                        ", but this checkout holds ", copy.in_checkout.string(),
-                        "; to test that, put it first on PYTHONPATH"));
+    print_notice(
+        fmt::format("Warning: the gate tests {}, but this checkout holds {}; to test that, put it "
+                    "first on PYTHONPATH",
+                    copy.loaded.string(), copy.in_checkout.string()));
   }
 }
 
@@ -80,9 +81,10 @@ void keep_changed(Choice& choice, const std::string& target, const std::string& 
   for (const Subject& subject : choice.subjects) names.push_back(subject.name);
   const Selection selection = changed_operators(source_folder(target), revision, names, loaded);
   choice.keep_only(selection.operators);
-  print_notice(selection.reason.empty() ? concat(choice.subjects.size(), " of ", names.size(),
-                                                 " operators may have changed since ", revision)
-                                        : "Testing every operator: " + selection.reason);
+  print_notice(selection.reason.empty()
+                   ? fmt::format("{} of {} operators may have changed since {}",
+                                 choice.subjects.size(), names.size(), revision)
+                   : "Testing every operator: " + selection.reason);
 }
 
 // Those in the baseline that this command asks for, and that have left the target or the specs.
@@ -110,22 +112,22 @@ std::vector<std::string> withdrawn_operators(const Baseline& baseline, const Ope
 }
 
 std::string describe(const BaselineEntry& entry) {
-  return concat(name_of(entry.finding.kind), " in ", entry.finding.op, "  (", entry.finding.trigger,
-                ")", entry.issue.empty() ? "" : "  ", entry.issue);
+  return fmt::format("{} in {}  ({}){}{}", name_of(entry.finding.kind), entry.finding.op,
+                     entry.finding.trigger, entry.issue.empty() ? "" : "  ", entry.issue);
 }
 
 std::string describe(const GateReport& report) {
   std::string text = "\n";
   for (const BaselineEntry& entry : report.known) text += "known   " + describe(entry) + "\n";
   for (const auto& [entry, now] : report.gone) {
-    text += concat(now == "passes" ? "fixed   " : "stale   ", describe(entry),
-                   "\n          no longer fails as recorded: its reproducer ", now, "\n");
+    text += fmt::format("{}{}\n          no longer fails as recorded: its reproducer {}\n",
+                        now == "passes" ? "fixed   " : "stale   ", describe(entry), now);
   }
   for (const auto& [op, cells] : report.lost) {
     text += "LOST    coverage of " + op + ": these passed, and no longer do\n";
     for (const auto& [layout_class, dtypes] : cells) {
-      text += concat("          ", name_of(layout_class), ":");
-      for (const DType dtype : dtypes) text += concat(" ", name_of(dtype));
+      text += fmt::format("          {}:", name_of(layout_class));
+      for (const DType dtype : dtypes) text += fmt::format(" {}", name_of(dtype));
       text += "\n";
     }
   }
@@ -145,14 +147,14 @@ int conclude(const GateOptions& options, GateReport report, const Summary& summa
   if (options.update) {
     const std::size_t entries = report.updated.entries.size();
     save_baseline(options.baseline, std::move(report.updated));
-    print(printable(concat(count_untested(summary), "Wrote ", options.baseline.string(),
-                           "; entries: ", entries, "\n")));
+    print(printable(fmt::format("{}Wrote {}; entries: {}\n", count_untested(summary),
+                                options.baseline.string(), entries)));
     return kClean;
   }
-  print(concat(count_untested(summary), report.passes() ? "Gate passed" : "Gate FAILED", ": ",
-               report.fresh.size(), " new, ", report.known.size(), " known",
-               report.lost.empty() ? "" : concat(", ", report.lost.size(), " with lost coverage"),
-               ".\n"));
+  print(fmt::format(
+      "{}{}: {} new, {} known{}.\n", count_untested(summary),
+      report.passes() ? "Gate passed" : "Gate FAILED", report.fresh.size(), report.known.size(),
+      report.lost.empty() ? "" : fmt::format(", {} with lost coverage", report.lost.size())));
   if (!report.passes() || !report.gone.empty())
     print_notice("To accept this state, run the same command with --update-baseline");
   return report.passes() ? kClean : kFindings;
@@ -187,7 +189,7 @@ int gate(GateOptions& options) {
   const auto replayed = std::ranges::count_if(corpus, [&](const StoredCase& stored) {
     return within(stored.file.string(), [&] { return gate.replay(stored.reproducer); });
   });
-  if (!corpus.empty()) print_notice(concat("Corpus cases replayed: ", replayed));
+  if (!corpus.empty()) print_notice(fmt::format("Corpus cases replayed: {}", replayed));
   target.runner.refresh();
   campaign.is_tolerated = std::bind_front(&Gate::accepts, &gate);
   const Summary summary = run_search(target, options.search, std::move(choice), gate.findings());

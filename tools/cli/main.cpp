@@ -1,7 +1,7 @@
 #include <cstdio>
 
-#include "generators/errors.h"
-#include "harness/supervisor/interruption.h"
+#include "harness/process/interruption.h"
+#include "support/errors.h"
 #include "tools/cli/command_line.h"
 #include "tools/cli/terminal.h"
 

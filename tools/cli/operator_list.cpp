@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "generators/text.h"
+#include "support/text.h"
 #include "tools/cli/terminal.h"
 
 namespace layoutfuzz {
@@ -64,7 +64,7 @@ std::vector<ListedOperator> read_operator_list(const std::filesystem::path& file
   std::istringstream lines(ascii_of(read_text_file(file)));
   int number = 0;
   for (std::string line; std::getline(lines, line);)
-    within(concat(file.string(), ": line ", ++number), [&] { read_line(line, list); });
+    within(fmt::format("{}: line {}", file.string(), ++number), [&] { read_line(line, list); });
   if (list.empty()) throw InputError(file.string() + ": names no operator");
   return list;
 }
@@ -78,9 +78,9 @@ std::vector<ListedOperator> routed_to(const std::string& backend,
     return lowercase(listed.backend) != lowercase(backend);
   });
   if (!list.empty()) return list;
-  throw InputError(concat("--route: no operator is routed to '", backend, "'; ",
-                          backends.empty() ? "give --ops-from a file of `op = backend` lines"
-                                           : "the backends are " + join(backends)));
+  throw InputError(fmt::format("--route: no operator is routed to '{}'; {}", backend,
+                               backends.empty() ? "give --ops-from a file of `op = backend` lines"
+                                                : "the backends are " + join(backends)));
 }
 
 Listing offer_only(const std::vector<ListedOperator>& list, Survey& survey) {
@@ -103,9 +103,9 @@ Listing offer_only(const std::vector<ListedOperator>& list, Survey& survey) {
   if (left_out.empty()) return listing;
   const std::size_t count = left_out.size();
   left_out.resize(std::min(count, kShownNames));
-  print_notice(concat(count, " of the ", list.size(),
-                      " listed operators have no spec or are not in the target: ", join(left_out),
-                      count > kShownNames ? ", ..." : ""));
+  print_notice(
+      fmt::format("{} of the {} listed operators have no spec or are not in the target: {}{}",
+                  count, list.size(), join(left_out), count > kShownNames ? ", ..." : ""));
   return listing;
 }
 

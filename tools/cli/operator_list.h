@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/supervisor/survey.h"
+#include "harness/process/survey.h"
 
 namespace layoutfuzz {
 

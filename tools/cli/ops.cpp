@@ -2,8 +2,8 @@
 #include <map>
 #include <set>
 
-#include "generators/text.h"
-#include "reports/files.h"
+#include "support/files.h"
+#include "support/text.h"
 #include "tools/cli/target_options.h"
 #include "tools/cli/terminal.h"
 
@@ -55,8 +55,8 @@ std::string as_text(const Json& list) {
   }
   const auto covered = std::ranges::count(text, '\n');
   for (const auto& [reason, names] : uncovered)
-    text += concat("\nNot covered: ", reason, "\n  ", join(names, "\n  "), "\n");
-  if (!uncovered.empty()) text += concat("\n", covered, " of ", list.size(), " are covered.\n");
+    text += fmt::format("\nNot covered: {}\n  {}\n", reason, join(names, "\n  "));
+  if (!uncovered.empty()) text += fmt::format("\n{} of {} are covered.\n", covered, list.size());
   return text;
 }
 

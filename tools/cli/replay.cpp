@@ -1,7 +1,7 @@
-#include "generators/text.h"
-#include "harness/link/could_not_run.h"
-#include "reports/escape.h"
-#include "reports/text_report.h"
+#include "harness/protocol/could_not_run.h"
+#include "reports/render/text_report.h"
+#include "support/escape.h"
+#include "support/text.h"
 #include "tools/cli/sanitizer.h"
 #include "tools/cli/stored_case.h"
 #include "tools/cli/terminal.h"
@@ -37,16 +37,18 @@ int replay(const ReplayOptions& options) {
     const std::string reason = finding.verdict.reason_with_origin();
     if (outcome == Outcome::kDeclined) ++declined;
     if (outcome == Outcome::kInvalid || reason.starts_with(kCouldNotRun)) ++untested;
-    print(printable(concat(outcome == Outcome::kPassed ? "passes" : name_of(outcome), "  ",
-                           stored.file.string(), reason.empty() ? "" : ": ",
-                           replace_all(reason, "\n", "\n        "), "\n")));
+    print(printable(fmt::format("{}  {}{}{}\n",
+                                outcome == Outcome::kPassed ? "passes" : name_of(outcome),
+                                stored.file.string(), reason.empty() ? "" : ": ",
+                                replace_all(reason, "\n", "\n        "))));
   }
-  print(concat(failing, " of ", cases.size(), " still failing\n"));
+  print(fmt::format("{} of {} still failing\n", failing, cases.size()));
   if (failing > 0) return kFindings;
   if (!cases.empty() && declined + untested == cases.size())
     throw CannotTest("nothing was tested: every case was declined, invalid or could not run");
   // To refuse what it got wrong is a way to mend a kernel, but these have not reached it.
-  if (untested > 0) throw CannotTest(concat(untested, " of them are invalid or could not run"));
+  if (untested > 0)
+    throw CannotTest(fmt::format("{} of them are invalid or could not run", untested));
   return kClean;
 }
 

@@ -1,8 +1,8 @@
 #include <map>
 
-#include "generators/domain.h"
-#include "generators/text.h"
+#include "generators/domain/domain.h"
 #include "reports/pages/pages.h"
+#include "support/text.h"
 #include "tools/cli/command_line.h"
 #include "tools/cli/terminal.h"
 

@@ -1,4 +1,4 @@
-#include "harness/supervisor/deadline.h"
+#include "harness/process/deadline.h"
 #include "tools/cli/exit_status.h"
 #include "tools/cli/search.h"
 

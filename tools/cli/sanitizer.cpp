@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "generators/case/case_json.h"
-#include "generators/text.h"
-#include "reports/environment.h"
-#include "reports/escape.h"
-#include "reports/files.h"
+#include "reports/formats/environment.h"
+#include "support/escape.h"
+#include "support/files.h"
+#include "support/text.h"
 #include "tools/cli/terminal.h"
 
 namespace layoutfuzz {
@@ -88,7 +88,7 @@ std::string sanitize(StoredCase stored, const TargetOptions& options, const std:
 fs::path find_sanitizer() {
   const char* path = std::getenv("PATH");
   for (const std::string& folder :
-       split(concat(path == nullptr ? "" : path, ":/usr/local/cuda/bin"), ":")) {
+       split(fmt::format("{}:/usr/local/cuda/bin", path == nullptr ? "" : path), ":")) {
     fs::path program = fs::path(folder) / "compute-sanitizer";
     if (access(program.c_str(), X_OK) == 0) return program;
   }
@@ -98,15 +98,17 @@ fs::path find_sanitizer() {
 std::string parse_sanitizer_tool(const std::string& name) {
   const std::vector<std::string> tools{"memcheck", "racecheck", "initcheck", "synccheck"};
   if (std::ranges::count(tools, name) != 0) return name;
-  throw InputError(concat("'", name, "' is not one of ", join(tools), did_you_mean(name, tools)));
+  throw InputError(
+      fmt::format("'{}' is not one of {}{}", name, join(tools), did_you_mean(name, tools)));
 }
 
 void check_can_sanitize(const std::vector<StoredCase>& cases) {
   for (const StoredCase& stored : cases) {
     const std::string& device = stored.reproducer.settings.device;
     if (!device.starts_with("cuda") || stored.reproducer.op.starts_with("tile::"))
-      throw InputError(concat("--sanitize is for tensor kernels on CUDA, but ",
-                              stored.file.string(), " runs on ", device, "; try --device cuda"));
+      throw InputError(fmt::format(
+          "--sanitize is for tensor kernels on CUDA, but {} runs on {}; try --device cuda",
+          stored.file.string(), device));
   }
   if (find_sanitizer().empty())
     throw CannotTest("--sanitize needs compute-sanitizer, from the CUDA Toolkit, on the PATH");
@@ -115,7 +117,7 @@ void check_can_sanitize(const std::vector<StoredCase>& cases) {
 void attach_sanitizer_report(const StoredCase& stored, const TargetOptions& options,
                              const std::string& tool) {
   const std::string report = sanitize(stored, options, tool);
-  print(printable(concat("compute-sanitizer --tool ", tool, ":\n", report, "\n")));
+  print(printable(fmt::format("compute-sanitizer --tool {}:\n{}\n", tool, report)));
   Json file = read_json_file(stored.file);
   file["sanitizer"][tool] = report;
   write_atomically(stored.file, pretty_json(file));

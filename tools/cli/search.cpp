@@ -1,15 +1,14 @@
 #include "tools/cli/search.h"
 
 #include <algorithm>
-#include <iomanip>
 
-#include "generators/text.h"
-#include "harness/supervisor/campaign_folder.h"
-#include "harness/supervisor/deadline.h"
-#include "harness/supervisor/special_cases.h"
-#include "reports/environment.h"
-#include "reports/relocation.h"
-#include "reports/text_report.h"
+#include "harness/campaign/campaign_folder.h"
+#include "harness/process/deadline.h"
+#include "harness/triage/special_cases.h"
+#include "reports/formats/environment.h"
+#include "reports/formats/relocation.h"
+#include "reports/render/text_report.h"
+#include "support/text.h"
 #include "tools/cli/terminal.h"
 
 namespace layoutfuzz {
@@ -23,9 +22,9 @@ constexpr std::int64_t kLargeBytes = std::int64_t{9} << 30;
 std::string describe_status(const Status& status) {
   const double rate =
       status.search_seconds > 0 ? static_cast<double>(status.cases) / status.search_seconds : 0;
-  return concat(std::fixed, std::setprecision(0), 100 * status.progress, "%  ", status.cases,
-                " cases  ", rate, "/s  findings: ", status.findings,
-                status.shrinking > 0 ? "  (shrinking)" : "");
+  return fmt::format("{:.0f}%  {} cases  {:.0f}/s  findings: {}{}", 100 * status.progress,
+                     status.cases, rate, status.findings,
+                     status.shrinking > 0 ? "  (shrinking)" : "");
 }
 
 // Several jobs on plain "cuda" use every GPU that is visible.
@@ -35,7 +34,7 @@ std::vector<std::string> devices_for(const OpenTarget& target, int jobs) {
   std::vector<std::string> devices;
   if (target.launcher.settings().device != "cuda" || jobs == 1 || count == 1) return devices;
   devices.reserve(count);
-  for (int index = 0; index < count; ++index) devices.push_back(concat("cuda:", index));
+  for (int index = 0; index < count; ++index) devices.push_back(fmt::format("cuda:{}", index));
   return devices;
 }
 
@@ -49,7 +48,7 @@ Json plan_of(const std::vector<Subject>& subjects, const CampaignOptions& campai
   Json plan = to_json(campaign.draw);
   plan["cases"] = campaign.budget.cases ? Json(*campaign.budget.cases) : Json();
   plan["shard"] = campaign.shard.name();
-  plan["operators"] = concat(subjects.size(), " with specs ", std::hex, digest);
+  plan["operators"] = fmt::format("{} with specs {:x}", subjects.size(), digest);
   plan["layoutfuzz"] = layoutfuzz_version();
   const Json packages = environment.value("packages", Json::object());
   for (const auto& item : packages.items())
@@ -62,11 +61,12 @@ std::vector<std::string> checks_that_are_off(const OpenTarget& target, const Dra
   const Settings& settings = target.launcher.settings();
   std::vector<std::string> off;
   if (draw.guard && !target.survey.has_guard_pages) {
-    off.push_back(concat("--guard is off on ", settings.device,
-                         ": guard pages need the CPU, or CUDA and a layoutfuzz built with its "
-                         "toolkit, so an over-read that is masked afterwards is not seen"));
+    off.push_back(
+        fmt::format("--guard is off on {}: guard pages need the CPU, or CUDA and a layoutfuzz "
+                    "built with its toolkit, so an over-read that is masked afterwards is not seen",
+                    settings.device));
   }
-  if (settings.native_autotune && target.survey.is_interpreted)
+  if (settings.tunes_itself && target.survey.is_interpreted)
     off.emplace_back("--autotune native is off under Triton's interpreter, which times nothing");
   return off;
 }
@@ -114,14 +114,14 @@ Summary run_search(OpenTarget& target, const SearchOptions& options, Choice choi
   for (const std::string& device : campaign.devices) {
     if (device.substr(0, device.find(':')) != settings.device.substr(0, settings.device.find(':')))
       throw InputError(
-          concat("--devices: ", device, " does not go with --device ", settings.device));
+          fmt::format("--devices: {} does not go with --device {}", device, settings.device));
   }
   if (options.large && !campaign.memory_limit)
     campaign.memory_limit = default_memory_limit(campaign.budget.jobs) + 4 * kLargeBytes;
   campaign.draw.max_elements = options.max_elements.value_or(
       survey.is_interpreted ? kInterpretedMaxElements : kDefaultMaxElements);
   campaign.draw.large_bytes = options.large ? kLargeBytes : 0;
-  campaign.draw.vary_tuning = survey.compiles && !settings.native_autotune;
+  campaign.draw.vary_tuning = survey.compiles && !settings.tunes_itself;
   Json environment = survey.environment;
   environment["seed"] = campaign.draw.seed;
   environment["command"] = typed_command();
@@ -135,8 +135,8 @@ Summary run_search(OpenTarget& target, const SearchOptions& options, Choice choi
   campaign.out = folder.path();
   if (std::optional<Summary> saved = folder.resume(start)) {
     start = std::move(*saved);
-    print_notice(concat("Resuming ", campaign.out.string(), " after ", start.total().cases,
-                        " cases; findings so far: ", start.findings.size()));
+    print_notice(fmt::format("Resuming {} after {} cases; findings so far: {}",
+                             campaign.out.string(), start.total().cases, start.findings.size()));
   }
 
   std::optional<double>& seconds = campaign.budget.seconds;
@@ -156,14 +156,14 @@ Summary run_search(OpenTarget& target, const SearchOptions& options, Choice choi
   Primitives primitives(survey.catalog, settings.target);
   campaign.primitives = &primitives;
   options.engine.apply(target.runner, subjects, campaign);
-  print_notice(concat(
-      "Fuzzing ", subjects.size() == 1 ? subjects[0].name : concat(subjects.size(), " operators"),
-      " of ", settings.target, " on ", settings.device,
-      survey.is_interpreted ? concat(" under Triton's interpreter, with at most ",
-                                     campaign.draw.max_elements, " elements")
+  print_notice(fmt::format(
+      "Fuzzing {} of {} on {}{}, seed {}{}",
+      subjects.size() == 1 ? subjects[0].name : fmt::format("{} operators", subjects.size()),
+      settings.target, settings.device,
+      survey.is_interpreted ? fmt::format(" under Triton's interpreter, with at most {} elements",
+                                          campaign.draw.max_elements)
                             : "",
-      ", seed ", campaign.draw.seed,
-      campaign.shard.count > 1 ? ", shard " + campaign.shard.name() : ""));
+      campaign.draw.seed, campaign.shard.count > 1 ? ", shard " + campaign.shard.name() : ""));
   FindingPrinter printer(campaign.out);
   const CampaignEvents events{
       .found = std::bind_front(&FindingPrinter::found, &printer),

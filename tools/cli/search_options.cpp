@@ -1,7 +1,7 @@
 #include "tools/cli/search_options.h"
 
 #include "generators/case/case_json.h"
-#include "generators/text.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 

@@ -1,7 +1,7 @@
 // The options that shape a search.
 #pragma once
 
-#include "harness/supervisor/campaign.h"
+#include "harness/campaign/campaign.h"
 #include "tools/cli/engine_options.h"
 #include "tools/cli/target_options.h"
 

@@ -1,11 +1,11 @@
 #include <algorithm>
 
-#include "generators/text.h"
-#include "harness/link/could_not_run.h"
-#include "harness/supervisor/campaign_folder.h"
-#include "harness/supervisor/investigation.h"
-#include "reports/relocation.h"
-#include "reports/text_report.h"
+#include "harness/campaign/campaign_folder.h"
+#include "harness/protocol/could_not_run.h"
+#include "harness/triage/investigation.h"
+#include "reports/formats/relocation.h"
+#include "reports/render/text_report.h"
+#include "support/text.h"
 #include "tools/cli/stored_case.h"
 #include "tools/cli/terminal.h"
 
@@ -38,8 +38,9 @@ std::optional<Summary> campaign_in(const std::filesystem::path& out, const Setti
   if (out.empty() || !std::filesystem::exists(out / "summary.json")) return std::nullopt;
   Summary saved = load_summary(out);
   if (what_is_tested(saved.settings) == what_is_tested(settings)) return saved;
-  throw InputError(concat(out.string(), " holds a campaign of ", what_is_tested(saved.settings),
-                          ", not of ", what_is_tested(settings), "; choose another --out"));
+  throw InputError(fmt::format("{} holds a campaign of {}, not of {}; choose another --out",
+                               out.string(), what_is_tested(saved.settings),
+                               what_is_tested(settings)));
 }
 
 void save(const Reproducer& finding, const std::filesystem::path& out) {
@@ -54,8 +55,9 @@ void save(const Reproducer& finding, const std::filesystem::path& out) {
   std::ranges::sort(summary->findings, {}, &Reproducer::id);
   save_finding(out, finding);
   save_summary(out, *summary);
-  print_notice(concat(replaces ? "Replaced the same finding in " : "Saved in ", out.string(),
-                      "; findings there: ", summary->findings.size()));
+  print_notice(fmt::format("{}{}; findings there: {}",
+                           replaces ? "Replaced the same finding in " : "Saved in ", out.string(),
+                           summary->findings.size()));
 }
 
 int shrink(const ShrinkOptions& options) {

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "generators/case/case_json.h"
-#include "generators/text.h"
-#include "harness/supervisor/study.h"
-#include "reports/relocation.h"
+#include "harness/triage/study.h"
+#include "reports/formats/relocation.h"
+#include "support/text.h"
 #include "tools/cli/terminal.h"
 
 namespace layoutfuzz {
@@ -31,7 +31,7 @@ std::vector<fs::path> reproducer_files(const fs::path& path) {
 // A variable such as PYTHONPATH chooses code as an import does.
 std::string describe_route(const Route& route) {
   std::string text;
-  for (const auto& [name, value] : route.env) text += concat(", with ", name, "=", value);
+  for (const auto& [name, value] : route.env) text += fmt::format(", with {}={}", name, value);
   return route.imports.empty() ? text : text + ", after importing " + join(route.imports);
 }
 
@@ -62,8 +62,8 @@ OpenTarget& Replayer::open(StoredCase& stored) {
   Reproducer& reproducer = stored.reproducer;
   const Settings& settings = reproducer.settings;
   if (!target_ || to_json(target_->launcher.settings()) != to_json(settings)) {
-    print_notice(concat("Loading ", settings.target, " on ", settings.device,
-                        describe_route({settings.imports, settings.env})));
+    print_notice(fmt::format("Loading {} on {}{}", settings.target, settings.device,
+                             describe_route({settings.imports, settings.env})));
     if (!settings.native.empty())
       print_notice("Loading the native route" + describe_route(settings.native));
     target_.reset();

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <set>
 
-#include "generators/text.h"
-#include "harness/supervisor/campaign_folder.h"
-#include "harness/supervisor/deadline.h"
-#include "harness/supervisor/interruption.h"
+#include "harness/campaign/campaign_folder.h"
+#include "harness/process/deadline.h"
+#include "harness/process/interruption.h"
+#include "support/text.h"
 #include "tools/cli/config_file.h"
 #include "tools/cli/terminal.h"
 
@@ -71,7 +71,7 @@ class Suite {
                           : status == kFindings ? "with findings"
                                                 : "not tested";
       print_notice(
-          concat(names.size(), " of ", runs_.size(), " targets ", label, ": ", join(names)));
+          fmt::format("{} of {} targets {}: {}", names.size(), runs_.size(), label, join(names)));
     }
     for (const ExitStatus status : {kBadInput, kFindings, kCannotTest}) {
       if (by_status.contains(status)) return status;

@@ -1,7 +1,7 @@
 #include "tools/cli/target_options.h"
 
-#include "generators/target_name.h"
-#include "generators/text.h"
+#include "generators/spec/target_name.h"
+#include "support/text.h"
 #include "tools/cli/config_file.h"
 
 namespace layoutfuzz {
@@ -114,8 +114,8 @@ Settings TargetOptions::settings(Settings base) const {
   merged.update(given_, /*merge_objects=*/true);
   Settings settings = settings_from_json(merged);
   if (settings.target.empty())
-    throw InputError(
-        concat("say with --target, or \"target\" in a config file, what to test: ", kTargetForms));
+    throw InputError(fmt::format(
+        R"(say with --target, or "target" in a config file, what to test: {})", kTargetForms));
   return settings;
 }
 

@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "harness/supervisor/survey.h"
+#include "harness/process/survey.h"
 #include "tools/cli/command_line.h"
 #include "tools/cli/operator_list.h"
 

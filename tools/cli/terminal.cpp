@@ -8,8 +8,8 @@
 #include <cstdio>
 #include <utility>
 
-#include "harness/supervisor/stopwatch.h"
-#include "reports/text_report.h"
+#include "reports/render/text_report.h"
+#include "support/stopwatch.h"
 
 namespace layoutfuzz {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "harness/link/fuzzer_journal.h"
+#include "harness/protocol/fuzzer_journal.h"
 
 namespace layoutfuzz {
 

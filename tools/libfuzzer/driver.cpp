@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "generators/choice_source.h"
+#include "generators/case/choice_source.h"
 #include "harness/worker/fuzzer.h"
 #include "tools/libfuzzer/constants.h"
 

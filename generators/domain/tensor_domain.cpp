@@ -1,0 +1,83 @@
+#include "generators/domain/tensor_domain.h"
+
+#include "generators/case/case_json.h"
+#include "generators/case/construction.h"
+#include "generators/draw/group.h"
+#include "generators/shrink/passes.h"
+#include "generators/trigger/explain.h"
+
+namespace layoutfuzz {
+namespace {
+
+class TensorDomain final : public Domain {
+ public:
+  explicit TensorDomain(const Json& definition) : op_(make_operator(definition)) {
+    if (definition.contains("only_dtypes"))
+      op_.dtypes =
+          usable_dtypes(op_, {.dtypes = parse_dtype_set(word_list(definition["only_dtypes"]))});
+  }
+
+  Json normalise(const Json& given) const override { return to_json(read(given)); }
+
+  Json shrink(const Json& failing, Probe& probe) const override {
+    return to_json(shrink_case(Editor(op_, &probe), read(failing)));
+  }
+
+  Diagnosis explain(const Json& minimal, Probe& probe) const override {
+    const Explanation explanation = explain_case(Editor(op_, &probe), read(minimal));
+    return {to_json(explanation.minimal), format_trigger(explanation.trigger),
+            explanation.undone ? to_json(*explanation.undone) : Json()};
+  }
+
+  std::optional<Json> plainest(const Json& given) const override {
+    const Call call = read(given).call;
+    if ((classify(call) & ~kShapeClasses) == 0) return std::nullopt;
+    return to_json(Case{packed_twin(call), {}});
+  }
+
+  bool may_meet(const Json& given, const std::string& trigger) const override {
+    return layoutfuzz::may_meet(op_, read(given).call, parse_trigger(trigger));
+  }
+
+  std::vector<Json> surroundings(const Json& given) const override {
+    Case each = read(given);
+    std::vector<Json> forms;
+    for (const Poison poison : {Poison::kNaN, Poison::kLow, Poison::kHigh, Poison::kPattern}) {
+      set_poison(poison)(each.call);
+      forms.push_back(to_json(each));
+    }
+    return forms;
+  }
+
+  std::vector<Json> refillings(const Json& given) const override {
+    std::vector<Json> forms = surroundings(given);
+    for (const Case& form : Editor(op_, nullptr).refillings(read(given), false))
+      forms.push_back(to_json(form));
+    return forms;
+  }
+
+  std::vector<std::string> describe(const Json& given) const override {
+    const Case shown = read(given);
+    std::vector<std::string> lines;
+    for (const Call& earlier : shown.before) {
+      for (const std::string& line : describe_call(earlier)) lines.push_back("earlier: " + line);
+    }
+    for (std::string& line : describe_call(shown.call)) lines.push_back(std::move(line));
+    return lines;
+  }
+
+  std::int64_t size(const Json& given) const override { return read(given).call.elements(); }
+
+ private:
+  Case read(const Json& json) const { return adopt(op_, case_from_json(json)); }
+
+  Operator op_;
+};
+
+}  // namespace
+
+std::unique_ptr<Domain> make_tensor_domain(const Json& definition) {
+  return std::make_unique<TensorDomain>(definition);
+}
+
+}  // namespace layoutfuzz

@@ -1,0 +1,10 @@
+// The Domain of operators on strided tensors.
+#pragma once
+
+#include "generators/domain/domain.h"
+
+namespace layoutfuzz {
+
+std::unique_ptr<Domain> make_tensor_domain(const Json& definition);
+
+}  // namespace layoutfuzz

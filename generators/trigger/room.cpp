@@ -1,0 +1,67 @@
+#include "generators/trigger/room.h"
+
+#include "generators/draw/layouts.h"
+
+namespace layoutfuzz {
+namespace {
+
+using enum LayoutClass;
+
+// Undoes broadcasting, and adds `growth` to every size from 1 to `largest`.
+std::optional<Case> grown(const Editor& editor, const Case& original, std::int64_t largest,
+                          std::int64_t growth) {
+  const Dims full = editor.op().schema.pointwise ? broadcast_shape(original.call) : Dims();
+  return editor.apply(original, [&](Call& edited) {
+    for (Tensor& tensor : edited.tensors) {
+      const bool channels_last = (classify_strides(tensor.layout) & set_of(kChannelsLast)) != 0;
+      Dims sizes = tensor.layout.sizes;
+      if (full.size() >= sizes.size()) sizes.assign(full.end() - std::ssize(sizes), full.end());
+      for (std::int64_t& size : sizes) size += size >= 1 && size <= largest ? growth : 0;
+      resize_tensor(tensor, sizes);
+      if (channels_last) tensor.layout.strides = typical_layout(sizes, kChannelsLast, 0).strides;
+    }
+  });
+}
+
+std::optional<Case> rich_case(const Editor& editor, const Case& small, Poison own_poison) {
+  constexpr std::int64_t kMostElements = 1 << 13;
+  std::optional<Case> larger = grown(editor, small, 3, 2);
+  if (!larger || larger->call.elements() > kMostElements) larger = small;
+  for (const Poison poison : {own_poison, Poison::kZero}) {
+    std::optional<Case> form = editor.apply_to(*larger, SIZE_MAX, [&](Call& edited) {
+      editor.drawn(static_cast<std::uint64_t>(poison))(edited);
+      set_poison(poison)(edited);
+    });
+    if (form && editor.fails(*form)) return form;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Room make_room(const Editor& editor, const Case& minimal, bool needs_ties) {
+  const Call& call = minimal.call;
+  Room room{.small = minimal, .keeps_values = needs_ties || editor.needs_its_values(minimal)};
+  const auto is_alike = [&](const std::optional<Case>& other) {
+    return other && other->call.tensors.size() == call.tensors.size();
+  };
+  const std::optional<Case> wider = grown(editor, minimal, 1, 1);
+  const std::optional<Case> still_failing = editor.failing_form(wider, needs_ties);
+  if (is_alike(still_failing)) room.small = *still_failing;
+  for (std::size_t i = 0; i < call.tensors.size(); ++i) {
+    if ((classify(call, i) & kNonContiguous) == 0 || room.small.call.tensors[i].layout.rank() != 1)
+      continue;
+    const Edit stack = editor.add_leading_dim(room.small.call, i, 2);
+    const auto taller = editor.failing_form(editor.apply(room.small, stack), needs_ties);
+    if (is_alike(taller)) room.small = *taller;
+  }
+  const ClassSet classes = classify(call);
+  if (!call.tensors.empty() && (classes & set_of(kHugeStride)) == 0 &&
+      ((classes & kNonContiguous) != 0 || room.keeps_values))
+    room.rich = rich_case(editor, room.small, call.storages[0].poison);
+  if (!is_alike(room.rich)) room.rich.reset();
+  room.needs_size_one = wider && !still_failing && !room.rich;
+  return room;
+}
+
+}  // namespace layoutfuzz

@@ -1,0 +1,428 @@
+#include "harness/campaign/campaign.h"
+
+#include <malloc.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "harness/process/deadline.h"
+#include "harness/process/interruption.h"
+#include "harness/process/memory.h"
+
+namespace layoutfuzz {
+namespace {
+
+constexpr auto kWatchInterval = std::chrono::milliseconds(100);
+constexpr double kSaveSeconds = 1;
+// The pause after saving, as a multiple of the time that it took.
+constexpr double kSavePause = 50;
+constexpr double kUrgentSavePause = 10;
+constexpr double kLongestSavePause = 10;  // Seconds: a slow disk costs no processor time.
+constexpr int kMostMishaps = 3;
+
+// Whether a layout class and dtype has passed or failed for the first time.
+bool shows_novelty(const Tally& before, const Tally& added) {
+  for (std::size_t row = 0; row < added.cells.size(); ++row) {
+    for (std::size_t dtype = 0; dtype < added.cells[row].size(); ++dtype) {
+      for (const Outcome outcome : {Outcome::kPassed, Outcome::kFailed}) {
+        const auto column = static_cast<std::size_t>(outcome);
+        if (added.cells[row][dtype][column] > 0 && before.cells[row][dtype][column] == 0)
+          return true;
+      }
+    }
+  }
+  return false;
+}
+
+// A search counts a failure before anyone knows whether it is a fault.
+void recount_failure(SearchResult& result, std::optional<Outcome> outcome) {
+  const Coverage& coverage = result.failure.value().coverage;
+  result.tally.count(Outcome::kFailed, coverage, -1);
+  if (outcome) result.tally.count(*outcome, coverage);
+}
+
+std::int64_t cases_done(const Tally& tally) {
+  return tally.cases + tally.steered_past + tally.of(Outcome::kInvalid);
+}
+
+}  // namespace
+
+Campaign::Campaign(Launcher& launcher, std::vector<Subject> subjects, CampaignOptions options,
+                   Summary start, CampaignEvents events)
+    : launcher_(launcher),
+      subjects_(std::move(subjects)),
+      options_(std::move(options)),
+      events_(std::move(events)),
+      overdue_(options_.budget.jobs),
+      summary_(std::move(start)),
+      casebooks_(subjects_.size()),
+      scheduler_(restore(), options_.budget, summary_.search_seconds) {
+  for (std::size_t op = 0; op < subjects_.size(); ++op) close_if_hopeless(op);
+  summary_.finished = false;
+  status_ = {scheduler_.progress(), summary_.search_seconds, summary_.total().cases,
+             summary_.findings.size()};
+  stopping_ = has_failed_fast();
+}
+
+Checkpoint Campaign::checkpoint_of(std::size_t op) {
+  const std::string& name = subjects_[op].name;
+  OperatorRecord& record = summary_.operators[name];
+  const auto is_own = [&](const Note& note) { return note.op == name; };
+  // What was broken may have been mended since, and its cases have proved nothing.
+  if (std::ranges::any_of(summary_.notes, [&](const Note& note) {
+        return is_own(note) && note.kind == kBrokenNote;
+      })) {
+    std::erase_if(summary_.notes, is_own);
+    record = {};
+  }
+  if (!record.checkpoint.is_null()) {
+    return within("the checkpoint of " + name,
+                  [&] { return checkpoint_from_json(std::exchange(record.checkpoint, {})); });
+  }
+  // Version 0.1.0 could save a campaign without its checkpoints, but its counts say how far it got.
+  CaseRange share = options_.shard.share_of(name, options_.budget.cases);
+  share.first = std::min(share.last, share.first + cases_done(record.tally));
+  Checkpoint checkpoint{.open = {share}};
+  for (const Reproducer& finding : summary_.findings) {
+    if (finding.op == name && cases_done(record.tally) > 0) checkpoint.ledger.add(finding);
+  }
+  return checkpoint;
+}
+
+std::vector<Standing> Campaign::restore() {
+  // Their cases were left open, and are tried again now.
+  std::erase_if(summary_.notes, [](const Note& note) { return note.kind == kCouldNotTestNote; });
+  std::vector<Standing> standings;
+  for (std::size_t op = 0; op < subjects_.size(); ++op) {
+    Checkpoint saved = checkpoint_of(op);
+    casebooks_[op] = {.ledger = std::move(saved.ledger), .origins = std::move(saved.origins)};
+    const OperatorRecord& record = summary_.operators[subjects_[op].name];
+    standings.push_back({std::move(saved.open), cases_done(record.tally), record.seconds});
+  }
+  return standings;
+}
+
+bool Campaign::has_fixed_cases_left() const {
+  if (options_.budget.seconds || has_failed_fast()) return false;
+  for (std::size_t op = 0; op < subjects_.size(); ++op) {
+    if (!scheduler_.is_closed(op) && !scheduler_.unfinished(op).empty()) return true;
+  }
+  return false;
+}
+
+Summary Campaign::run(Runner& first) {
+  Lock lock(mutex_);
+  save(lock);
+  working_ = options_.budget.jobs;
+  std::vector<std::jthread> jobs;
+  for (int job = 0; job < options_.budget.jobs; ++job) {
+    jobs.emplace_back([this, job, &first] {
+      const std::vector<std::string>& devices = options_.devices;
+      Runner own(launcher_, devices.empty() ? "" : devices[job % devices.size()]);
+      Runner& runner = job == 0 && devices.empty() ? first : own;
+      const Supervision usual = runner.supervise(
+          {options_.memory_limit.value_or(default_memory_limit(options_.budget.jobs)), &stopping_,
+           &overdue_[job]});
+      work(job, runner);
+      runner.supervise(usual);
+    });
+  }
+  watch(lock);
+  summary_.finished =
+      !error_ && !mishap_ && interruption() == 0 && !is_cut_short_ && !has_fixed_cases_left();
+  std::ranges::sort(summary_.findings, {}, &Reproducer::id);
+  save(lock);
+  if (error_) std::rethrow_exception(error_);
+  if (mishap_ && summary_.findings.empty()) std::rethrow_exception(mishap_);
+  return snapshot();
+}
+
+void Campaign::watch(Lock& lock) {
+  Stopwatch since_save;
+  double save_seconds = 0;
+  while (!changed_.wait_for(lock, kWatchInterval, [&] { return working_ == 0; })) {
+    if (events_.progressed) events_.progressed(status_);
+    // However long the first case takes, it is better than testing nothing.
+    for (int job = 0; job < options_.budget.jobs; ++job)
+      overdue_[job] = status_.cases > 0 && scheduler_.is_overdue(job);
+    const double pause = has_unsaved_finding_ ? kUrgentSavePause * save_seconds
+                                              : std::max(kSaveSeconds, kSavePause * save_seconds);
+    if (since_save.seconds() < std::min(pause, kLongestSavePause)) continue;
+    const Stopwatch clock;
+    save(lock);
+    malloc_trim(0);  // A summary of a thousand operators leaves tens of megabytes behind.
+    save_seconds = clock.seconds();
+    since_save = {};
+  }
+}
+
+Summary Campaign::snapshot() const {
+  Summary snapshot = summary_;
+  for (std::size_t op = 0; op < subjects_.size(); ++op) {
+    const Casebook& book = casebooks_[op];
+    Checkpoint checkpoint{scheduler_.unfinished(op), book.ledger, book.origins};
+    for (const auto& entry : book.parked) checkpoint.open.push_back(entry.second.cases);
+    std::erase_if(checkpoint.open,
+                  [](const CaseRange& range) { return range.first == range.last; });
+    std::ranges::sort(checkpoint.open, {}, &CaseRange::first);
+    snapshot.operators[subjects_[op].name].checkpoint = to_json(checkpoint);
+  }
+  return snapshot;
+}
+
+void Campaign::save(Lock& lock) {
+  const Summary summary = snapshot();
+  const std::vector<std::filesystem::path> withdrawn = std::exchange(withdrawn_, {});
+  has_unsaved_finding_ = false;
+  lock.unlock();
+  std::exception_ptr error;
+  try {
+    save_summary(options_.out, summary);
+    std::error_code ignored;
+    for (const std::filesystem::path& file : withdrawn) std::filesystem::remove(file, ignored);
+  } catch (const InputError&) {
+    error = std::current_exception();
+  }
+  lock.lock();
+  if (error) stop(error);
+}
+
+void Campaign::stop(std::exception_ptr error) {
+  if (!error_) error_ = std::move(error);
+  stopping_ = true;
+  changed_.notify_all();
+}
+
+void Campaign::work(int job, Runner& runner) {
+  Lock lock(mutex_);
+  try {
+    while (!stopping_) {
+      if (const std::optional<std::size_t> op = next_study()) {
+        study(*op, runner, lock);
+      } else if (const std::optional<Slice> slice = scheduler_.take(job)) {
+        search(job, *slice, runner, lock);
+      } else if (scheduler_.has_slices_out() || status_.shrinking > 0) {
+        changed_.wait(lock);
+        continue;
+      } else {
+        break;
+      }
+      changed_.notify_all();
+    }
+  } catch (const Interrupted&) {
+    if (!lock) lock.lock();
+    stop(nullptr);
+  } catch (...) {
+    if (!lock) lock.lock();
+    stop(std::current_exception());
+  }
+  --working_;
+  changed_.notify_all();
+}
+
+void Campaign::search(int job, const Slice& slice, Runner& runner, Lock& lock) {
+  Casebook& book = casebooks_[slice.op];
+  const SearchRequest request{
+      options_.draw,          slice.first,          slice.last, slice.seconds,
+      !options_.budget.cases, book.ledger.settled()};
+  Stopwatch clock;
+  SearchResult result;
+  bool has_started = false;
+  try {
+    lock.unlock();
+    runner.warm_up();
+    lock.lock();
+    scheduler_.start(job);
+    has_started = true;
+    clock = {};
+    lock.unlock();
+    result = options_.search(runner, subjects_[slice.op], request);
+    lock.lock();
+  } catch (const OutOfTime&) {
+    lock.lock();
+    result = {.next = slice.first};
+  } catch (const Interrupted&) {
+    throw;
+  } catch (const std::exception& error) {
+    if (!has_started) throw;  // Without a worker, no other operator fares better.
+    lock.lock();
+    note_mishap(slice.op, error);
+    // Fixed cases stay open for a resumed run; otherwise the next ones may fare better.
+    result = {.next = options_.budget.cases ? slice.first : slice.last, .seconds = clock.seconds()};
+    if (options_.budget.cases) scheduler_.close(slice.op);
+  }
+  overdue_[job] = false;
+  is_cut_short_ = is_cut_short_ || result.leaves_doubt;
+  // Waiting out a hang is free only while hangs lead somewhere, or --time would bound nothing.
+  if (!result.failure || book.ledger.has_dead_end(Kind::kTimeout)) result.seconds += result.waited;
+  const std::int64_t next = std::clamp(result.next, slice.first, slice.last);
+  scheduler_.give_back(job, next, result.seconds);
+  status_.cases += result.tally.cases;
+  status_.progress = scheduler_.progress();
+  status_.search_seconds = summary_.search_seconds = scheduler_.search_seconds();
+  if (!result.failure) return commit(slice.op, result);
+  if (!book.parked.try_emplace(slice.first, Stretch{{slice.first, next}, result}).second)
+    return commit(slice.op, result);
+  if (scheduler_.is_under_study(slice.op)) return scheduler_.hold(slice.op, slice.first);
+  scheduler_.hold(slice.op, book.parked.begin()->first);
+  waiting_.insert(slice.op);
+}
+
+void Campaign::commit(std::size_t op, const SearchResult& result) {
+  OperatorRecord& record = summary_.operators[subjects_[op].name];
+  if (shows_novelty(record.tally, result.tally)) scheduler_.note_novelty(op);
+  record.tally += result.tally;
+  record.seconds += result.seconds;
+  for (const Note& note : result.notes) summary_.add_note(note);
+  // Each further case would only wait for the same broken compiler.
+  if (std::ranges::count(result.notes, kBrokenNote, &Note::kind) != 0 &&
+      cases_done(record.tally) >= kGroupSize && !record.tally.has_real_pass())
+    scheduler_.close(op);
+}
+
+std::optional<std::size_t> Campaign::next_study() const {
+  const bool is_over = !scheduler_.has_slices_out() && scheduler_.is_out_of_time();
+  for (const std::size_t op : waiting_) {
+    if (!options_.budget.cases || is_over || casebooks_[op].mishaps > 0) return op;
+    const std::vector<CaseRange> ranges = scheduler_.unfinished(op);
+    if (ranges.empty() || ranges[0].first >= casebooks_[op].parked.begin()->first) return op;
+  }
+  return std::nullopt;
+}
+
+// One job studies an operator at a time, since what it learns may explain the parked failures.
+void Campaign::study(std::size_t op, Runner& runner, Lock& lock) {
+  Casebook& book = casebooks_[op];
+  const auto stretch = book.parked.begin();
+  const std::int64_t origin = stretch->second.cases.last - 1;
+  waiting_.erase(op);
+  scheduler_.set_under_study(op, true);
+  if (book.parked.size() == 1) scheduler_.hold(op, std::nullopt);
+  ++status_.shrinking;
+  // On a copy: a campaign that is killed meanwhile then repeats the study from its start.
+  Ledger ledger = book.ledger;
+  std::vector<Note> notes;
+  // What an earlier deadline left of this very study.
+  std::set<std::string> outdated = cut_short_findings(op, origin);
+  const double searched = summary_.operators[subjects_[op].name].seconds;
+  const Study study{.subject = subjects_[op],
+                    .draw = options_.draw,
+                    .shrink_budget = options_.shrink_budget,
+                    .shrink_seconds = options_.shrink_seconds.value_or(
+                        std::max(default_shrink_seconds(runner.settings()), searched)),
+                    .is_thorough = options_.budget.cases.has_value(),
+                    .primitives = options_.primitives,
+                    .found =
+                        [&](Reproducer finding) {
+                          outdated.erase(finding.id());
+                          report(op, std::move(finding), origin);
+                          const std::scoped_lock guard(mutex_);
+                          withdraw(std::exchange(outdated, {}));
+                        },
+                    .noted = [&](const Note& note) { notes.push_back(note); }};
+  Failure failure = stretch->second.result.failure.value();
+  std::optional<Outcome> outcome = Outcome::kFailed;
+  lock.unlock();
+  try {
+    outcome = study.follow(runner, std::move(failure), ledger);
+  } catch (const Interrupted&) {
+    // Under --fail-fast, the cases up to the finding still count.
+    if (!options_.fail_fast || ledger.size() == book.ledger.size()) throw;
+  } catch (const std::exception& error) {
+    const std::scoped_lock guard(mutex_);
+    if (error_) throw;
+    note_mishap(op, error);
+    outdated.clear();
+  }
+  lock.lock();
+  recount_failure(stretch->second.result, outcome);
+  commit(op, stretch->second.result);
+  --status_.shrinking;
+  if (!outcome) {  // The failure stays open, so that a resumed campaign studies it to the end.
+    stretch->second.cases.first = origin;
+    is_cut_short_ = true;
+    return;
+  }
+  withdraw(outdated);
+  book.ledger = std::move(ledger);
+  for (const Note& note : notes) summary_.add_note(note);
+  book.parked.erase(stretch);
+  scheduler_.set_under_study(op, false);
+  scheduler_.hold(op,
+                  book.parked.empty() ? std::nullopt : std::optional(book.parked.begin()->first));
+  if (!book.parked.empty()) waiting_.insert(op);
+  close_if_hopeless(op);
+}
+
+std::set<std::string> Campaign::cut_short_findings(std::size_t op, std::int64_t origin) const {
+  std::set<std::string> ids;
+  for (const Reproducer& finding : summary_.findings) {
+    if (!finding.is_cut_short) continue;
+    const auto entry = casebooks_[op].origins.find(finding.id());
+    if (entry != casebooks_[op].origins.end() && entry->second == origin) ids.insert(entry->first);
+  }
+  return ids;
+}
+
+void Campaign::withdraw(const std::set<std::string>& ids) {
+  if (ids.empty()) return;
+  std::erase_if(summary_.findings, [&](const Reproducer& finding) {
+    if (!ids.contains(finding.id())) return false;
+    withdrawn_.push_back(options_.out / file_of(finding));
+    return true;
+  });
+  status_.findings = summary_.findings.size();
+}
+
+void Campaign::report(std::size_t op, Reproducer finding, std::int64_t origin) {
+  const std::scoped_lock lock(mutex_);
+  casebooks_[op].origins.try_emplace(finding.id(), origin);
+  // It may have been saved before the campaign was resumed.
+  const auto same = std::ranges::find(summary_.findings, finding.identity(), &Reproducer::identity);
+  if (same == summary_.findings.end() ? has_failed_fast() : !same->is_cut_short) return;
+  std::erase(withdrawn_, options_.out / file_of(finding));
+  finding.environment = summary_.environment;
+  try {
+    save_finding(options_.out, finding);
+  } catch (const InputError&) {
+    if (events_.found) events_.found(finding);  // The terminal is all that is left.
+    stop(std::current_exception());
+    throw;
+  }
+  if (events_.found) events_.found(finding);
+  if (same != summary_.findings.end()) summary_.findings.erase(same);
+  summary_.findings.push_back(std::move(finding));
+  status_.findings = summary_.findings.size();
+  has_unsaved_finding_ = true;
+  scheduler_.note_finding(op);
+  if (has_failed_fast()) stop(nullptr);
+}
+
+bool Campaign::has_failed_fast() const {
+  return options_.fail_fast &&
+         std::ranges::any_of(summary_.findings, [&](const Reproducer& finding) {
+           return !options_.is_tolerated || !options_.is_tolerated(finding);
+         });
+}
+
+// To be called while `error` is being handled.
+void Campaign::note_mishap(std::size_t op, const std::exception& error) {
+  if (!mishap_) mishap_ = std::current_exception();
+  const std::string reason = error.what();
+  const Note note{subjects_[op].name, kCouldNotTestNote, reason.substr(0, reason.find('\n')), 1};
+  summary_.add_note(note);
+  if (++casebooks_[op].mishaps == 1 && subjects_.size() > 1 && events_.troubled)
+    events_.troubled(note);
+  if (casebooks_[op].mishaps >= kMostMishaps) scheduler_.close(op);
+}
+
+void Campaign::close_if_hopeless(std::size_t op) {
+  const auto ends_every_call = [](const KnownFault& fault) {
+    return fault.trigger == kAnyInput && fault.family <= Kind::kTimeout;
+  };
+  if (!options_.budget.cases &&
+      std::ranges::any_of(casebooks_[op].ledger.settled(), ends_every_call))
+    scheduler_.close(op);
+}
+
+}  // namespace layoutfuzz

@@ -1,0 +1,122 @@
+// A search over many operators by several jobs, saved as it goes.
+//
+// With a fixed number of cases, each operator's failures are studied in the order of their cases,
+// and a case counts as run only once its failure has been studied. So the findings do not depend on
+// the number of jobs, nor on where a campaign was killed and resumed.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <filesystem>
+#include <functional>
+#include <mutex>
+
+#include "harness/campaign/checkpoint.h"
+#include "harness/campaign/scheduler.h"
+#include "harness/triage/study.h"
+
+namespace layoutfuzz {
+
+// Called by every job at once, each with its own runner. It should return after `request.seconds`
+// or `request.last - request.first` cases, with `next` as `request.first` plus the number that ran.
+using SearchStep = std::function<SearchResult(Runner&, const Subject&, const SearchRequest&)>;
+
+struct CampaignOptions {
+  Budget budget;
+  DrawSettings draw;
+  bool fail_fast = false;
+  std::function<bool(const Reproducer&)> is_tolerated;  // If set, `fail_fast` goes on past these.
+  std::int64_t shrink_budget = kDefaultShrinkBudget;
+  std::optional<double> shrink_seconds;  // For each operator.
+  Primitives* primitives = nullptr;
+  std::filesystem::path out;
+  Shard shard;
+  std::vector<std::string> devices;  // Dealt to the jobs in turn. Empty for the settings' own.
+  std::optional<std::int64_t> memory_limit;  // Bytes for each worker.
+  SearchStep search = &Runner::search;
+};
+
+struct Status {
+  double progress = 0;  // From 0 to 1.
+  double search_seconds = 0;
+  std::int64_t cases = 0;
+  std::size_t findings = 0;
+  int shrinking = 0;  // Jobs.
+};
+
+// Called one at a time.
+struct CampaignEvents {
+  std::function<void(const Reproducer&)> found;
+  std::function<void(const Status&)> progressed;  // Several times a second.
+  std::function<void(const Note&)> troubled;      // One of several operators could not be tested.
+};
+
+class Campaign {
+ public:
+  // `start` has the settings and the environment, and when resuming all that was saved.
+  Campaign(Launcher& launcher, std::vector<Subject> subjects, CampaignOptions options,
+           Summary start, CampaignEvents events);
+
+  // `first` is a runner that is already warm. An interruption ends it early, with all saved. An
+  // operator that the harness cannot test does not stop the others: the campaign is then
+  // unfinished, and unless it has findings, the first such error is thrown at its end. It is
+  // unfinished too when the deadline cuts off a study, a long call, or some of its fixed cases.
+  Summary run(Runner& first);
+
+ private:
+  // Cases that have run, the last of which may have failed.
+  struct Stretch {
+    CaseRange cases;
+    SearchResult result;
+  };
+  struct Casebook {
+    Ledger ledger;
+    std::map<std::int64_t, Stretch> parked;  // By first case; each waits for or is under study.
+    std::map<std::string, std::int64_t> origins;
+    int mishaps = 0;
+  };
+  using Lock = std::unique_lock<std::mutex>;
+
+  std::vector<Standing> restore();
+  Checkpoint checkpoint_of(std::size_t op);
+  Summary snapshot() const;
+  bool has_fixed_cases_left() const;
+  void work(int job, Runner& runner);
+  // These three let go of the lock while they wait for a worker or the disk.
+  void search(int job, const Slice& slice, Runner& runner, Lock& lock);
+  void study(std::size_t op, Runner& runner, Lock& lock);
+  void save(Lock& lock);
+  std::optional<std::size_t> next_study() const;
+  void commit(std::size_t op, const SearchResult& result);
+  void report(std::size_t op, Reproducer finding, std::int64_t origin);
+  std::set<std::string> cut_short_findings(std::size_t op, std::int64_t origin) const;
+  void withdraw(const std::set<std::string>& ids);
+  bool has_failed_fast() const;
+  void close_if_hopeless(std::size_t op);
+  void note_mishap(std::size_t op, const std::exception& error);
+  void stop(std::exception_ptr error);
+  void watch(Lock& lock);
+
+  Launcher& launcher_;
+  const std::vector<Subject> subjects_;
+  const CampaignOptions options_;
+  CampaignEvents events_;
+  std::atomic<bool> stopping_ = false;
+  std::vector<std::atomic<bool>> overdue_;  // By job.
+
+  std::mutex mutex_;  // Guards all below.
+  std::condition_variable changed_;
+  Summary summary_;
+  std::vector<Casebook> casebooks_;
+  Scheduler scheduler_;
+  std::set<std::size_t> waiting_;  // Operators with a parked failure and none under study.
+  Status status_;
+  int working_ = 0;
+  bool has_unsaved_finding_ = false;
+  bool is_cut_short_ = false;
+  std::vector<std::filesystem::path> withdrawn_;  // Removed once the summary no longer lists them.
+  std::exception_ptr error_;
+  std::exception_ptr mishap_;
+};
+
+}  // namespace layoutfuzz

@@ -1,0 +1,110 @@
+// Decides which cases of which operator a job runs next. It is not thread-safe.
+//
+// Every operator's first group runs before any second, and every second before the rest. After
+// that a fixed number of cases is only dealt out, while a time limit favours operators that still
+// show something new. An operator stays with the job whose worker has compiled its kernels.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "harness/campaign/shard.h"
+#include "support/stopwatch.h"
+
+namespace layoutfuzz {
+
+struct Budget {
+  std::optional<double> seconds;      // For the whole search.
+  std::optional<std::int64_t> cases;  // For each operator.
+  int jobs = 1;
+  double longest_slice = 0.5;  // Seconds.
+};
+
+struct Slice {
+  std::size_t op = 0;
+  std::int64_t first = 0;
+  std::int64_t last = 0;  // Exclusive.
+  double seconds = 0;
+};
+
+// Where one operator stands when a campaign starts or resumes.
+struct Standing {
+  std::vector<CaseRange> open;  // Still to run.
+  std::int64_t done = 0;
+  double seconds = 0;
+};
+
+class Scheduler {
+ public:
+  Scheduler(const std::vector<Standing>& operators, Budget budget, double search_seconds = 0);
+
+  // Nothing when the budget is spent, or all that is left is held or in other jobs' hands.
+  std::optional<Slice> take(int job);
+  // The job's worker is ready, and the time of its slice runs from now.
+  void start(int job) { loans_.at(job).clock.emplace(); }
+  // The cases before `next` of the job's slice have run; the others are dealt again.
+  void give_back(int job, std::int64_t next, double seconds);
+
+  // Deals none of its cases from `number` on; without a number, all again.
+  void hold(std::size_t op, std::optional<std::int64_t> number);
+  // While a failure of it is studied, it is dealt only to a job with nothing else to do.
+  void set_under_study(std::size_t op, bool is_so) { operators_[op].is_under_study = is_so; }
+  void note_novelty(std::size_t op) { operators_[op].quiet_seconds = 0; }
+  void note_finding(std::size_t op);
+  // No more of it: every case would fail as a known one did.
+  void close(std::size_t op) { operators_[op].is_closed = true; }
+
+  bool is_under_study(std::size_t op) const { return operators_[op].is_under_study; }
+  bool is_closed(std::size_t op) const { return operators_[op].is_closed; }
+  // In order, with the slices that are out.
+  std::vector<CaseRange> unfinished(std::size_t op) const;
+  bool has_slices_out() const { return !loans_.empty(); }
+  // Time spent searching, as if all jobs had searched at once.
+  double search_seconds() const { return spent_ / budget_.jobs; }
+  bool is_out_of_time() const { return unpromised_seconds() <= 0; }
+  // Whether the job's slice has overrun so far that it should be dropped: past the time limit, or
+  // at the cost of operators that have had no turn.
+  bool is_overdue(int job) const;
+  // From 0 to 1.
+  double progress() const;
+
+ private:
+  struct Progress {
+    std::map<std::int64_t, std::int64_t> open;  // First case to last.
+    std::int64_t held_from = INT64_MAX;
+    std::int64_t done = 0;
+    double seconds = 0;
+    double quiet_seconds = 0;  // Since it last showed something new.
+    int findings = 0;
+    int jobs = 0;
+    int home = -1;  // The job that ran it last.
+    bool is_under_study = false;
+    bool is_closed = false;
+  };
+  struct Loan {
+    Slice slice;
+    std::optional<Stopwatch> clock;
+
+    double age() const { return clock ? clock->seconds() : 0; }
+  };
+  using Rank = std::pair<int, double>;
+
+  static Rank rank_of(const Progress& progress, int job, double opening, bool is_timed);
+  double fair_share() const;
+  std::ptrdiff_t untried() const;
+  double opening_seconds(double left) const;
+  static bool is_opening(const Progress& progress, double opening);
+  double unpromised_seconds() const;
+
+  Budget budget_;
+  std::vector<Progress> operators_;
+  std::map<int, Loan> loans_;  // By job.
+  double spent_ = 0;           // Summed over jobs.
+  double total_cases_ = 0;
+  double first_turns_ = 0;
+  double first_turns_overrun_ = 0;  // Seconds.
+};
+
+}  // namespace layoutfuzz

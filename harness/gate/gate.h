@@ -1,0 +1,59 @@
+// Holds a target against its baseline.
+#pragma once
+
+#include "harness/triage/study.h"
+#include "reports/formats/baseline.h"
+
+namespace layoutfuzz {
+
+struct GateReport {
+  std::vector<Reproducer> fresh;  // Findings that the baseline does not accept.
+  std::vector<BaselineEntry> known;
+  std::vector<std::pair<BaselineEntry, std::string>> gone;  // Each with what happens now.
+  std::map<std::string, PassedCells> lost;
+  Baseline updated;  // Accepts all that was seen; other operators' entries are as they were.
+
+  bool passes() const { return fresh.empty() && lost.empty(); }
+};
+
+class Gate {
+ public:
+  Gate(Baseline baseline, Runner& runner, const std::vector<Subject>& subjects,
+       std::int64_t shrink_budget, double shrink_seconds);
+
+  // Runs each entry's reproducer on today's target, whatever target it names.
+  void replay_baseline();
+  // False for a case of an operator that is not under test.
+  bool replay(const Reproducer& stored);
+  // Whether an entry is the same fault.
+  bool accepts(const Reproducer& finding) const;
+  // What the replays found, shrunk and explained afresh.
+  const std::vector<Reproducer>& findings() const { return findings_; }
+
+  // `search` includes findings(). `withdrawn` are operators that were asked for and that the
+  // target no longer has.
+  GateReport judge(const Summary& search, const std::vector<std::string>& withdrawn) const;
+
+ private:
+  struct EntryState {
+    std::string now;                    // Empty while it still fails.
+    std::optional<Reproducer> renamed;  // What this layoutfuzz makes of another version's entry.
+    bool is_tested = true;              // False when its case could not run at all.
+  };
+
+  bool entry_accepts(std::size_t at, const Reproducer& finding) const;
+  void judge_coverage(const Summary& search, GateReport& report) const;
+  EntryState replay_entry(const Subject& subject, const Reproducer& known);
+  std::vector<Reproducer> follow(const Subject& subject, Failure failure, Ledger& ledger);
+
+  Baseline baseline_;
+  Runner& runner_;
+  std::map<std::string, Subject> subjects_;
+  std::int64_t shrink_budget_;
+  double shrink_seconds_;
+  std::map<std::size_t, EntryState> replayed_;  // By the entry's position.
+  std::map<std::string, Ledger> ledgers_;
+  std::vector<Reproducer> findings_;
+};
+
+}  // namespace layoutfuzz

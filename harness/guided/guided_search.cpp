@@ -1,0 +1,109 @@
+#include "harness/guided/guided_search.h"
+
+#include <algorithm>
+#include <cstring>
+#include <set>
+
+#include "harness/protocol/fuzzer_journal.h"
+#include "support/stopwatch.h"
+#include "support/text.h"
+
+namespace layoutfuzz {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The random engine's first cases hold the likeliest triggers, and need no worker of their own.
+constexpr std::int64_t kOpeningCases = 2 * kGroupSize;
+
+// A worker keeps it apart from the plain operator, which shrinking uses.
+Subject guided(const Subject& subject, Json guide) {
+  Subject result(subject.name + " by libFuzzer", subject.definition);
+  guide["op"] = subject.name;
+  result.definition["guide"] = std::move(guide);
+  return result;
+}
+
+void make_folder(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  // libFuzzer would drop its inputs without a word.
+  if (error || access(folder.c_str(), W_OK) != 0) {
+    throw InputError(fmt::format("cannot write the corpus to {}: {}", folder.string(),
+                                 error ? error.message() : std::strerror(errno)));
+  }
+}
+
+}  // namespace
+
+GuidedSearch::Journal::Journal()
+    : file(make_memory_file(sizeof(FuzzerJournal))),
+      path(fmt::format("/proc/{}/fd/{}", getpid(), file.get())) {}
+
+GuidedSearch::GuidedSearch(fs::path corpus, const std::vector<Subject>& subjects)
+    : corpus_(std::move(corpus)) {
+  for (const Subject& subject : subjects) make_folder(folder_of(subject));
+}
+
+fs::path GuidedSearch::folder_of(const Subject& subject) const {
+  return fs::absolute(corpus_) / join(split(subject.name, ":/"), "-");
+}
+
+SearchResult GuidedSearch::search(Runner& runner, const Subject& subject,
+                                  const SearchRequest& request) {
+  if (request.last <= kOpeningCases) return runner.search(subject, request);
+  std::unique_lock lock(mutex_);
+  Job& job = jobs_[&runner];
+  lock.unlock();
+  const Stopwatch clock;
+  if (job.op != subject.name || job.calls != runner.candidate_calls()) runner.refresh();
+  job.op = subject.name;
+  SearchResult result = runner.search(
+      guided(subject, {{"corpus", folder_of(subject).string()}, {"journal", job.journal.path}}),
+      request);
+  job.calls = runner.candidate_calls();
+  result.seconds = clock.seconds() - result.waited;
+  for (Note& note : result.notes) note.op = subject.name;
+  if (result.failure) result.failure->number = -1;  // The cases before it cannot be drawn again.
+  return result;
+}
+
+// libFuzzer's own merge starts its program again, which a worker is not. So the old inputs take the
+// place of mutations, and those that it saves to an empty corpus are the ones to keep.
+Pruning GuidedSearch::minimise(Runner& runner, const Subject& subject,
+                               const DrawSettings& draw) const {
+  const fs::path folder = folder_of(subject);
+  const fs::path scratch = folder.string() + ".minimising";
+  const std::vector<fs::path> files = corpus_files(folder);
+  if (files.empty()) return {};
+  fs::remove_all(scratch);
+  make_folder(scratch);
+  const Journal shared;
+  const std::shared_ptr<FuzzerJournal> journal = map_journal(shared.path);
+  const Subject importing =
+      guided(subject,
+             {{"corpus", scratch.string()}, {"journal", shared.path}, {"import", folder.string()}});
+  runner.refresh();
+  // A worker replays what has been kept before it imports more, which bounds a fruitless stretch.
+  for (std::int64_t next = 0, last_progress = 0; journal->imported < files.size();) {
+    const std::size_t imported = journal->imported;
+    next = runner.search(importing, {draw, next, next + 64, 1}).next;
+    if (journal->imported > imported) last_progress = next;
+    if (next - last_progress > 2 * std::ssize(files) + 64)
+      throw CannotTest("the corpus in " + folder.string() + " changed while it was minimised");
+  }
+  runner.refresh();
+
+  std::set<FuzzerInput> kept;
+  for (const fs::path& file : corpus_files(scratch)) kept.insert(read_fuzzer_input(file));
+  Pruning pruning{files.size(), files.size()};
+  for (const fs::path& file : files) {
+    const FuzzerInput input = read_fuzzer_input(file);
+    if (kept.erase(input) == 0 && !journal->is_barred(key_of(subject.name, input)))
+      pruning.after -= fs::remove(file) ? 1 : 0;
+  }
+  fs::remove_all(scratch);
+  return pruning;
+}
+
+}  // namespace layoutfuzz

@@ -1,0 +1,21 @@
+// Where this installation keeps the program that workers run.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "reports/formats/settings.h"
+
+namespace layoutfuzz {
+
+struct Command {
+  std::vector<std::string> words;
+  std::map<std::string, std::string> variables;  // Added to the environment; "" removes one.
+};
+
+// The user's own Python where the build has the package, else layoutfuzz-worker. The program finds
+// its control socket at descriptor 3.
+Command worker_command(const Settings& settings);
+
+}  // namespace layoutfuzz

@@ -1,0 +1,73 @@
+// Starts workers. They are forked from one parent that has paid for importing PyTorch, unless the
+// user's imports initialise a device: then each worker is a parent of its own.
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <mutex>
+
+#include "harness/process/installation.h"
+#include "harness/process/lifeline.h"
+#include "harness/process/worker_process.h"
+
+namespace layoutfuzz {
+
+class ParentProcess {
+ public:
+  // Returns once it has imported everything. Throws CannotTest.
+  explicit ParentProcess(const Command& command);
+  ~ParentProcess();
+  ParentProcess(const ParentProcess&) = delete;
+  ParentProcess& operator=(const ParentProcess&) = delete;
+
+  bool can_fork() const { return can_fork_; }
+  bool has_died() const;
+  // Returns the worker's process id.
+  int fork_worker(const Json& settings, const std::vector<int>& descriptors);
+  // Ends the process and its children, and returns its wait status.
+  int wait();
+
+ private:
+  void spawn(const Command& command, const Descriptor& socket);
+  Json receive();
+
+  Channel control_;
+  Descriptor log_;
+  Lifeline lifeline_;
+  std::mutex mutex_;
+  std::atomic<int> pid_ = 0;
+  bool can_fork_ = false;
+};
+
+// Safe to share between threads.
+class Launcher {
+ public:
+  // `wrapper` is a program to run workers under, with its arguments.
+  explicit Launcher(Settings settings, const Command& wrapper = {});
+
+  const Settings& settings() const { return settings_; }
+  // Whether launch() returns at once.
+  bool can_fork() const { return can_fork_; }
+  // On `device`, or else the settings' own.
+  std::unique_ptr<WorkerProcess> launch(const std::string& device = "");
+  // Seconds that a call may take beyond --timeout, since the target was seen to set up unseen.
+  double setup_seconds() const { return setup_seconds_; }
+  void allow_for_setup(double seconds) {
+    setup_seconds_ = std::max<double>(setup_seconds_, seconds);
+  }
+  // Starts workers for the vendor's native kernels. Null unless the settings describe that route.
+  Launcher* native_route() { return native_route_.get(); }
+
+ private:
+  std::shared_ptr<ParentProcess> living_parent();
+
+  Settings settings_;
+  Command command_;
+  std::mutex mutex_;
+  std::shared_ptr<ParentProcess> parent_;
+  bool can_fork_ = false;
+  std::atomic<double> setup_seconds_ = 0;
+  std::unique_ptr<Launcher> native_route_;
+};
+
+}  // namespace layoutfuzz

@@ -1,0 +1,135 @@
+#include "harness/triage/ledger.h"
+
+#include <algorithm>
+
+namespace layoutfuzz {
+
+namespace {
+
+constexpr std::array<std::string_view, 3> kRecurrenceNames{"steady", "flaky", "after_earlier_call"};
+
+Recurrence recurrence_of(const Reproducer& finding) {
+  return finding.needs_earlier_call() ? Recurrence::kAfterEarlierCall
+         : finding.is_flaky()         ? Recurrence::kFlaky
+                                      : Recurrence::kSteady;
+}
+
+Recurrence parse_recurrence(const std::string& name) {
+  const auto* found = std::ranges::find(kRecurrenceNames, name);
+  if (found == kRecurrenceNames.end()) throw InputError("unknown recurrence '" + name + "'");
+  return static_cast<Recurrence>(found - kRecurrenceNames.begin());
+}
+
+}  // namespace
+
+bool Ledger::knows(Kind family) const {
+  return std::ranges::any_of(entries_,
+                             [&](const Entry& entry) { return entry.fault.family == family; });
+}
+
+bool Ledger::knows(Recurrence recurrence) const {
+  return std::ranges::count(entries_, recurrence, &Entry::recurrence) != 0;
+}
+
+std::vector<KnownFault> Ledger::settled() const {
+  std::vector<KnownFault> faults;
+  for (const Entry& entry : entries_) {
+    if (entry.is_settled) faults.push_back(entry.fault);
+  }
+  return faults;
+}
+
+bool Ledger::explains(const Domain& domain, const Json& input, Kind family) const {
+  return std::ranges::any_of(settled(), [&](const KnownFault& fault) {
+    return fault.family == family && domain.may_meet(input, fault.trigger);
+  });
+}
+
+bool Ledger::may_be_flake(const Domain& domain, const Json& input, Kind family) const {
+  return std::ranges::any_of(entries_, [&](const Entry& entry) {
+    return entry.recurrence == Recurrence::kFlaky && entry.fault.family == family &&
+           domain.may_meet(input, entry.fault.trigger);
+  });
+}
+
+// Stale state shows in whichever way the earlier calls happen to leave it.
+bool Ledger::covers(const Reproducer& finding) const {
+  return (finding.needs_earlier_call() && knows(Recurrence::kAfterEarlierCall)) ||
+         std::ranges::any_of(entries_, [&](const Entry& entry) {
+           return entry.fault.family == family_of(finding.kind) &&
+                  entry.fault.trigger == finding.trigger;
+         });
+}
+
+void Ledger::add(const Reproducer& finding) {
+  const Recurrence recurrence = recurrence_of(finding);
+  std::vector<Kind> kinds = finding.also;
+  kinds.push_back(finding.kind);
+  for (const Kind kind : kinds) {
+    const auto is_same = [&](const Entry& entry) {
+      return entry.fault.family == family_of(kind) && entry.fault.trigger == finding.trigger;
+    };
+    if (std::ranges::none_of(entries_, is_same)) {
+      entries_.push_back(
+          {{family_of(kind), finding.trigger}, recurrence, 0, recurrence == Recurrence::kSteady});
+    }
+  }
+}
+
+bool Ledger::note_screening(Recurrence recurrence, std::int64_t most) {
+  bool was_settled = true;
+  for (Entry& entry : entries_) {
+    if (entry.recurrence != recurrence || entry.is_settled) continue;
+    entry.is_settled = ++entry.screenings >= most;
+    was_settled = false;
+  }
+  return was_settled;
+}
+
+bool Ledger::is_worth_study(Kind family, int patience) {
+  const auto index = static_cast<std::size_t>(family);
+  const int excess = std::clamp(dead_ends_[index] - patience, 0, 40);
+  if (++passed_over_[index] < std::int64_t{1} << excess) return false;
+  passed_over_[index] = 0;
+  return true;
+}
+
+Json Ledger::save() const {
+  Json json = Json::object();
+  for (const Entry& entry : entries_) {
+    Json& saved = json["known"].emplace_back(
+        Json{{"family", name_of(entry.fault.family)}, {"trigger", entry.fault.trigger}});
+    if (entry.recurrence == Recurrence::kSteady) continue;
+    saved["recurrence"] = kRecurrenceNames[static_cast<std::size_t>(entry.recurrence)];
+    saved["screenings"] = entry.screenings;
+    saved["settled"] = entry.is_settled;
+  }
+  if (triage_seconds > 0) json["triage_seconds"] = triage_seconds;
+  for (std::size_t kind = 0; kind < dead_ends_.size(); ++kind) {
+    if (dead_ends_[kind] > 0)
+      json["dead_ends"][name_of(static_cast<Kind>(kind))] = {dead_ends_[kind], passed_over_[kind]};
+  }
+  return json;
+}
+
+Ledger Ledger::restore(const Json& json) {
+  Ledger ledger;
+  for (const Json& fault : json.value("known", Json::array())) {
+    ledger.entries_.push_back(
+        {{parse_kind(required_as<std::string>(fault, "family")),
+          required_as<std::string>(fault, "trigger")},
+         parse_recurrence(optional_as<std::string>(fault, "recurrence", "steady")),
+         integer_between(fault.value("screenings", Json(0)), 0, INT64_MAX / 2),
+         optional_as(fault, "settled", true)});
+  }
+  ledger.triage_seconds = optional_as(json, "triage_seconds", 0.0);
+  const Json dead_ends = json.value("dead_ends", Json::object());
+  for (const auto& item : dead_ends.items()) {
+    const auto kind = static_cast<std::size_t>(parse_kind(item.key()));
+    ledger.dead_ends_[kind] = static_cast<int>(integer_between(item.value().at(0), 0, 1 << 20));
+    ledger.passed_over_[kind] = integer_between(item.value().at(1), 0, INT64_MAX / 2);
+  }
+  return ledger;
+}
+
+}  // namespace layoutfuzz

@@ -1,0 +1,67 @@
+#include "harness/triage/primitives.h"
+
+#include "generators/case/case_json.h"
+#include "generators/draw/problem.h"
+
+namespace layoutfuzz {
+namespace {
+
+constexpr const char* kCopy = "aten::copy_";
+constexpr const char* kClone = "aten::clone";
+
+// The calls of a primitive that read one tensor of another call, just as it lies.
+std::vector<Call> calls_reading(const std::string& primitive, const Call& whole, Tensor tensor) {
+  Call call{.storages = {whole.storages[tensor.storage]}, .fresh_fill = whole.fresh_fill};
+  tensor.argument = tensor.storage = 0;
+  call.tensors = {tensor};
+  if (primitive == kClone) {
+    call.arguments = {{"self", TensorRef{0}}, {"memory_format", Value()}};
+    Call packing = call;
+    packing.arguments[1].value = "contiguous_format";
+    return {call, packing};
+  }
+  call.arguments = {{"src", TensorRef{0}}, {"self", TensorRef{1}}};
+  tensor.argument = 1;
+  tensor.values = counting_values(tensor.dtype, tensor.layout.sizes, {}, 101, 0);
+  call.tensors.push_back(tensor);
+  pack_tensor(call, 1);
+  fit_storages(call);
+  return {call};
+}
+
+}  // namespace
+
+Primitives::Primitives(const Catalog& catalog, const std::string& target) {
+  const bool is_native = target == "aten";
+  for (const std::string name : {kCopy, kClone}) {
+    const auto definition = catalog.definitions().find(name);
+    if (definition == catalog.definitions().end()) continue;
+    // A worker keeps the target's own operator of that name apart.
+    Subject subject(is_native ? name : name + " natively", definition->second);
+    if (!is_native) subject.definition["target"] = "aten";
+    primitives_.push_back({std::move(subject)});
+  }
+}
+
+std::optional<Primitives::Culprit> Primitives::culprit_of(Runner& runner,
+                                                          const Reproducer& finding) {
+  if (!finding.definition.contains("spec") || finding.is_flaky() || finding.needs_earlier_call())
+    return std::nullopt;
+  const Call whole = case_from_json(finding.input).call;
+  for (Primitive& primitive : primitives_) {
+    const Subject& subject = primitive.subject;
+    if (subject.name == finding.op) break;
+    const Operator op = make_operator(subject.definition);
+    for (const Tensor& tensor : whole.tensors) {
+      for (const Call& call : calls_reading(op.name(), whole, tensor)) {
+        Json input = to_json(Case{in_schema_order(op.schema, call), {}});
+        Verdict verdict = runner.check(subject, input, false, runner.timeout());
+        if (!verdict.symptoms.empty())
+          return Culprit{primitive, {std::move(input), std::move(verdict)}};
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace layoutfuzz

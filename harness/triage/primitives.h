@@ -1,0 +1,36 @@
+// Nearly every operator copies its inputs now and then, to pack them or to resolve a lazy bit.
+// Where the backend's own copy is wrong, that is one fault, and not one in each operator.
+#pragma once
+
+#include <mutex>
+
+#include "generators/spec/catalog.h"
+#include "harness/process/runner.h"
+#include "harness/triage/ledger.h"
+
+namespace layoutfuzz {
+
+class Primitives {
+ public:
+  struct Primitive {
+    Subject subject;
+    Ledger ledger;
+  };
+  struct Culprit {
+    Primitive& primitive;
+    Failure failure;
+  };
+
+  // For a target other than aten, they run natively all the same.
+  Primitives(const Catalog& catalog, const std::string& target);
+
+  // The primitive that fails on one of the finding's own tensors, if one does.
+  std::optional<Culprit> culprit_of(Runner& runner, const Reproducer& finding);
+
+  std::mutex mutex;  // For the ledgers, which all jobs share.
+
+ private:
+  std::vector<Primitive> primitives_;  // Each may be built on those before it.
+};
+
+}  // namespace layoutfuzz

@@ -1,0 +1,131 @@
+#include "harness/triage/special_cases.h"
+
+#include <algorithm>
+#include <set>
+
+#include "generators/domain/domain.h"
+#include "generators/trigger/trigger.h"
+#include "support/escape.h"
+#include "support/files.h"
+#include "support/text.h"
+
+namespace layoutfuzz {
+namespace {
+
+// Two operators may well share a bug of their own.
+constexpr std::size_t kFewestInCommon = 3;
+
+// A wild access can corrupt the heap, and a later call then crashes whatever its input.
+bool is_aftermath(const Reproducer& cause, const Reproducer& crash) {
+  const bool strays = cause.kind == Kind::kStrayWrite || cause.kind == Kind::kStrayRead;
+  if (!strays || crash.kind != Kind::kCrash || !crash.input.contains("before")) return false;
+  const std::unique_ptr<Domain> domain = make_domain(crash.definition);
+  return std::ranges::any_of(crash.input["before"], [&](const Json& earlier) {
+    return domain->may_meet(earlier, cause.trigger);
+  });
+}
+
+bool accounts_for(const Reproducer& general, const Reproducer& narrow) {
+  if (general.op != narrow.op || &general == &narrow || general.is_cut_short) return false;
+  if (is_aftermath(general, narrow)) return true;
+  if (general.needs_earlier_call() && narrow.needs_earlier_call()) return true;
+  if (general.is_flaky() && !narrow.is_flaky()) return false;
+  if (family_of(general.kind) == family_of(narrow.kind))
+    return is_special_case(parse_trigger(narrow.trigger), parse_trigger(general.trigger));
+  // A store to the wrong address may land in a gap, or on another element.
+  return general.kind == Kind::kStrayWrite && family_of(narrow.kind) == Kind::kWrongValue &&
+         general.trigger == narrow.trigger && general.trigger != kAnyInput;
+}
+
+std::vector<Reproducer> take_special_cases(Summary& summary) {
+  std::vector<Reproducer> taken;
+  std::vector<Reproducer>& findings = summary.findings;
+  for (auto finding = findings.begin(); finding != findings.end();) {
+    const auto general = std::ranges::find_if(
+        findings, [&](const Reproducer& other) { return accounts_for(other, *finding); });
+    if (general == findings.end()) {
+      ++finding;
+      continue;
+    }
+    summary.add_note({finding->op, "special_case",
+                      fmt::format("{} ({}) is a special case of {} ({})", finding->id(),
+                                  finding->trigger, name_of(general->kind), general->trigger),
+                      1});
+    taken.push_back(std::move(*finding));
+    finding = findings.erase(finding);
+  }
+  return taken;
+}
+
+// "add" for aten::add_.Tensor.
+std::string bare_name(const std::string& op) {
+  const std::string name = op.substr(op.rfind(':') + 1);
+  return lowercase(join(split(name.substr(0, name.find('.')), "_"), ""));
+}
+
+std::vector<Reproducer> take_common_errors(Summary& summary,
+                                           const std::function<bool(const Reproducer&)>& accepted) {
+  std::map<std::string, std::vector<Reproducer>> by_message;
+  for (const Reproducer& finding : summary.findings) {
+    const auto record = summary.operators.find(finding.op);
+    const std::string message = common_message_of(finding);
+    if (!message.empty() && record != summary.operators.end() &&
+        !record->second.tally.has_real_pass())
+      by_message[message].push_back(finding);
+  }
+  const bool is_anything_tested = summary.total().has_real_pass();
+  std::vector<Reproducer> taken;
+  for (auto& [message, group] : by_message) {
+    std::set<std::string> names;
+    for (const Reproducer& finding : group) names.insert(bare_name(finding.op));
+    if (names.size() < kFewestInCommon) continue;
+    const std::string reason = "several operators never pass, and end alike: " +
+                               one_line(group[0].symptom()->summary, 300);
+    const bool has_accepted = accepted && std::erase_if(group, accepted) != 0;
+    if (is_anything_tested && !has_accepted) group.erase(group.begin());
+    for (Reproducer& finding : group) {
+      summary.add_note({finding.op, kBrokenNote, reason, 1});
+      std::erase_if(summary.findings,
+                    [&](const Reproducer& each) { return each.identity() == finding.identity(); });
+      taken.push_back(std::move(finding));
+    }
+  }
+  return taken;
+}
+
+void set_aside(const std::filesystem::path& folder, const Summary& summary,
+               const std::vector<Reproducer>& taken) {
+  if (taken.empty()) return;
+  // In this order a kill leaves at worst an unlisted finding, which --resume takes up again.
+  for (const Reproducer& finding : taken) {
+    write_atomically(folder / "special_cases" / file_of(finding).filename(),
+                     pretty_json(to_json(finding)));
+  }
+  save_summary(folder, summary);
+  std::error_code ignored;
+  for (const Reproducer& finding : taken)
+    std::filesystem::remove(folder / file_of(finding), ignored);
+}
+
+}  // namespace
+
+void set_special_cases_aside(const std::filesystem::path& folder, Summary& summary) {
+  set_aside(folder, summary, take_special_cases(summary));
+}
+
+std::string common_message_of(const Reproducer& finding) {
+  const Symptom* symptom = finding.symptom();
+  if (symptom == nullptr || (finding.kind != Kind::kError && finding.kind != Kind::kCrash))
+    return "";
+  // A vendor's message often names the operator, as in aclnnSin.
+  std::string message = gist_of(join(split(lowercase(symptom->summary), "_"), ""));
+  const std::string name = bare_name(finding.op);
+  return name.empty() ? message : replace_all(message, name, "");
+}
+
+void set_common_errors_aside(const std::filesystem::path& folder, Summary& summary,
+                             const std::function<bool(const Reproducer&)>& accepted) {
+  set_aside(folder, summary, take_common_errors(summary, accepted));
+}
+
+}  // namespace layoutfuzz

@@ -1,0 +1,13 @@
+// The worker's side of `run --engine libfuzzer`: a Tester whose cases libFuzzer chooses.
+#pragma once
+
+#include "harness/worker/workbench.h"
+
+namespace layoutfuzz {
+
+// `guide` has "op", "corpus", "journal" and perhaps "import", a corpus to run instead of mutations.
+// Only one such tester in a process may search.
+std::unique_ptr<Tester> make_guided_tester(Board& board, std::unique_ptr<Tester> plain,
+                                           const Json& guide);
+
+}  // namespace layoutfuzz

@@ -1,0 +1,110 @@
+#include "harness/worker/tensor_tester.h"
+
+#include "generators/case/case_json.h"
+#include "generators/trigger/trigger.h"
+#include "harness/worker/checker.h"
+#include "harness/worker/completion.h"
+
+namespace layoutfuzz {
+namespace {
+
+class TensorTester final : public Tester {
+ public:
+  TensorTester(Workbench& bench, const Json& definition)
+      : op_(make_operator(definition)),
+        checker_(bench, op_, optional_as(definition, "target", bench.settings.target)),
+        completer_(bench, op_) {}
+
+  bool draw(const DrawSettings& settings, std::int64_t number) override {
+    if (!group_ || number / kGroupSize != group_number_ || settings != settings_) {
+      settings_ = settings;
+      group_number_ = number / kGroupSize;
+      group_ = Group::numbered(op_, settings, group_number_,
+                               [&](Problem& problem) { completer_.complete(problem); });
+    }
+    loaded_.before.clear();
+    call_ = group_->exists() ? &group_->variant(number % kGroupSize) : nullptr;
+    return call_ != nullptr;
+  }
+
+  const Call* draw_from(const DrawSettings& settings, ChoiceSource& problem,
+                        ChoiceSource& layouts) override {
+    group_number_ = -1;
+    group_ = Group::from_choices(op_, settings, problem,
+                                 [&](Problem& drawn) { completer_.complete(drawn); });
+    loaded_.before.clear();
+    return call_ = group_->exists() ? &group_->variant(layouts) : nullptr;
+  }
+
+  void load(const Json& input) override {
+    loaded_ = adopt(op_, case_from_json(input));
+    call_ = &loaded_.call;
+  }
+
+  Json current() const override { return to_json(Case{*call_, loaded_.before}); }
+
+  Coverage coverage() const override {
+    Coverage coverage{.classes = classify(*call_), .elements = 0};
+    for (auto tensor = call_->tensors.rbegin(); tensor != call_->tensors.rend(); ++tensor) {
+      const ArgumentSpec& spec = op_.arguments[tensor->argument];
+      if (spec.role != Role::kOutput) coverage.elements += tensor->layout.numel();
+      if (spec.dtype.name == "T" && !spec.shaped_by_result) coverage.dtype = tensor->dtype;
+    }
+    return coverage;
+  }
+
+  bool may_meet(const std::string& trigger) override {
+    const auto [parsed, is_new] = triggers_.try_emplace(trigger);
+    if (is_new) parsed->second = parse_trigger(trigger);
+    return layoutfuzz::may_meet(op_, *call_, parsed->second);
+  }
+
+  Verdict check(Depth depth) override {
+    for (const Call& earlier : loaded_.before) checker_.warm_up(earlier);
+    return checker_.check(*call_, depth);
+  }
+
+  bool complete() override {
+    const auto complete_call = [&](Call& call) {
+      Problem problem = adopt(op_, call);
+      const bool completed = completer_.complete(problem);
+      call = std::move(problem.call);
+      return completed;
+    };
+    return complete_call(loaded_.call) && std::ranges::all_of(loaded_.before, complete_call);
+  }
+
+  bool has_example() const override { return op_.has_example(); }
+
+  std::vector<bool> differentiable_results() override {
+    constexpr std::int64_t kGroups = 4;  // An argument may decide how many results there are.
+    std::vector<bool> found;
+    for (std::int64_t number = 0; number < kGroups; ++number) {
+      Group group = Group::numbered(op_, {}, number, [](Problem&) {});
+      if (!group.exists()) continue;
+      const std::vector<bool> here = completer_.differentiable_results(group.variant(0));
+      found.resize(std::max(found.size(), here.size()));
+      for (std::size_t i = 0; i < here.size(); ++i) found[i] = found[i] || here[i];
+    }
+    return found;
+  }
+
+ private:
+  Operator op_;
+  Checker checker_;
+  Completer completer_;
+  DrawSettings settings_;
+  std::optional<Group> group_;
+  std::int64_t group_number_ = 0;
+  Case loaded_;
+  const Call* call_ = nullptr;  // In the group, or the loaded one.
+  std::map<std::string, Trigger> triggers_;
+};
+
+}  // namespace
+
+std::unique_ptr<Tester> make_tensor_tester(Workbench& bench, const Json& definition) {
+  return std::make_unique<TensorTester>(bench, definition);
+}
+
+}  // namespace layoutfuzz

@@ -1,0 +1,44 @@
+// Draws and checks the cases of one operator: the worker's side of a Domain.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "generators/draw/group.h"
+#include "oracles/verdict/tally.h"
+#include "support/json.h"
+
+namespace layoutfuzz {
+
+// How far to study a failure.
+enum class Depth : std::uint8_t {
+  kFamily,  // Just far enough to be sure of it, and of its family.
+  kFull,    // Every opinion, and the exact kind.
+};
+
+class Tester {
+ public:
+  virtual ~Tester() = default;
+
+  // Each makes a case the current one. draw() is false when there is no such case.
+  virtual bool draw(const DrawSettings& settings, std::int64_t number) = 0;
+  virtual void load(const Json& input) = 0;
+  // From a fuzzer's choices. Null when there is no such case.
+  virtual const Call* draw_from(const DrawSettings&, ChoiceSource& /*problem*/,
+                                ChoiceSource& /*layouts*/) {
+    return nullptr;
+  }
+
+  // Whether case 0 is a call that the user gave.
+  virtual bool has_example() const { return false; }
+  virtual Json current() const = 0;
+  virtual Coverage coverage() const = 0;
+  virtual bool may_meet(const std::string& trigger) = 0;
+  virtual Verdict check(Depth depth) = 0;
+  // See Probe::complete. False when the case is invalid.
+  virtual bool complete() { return true; }
+  // For a backward pass: which floating results of the candidate can be differentiated.
+  virtual std::vector<bool> differentiable_results() { return {}; }
+};
+
+}  // namespace layoutfuzz

@@ -1,0 +1,49 @@
+// The expected results of a call, computed on packed copies of its values: native kernels have
+// stride bugs too.
+#pragma once
+
+#include <optional>
+
+#include "oracles/check/executor.h"
+#include "oracles/compare/comparison.h"
+
+namespace layoutfuzz {
+
+class Reference {
+ public:
+  // Runs on `host`, widened where that lacks the dtype, else on `device`.
+  Reference(const Operator& op, Kernel& kernel, Executor& host, Executor& device)
+      : op_(op), kernel_(kernel), host_(host), device_(device) {}
+
+  // Computes only when the values or arguments differ from the last call's.
+  void prepare(const Call& call);
+  bool is_prepared(const Call& call) const;
+
+  const Ending& ending() const { return expected_.ending; }
+  const Results& results() const { return expected_.results; }
+  bool is_vacuous() const { return vacuous_; }
+  // How the reference itself broke the rule that this kind is about, or null.
+  const Symptom* trespass(Kind kind) const;
+  const Conditioning& conditioning();
+  // The results once more, amid other fresh memory.
+  const Results& repeated();
+
+ private:
+  void compute(const Call& call, Observation& observation);
+  bool compute_widened(const Call& call, Observation& observation);
+  double curvature(std::size_t result, std::int64_t position);
+
+  const Operator& op_;
+  Kernel& kernel_;
+  Executor& host_;
+  Executor& device_;
+  Executor* used_ = nullptr;
+  Call packed_;
+  Observation expected_;
+  bool vacuous_ = false;
+  std::optional<Results> repeated_;
+  std::optional<Conditioning> conditioning_;
+  std::vector<Results> either_side_;  // For the curvature.
+};
+
+}  // namespace layoutfuzz

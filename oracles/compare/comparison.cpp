@@ -1,0 +1,303 @@
+#include "oracles/compare/comparison.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <set>
+
+#include "generators/case/same_bytes.h"
+#include "generators/draw/problem.h"
+#include "generators/spec/arithmetic.h"
+#include "oracles/compare/error_bound.h"
+#include "support/text.h"
+
+namespace layoutfuzz {
+namespace {
+
+constexpr std::size_t kListedElements = 64;
+
+bool same_number(Number a, Number b) {
+  const auto same = [](double x, double y) { return x == y || (std::isnan(x) && std::isnan(y)); };
+  return same(a.real(), b.real()) && same(a.imag(), b.imag());
+}
+
+std::string label_of(const Results& results, std::size_t index) {
+  if (!results[index].label.empty()) return results[index].label;
+  return results.size() == 1 ? "output" : fmt::format("output{}", index);
+}
+
+// A shape seen as (outer, length, inner) around `span` merged dims.
+struct Axis {
+  Axis(const Dims& sizes, const Value& along, std::int64_t span) : length(product(sizes)) {
+    if (along.is_none() || sizes.empty()) return;
+    const auto first = sizes.begin() + wrap_dim(along.integer(), std::ssize(sizes));
+    const auto last = first + std::min(span, sizes.end() - first);
+    outer = product(Dims(sizes.begin(), first));
+    length = product(Dims(first, last));
+    inner = product(Dims(last, sizes.end()));
+  }
+  std::int64_t position(std::int64_t line, std::int64_t step) const {
+    return (line / inner * length + step) * inner + line % inner;
+  }
+
+  std::int64_t outer = 1;
+  std::int64_t length;
+  std::int64_t inner = 1;
+};
+
+Result sorted_along(Result result, const Value& along) {
+  const Axis axis(result.sizes, along, 1);
+  const Result unsorted = result;
+  const std::int64_t bytes = element_bytes(result.dtype);
+  for (std::int64_t line = 0; line < axis.outer * axis.inner; ++line) {
+    Dims order(axis.length);
+    for (std::int64_t step = 0; step < axis.length; ++step) order[step] = axis.position(line, step);
+    std::ranges::sort(order, {}, [&](std::int64_t at) {
+      const double value = unsorted.at(at).real();
+      return std::pair(std::isnan(value), std::isnan(value) ? 0 : value);
+    });
+    for (std::int64_t step = 0; step < axis.length; ++step) {
+      std::memcpy(result.values.data() + axis.position(line, step) * bytes,
+                  unsorted.element(order[step]), bytes);
+    }
+  }
+  return result;
+}
+
+bool differs_only_in_unit_dims(const Result& got, const Result& wanted) {
+  const auto squeezed = [](Dims sizes) {
+    std::erase(sizes, 1);
+    return sizes;
+  };
+  return got.defined && got.dtype == wanted.dtype && squeezed(got.sizes) == squeezed(wanted.sizes);
+}
+
+class Judge {
+ public:
+  Judge(const Comparison& comparison, const Results& actual) : with_(comparison), actual_(actual) {}
+
+  Difference run() {
+    if (actual_.size() != with_.expected.size()) {
+      if (with_.values_only) return {};
+      return metadata(
+          fmt::format("gave {} results, expected {}", actual_.size(), with_.expected.size()));
+    }
+    for (std::size_t i = 0; i < actual_.size(); ++i) {
+      const auto listed = with_.op.results.find(i);
+      const ResultSpec none;
+      const ResultSpec& spec = listed == with_.op.results.end() ? none : listed->second;
+      // A result that the reference leaves out was not asked for.
+      if (!with_.expected[i].defined || about(spec.ignore).truthy()) continue;
+      if (const std::string problem = metadata_problem(i, spec); !problem.empty()) {
+        if (!with_.values_only) return metadata(label_of(actual_, i) + problem);
+        if (!differs_only_in_unit_dims(actual_[i], with_.expected[i])) continue;
+      }
+      if (!spec.below.is_none() && !check_range(i, spec)) return std::move(worst_);
+      pending_.emplace_back(i, spec);
+    }
+    for (const auto& [index, spec] : pending_) {
+      if (same_bytes(actual_[index].values, with_.expected[index].values)) continue;
+      if (spec.gathers.empty()) {
+        check_values(index, spec);
+      } else {
+        check_gathered(index, spec);
+      }
+    }
+    return std::move(worst_);
+  }
+
+ private:
+  Value about(const Expression& expression) const {
+    return evaluate_about(with_.op, with_.call, expression);
+  }
+
+  static Difference metadata(std::string summary) {
+    return {Agreement::kWrong, {.kind = Kind::kWrongMetadata, .summary = std::move(summary)}};
+  }
+
+  std::string metadata_problem(std::size_t index, const ResultSpec& spec) const {
+    const Result& got = actual_[index];
+    const Result& wanted = with_.expected[index];
+    if (!got.defined) return " is None, expected a tensor";
+    if (got.sizes != wanted.sizes)
+      return fmt::format(" has shape {}, expected {}", format_dims(got.sizes),
+                         format_dims(wanted.sizes));
+    if (got.dtype != wanted.dtype)
+      return fmt::format(" has dtype {}, expected {}", name_of(got.dtype), name_of(wanted.dtype));
+    const Value promise = about(spec.strides);
+    if (promise.is_none() || got.numel() == 0) return "";
+    const Dims promised = promise.dims();
+    bool kept = promised.size() == got.strides.size();
+    for (std::size_t dim = 0; kept && dim < promised.size(); ++dim)
+      kept = got.sizes[dim] == 1 || got.strides[dim] == promised[dim];
+    return kept ? ""
+                : fmt::format(" has strides {}, but the spec promises {}", format_dims(got.strides),
+                              format_dims(promised));
+  }
+
+  void record(Agreement agreement, Kind kind, std::size_t index, const Result& got,
+              const Result& wanted, const Dims& wrong, const std::string& remark) {
+    if (wrong.empty() || agreement <= worst_.agreement) return;
+    Symptom symptom{.kind = kind,
+                    .result = static_cast<int>(index),
+                    .sizes = got.sizes,
+                    .wrong_elements = Dims(wrong.begin(),
+                                           wrong.begin() + std::min(wrong.size(), kListedElements)),
+                    .expected = format_element(wanted.dtype, wanted.element(wrong[0])),
+                    .actual = format_element(got.dtype, got.element(wrong[0]))};
+    symptom.summary =
+        fmt::format("{}[{}] is {}, expected {}{} ({} of {} wrong)", label_of(actual_, index),
+                    join(unravel(wrong[0], got.sizes)), symptom.actual, symptom.expected, remark,
+                    wrong.size(), got.numel());
+    worst_ = {agreement, std::move(symptom)};
+  }
+
+  bool check_range(std::size_t index, const ResultSpec& spec) {
+    const Result& got = actual_[index];
+    const Result& wanted = with_.expected[index];
+    if (same_bytes(got.values, wanted.values)) return true;
+    const double below = about(spec.below).real();
+    Dims wrong;
+    for (std::int64_t i = 0; i < got.numel(); ++i) {
+      const double value = got.at(i).real();
+      if ((value < 0 || value >= below) && value != wanted.at(i).real()) wrong.push_back(i);
+    }
+    record(Agreement::kWrong, Kind::kIndexOutOfRange, index, got, wanted, wrong,
+           fmt::format("; valid indices lie in [0, {})", below));
+    return wrong.empty();
+  }
+
+  void check_values(std::size_t index, const ResultSpec& spec) {
+    const Value along = about(spec.unordered_along);
+    if (along.is_none()) return check_elements(index, actual_[index], with_.expected[index]);
+    check_elements(index, sorted_along(actual_[index], along),
+                   sorted_along(with_.expected[index], along));
+  }
+
+  void check_elements(std::size_t index, const Result& got, const Result& wanted) {
+    std::array<Dims, 4> wrong;  // By agreement.
+    ErrorBound bound(with_, index);
+    const auto rule = with_.op.results.find(index);
+    const bool is_amount = got.dtype != DType::kBool &&
+                           (rule == with_.op.results.end() || rule->second.below.is_none());
+    const std::int64_t bytes = element_bytes(got.dtype);
+    for (std::int64_t i = 0; i < got.numel(); ++i) {
+      if (std::memcmp(got.element(i), wanted.element(i), bytes) == 0) continue;
+      const bool exact = !is_inexact(got.dtype);
+      if (exact ? read_integer(got.dtype, got.element(i)) ==
+                      read_integer(got.dtype, wanted.element(i))
+                : same_number(got.at(i), wanted.at(i)))
+        continue;
+      const Agreement agreement = !exact      ? bound.judge(i, got.at(i), wanted.at(i))
+                                  : is_amount ? bound.judge_integer(i, got.at(i), wanted.at(i))
+                                              : Agreement::kWrong;
+      if (agreement != Agreement::kAgrees) wrong[static_cast<std::size_t>(agreement)].push_back(i);
+    }
+    for (const Agreement agreement :
+         {Agreement::kWrong, Agreement::kNonFinite, Agreement::kNumerics}) {
+      const Dims& positions = wrong[static_cast<std::size_t>(agreement)];
+      if (positions.empty() || agreement <= worst_.agreement) continue;
+      record(agreement, Kind::kWrongValue, index, got, wanted, positions, "");
+      worst_.symptom.tolerance = bound.largest(wanted);
+    }
+  }
+
+  // Among equal elements any index is right, so look at what the indices select.
+  void check_gathered(std::size_t index, const ResultSpec& spec) {
+    const Tensor& source =
+        with_.call.tensors[with_.call.find(spec.gathers)->get_if<TensorRef>()->index];
+    const Result& got = actual_[index];
+    const Axis from(source.layout.sizes, about(spec.along), spec.span);
+    Axis to = from;
+    if (from.outer * from.inner == 0 || got.numel() % (from.outer * from.inner) != 0)
+      return check_elements(index, got, with_.expected[index]);
+    to.length = got.numel() / (from.outer * from.inner);
+    const auto select = [&](const Result& indices, std::int64_t line,
+                            std::int64_t at) -> std::optional<Number> {
+      const auto chosen = static_cast<std::int64_t>(indices.at(at).real());
+      if (chosen < 0 || chosen >= from.length) return std::nullopt;
+      return source.at(from.position(line, chosen));
+    };
+    // Without a result that holds the selected elements, the reference's indices say which they
+    // are.
+    bool has_values = spec.equals != index && spec.equals < actual_.size() &&
+                      actual_[spec.equals].numel() == got.numel() &&
+                      with_.expected[spec.equals].numel() == got.numel();
+    for (std::int64_t line = 0; line < from.outer * from.inner; ++line) {
+      for (std::int64_t step = 0; has_values && step < to.length; ++step) {
+        const std::int64_t at = to.position(line, step);
+        const std::optional<Number> selected = select(with_.expected[index], line, at);
+        has_values = selected && same_number(*selected, with_.expected[spec.equals].at(at));
+      }
+    }
+    const bool distinct = about(spec.distinct).truthy();
+    Dims wrong;
+    for (std::int64_t line = 0; line < from.outer * from.inner; ++line) {
+      std::set<std::int64_t> seen;
+      for (std::int64_t step = 0; step < to.length; ++step) {
+        const std::int64_t at = to.position(line, step);
+        const auto chosen = static_cast<std::int64_t>(got.at(at).real());
+        const std::optional<Number> selected = select(got, line, at);
+        const std::optional<Number> wanted =
+            has_values ? actual_[spec.equals].at(at) : select(with_.expected[index], line, at);
+        const bool selects = selected && wanted && same_number(*selected, *wanted);
+        if (!selects || (distinct && !seen.insert(chosen).second)) wrong.push_back(at);
+      }
+    }
+    std::ranges::sort(wrong);
+    record(Agreement::kWrong, Kind::kWrongValue, index, got, with_.expected[index], wrong,
+           " or the index of an equal element");
+  }
+
+  const Comparison& with_;
+  const Results& actual_;
+  std::vector<std::pair<std::size_t, ResultSpec>> pending_;
+  Difference worst_;
+};
+
+}  // namespace
+
+Difference Comparison::judge(const Results& actual) const { return Judge(*this, actual).run(); }
+
+bool are_identical(const Results& first, const Results& second) {
+  return std::ranges::equal(first, second, [](const Result& a, const Result& b) {
+    return a.defined == b.defined && a.dtype == b.dtype && a.sizes == b.sizes &&
+           same_bytes(a.values, b.values);
+  });
+}
+
+bool have_same_metadata(const Results& first, const Results& second) {
+  return std::ranges::equal(first, second, [](const Result& a, const Result& b) {
+    return a.defined == b.defined && a.dtype == b.dtype && a.sizes == b.sizes;
+  });
+}
+
+Results in_dtypes_of(const Results& model, Results results) {
+  for (std::size_t index = 0; index < std::min(model.size(), results.size()); ++index) {
+    Result& result = results[index];
+    const DType dtype = model[index].dtype;
+    if (dtype == result.dtype || !is_inexact(dtype) || !is_inexact(result.dtype)) continue;
+    Bytes values(result.numel() * element_bytes(dtype));
+    for (std::int64_t i = 0; i < result.numel(); ++i)
+      write_number(dtype, values.data() + i * element_bytes(dtype), result.at(i));
+    result.dtype = dtype;
+    result.values = std::move(values);
+  }
+  return results;
+}
+
+bool is_vacuous(const Results& results) {
+  constexpr std::int64_t kManyZeros = 16;
+  std::int64_t zeros = 0;
+  std::int64_t nans = 0;
+  for (const Result& result : results) {
+    for (std::int64_t i = 0; result.defined && i < result.numel(); ++i) {
+      const Number number = result.at(i);
+      if (number != 0.0 && !is_nan(number)) return false;
+      ++(is_nan(number) ? nans : zeros);
+    }
+  }
+  return zeros == 0 ? nans > 0 : zeros >= kManyZeros;
+}
+
+}  // namespace layoutfuzz

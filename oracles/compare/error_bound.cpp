@@ -1,0 +1,173 @@
+#include "oracles/compare/error_bound.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace layoutfuzz {
+namespace {
+
+constexpr double kFloat32Unit = 0x1p-24;
+constexpr double kTf32Unit = 0x1p-11;
+// Fast approximations lose several bits, and many kernels compute float64 in float32.
+constexpr double kCarelessUnit = 0x1p-16;
+// The product of a drawn value and the difference of two.
+constexpr double kLargestTerm = 32;
+// What cancellation can leave of the generated values, even under a square root.
+constexpr double kLargestResidue = 0x1p-5;
+
+double unit_of(DType dtype) {
+  return is_inexact(dtype) ? std::ldexp(1.0, -info(dtype).precision) : 0;
+}
+double magnitude(Number number) {
+  return number.imag() == 0 ? std::abs(number.real()) : std::abs(number);
+}
+
+// Whether elements share addresses, or neighbours along some dim are often equal.
+bool repeats_values(const Tensor& tensor) {
+  if (tensor.layout.may_overlap()) return true;
+  const std::int64_t count = tensor.layout.numel();
+  std::int64_t step = count;
+  for (const std::int64_t size : tensor.layout.sizes) {
+    if (size == 0) break;
+    step /= size;
+    std::int64_t equal = 0;
+    for (std::int64_t i = 0; i < count; ++i)
+      equal += i / step % size > 0 && tensor.at(i) == tensor.at(i - step) ? 1 : 0;
+    if (5 * equal > count) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+ErrorBound::ErrorBound(const Comparison& comparison, std::size_t result)
+    : comparison_(comparison), result_(result), type_(info(comparison.expected[result].dtype)) {
+  const Result& expected = comparison.expected[result];
+  for (const Tolerance& tolerance : comparison.tolerances) {
+    if (tolerance.dtype ? tolerance.dtype == expected.dtype : is_inexact(expected.dtype))
+      own_ = &tolerance;
+  }
+  storage_unit_ = unit_of(expected.dtype);
+  std::int64_t terms = 1;
+  for (const Tensor& tensor : comparison.call.tensors) {
+    storage_unit_ = std::max(storage_unit_, unit_of(tensor.dtype));
+    if (comparison.op.schema.pointwise) continue;
+    terms = std::max(terms, tensor.layout.numel() / std::max<std::int64_t>(expected.numel(), 1));
+    for (const std::int64_t size : tensor.layout.sizes) terms = std::max(terms, size);
+  }
+  growth_ = std::sqrt(static_cast<double>(terms));
+  sum_unit_ = std::min(storage_unit_, kFloat32Unit);
+  if (comparison.op.arithmetic == Arithmetic::kMatmul && comparison.allow_tf32 &&
+      storage_unit_ == kFloat32Unit) {
+    storage_unit_ = kTf32Unit;
+  }
+}
+
+ErrorBound::Bounds ErrorBound::bounds_at(std::int64_t position, Number expected) {
+  if (own_ != nullptr) {
+    const double allowed = own_->absolute + own_->relative * magnitude(expected);
+    return {expected, allowed, allowed};
+  }
+  // Selecting and copying need no tolerance; passing float64 through float32 is still rounding.
+  if (comparison_.op.arithmetic == Arithmetic::kExact) {
+    return {
+        expected, 0,
+        2 * std::max(storage_unit_, kFloat32Unit) * magnitude(expected) + type_.smallest_normal};
+  }
+  const Conditioning& conditioning = comparison_.conditioning();
+  const bool known = is_known(conditioning);
+  const Number exact = known ? conditioning.exact[result_].at(position) : expected;
+  // Without the conditioning, assume inputs of the generated size that cancel.
+  const double scale =
+      magnitude(exact) + (known ? conditioning.sensitivity[result_][position] : 4 * growth_);
+  const double native_error = is_finite(expected - exact) ? magnitude(expected - exact) : 0;
+  const double tight = (4 * storage_unit_ + 8 * sum_unit_ * growth_) * scale + 2 * native_error +
+                       type_.smallest_normal;
+  // The last term is for cancellation inside a formula, as in 1 + erf(x), which the conditioning
+  // of the function does not show.
+  const double careless = std::max(storage_unit_, kCarelessUnit);
+  const double gross = 2 * tight +
+                       (4 * careless + std::max(storage_unit_, kFloat32Unit) * growth_) * scale +
+                       std::max(4 * storage_unit_, 64 * kFloat32Unit);
+  // Runs of equal terms carry a partial sum far from the result, and half precision then loses
+  // them.
+  const double spread = storage_unit_ > kFloat32Unit && type_.precision < 24 ? growth_ : 1;
+  return {exact, tight, gross, magnitude(exact) + spread * (scale - magnitude(exact))};
+}
+
+// The roundings of varied terms cancel, and grow as the square root of their number. Equal terms
+// all round the same way, until a running sum in half precision stops growing at all.
+double ErrorBound::drift() {
+  if (drift_) return *drift_;
+  const auto repeats = [&](const Tensor& tensor) {
+    return is_inexact(tensor.dtype) &&
+           comparison_.op.arguments[tensor.argument].role != Role::kOutput &&
+           repeats_values(tensor);
+  };
+  // TF32 rounds the factors, not the sum.
+  const double unit = std::max(unit_of(comparison_.expected[result_].dtype), kFloat32Unit);
+  const bool drifts = growth_ > 1 && std::ranges::any_of(comparison_.call.tensors, repeats);
+  return drift_.emplace(drifts ? std::min(unit * growth_ * growth_ / 2, 1.0) : 0);
+}
+
+Agreement ErrorBound::judge(std::int64_t position, Number actual, Number expected) {
+  if (!is_finite(expected)) return Agreement::kNonFinite;
+  const bool default_bounds = own_ == nullptr && comparison_.op.arithmetic != Arithmetic::kExact;
+  if (default_bounds &&
+      magnitude(actual - expected) <= 4 * std::ldexp(magnitude(expected), -type_.precision))
+    return Agreement::kAgrees;
+  const Bounds bounds = bounds_at(position, expected);
+  const double error = magnitude(actual - bounds.exact);
+  if (error <= bounds.tight) return Agreement::kAgrees;
+  if (error <= bounds.gross || error <= bounds.gross + drift() * bounds.scale)
+    return Agreement::kNumerics;
+  // A one-pass variance cancels squares, and errs where the function itself is flat.
+  if (default_bounds && !comparison_.op.schema.pointwise && error < kLargestResidue) {
+    const auto& curvature = comparison_.conditioning().curvature;
+    if (curvature && error <= bounds.gross + curvature(result_, position))
+      return Agreement::kNumerics;
+  }
+  // Near the end of the range a square or a partial sum may overflow on the way.
+  const double range = std::min(type_.highest, info(DType::kFloat32).highest);
+  const bool may_overflow =
+      !is_finite(actual) && magnitude(expected) > (range > 1e5 ? std::sqrt(range) : range / 16);
+  const bool sum_may_overflow =
+      std::isinf(actual.real()) && growth_ * growth_ * kLargestTerm > range;
+  return may_overflow || sum_may_overflow || !std::isfinite(bounds.gross) ? Agreement::kNonFinite
+                                                                          : Agreement::kWrong;
+}
+
+// A quantiser rounds a quotient to an integer. Where that lies on a step, either side is right.
+Agreement ErrorBound::judge_integer(std::int64_t position, Number actual, Number expected) {
+  const double error = magnitude(actual - expected);
+  if (own_ != nullptr)
+    return error <= bounds_at(position, expected).tight ? Agreement::kAgrees : Agreement::kWrong;
+  // ATen's integer results are counts, indices and exact conversions.
+  if (error != 1 || storage_unit_ == 0 || comparison_.op.reference.empty() ||
+      comparison_.op.arithmetic == Arithmetic::kExact)
+    return Agreement::kWrong;
+  const Conditioning& conditioning = comparison_.conditioning();
+  if (!is_known(conditioning)) return Agreement::kWrong;
+  const bool is_on_step =
+      conditioning.exact[result_].at(position) == actual ||
+      conditioning.sensitivity[result_][position] > 0 ||
+      (storage_unit_ > kFloat32Unit && conditioning.curvature(result_, position) > 0);
+  return is_on_step ? Agreement::kNumerics : Agreement::kWrong;
+}
+
+bool ErrorBound::is_known(const Conditioning& conditioning) const {
+  return result_ < conditioning.exact.size() && conditioning.exact[result_].defined &&
+         conditioning.exact[result_].sizes == comparison_.expected[result_].sizes;
+}
+
+double ErrorBound::largest(const Result& expected) {
+  double most = 0;
+  for (std::int64_t i = 0; (is_inexact(expected.dtype) || own_ != nullptr) && i < expected.numel();
+       ++i) {
+    const double gross = is_finite(expected.at(i)) ? bounds_at(i, expected.at(i)).gross : 0;
+    if (std::isfinite(gross)) most = std::max(most, gross);
+  }
+  return most;
+}
+
+}  // namespace layoutfuzz

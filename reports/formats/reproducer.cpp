@@ -1,0 +1,105 @@
+#include "reports/formats/reproducer.h"
+
+#include "generators/spec/schema.h"
+#include "reports/formats/environment.h"
+#include "support/files.h"
+#include "support/text.h"
+
+namespace layoutfuzz {
+namespace {
+
+Json homeless(Json json) {
+  if (json.is_string()) return without_home(json.get<std::string>());
+  if (!json.is_structured()) return json;
+  for (Json& item : json) item = homeless(std::move(item));
+  return json;
+}
+
+}  // namespace
+
+std::string Reproducer::id() const {
+  std::string name = op.substr(op.starts_with("aten::") ? 6 : 0, 60);
+  for (char& letter : name) {
+    if (std::isalnum(static_cast<unsigned char>(letter)) == 0 &&
+        (letter != '.' || &letter == name.data()))
+      letter = '_';
+  }
+  const std::uint64_t hash = stable_hash(fmt::format("{}\n{}\n{}", op, name_of(kind), trigger));
+  return fmt::format("{}-{}-{:08x}", name, name_of(kind), (hash ^ (hash >> 32U)) & UINT32_MAX);
+}
+
+Json to_json(const Reproducer& reproducer) {
+  Json settings = to_json(reproducer.settings);
+  settings.erase("target");
+  settings.erase("device");
+  Json also = Json::array();
+  for (const Kind kind : reproducer.also) also.push_back(name_of(kind));
+  Json json{{"format_version", kReproducerVersion},
+            {"id", reproducer.id()},
+            {"op", reproducer.op},
+            {"kind", name_of(reproducer.kind)},
+            {"trigger", reproducer.trigger},
+            {"also", also},
+            {"target", without_home(reproducer.settings.target)},
+            {"device", reproducer.settings.device},
+            {"size", reproducer.size},
+            {"case", reproducer.input},
+            {"verdict", homeless(to_json(reproducer.verdict))},
+            {"confirmation", {{"runs", reproducer.runs}, {"failures", reproducer.failures}}},
+            {"shrinking",
+             {{"calls", reproducer.shrink_calls},
+              {"explain_calls", reproducer.explain_calls},
+              {"complete", reproducer.is_minimal}}},
+            {"settings", homeless(settings)},
+            {"environment", reproducer.environment},
+            {"operator", homeless(reproducer.definition)}};
+  if (reproducer.is_cut_short) json["shrinking"]["cut_short"] = true;
+  if (!reproducer.sanitizer.empty()) json["sanitizer"] = reproducer.sanitizer;
+  return json;
+}
+
+Reproducer reproducer_from_json(const Json& json) {
+  check_format_version(json, kReproducerVersion);
+  Reproducer reproducer{.op = qualified_name(required_as<std::string>(json, "op")),
+                        .input = required(json, "case")};
+  reproducer.kind = within("kind", [&] { return parse_kind(json.value("kind", "wrong_value")); });
+  reproducer.trigger = optional_as<std::string>(json, "trigger", "");
+  for (const std::string& kind : optional_as<std::vector<std::string>>(json, "also", {})) {
+    reproducer.also.push_back(within("also", [&] { return parse_kind(kind); }));
+  }
+  reproducer.settings = within(
+      "settings", [&] { return settings_from_json(json.value("settings", Json::object())); });
+  for (auto* variables : {&reproducer.settings.env, &reproducer.settings.native.env}) {
+    for (auto& variable : *variables) variable.second = with_home(variable.second);
+  }
+  reproducer.settings.target = optional_as<std::string>(json, "target", "");
+  reproducer.settings.device = optional_as<std::string>(json, "device", "cpu");
+  reproducer.definition = json.value("operator", Json());
+  reproducer.environment = json.value("environment", Json::object());
+  if (!reproducer.environment.is_object()) throw InputError("environment: expected an object");
+  if (json.contains("verdict"))
+    reproducer.verdict = within("verdict", [&] { return verdict_from_json(json["verdict"]); });
+  reproducer.sanitizer = optional_as(json, "sanitizer", reproducer.sanitizer);
+  reproducer.size = optional_as<std::int64_t>(json, "size", 0);
+  within("confirmation", [&] {
+    const Json confirmation = json.value("confirmation", Json::object());
+    reproducer.runs = integer_between(confirmation.value("runs", Json(1)), 1, 10'000);
+    reproducer.failures =
+        integer_between(confirmation.value("failures", Json(1)), 0, reproducer.runs);
+  });
+  within("shrinking", [&] {
+    const Json shrinking = json.value("shrinking", Json::object());
+    reproducer.shrink_calls = shrinking.value("calls", 0);
+    reproducer.explain_calls = shrinking.value("explain_calls", 0);
+    reproducer.is_minimal = shrinking.value("complete", true);
+    reproducer.is_cut_short = shrinking.value("cut_short", false);
+  });
+  return reproducer;
+}
+
+Reproducer load_reproducer(const std::filesystem::path& path) {
+  const Json json = read_json_file(path);
+  return within(path.string(), [&] { return reproducer_from_json(json); });
+}
+
+}  // namespace layoutfuzz

@@ -1,0 +1,64 @@
+// A campaign as it is saved: DIR/summary.json, and a reproducer for each finding in DIR/findings/.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "oracles/verdict/tally.h"
+#include "reports/formats/reproducer.h"
+
+namespace layoutfuzz {
+
+inline constexpr int kSummaryVersion = 1;
+
+// The kinds of note that decide something. docs/verdicts.md lists the others.
+inline constexpr const char* kBrokenNote = "broken";  // What the operator depends on is.
+inline constexpr const char* kCouldNotTestNote = "could_not_test";
+inline constexpr const char* kExampleRefusedNote = "example_refused";
+inline constexpr const char* kUnstudiedNote = "unstudied";  // A failure, for lack of time.
+
+// Something that happened and is no finding.
+struct Note {
+  std::string op;
+  std::string kind;  // An outcome, or another word.
+  std::string reason;
+  std::int64_t count = 0;
+};
+
+struct OperatorRecord {
+  Tally tally;
+  double seconds = 0;
+  Json checkpoint;  // Only the supervisor looks inside. Null when there is nothing to resume.
+};
+
+// By each name that the user gave, the operators that it stands for. One of them must be tested.
+using NamedOperators = std::map<std::string, std::vector<std::string>>;
+
+struct Summary {
+  Settings settings;
+  Json environment;
+  double search_seconds = 0;
+  bool finished = false;  // False while it runs, and when it was cut short.
+  std::map<std::string, OperatorRecord> operators;
+  std::vector<Reproducer> findings;
+  std::vector<Note> notes;
+  Json plan;  // What decides the cases: seed, sizes, shard. Null unless a search made it.
+  NamedOperators named;
+
+  Tally total() const;
+  bool has_note(std::string_view kind) const;
+  // Adds to the count of an equal note. Each operator keeps a bounded number of reasons.
+  void add_note(const Note& note);
+};
+
+// Relative to the campaign's folder.
+std::filesystem::path file_of(const Reproducer& finding);
+
+void save_finding(const std::filesystem::path& folder, const Reproducer& finding);
+// The summary alone: findings are saved as they are confirmed.
+void save_summary(const std::filesystem::path& folder, const Summary& summary);
+Summary load_summary(const std::filesystem::path& folder);
+
+}  // namespace layoutfuzz
