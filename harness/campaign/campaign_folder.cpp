@@ -63,7 +63,7 @@ CampaignFolder::CampaignFolder(const fs::path& wanted, bool resume) : path_(want
 bool CampaignFolder::try_lock() {
   std::error_code error;
   fs::create_directories(path_, error);
-  lock_ = Descriptor(open((path_ / ".lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  lock_ = FileDescriptor(open((path_ / ".lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
   if (lock_.get() < 0)
     throw InputError(fmt::format("cannot write to {}: {}", path_.string(),
                                  error ? error.message() : std::strerror(errno)));

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "reports/formats/summary.h"
-#include "support/descriptor.h"
+#include "support/file_descriptor.h"
 
 namespace layoutfuzz {
 
@@ -28,7 +28,7 @@ class CampaignFolder {
   bool try_lock();
 
   std::filesystem::path path_;
-  Descriptor lock_;
+  FileDescriptor lock_;
 };
 
 // The target and the kind of device. Findings belong in one campaign only where this is equal.

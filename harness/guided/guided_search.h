@@ -30,7 +30,7 @@ class GuidedSearch {
  private:
   struct Journal {
     Journal();
-    Descriptor file;
+    FileDescriptor file;
     std::string path;  // By which a worker opens it.
   };
   struct Job {

@@ -63,7 +63,7 @@ ParentProcess::ParentProcess(const Command& command) : log_(make_memory_file(0))
 
 ParentProcess::~ParentProcess() { wait(); }
 
-void ParentProcess::spawn(const Command& command, const Descriptor& socket) {
+void ParentProcess::spawn(const Command& command, const FileDescriptor& socket) {
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);

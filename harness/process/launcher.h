@@ -28,11 +28,11 @@ class ParentProcess {
   int wait();
 
  private:
-  void spawn(const Command& command, const Descriptor& socket);
+  void spawn(const Command& command, const FileDescriptor& socket);
   Json receive();
 
   Channel control_;
-  Descriptor log_;
+  FileDescriptor log_;
   Lifeline lifeline_;
   std::mutex mutex_;
   std::atomic<int> pid_ = 0;

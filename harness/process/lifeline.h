@@ -7,7 +7,7 @@
 #include <array>
 #include <csignal>
 
-#include "support/descriptor.h"
+#include "support/file_descriptor.h"
 
 namespace layoutfuzz {
 
@@ -18,7 +18,7 @@ class Lifeline {
   explicit Lifeline(int group) {
     std::array<int, 2> ends{};
     if (pipe2(ends.data(), O_CLOEXEC) != 0) return;
-    ends_ = {Descriptor(ends[0]), Descriptor(ends[1])};
+    ends_ = {FileDescriptor(ends[0]), FileDescriptor(ends[1])};
     for (const int end : ends) {
       fcntl(end, F_SETOWN, -group);
       fcntl(end, F_SETSIG, SIGKILL);
@@ -27,7 +27,7 @@ class Lifeline {
   }
 
  private:
-  std::array<Descriptor, 2> ends_;
+  std::array<FileDescriptor, 2> ends_;
 };
 
 }  // namespace layoutfuzz

@@ -9,8 +9,8 @@
 #include <cstring>
 
 #include "generators/spec/target_name.h"
-#include "support/descriptor.h"
 #include "support/errors.h"
+#include "support/file_descriptor.h"
 #include "support/text.h"
 
 namespace layoutfuzz {
@@ -25,7 +25,7 @@ constexpr const char* kSanitizerOptions =
 
 // The first string in a file that starts with `prefix`, which ELF keeps between zero bytes.
 std::string string_in(const std::string& file, const std::string& prefix) {
-  const Descriptor opened(open(file.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  const FileDescriptor opened(open(file.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   const off_t size = lseek(opened.get(), 0, SEEK_END);
   void* memory = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, opened.get(), 0);
   if (memory == MAP_FAILED) return "";  // The worker will say what is wrong with the file.

@@ -31,7 +31,7 @@ bool is_set(const std::atomic<bool>* flag) { return flag != nullptr && *flag; }
 
 }  // namespace
 
-std::string read_log(const Descriptor& log) {
+std::string read_log(const FileDescriptor& log) {
   const off_t start = std::max<off_t>(0, lseek(log.get(), 0, SEEK_END) - kLogTail);
   std::string text(kLogTail, '\0');
   text.resize(std::max<ssize_t>(0, pread(log.get(), text.data(), text.size(), start)));

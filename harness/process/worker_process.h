@@ -53,7 +53,7 @@ struct Death {
 using Reply = std::variant<Json, Death>;
 
 // The end of what a process has printed.
-std::string read_log(const Descriptor& log);
+std::string read_log(const FileDescriptor& log);
 std::string describe_wait_status(int status);
 
 class WorkerProcess {
@@ -80,9 +80,9 @@ class WorkerProcess {
   bool is_in_linked_compiler();
   Death end(Demise ending, std::string cause = "", double waited = 0);
 
-  Descriptor board_file_;
+  FileDescriptor board_file_;
   std::shared_ptr<Board> board_;
-  Descriptor log_;
+  FileDescriptor log_;
   Channel channel_;
   std::shared_ptr<ParentProcess> parent_;
   std::uint64_t ticks_ = 0;

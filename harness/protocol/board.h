@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "oracles/verdict/tally.h"
-#include "support/descriptor.h"
+#include "support/file_descriptor.h"
 
 namespace layoutfuzz {
 
@@ -48,7 +48,7 @@ struct Board {
 };
 
 // Anonymous memory that can be handed to another process.
-Descriptor make_memory_file(std::size_t bytes);
-std::shared_ptr<Board> map_board(const Descriptor& file);
+FileDescriptor make_memory_file(std::size_t bytes);
+std::shared_ptr<Board> map_board(const FileDescriptor& file);
 
 }  // namespace layoutfuzz

@@ -26,7 +26,7 @@ struct Envelope {
 };
 
 bool receive_exactly(int socket, void* data, std::size_t size,
-                     std::vector<Descriptor>* descriptors) {
+                     std::vector<FileDescriptor>* descriptors) {
   for (std::size_t done = 0; done < size;) {
     Envelope envelope(static_cast<char*>(data) + done, size - done);
     const ssize_t count = recvmsg(socket, &envelope.header, MSG_CMSG_CLOEXEC);
@@ -47,12 +47,12 @@ bool receive_exactly(int socket, void* data, std::size_t size,
 
 }  // namespace
 
-std::pair<Channel, Descriptor> Channel::pair() {
+std::pair<Channel, FileDescriptor> Channel::pair() {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     throw CannotTest(std::string("cannot open a socket: ") + std::strerror(errno));
   }
-  return {Channel(Descriptor(ends[0])), Descriptor(ends[1])};
+  return {Channel(FileDescriptor(ends[0])), FileDescriptor(ends[1])};
 }
 
 bool Channel::send(const Json& message, const std::vector<int>& descriptors) const {
@@ -77,7 +77,7 @@ bool Channel::send(const Json& message, const std::vector<int>& descriptors) con
   return true;
 }
 
-std::optional<Json> Channel::receive(std::vector<Descriptor>* descriptors) const {
+std::optional<Json> Channel::receive(std::vector<FileDescriptor>* descriptors) const {
   std::uint32_t length = 0;
   if (!receive_exactly(socket(), &length, sizeof length, descriptors)) return std::nullopt;
   std::string text(length, '\0');

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "support/descriptor.h"
+#include "support/file_descriptor.h"
 #include "support/json.h"
 
 namespace layoutfuzz {
@@ -13,21 +13,21 @@ namespace layoutfuzz {
 class Channel {
  public:
   Channel() = default;
-  explicit Channel(Descriptor socket) : socket_(std::move(socket)) {}
+  explicit Channel(FileDescriptor socket) : socket_(std::move(socket)) {}
   // One end, and the socket for the other.
-  static std::pair<Channel, Descriptor> pair();
+  static std::pair<Channel, FileDescriptor> pair();
 
   // False when the other side is gone.
   bool send(const Json& message, const std::vector<int>& descriptors = {}) const;
   // Blocks. Nothing when the other side is gone.
-  std::optional<Json> receive(std::vector<Descriptor>* descriptors = nullptr) const;
+  std::optional<Json> receive(std::vector<FileDescriptor>* descriptors = nullptr) const;
   // Whether receive() would not wait.
   bool is_ready_within(double seconds) const;
 
   int socket() const { return socket_.get(); }
 
  private:
-  Descriptor socket_;
+  FileDescriptor socket_;
 };
 
 // An exception of the harness as a reply, and back.

@@ -8,8 +8,8 @@
 #include <fstream>
 
 #include "generators/case/choice_source.h"
-#include "support/descriptor.h"
 #include "support/errors.h"
+#include "support/file_descriptor.h"
 #include "support/text.h"
 
 namespace layoutfuzz {
@@ -20,7 +20,7 @@ std::uint64_t key_of(const std::string& op, const FuzzerInput& input) {
 }
 
 std::shared_ptr<FuzzerJournal> map_journal(const std::string& path) {
-  const Descriptor file(open(path.c_str(), O_RDWR | O_CLOEXEC));
+  const FileDescriptor file(open(path.c_str(), O_RDWR | O_CLOEXEC));
   void* memory = file.get() < 0 ? MAP_FAILED
                                 : mmap(nullptr, sizeof(FuzzerJournal), PROT_READ | PROT_WRITE,
                                        MAP_SHARED, file.get(), 0);

@@ -6,7 +6,7 @@ namespace layoutfuzz {
 namespace {
 
 constexpr std::int64_t kFirstRuns = 30;
-constexpr std::int64_t kMostRuns = 4000;
+constexpr std::int64_t kMostSampledRuns = 4000;
 // Enough to tell a rate, where failures are cheap and where each costs a worker.
 constexpr std::int64_t kEnoughFailures = 10;
 constexpr std::int64_t kEnoughCostlyFailures = 3;
@@ -91,7 +91,7 @@ std::optional<Recipe> RecipeFinder::find(const Json& input, const EarlierCases& 
     if (auto recipe = after_earlier_cases(input, earlier, {8, 64})) return recipe;
     runner_.refresh();  // Those calls may have left it failing for good.
   }
-  extend(sample, input, kMostRuns);
+  extend(sample, input, kMostSampledRuns);
   if (sample.failures > 0) return flaky(input, sample);
   return after_earlier_cases(input, earlier, {512, 4096});
 }
@@ -100,7 +100,7 @@ std::optional<Recipe> RecipeFinder::find_flaky(const Json& input) {
   if (input.contains("before")) return std::nullopt;
   runner_.refresh();
   Sample sample;
-  extend(sample, input, kMostRuns);
+  extend(sample, input, kMostSampledRuns);
   // A kernel that fails only at its first call, or only after it, keeps state.
   const bool keeps_state = sample.failures == 1 || sample.failures + 1 == sample.runs;
   return keeps_state ? std::nullopt : flaky(input, sample);

@@ -19,7 +19,7 @@ struct Child {
 };
 
 [[noreturn]] void become_worker(Host& host, const Json& request, const Child& child,
-                                const Descriptor& log) {
+                                const FileDescriptor& log) {
   dup2(log.get(), STDOUT_FILENO);
   dup2(log.get(), STDERR_FILENO);
   const rlimit no_core{0, 0};  // Crashes are routine here, and a core of PyTorch takes seconds.
@@ -42,14 +42,14 @@ void reap(std::map<int, Child>& children) {
 }  // namespace
 
 void serve_forks(Host& host, int control_socket) {
-  const Channel control{Descriptor(control_socket)};
+  const Channel control{FileDescriptor(control_socket)};
   const bool can_fork = host.can_fork();
   sigset_t deaths;
   sigset_t usual;
   sigemptyset(&deaths);
   if (can_fork) sigaddset(&deaths, SIGCHLD);
   pthread_sigmask(SIG_BLOCK, &deaths, &usual);
-  const Descriptor signals(signalfd(-1, &deaths, SFD_CLOEXEC | SFD_NONBLOCK));
+  const FileDescriptor signals(signalfd(-1, &deaths, SFD_CLOEXEC | SFD_NONBLOCK));
   std::map<int, Child> children;
   control.send({{"can_fork", can_fork}});
   while (true) {
@@ -60,7 +60,7 @@ void serve_forks(Host& host, int control_socket) {
     }
     reap(children);
     if (watched[0].revents == 0) continue;
-    std::vector<Descriptor> handed;  // The worker's channel, board and log.
+    std::vector<FileDescriptor> handed;  // The worker's channel, board and log.
     const std::optional<Json> request = control.receive(&handed);
     if (!request) break;
     Child child{Channel(std::move(handed.at(0))), map_board(handed.at(1))};

@@ -6,6 +6,7 @@
 #include "reports/render/bench_report.h"
 #include "support/files.h"
 #include "support/text.h"
+#include "tools/cli/commands.h"
 #include "tools/cli/target_options.h"
 #include "tools/cli/terminal.h"
 
@@ -168,6 +169,8 @@ int bench(const BenchOptions& options) {
   return any_failed ? kFindings : kClean;
 }
 
+}  // namespace
+
 void add_bench(CommandLine& command_line) {
   Subcommand command = command_line.add(
       "bench", "Time a kernel in each layout class that it gets right",
@@ -204,7 +207,4 @@ void add_bench(CommandLine& command_line) {
   command.runs([options] { return bench(*options); });
 }
 
-const Registration kRegistration(85, add_bench);
-
-}  // namespace
 }  // namespace layoutfuzz

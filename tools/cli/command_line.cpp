@@ -8,17 +8,13 @@
 #include "reports/render/text_report.h"
 #include "support/errors.h"
 #include "support/text.h"
+#include "tools/cli/commands.h"
 #include "tools/cli/suite.h"
 
 namespace layoutfuzz {
 namespace {
 
 std::string command_as_typed;
-
-std::multimap<int, void (*)(CommandLine&)>& registered() {
-  static std::multimap<int, void (*)(CommandLine&)> adders;
-  return adders;
-}
 
 void handle_as(const std::string& name, const Subcommand::Handler& handle,
                const std::string& text) {
@@ -88,7 +84,9 @@ CommandLine::CommandLine()
   app_->set_version_flag("--version", "layoutfuzz " + layoutfuzz_version());
   app_->require_subcommand(0, 1);
   app_->footer("Exit status: 0 nothing found, 1 findings, 2 bad usage or input, 3 could not test.");
-  for (const auto& entry : registered()) entry.second(*this);
+  for (const auto add_command : {add_run, add_replay, add_shrink, add_export, add_gate, add_report,
+                                 add_merge, add_explain, add_bench, add_ops, add_env})
+    add_command(*this);
 }
 
 CommandLine::~CommandLine() = default;
@@ -129,10 +127,6 @@ std::function<int()> CommandLine::parse(int argc, char** argv) {
   if (chosen_) return chosen_;
   std::cerr << app_->help();
   return [] { return kBadInput; };
-}
-
-Registration::Registration(int order, void (*add)(CommandLine&)) {
-  registered().emplace(order, add);
 }
 
 const std::string& typed_command() { return command_as_typed; }

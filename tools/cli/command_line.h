@@ -65,11 +65,6 @@ class CommandLine {
   std::map<std::string, std::vector<DeclaredOption>> declared_;
 };
 
-// Each subcommand's file defines one. `order` is its place in --help.
-struct Registration {
-  Registration(int order, void (*add)(CommandLine&));
-};
-
 // The command as typed, fit to be published.
 const std::string& typed_command();
 

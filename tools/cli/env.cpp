@@ -1,5 +1,6 @@
 #include "reports/formats/environment.h"
 #include "support/files.h"
+#include "tools/cli/commands.h"
 #include "tools/cli/sanitizer.h"
 #include "tools/cli/terminal.h"
 
@@ -41,6 +42,8 @@ int show_environment(const TargetOptions& options) {
   return kClean;
 }
 
+}  // namespace
+
 void add_env(CommandLine& command_line) {
   Subcommand command =
       command_line.add("env", "Print the environment that reproducers record, and what is missing",
@@ -50,7 +53,4 @@ void add_env(CommandLine& command_line) {
   command.runs([options] { return show_environment(*options); });
 }
 
-const Registration kRegistration(110, add_env);
-
-}  // namespace
 }  // namespace layoutfuzz

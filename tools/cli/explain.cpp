@@ -5,7 +5,7 @@
 #include "oracles/tile/descriptor.h"
 #include "support/errors.h"
 #include "support/text.h"
-#include "tools/cli/command_line.h"
+#include "tools/cli/commands.h"
 #include "tools/cli/terminal.h"
 
 namespace layoutfuzz {
@@ -126,6 +126,8 @@ int explain(const ExplainOptions& options) {
   return breaches.empty() ? kClean : kFindings;
 }
 
+}  // namespace
+
 void add_explain(CommandLine& command_line) {
   Subcommand command = command_line.add(
       "explain", "Say whether a descriptor can hold a shared-memory tile layout, and why not",
@@ -148,7 +150,4 @@ void add_explain(CommandLine& command_line) {
   command.runs([options] { return explain(*options); });
 }
 
-const Registration kRegistration(80, add_explain);
-
-}  // namespace
 }  // namespace layoutfuzz

@@ -5,7 +5,7 @@
 #include "reports/export/script.h"
 #include "reports/formats/relocation.h"
 #include "support/text.h"
-#include "tools/cli/command_line.h"
+#include "tools/cli/commands.h"
 #include "tools/cli/terminal.h"
 
 namespace layoutfuzz {
@@ -26,6 +26,8 @@ int export_finding(const ExportOptions& options) {
   print(within(options.file.string(), [&] { return options.render(finding); }));
   return kClean;
 }
+
+}  // namespace
 
 void add_export(CommandLine& command_line) {
   Subcommand command = command_line.add(
@@ -51,7 +53,4 @@ void add_export(CommandLine& command_line) {
   command.runs([options] { return export_finding(*options); });
 }
 
-const Registration kRegistration(35, add_export);
-
-}  // namespace
 }  // namespace layoutfuzz

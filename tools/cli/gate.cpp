@@ -10,6 +10,7 @@
 #include "harness/process/interruption.h"
 #include "reports/render/text_report.h"
 #include "support/text.h"
+#include "tools/cli/commands.h"
 #include "tools/cli/exit_status.h"
 #include "tools/cli/search.h"
 #include "tools/cli/stored_case.h"
@@ -200,6 +201,8 @@ int gate(GateOptions& options) {
   return conclude(options, std::move(report), summary);
 }
 
+}  // namespace
+
 void add_gate(CommandLine& command_line) {
   Subcommand command = command_line.add(
       "gate",
@@ -222,7 +225,4 @@ void add_gate(CommandLine& command_line) {
   command.runs([options] { return gate(*options); });
 }
 
-const Registration kRegistration(50, add_gate);
-
-}  // namespace
 }  // namespace layoutfuzz

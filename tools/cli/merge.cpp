@@ -3,7 +3,7 @@
 #include "harness/triage/special_cases.h"
 #include "reports/render/text_report.h"
 #include "support/text.h"
-#include "tools/cli/command_line.h"
+#include "tools/cli/commands.h"
 #include "tools/cli/exit_status.h"
 #include "tools/cli/terminal.h"
 
@@ -35,6 +35,8 @@ int merge(const MergeOptions& options) {
   return exit_status_of(merged.summary);
 }
 
+}  // namespace
+
 void add_merge(CommandLine& command_line) {
   Subcommand command =
       command_line.add("merge", "Join the shards of a campaign, and say if one is missing",
@@ -47,7 +49,4 @@ void add_merge(CommandLine& command_line) {
   command.runs([options] { return merge(*options); });
 }
 
-const Registration kRegistration(70, add_merge);
-
-}  // namespace
 }  // namespace layoutfuzz

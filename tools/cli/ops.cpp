@@ -4,6 +4,7 @@
 
 #include "support/files.h"
 #include "support/text.h"
+#include "tools/cli/commands.h"
 #include "tools/cli/target_options.h"
 #include "tools/cli/terminal.h"
 
@@ -72,6 +73,8 @@ int list_operators(const OpsOptions& options) {
   return kClean;
 }
 
+}  // namespace
+
 void add_ops(CommandLine& command_line) {
   Subcommand command = command_line.add(
       "ops", "List the operators that can be fuzzed; with --target, also those that cannot",
@@ -82,7 +85,4 @@ void add_ops(CommandLine& command_line) {
   command.runs([options] { return list_operators(*options); });
 }
 
-const Registration kRegistration(90, add_ops);
-
-}  // namespace
 }  // namespace layoutfuzz

@@ -2,6 +2,7 @@
 #include "reports/render/text_report.h"
 #include "support/escape.h"
 #include "support/text.h"
+#include "tools/cli/commands.h"
 #include "tools/cli/sanitizer.h"
 #include "tools/cli/stored_case.h"
 #include "tools/cli/terminal.h"
@@ -52,6 +53,8 @@ int replay(const ReplayOptions& options) {
   return kClean;
 }
 
+}  // namespace
+
 void add_replay(CommandLine& command_line) {
   Subcommand command = command_line.add(
       "replay",
@@ -71,7 +74,4 @@ void add_replay(CommandLine& command_line) {
   command.runs([options] { return replay(*options); });
 }
 
-const Registration kRegistration(20, add_replay);
-
-}  // namespace
 }  // namespace layoutfuzz

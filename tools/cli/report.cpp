@@ -3,7 +3,7 @@
 #include "generators/domain/domain.h"
 #include "reports/pages/pages.h"
 #include "support/text.h"
-#include "tools/cli/command_line.h"
+#include "tools/cli/commands.h"
 #include "tools/cli/terminal.h"
 
 namespace layoutfuzz {
@@ -35,6 +35,8 @@ int report(const ReportOptions& options) {
   return kClean;
 }
 
+}  // namespace
+
 void add_report(CommandLine& command_line) {
   Subcommand command =
       command_line.add("report", "Print a saved campaign in another format",
@@ -47,7 +49,4 @@ void add_report(CommandLine& command_line) {
   command.runs([options] { return report(*options); });
 }
 
-const Registration kRegistration(65, add_report);
-
-}  // namespace
 }  // namespace layoutfuzz

@@ -1,9 +1,9 @@
 #include "harness/process/deadline.h"
+#include "tools/cli/commands.h"
 #include "tools/cli/exit_status.h"
 #include "tools/cli/search.h"
 
 namespace layoutfuzz {
-namespace {
 
 void add_run(CommandLine& command_line) {
   Subcommand command = command_line.add(
@@ -19,7 +19,4 @@ void add_run(CommandLine& command_line) {
   });
 }
 
-const Registration kRegistration(10, add_run);
-
-}  // namespace
 }  // namespace layoutfuzz

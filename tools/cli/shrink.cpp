@@ -6,6 +6,7 @@
 #include "reports/formats/relocation.h"
 #include "reports/render/text_report.h"
 #include "support/text.h"
+#include "tools/cli/commands.h"
 #include "tools/cli/stored_case.h"
 #include "tools/cli/terminal.h"
 
@@ -96,6 +97,8 @@ int shrink(const ShrinkOptions& options) {
   return kFindings;
 }
 
+}  // namespace
+
 void add_shrink(CommandLine& command_line) {
   Subcommand command =
       command_line.add("shrink", "Shrink and explain one case, which may be written by hand",
@@ -112,7 +115,4 @@ void add_shrink(CommandLine& command_line) {
   command.runs([options] { return shrink(*options); });
 }
 
-const Registration kRegistration(30, add_shrink);
-
-}  // namespace
 }  // namespace layoutfuzz
