@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <optional>
 
 #include "generators/case/memory_order.h"
 #include "support/text.h"
@@ -127,6 +128,16 @@ bool Layout::is_contiguous() const {
   for (int dim = rank() - 1; dim >= 0; --dim) {
     if (sizes[dim] != 1 && strides[dim] != expected) return numel() == 0;
     expected *= sizes[dim];
+  }
+  return true;
+}
+
+bool Layout::is_flattenable() const {
+  std::optional<std::int64_t> extent;
+  for (int dim = rank() - 1; dim >= 0; --dim) {
+    if (sizes[dim] <= 1) continue;
+    if (extent && strides[dim] != *extent) return false;
+    extent = strides[dim] * sizes[dim];
   }
   return true;
 }

@@ -36,6 +36,11 @@ struct Layout {
   std::int64_t span() const { return end() - offset; }
   // As in PyTorch: the offset and the strides of size-1 dims are ignored.
   bool is_contiguous() const;
+  bool has_unit_inner_stride() const {
+    return rank() == 0 || sizes.back() <= 1 || strides.back() == 1;
+  }
+  // Whether one stride walks all elements, as `.view(-1)` needs.
+  bool is_flattenable() const;
   // Errs towards true for interleaved strides.
   bool may_overlap() const;
   // The storage element that holds a row-major position.

@@ -42,6 +42,8 @@ constexpr ClassSet set_of(Classes... classes) {
 inline constexpr ClassSet kGapped = set_of(LayoutClass::kStepped, LayoutClass::kPadded);
 inline constexpr ClassSet kNonContiguous =
     kGapped | set_of(LayoutClass::kPermuted, LayoutClass::kZeroStride, LayoutClass::kOverlapping);
+inline constexpr ClassSet kNotDense =
+    kGapped | set_of(LayoutClass::kZeroStride, LayoutClass::kOverlapping);
 // Properties of the shape, which a fresh tensor can have too.
 inline constexpr ClassSet kShapeClasses =
     set_of(LayoutClass::kPacked, LayoutClass::kEmpty, LayoutClass::kRankZero);

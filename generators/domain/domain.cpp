@@ -2,14 +2,23 @@
 
 #include "generators/domain/tensor_domain.h"
 #include "generators/domain/tile_domain.h"
+#include "generators/tile/tile_json.h"
 
 namespace layoutfuzz {
 
-std::unique_ptr<Domain> make_domain(const Json& definition) {
+DomainKind domain_kind_of(const Json& definition) {
   const auto name = optional_as<std::string>(definition, "domain", "tensor");
-  if (name == "tensor") return make_tensor_domain(definition);
-  if (name == "tile") return make_tile_domain(definition);
+  if (name == "tensor") return DomainKind::kTensor;
+  if (name == tile::kDomainName) return DomainKind::kTile;
   throw InputError("unknown domain '" + name + "'");
+}
+
+std::unique_ptr<Domain> make_domain(const Json& definition) {
+  if (domain_kind_of(definition) == DomainKind::kTile) return make_tile_domain(definition);
+  std::unique_ptr<Domain> domain = make_tensor_domain(make_operator(definition));
+  if (definition.contains("only_dtypes"))  // SHIM
+    return domain->with_dtypes(parse_dtype_set(word_list(definition["only_dtypes"])));
+  return domain;
 }
 
 }  // namespace layoutfuzz

@@ -7,33 +7,35 @@
 #include <string>
 #include <vector>
 
+#include "generators/case/dtype.h"
+#include "generators/shrink/probe.h"
+#include "generators/trigger/trigger.h"
 #include "support/json.h"
 
 namespace layoutfuzz {
 
-inline constexpr std::string_view kAnyInput = "any input";
+struct Operator;
 
-// Runs cases on behalf of a shrinker.
-class Probe {
- public:
-  virtual ~Probe() = default;
-  // Whether the case fails in the way being studied. Answers are remembered, so asking twice is
-  // free. Once the budget is spent, no new case fails.
-  virtual bool fails(const Json& candidate) = 0;
-  virtual bool exhausted() const = 0;
-  // Has a worker fill in the parts that only it can compute; nothing if the case is invalid.
-  virtual std::optional<Json> complete(const Json& candidate) = 0;
-};
+enum class DomainKind : std::uint8_t { kTensor, kTile };
 
 struct Diagnosis {
   Json minimal;
-  std::string trigger;  // Conditions as "subject: property", joined by ", "; or kAnyInput.
-  Json undone;          // A neighbour without the trigger, or null.
+  Trigger trigger;
+  Json undone;  // A neighbour without the trigger, or null.
+  // The probe ran out. What it could not test stays in the trigger, which may so be too narrow.
+  bool is_cut_short = false;
 };
 
+// Made once from an operator's definition. It never changes, so it can be shared.
 class Domain {
  public:
   virtual ~Domain() = default;
+
+  virtual DomainKind kind() const = 0;
+  // Null unless the cases are tensors.
+  virtual const Operator* tensor_operator() const = 0;
+  // The same domain, where shrinking and explaining keep to these dtypes. Empty allows all.
+  virtual std::unique_ptr<Domain> with_dtypes(const std::vector<DType>& dtypes) const = 0;
 
   // Validates a case from a file and adds what it leaves out. Throws an InputError.
   virtual Json normalise(const Json& given) const = 0;
@@ -49,11 +51,15 @@ class Domain {
   virtual std::vector<Json> refillings(const Json& given) const = 0;
   // Lines that construct the input, for a person to read.
   virtual std::vector<std::string> describe(const Json& given) const = 0;
-  virtual bool may_meet(const Json& given, const std::string& trigger) const = 0;
+  virtual bool may_meet(const Json& given, const Trigger& trigger) const = 0;
+  bool may_meet(const Json& given, const std::string& trigger) const {  // SHIM
+    return may_meet(given, Trigger::parse(trigger));
+  }
   virtual std::int64_t size(const Json& given) const = 0;
 };
 
-// For a definition from the Catalog or a reproducer.
+// Both take a definition from the Catalog or a reproducer, and throw an InputError.
+DomainKind domain_kind_of(const Json& definition);
 std::unique_ptr<Domain> make_domain(const Json& definition);
 
 }  // namespace layoutfuzz

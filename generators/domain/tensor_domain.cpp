@@ -11,22 +11,27 @@ namespace {
 
 class TensorDomain final : public Domain {
  public:
-  explicit TensorDomain(const Json& definition) : op_(make_operator(definition)) {
-    if (definition.contains("only_dtypes"))
-      op_.dtypes =
-          usable_dtypes(op_, {.dtypes = parse_dtype_set(word_list(definition["only_dtypes"]))});
+  explicit TensorDomain(Operator op) : op_(std::move(op)) {}
+
+  DomainKind kind() const override { return DomainKind::kTensor; }
+  const Operator* tensor_operator() const override { return &op_; }
+
+  std::unique_ptr<Domain> with_dtypes(const std::vector<DType>& dtypes) const override {
+    Operator narrowed = op_;
+    narrowed.dtypes = usable_dtypes(op_, {.dtypes = dtypes});
+    return make_tensor_domain(std::move(narrowed));
   }
 
   Json normalise(const Json& given) const override { return to_json(read(given)); }
 
   Json shrink(const Json& failing, Probe& probe) const override {
-    return to_json(shrink_case(Editor(op_, &probe), read(failing)));
+    return to_json(shrink_case(op_, probe, read(failing)));
   }
 
   Diagnosis explain(const Json& minimal, Probe& probe) const override {
-    const Explanation explanation = explain_case(Editor(op_, &probe), read(minimal));
-    return {to_json(explanation.minimal), format_trigger(explanation.trigger),
-            explanation.undone ? to_json(*explanation.undone) : Json()};
+    const Explanation explanation = explain_case(op_, probe, read(minimal));
+    return {to_json(explanation.minimal), explanation.trigger,
+            explanation.undone ? to_json(*explanation.undone) : Json(), explanation.is_cut_short};
   }
 
   std::optional<Json> plainest(const Json& given) const override {
@@ -35,8 +40,8 @@ class TensorDomain final : public Domain {
     return to_json(Case{packed_twin(call), {}});
   }
 
-  bool may_meet(const Json& given, const std::string& trigger) const override {
-    return layoutfuzz::may_meet(op_, read(given).call, parse_trigger(trigger));
+  bool may_meet(const Json& given, const Trigger& trigger) const override {
+    return layoutfuzz::may_meet(op_, read(given).call, trigger);
   }
 
   std::vector<Json> surroundings(const Json& given) const override {
@@ -76,8 +81,8 @@ class TensorDomain final : public Domain {
 
 }  // namespace
 
-std::unique_ptr<Domain> make_tensor_domain(const Json& definition) {
-  return std::make_unique<TensorDomain>(definition);
+std::unique_ptr<Domain> make_tensor_domain(Operator op) {
+  return std::make_unique<TensorDomain>(std::move(op));
 }
 
 }  // namespace layoutfuzz

@@ -2,9 +2,10 @@
 #pragma once
 
 #include "generators/domain/domain.h"
+#include "generators/spec/operator.h"
 
 namespace layoutfuzz {
 
-std::unique_ptr<Domain> make_tensor_domain(const Json& definition);
+std::unique_ptr<Domain> make_tensor_domain(Operator op);
 
 }  // namespace layoutfuzz

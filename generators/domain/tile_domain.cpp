@@ -1,10 +1,10 @@
 #include "generators/domain/tile_domain.h"
 
+#include "generators/tile/explain.h"
 #include "generators/tile/notation.h"
 #include "generators/tile/rules.h"
 #include "generators/tile/shrink.h"
 #include "generators/tile/tile_json.h"
-#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -17,22 +17,37 @@ class TileDomain final : public Domain {
  public:
   explicit TileDomain(tile::Isa isa) : isa_(isa) {}
 
+  DomainKind kind() const override { return DomainKind::kTile; }
+  const Operator* tensor_operator() const override { return nullptr; }
+
+  // Shrinking a tile keeps the width of its dtype, which is all that an encoder sees.
+  std::unique_ptr<Domain> with_dtypes(const std::vector<DType>&) const override {
+    return std::make_unique<TileDomain>(isa_);
+  }
+
   Json normalise(const Json& given) const override { return to_json(tile_case_from_json(given)); }
 
   Json shrink(const Json& failing, Probe& probe) const override {
     TileCase best = tile_case_from_json(failing);
     drop_earlier_tiles(best, probe);
-    best.tile = shrink_tile(best.tile, isa_, test_after(best.before, probe));
+    best.tile = shrink_tile(best.tile, isa_, [&](const Tile& candidate) {
+      return fails({candidate, best.before}, probe);
+    });
     return to_json(best);
   }
 
   Diagnosis explain(const Json& minimal, Probe& probe) const override {
     const TileCase given = tile_case_from_json(minimal);
-    std::vector<std::string> trigger =
-        trigger_of(given.tile, isa_, test_after(given.before, probe));
-    if (!given.before.empty()) trigger.emplace_back(tile::kAfterAnother);
-    return {minimal, trigger.empty() ? std::string(kAnyInput) : join(trigger),
-            plainest(minimal).value_or(Json())};
+    bool is_cut_short = false;
+    tile::Conditions conditions = explain_tile(given.tile, isa_, [&](const Tile& candidate) {
+      const ProbeResult result = probe.run(to_json(TileCase{candidate, given.before}));
+      is_cut_short = is_cut_short || result == ProbeResult::kUnknown;
+      return result == ProbeResult::kFails;
+    });
+    if (!given.before.empty())
+      conditions.push_back({ConditionSubject::call(), Property::kAfterEarlierTile});
+    return {minimal, Trigger(std::move(conditions)), plainest(minimal).value_or(Json()),
+            is_cut_short};
   }
 
   std::optional<Json> plainest(const Json& given) const override {
@@ -56,7 +71,7 @@ class TileDomain final : public Domain {
     return lines;
   }
 
-  bool may_meet(const Json& given, const std::string& trigger) const override {
+  bool may_meet(const Json& given, const Trigger& trigger) const override {
     return meets(tile_case_from_json(given).tile, isa_, trigger);
   }
 
@@ -65,8 +80,8 @@ class TileDomain final : public Domain {
   }
 
  private:
-  static tile::TileTest test_after(const std::vector<Tile>& before, Probe& probe) {
-    return [&](const Tile& candidate) { return probe.fails(to_json(TileCase{candidate, before})); };
+  static bool fails(const TileCase& candidate, Probe& probe) {
+    return probe.run(to_json(candidate)) == ProbeResult::kFails;
   }
 
   static void drop_earlier_tiles(TileCase& best, Probe& probe) {
@@ -74,7 +89,7 @@ class TileDomain final : public Domain {
       for (std::ptrdiff_t first = 0; first + span <= std::ssize(best.before);) {
         TileCase shorter = best;
         shorter.before.erase(shorter.before.begin() + first, shorter.before.begin() + first + span);
-        if (probe.fails(to_json(shorter))) {
+        if (fails(shorter, probe)) {
           best = std::move(shorter);
         } else {
           first += span;

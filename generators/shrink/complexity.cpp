@@ -82,7 +82,7 @@ void add_call(Complexity& terms, const Operator& op, const Call& call) {
   for (std::size_t i = 0; i < call.tensors.size(); ++i) add_tensor(terms, call, i);
   for (std::size_t i = 0; i < call.arguments.size(); ++i) {
     const Value& value = call.arguments[i].value;
-    if (baseline_of(op.schema.parameters[i]) != value) terms[kArguments] += weight_of(value);
+    if (op.schema.parameters[i].neutral_value() != value) terms[kArguments] += weight_of(value);
   }
 }
 

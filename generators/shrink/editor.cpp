@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "generators/case/case_json.h"
-#include "generators/domain/domain.h"
+#include "support/json.h"
 
 namespace layoutfuzz {
 namespace {
@@ -86,7 +86,12 @@ void move_ends_inward(Call& call) {
 
 std::optional<Case> Editor::completed(Case edited) const {
   if (!op_.needs_completion() || probe_ == nullptr) return edited;
-  const std::optional<Json> json = probe_->complete(to_json(edited));
+  const std::optional<Json> json =
+      probe_->exhausted() ? std::nullopt : probe_->complete(to_json(edited));
+  if (!json && probe_->exhausted()) {
+    met_unknown_ = true;
+    return edited;  // It is never run, so it may stay incomplete.
+  }
   if (!json) return std::nullopt;
   Case whole = case_from_json(*json);
   return adopt(op_, whole.call).is_valid() ? std::optional(std::move(whole)) : std::nullopt;
@@ -103,7 +108,8 @@ std::optional<Case> Editor::apply(const Case& original, const Edit& edit) const 
 
 std::optional<Case> Editor::apply_to(const Case& original, std::size_t call,
                                      const Edit& edit) const {
-  if (probe_ != nullptr && probe_->exhausted()) return std::nullopt;
+  if (when_exhausted_ == WhenExhausted::kRefuseEdits && probe_ != nullptr && probe_->exhausted())
+    return std::nullopt;
   Case edited = original;
   if (!edit_and_repair(op_, call < edited.before.size() ? edited.before[call] : edited.call, edit))
     return std::nullopt;
@@ -206,11 +212,17 @@ std::vector<Case> Editor::refillings(const Case& original, bool keep_ties) const
   return forms;
 }
 
-bool Editor::fails(const Case& candidate) const { return probe_->fails(to_json(candidate)); }
+bool Editor::fails(const Case& candidate) const {
+  if (met_unknown_) return false;
+  const ProbeResult result = probe_->run(to_json(candidate));
+  met_unknown_ = result == ProbeResult::kUnknown;
+  return result == ProbeResult::kFails;
+}
 
 std::optional<Case> Editor::failing_form(const std::optional<Case>& candidate,
                                          bool keep_values) const {
   if (!candidate || fails(*candidate)) return candidate;
+  if (met_unknown_) return std::nullopt;
   for (Case& form : refillings(*candidate, keep_values)) {
     if (fails(form)) return std::move(form);
   }
@@ -308,13 +320,6 @@ Dims broadcast_shape(const Call& call) {
                    [](std::int64_t own, std::int64_t other) { return own == 1 ? other : own; });
   }
   return full;
-}
-
-std::optional<Value> baseline_of(const Parameter& parameter) {
-  if (parameter.default_value) return parameter.default_value;
-  if (parameter.is_optional()) return Value();
-  if (parameter.type == "bool") return Value(false);
-  return std::nullopt;
 }
 
 }  // namespace layoutfuzz

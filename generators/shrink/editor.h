@@ -5,17 +5,23 @@
 #include <optional>
 
 #include "generators/draw/problem.h"
-#include "generators/trigger/value_trigger.h"
+#include "generators/shrink/probe.h"
+#include "generators/shrink/value_kind.h"
 
 namespace layoutfuzz {
-
-class Probe;
 
 using Edit = std::function<void(Call&)>;
 
 class Editor {
  public:
-  Editor(const Operator& op, Probe* probe) : op_(op), probe_(probe) {}
+  // What becomes of edits once the probe is exhausted. Shrinking can stop, but explaining must
+  // still learn which edits are valid.
+  enum class WhenExhausted : std::uint8_t { kRefuseEdits, kKeepEditing };
+
+  // Without a probe, it can only edit.
+  Editor(const Operator& op, Probe* probe,
+         WhenExhausted when_exhausted = WhenExhausted::kRefuseEdits)
+      : op_(op), probe_(probe), when_exhausted_(when_exhausted) {}
 
   const Operator& op() const { return op_; }
   // Edits the call, and alike the earlier calls that have the same arguments, then repairs them.
@@ -37,7 +43,10 @@ class Editor {
   // Whether a failing case stops failing once its values are replaced by counting.
   bool needs_its_values(const Case& failing) const;
 
+  // False also where the answer is unknown. From then on, nothing more is asked of the probe.
   bool fails(const Case& candidate) const;
+  // Whether the probe has left some question unanswered.
+  bool met_unknown() const { return met_unknown_; }
   // The candidate or a refilling of it, whichever fails first.
   std::optional<Case> failing_form(const std::optional<Case>& candidate,
                                    bool keep_values = false) const;
@@ -57,6 +66,8 @@ class Editor {
 
   const Operator& op_;
   Probe* probe_;
+  WhenExhausted when_exhausted_;
+  mutable bool met_unknown_ = false;
 };
 
 Edit set_poison(Poison poison);
@@ -65,8 +76,5 @@ Edit set_strides(std::size_t tensor, const Dims& strides);
 
 // The shape of a pointwise operator's result.
 Dims broadcast_shape(const Call& call);
-
-// What an argument is when it does not matter: its default, else None or False.
-std::optional<Value> baseline_of(const Parameter& parameter);
 
 }  // namespace layoutfuzz

@@ -81,9 +81,9 @@ void simplify_dtypes(ShrinkRun& run) {
 
 void reset_arguments(ShrinkRun& run) {
   for (std::size_t i = 0; i < run.call().arguments.size(); ++i) {
-    const std::optional<Value> baseline = baseline_of(run.editor.op().schema.parameters[i]);
-    if (baseline && *baseline != run.call().arguments[i].value)
-      run.attempt(set_argument(i, *baseline));
+    const std::optional<Value> neutral = run.editor.op().schema.parameters[i].neutral_value();
+    if (neutral && *neutral != run.call().arguments[i].value)
+      run.attempt(set_argument(i, *neutral));
   }
 }
 
@@ -102,7 +102,7 @@ void lower_arguments(ShrinkRun& run) {
 void try_value_kinds(ShrinkRun& run) {
   for (std::size_t i = 0; i < run.call().tensors.size(); ++i) {
     if (run.call().tensors.size() > 1 && run.attempt_once(run.editor.counting_in(i))) continue;
-    for (const ValueKind& kind : value_kinds()) {
+    for (const ValueKind& kind : kValueKinds) {
       if (run.consider_once(run.editor.filled(run.best(), i, kind))) break;
     }
   }
@@ -140,7 +140,8 @@ void simplify_values(ShrinkRun& run) {
 
 }  // namespace
 
-Case shrink_case(const Editor& editor, Case failing) {
+Case shrink_case(const Operator& op, Probe& probe, Case failing) {
+  const Editor editor(op, &probe);
   ShrinkRun run(editor, std::move(failing));
   drop_earlier_calls(run);
   simplify_dtypes(run);

@@ -7,6 +7,13 @@
 
 namespace layoutfuzz {
 
+std::optional<Value> Parameter::neutral_value() const {
+  if (default_value) return default_value;
+  if (is_optional()) return Value();
+  if (type == "bool") return Value(false);
+  return std::nullopt;
+}
+
 const Parameter* Schema::find(std::string_view parameter) const {
   const auto found = std::ranges::find(parameters, parameter, &Parameter::name);
   return found == parameters.end() ? nullptr : &*found;

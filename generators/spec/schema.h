@@ -21,6 +21,8 @@ struct Parameter {
   bool is_list() const { return type.find('[') != std::string::npos; }
   bool is_optional() const { return type.ends_with('?'); }
   bool is_out() const { return written && keyword_only; }
+  // What the argument is when it does not matter: its default, else None or False.
+  std::optional<Value> neutral_value() const;
 };
 
 struct Return {

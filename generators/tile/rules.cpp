@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "generators/tile/conditions.h"
 #include "generators/tile/notation.h"
 #include "support/text.h"
 
@@ -31,8 +32,8 @@ std::int64_t highest_address(const Tile& tile) {
 }
 
 void check_mode(const Tile& tile, std::size_t mode, std::vector<Breach>& breaches) {
-  const auto breach = [&](const char* rule, const std::string& detail) {
-    breaches.push_back({std::string(kModeNames[mode]), rule, detail});
+  const auto breach = [&](Property rule, const std::string& detail) {
+    breaches.push_back({condition_on(static_cast<Part>(mode), rule), detail});
   };
   const std::vector<std::int64_t> offsets = tile.modes[mode].offsets();
   const std::int64_t extent = std::ssize(offsets);
@@ -40,21 +41,24 @@ void check_mode(const Tile& tile, std::size_t mode, std::vector<Breach>& breache
   const Leaf run = atom_run(tile, mode);
 
   if (is_confined(tile, mode) && extent > run.size) {
-    breach("wider_than_swizzle", fmt::format("K spans {} bytes, but one descriptor reaches only "
-                                             "along one {}-byte row; slice K, or swizzle wider",
-                                             extent * bytes, tile.swizzle.row_bytes()));
+    breach(Property::kWiderThanSwizzle,
+           fmt::format("K spans {} bytes, but one descriptor reaches only "
+                       "along one {}-byte row; slice K, or swizzle wider",
+                       extent * bytes, tile.swizzle.row_bytes()));
   } else if (const std::int64_t unit = extent_unit(tile, mode, extent); extent % unit != 0) {
-    breach("remainder", fmt::format("the extent {} is not a multiple of {}", extent, unit));
+    breach(Property::kRemainder,
+           fmt::format("the extent {} is not a multiple of {}", extent, unit));
   }
   for (std::int64_t i = 1; i < std::min(extent, run.size); ++i) {
     if (offsets[i] == i * run.stride) continue;
     if (mode != tile.contiguous_mode()) {
-      breach("row_stride", fmt::format("the {} rows of an atom must lie {} elements ({} bytes) "
-                                       "apart, but row {} is at offset {}, not {}",
-                                       run.size, run.stride, tile.swizzle.row_bytes(), i,
-                                       offsets[i], i * run.stride));
+      breach(Property::kRowStride,
+             fmt::format("the {} rows of an atom must lie {} elements ({} bytes) "
+                         "apart, but row {} is at offset {}, not {}",
+                         run.size, run.stride, tile.swizzle.row_bytes(), i, offsets[i],
+                         i * run.stride));
     } else {
-      breach(i * bytes < kChunkBytes ? "broken_chunk" : "chunk_stride",
+      breach(i * bytes < kChunkBytes ? Property::kBrokenChunk : Property::kChunkStride,
              fmt::format(
                  "a row of up to {} elements must be contiguous, but element {} is at offset {}",
                  run.size, i, offsets[i]));
@@ -67,21 +71,21 @@ void check_mode(const Tile& tile, std::size_t mode, std::vector<Breach>& breache
   for (std::int64_t i = run.size; i < extent; ++i) {
     const std::int64_t wanted = i / run.size * step + offsets[i % run.size];
     if (offsets[i] == wanted) continue;
-    breach("uneven_atoms",
+    breach(Property::kUnevenAtoms,
            fmt::format("a descriptor has one stride between atoms, here {}, so coordinate {} must "
                        "be at offset {}, not {} (CUTLASS calls this a \"profile failure\")",
                        step, i, wanted, offsets[i]));
     break;
   }
   if (step < 0) {
-    breach("negative_stride",
+    breach(Property::kNegativeStride,
            fmt::format("atoms lie {} elements apart, but the fields are unsigned", step));
   } else if (step * bytes >= kAddressSpace) {
-    breach("stride_overflow",
+    breach(Property::kStrideOverflow,
            fmt::format("atoms lie {} bytes apart, but the field holds {} at most", step * bytes,
                        kAddressSpace - kChunkBytes));
   } else if (step * bytes % kChunkBytes != 0) {
-    breach("misaligned_stride",
+    breach(Property::kMisalignedStride,
            fmt::format("atoms lie {} bytes apart, not a multiple of 16", step * bytes));
   }
 }
@@ -92,25 +96,29 @@ void check_base(const Tile& tile, std::vector<Breach>& breaches) {
   const std::int64_t used = tile.modes[tile.contiguous_mode()].size() * element_bytes(tile.dtype);
   const std::int64_t slack = std::max<std::int64_t>(0, swizzle.row_bytes() - used);
   if (tile.base % kChunkBytes != 0) {
-    breaches.push_back(
-        {"base", "misaligned", fmt::format("{} is not a multiple of 16", tile.base)});
+    breaches.push_back({condition_on(Part::kBase, Property::kMisaligned),
+                        fmt::format("{} is not a multiple of 16", tile.base)});
   } else if (swizzle.bits != 0 && tile.base % swizzle.atom_bytes() > slack) {
     breaches.push_back(
-        {"base", "off_pattern",
+        {condition_on(Part::kBase, Property::kOffPattern),
          fmt::format("the swizzle repeats every {} bytes, and the tile starts {} bytes into it",
                      swizzle.atom_bytes(), tile.base % swizzle.atom_bytes())});
   }
-  const bool is_told = std::ranges::count(breaches, "stride_overflow", &Breach::rule) != 0;
-  if (!is_told && highest_address(tile) >= kAddressSpace) {
-    breaches.push_back({"base", "out_of_range",
+  const bool has_overflow = std::ranges::any_of(breaches, [](const Breach& breach) {
+    return breach.condition.property == Property::kStrideOverflow;
+  });
+  if (!has_overflow && highest_address(tile) >= kAddressSpace) {
+    breaches.push_back({condition_on(Part::kBase, Property::kOutOfRange),
                         fmt::format("the tile reaches byte {}, but a descriptor addresses only {}",
                                     highest_address(tile), kAddressSpace)});
   }
 }
 
 Breach combination_breach(const Tile& tile, Isa isa) {
-  if (isa == Isa::kGmma) return {"major", "unsupported", "wgmma reads only 16-bit types MN-major"};
-  return {"swizzle", "illegal_combination",
+  if (isa == Isa::kGmma)
+    return {condition_on(Part::kMajor, Property::kUnsupported),
+            "wgmma reads only 16-bit types MN-major"};
+  return {condition_on(Part::kSwizzle, Property::kIllegalCombination),
           fmt::format(
               "tcgen05.mma reads {}-bit types MN-major {} <{}>, the 128B swizzle of 32B atomicity",
               8 * element_bytes(tile.dtype),
@@ -148,7 +156,7 @@ std::vector<Breach> breaches_of(const Tile& tile, Isa isa) {
     std::vector<std::string> known;
     for (const Swizzle& each : swizzles_of(isa, tile.major))
       known.push_back("<" + format_swizzle(each) + ">");
-    return {{"swizzle", "unsupported",
+    return {{condition_on(Part::kSwizzle, Property::kUnsupported),
              fmt::format("{}-major descriptors have only {}, which act on byte addresses",
                          format_major(tile.major), join(known))}};
   }
@@ -176,6 +184,15 @@ Tile packed(Tile tile, std::int64_t mn_extent, std::int64_t k_extent) {
     tile.modes[mode] = mode_of_atoms(run, extent, step);
     step *= round_up(extent, run.size) / run.size;
   }
+  return tile;
+}
+
+Tile repacked(const Tile& tile) {
+  return packed(tile, tile.modes[kModeMN].size(), tile.modes[kModeK].size());
+}
+
+Tile coalesced(Tile tile) {
+  for (Mode& mode : tile.modes) mode = mode.coalesced();
   return tile;
 }
 

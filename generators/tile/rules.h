@@ -5,15 +5,16 @@
 #include <vector>
 
 #include "generators/tile/tile.h"
+#include "generators/trigger/condition.h"
 
 namespace layoutfuzz::tile {
 
 struct Breach {
-  std::string subject;  // "MN", "K", "swizzle", "major" or "base".
-  std::string rule;
+  Condition condition;  // The part of the tile, and the rule.
   std::string detail;
 
-  std::string condition() const { return subject + ": " + rule; }
+  std::string subject = condition.subject.text();  // SHIM
+  std::string rule = condition.property_text();    // SHIM
 };
 
 // Empty for a canonical tile.
@@ -28,6 +29,10 @@ Leaf atom_run(const Tile& tile, std::size_t mode);
 // The same tile with these extents, rounded up to what can be canonical, and its atoms packed. Its
 // swizzle must be one that a descriptor has.
 Tile packed(Tile tile, std::int64_t mn_extent, std::int64_t k_extent);
+// Packed at its own extents.
+Tile repacked(const Tile& tile);
+// Each mode in its shortest form.
+Tile coalesced(Tile tile);
 // One atom, one instruction deep.
 Tile smallest(const Tile& tile);
 

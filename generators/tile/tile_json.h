@@ -11,6 +11,7 @@ namespace layoutfuzz::tile {
 inline constexpr std::string_view kDomainName = "tile";
 
 std::string operator_name(Isa isa);
+inline bool is_tile_operator(std::string_view name) { return name.starts_with("tile::"); }
 // Of a definition from the Catalog or a reproducer. Throws an InputError.
 Isa isa_of(const Json& definition);
 

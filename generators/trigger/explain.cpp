@@ -7,35 +7,38 @@
 
 #include "generators/draw/layouts.h"
 #include "generators/shrink/passes.h"
+#include "generators/trigger/properties.h"
 #include "generators/trigger/stride_number.h"
 #include "generators/trigger/stride_trigger.h"
-#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
 
 using enum LayoutClass;
 
+// A condition is dropped only when a case without it is seen to fail, never on an unknown answer.
 class Explainer {
  public:
-  Explainer(const Editor& editor, Case minimal)
-      : editor_(editor), result_{.minimal = std::move(minimal)} {}
+  Explainer(const Operator& op, Probe& probe, Case minimal)
+      : probe_(probe),
+        editor_(op, &probe, Editor::WhenExhausted::kKeepEditing),
+        result_{.minimal = std::move(minimal)} {}
 
   Explanation run() {
     undo_overlap_that_only_ties();
     note_tied_tensors();
-    room_ = make_room(editor_, result_.minimal, !tied_.empty());
-    std::map<std::string, std::string> stride_names;
+    enlarged_ = enlarge(editor_, result_.minimal, !tied_.empty());
+    std::map<std::string, Property> general_strides;
     std::optional<Case> canonical;
     for (std::size_t i = 0; i < call().tensors.size(); ++i) {
       const ClassSet own = classify(call(), i);
       if ((own & kNonContiguous) == 0 || (own & set_of(kHugeStride)) != 0) continue;
-      StrideTrigger general = generalise_strides(editor_, room_, i, own);
-      stride_names[call().label_of(i)] = general.name;
+      StrideTrigger general = generalise_strides(editor_, enlarged_, i, own);
+      if (general.property) general_strides[call().label_of(i)] = *general.property;
       if (!canonical) canonical = std::move(general.canonical);
     }
     if (canonical) {
-      result_.minimal = shrink_case(editor_, std::move(*canonical));
+      shrink_from(std::move(*canonical));
       note_tied_tensors();
     }
     for (std::size_t i = 0; i < call().tensors.size(); ++i) {
@@ -43,12 +46,11 @@ class Explainer {
       // Shrinking keeps a huge stride only where its size is what matters.
       if ((classes & set_of(kHugeStride)) != 0) {
         const bool is_sparse = call().storages[call().tensors[i].storage].is_sparse();
-        add(i, is_sparse ? "huge_span" : "huge_stride");
+        add(i, is_sparse ? Property::kHugeSpan : Property::kHugeStride);
         classes &= ~kNonContiguous;
       }
-      const auto general = stride_names.find(call().label_of(i));
-      if (general != stride_names.end() && (classes & kNonContiguous) != 0 &&
-          !general->second.empty()) {
+      const auto general = general_strides.find(call().label_of(i));
+      if (general != general_strides.end() && (classes & kNonContiguous) != 0) {
         add(i, general->second);
       } else {
         explain_own_strides(i, classes);
@@ -61,31 +63,42 @@ class Explainer {
     }
     explain_dtype();
     explain_arguments();
-    if (call().tuning != 0) add("call", "autotune_config");
-    if (!result_.minimal.before.empty()) add("call", "after_earlier_call");
+    if (call().tuning != 0) add(ConditionSubject::call(), Property::kAutotuneConfig);
+    if (!result_.minimal.before.empty()) add(ConditionSubject::call(), Property::kAfterEarlierCall);
     // A trigger of "any input" hides every other fault of its kind, so it has to be true.
-    if (result_.trigger.empty()) explain_required_numbers();
-    if (result_.trigger.empty()) explain_unequal_sizes();
-    if (result_.trigger.empty()) explain_low_rank();
+    if (conditions_.empty()) explain_required_numbers();
+    if (conditions_.empty()) explain_unequal_sizes();
+    if (conditions_.empty()) explain_low_rank();
     if (!result_.undone && classify(call()) != set_of(kPacked))
       result_.undone = Case{packed_twin(call()), {}};
+    result_.trigger = Trigger(std::move(conditions_));
+    result_.is_cut_short = result_.is_cut_short || editor_.met_unknown();
     return std::move(result_);
   }
 
  private:
   const Call& call() const { return result_.minimal.call; }
 
-  void add(const std::string& subject, std::string_view property) {
-    const Condition condition{subject, std::string(property)};
-    if (std::ranges::count(result_.trigger, condition) == 0) result_.trigger.push_back(condition);
+  ConditionSubject subject_of(std::size_t tensor, std::optional<std::int64_t> dim = {}) const {
+    return ConditionSubject::argument(call().name_of(call().tensors[tensor]), dim);
   }
-  void add(std::size_t tensor, std::string_view property) {
-    add(call().name_of(call().tensors[tensor]), property);
+
+  void add(const ConditionSubject& subject, Property property, std::int64_t number = 0) {
+    const Condition condition{subject, property, number};
+    if (std::ranges::count(conditions_, condition) == 0) conditions_.push_back(condition);
+  }
+  void add(std::size_t tensor, Property property, std::int64_t number = 0) {
+    add(subject_of(tensor), property, number);
+  }
+
+  void shrink_from(Case start) {
+    result_.minimal = shrink_case(editor_.op(), probe_, std::move(start));
+    result_.is_cut_short = probe_.exhausted();
   }
 
   void add_classes(std::size_t tensor, ClassSet classes) {
     for (int each = 0; each < kLayoutClassCount; ++each) {
-      if ((classes & set_of(each)) != 0) add(tensor, name_of(static_cast<LayoutClass>(each)));
+      if ((classes & set_of(each)) != 0) add(tensor, property_of(static_cast<LayoutClass>(each)));
     }
   }
 
@@ -93,13 +106,14 @@ class Explainer {
     return editor_.failing_form(candidate, !tied_.empty());
   }
 
-  // Whether an edit that the spec grants makes the fault go away.
+  // Whether an edit is valid, changes the tensor, and is not seen to keep the fault.
   bool removes_fault(const Edit& edit, std::size_t tensor) {
     const std::optional<Case> edited = editor_.apply(result_.minimal, edit);
     if (!edited || tensor >= edited->call.tensors.size()) return false;
     if (edited->call.tensors[tensor].layout == call().tensors[tensor].layout || failing(edited))
       return false;
-    if (!result_.undone && (classify(call()) & ~kShapeClasses) == 0) result_.undone = edited;
+    if (!result_.undone && !editor_.met_unknown() && (classify(call()) & ~kShapeClasses) == 0)
+      result_.undone = edited;
     return true;
   }
 
@@ -112,7 +126,7 @@ class Explainer {
           result_.minimal, set_strides(i, typical_layout(layout.sizes, kStepped, 0).strides));
       if (apart && editor_.fails(*apart) &&
           !editor_.failing_form(editor_.apply(*apart, editor_.counting(false))))
-        result_.minimal = shrink_case(editor_, *apart);
+        shrink_from(*apart);
     }
   }
 
@@ -137,18 +151,16 @@ class Explainer {
         (classes & set_of(kHugeStride)) == 0 && (classes & (kGapped | set_of(kSizeOneStride))) != 0;
     const auto number =
         has_free_stride ? find_stride_number(editor_, result_.minimal, tensor) : std::nullopt;
-    if (number && !number->dim) return add(tensor, number->name);
+    if (number && !number->dim) return add(tensor, number->property, number->number);
     add_classes(tensor, classes & kNonContiguous);
-    if (number)
-      add(fmt::format("{} dim {}", call().name_of(call().tensors[tensor]), *number->dim),
-          number->name);
+    if (number) add(subject_of(tensor, number->dim), number->property, number->number);
   }
 
   void explain_address(std::size_t tensor) {
     const ClassSet classes = classify(call(), tensor);
     if ((classes & set_of(kSharedStorage)) != 0) return;  // Slices of one buffer must start apart.
     if (call().storages[call().tensors[tensor].storage].guard != Guard::kNone)
-      return add(tensor, "at_guard_page");
+      return add(tensor, Property::kAtGuardPage);
     if ((classes & set_of(kOffset)) == 0) return add_classes(tensor, classes & set_of(kMisaligned));
     const Tensor& view = call().tensors[tensor];
     const auto fails_at = [&](std::int64_t offset, std::int64_t misalignment) {
@@ -157,46 +169,54 @@ class Explainer {
         edited.storages[view.storage].misalignment = misalignment;
       }));
     };
-    if (fails_at(kBaseAlignment / element_bytes(view.dtype), 0)) return add(tensor, "offset");
-    add(tensor, fails_at(0, call().pointer_residue(view)) ? "misaligned" : "offset");
+    if (fails_at(kBaseAlignment / element_bytes(view.dtype), 0))
+      return add(tensor, Property::kOffset);
+    add(tensor,
+        fails_at(0, call().pointer_residue(view)) ? Property::kMisaligned : Property::kOffset);
+    if (editor_.met_unknown()) add_classes(tensor, classes & set_of(kMisaligned));
   }
 
   void explain_shape(std::size_t tensor) {
     const Layout layout = call().tensors[tensor].layout;
     const ClassSet classes = classify(call(), tensor);
     if (layout.rank() == 0 && removes_fault(editor_.add_leading_dim(call(), tensor, 1), tensor))
-      add(tensor, "rank_zero");
+      add(tensor, Property::kRankZero);
     if (layout.rank() > 2 && !is_rank_named() && spec_allows_lower_rank(tensor))
-      add(tensor, fmt::format("rank_above_{}", layout.rank() - 1));
+      add(tensor, Property::kRankAbove, layout.rank() - 1);
     if (layout.numel() == 0) return;
-    if (room_.needs_size_one && explain_broadcast(tensor)) return;
+    if (enlarged_.needs_size_one && explain_broadcast(tensor)) return;
     for (int dim = 0; dim < layout.rank(); ++dim) {
       const std::int64_t size = layout.sizes[dim];
       const auto unsigned_size = static_cast<std::uint64_t>(size);
       const auto removed_at = [&](std::uint64_t other) {
         return removes_fault(editor_.resize(tensor, dim, static_cast<std::int64_t>(other)), tensor);
       };
-      const std::string subject = subject_of_dim(tensor, dim);
+      const ConditionSubject subject = subject_of_size(tensor, dim);
       const bool implied = (classes & (kNonContiguous | set_of(kSizeOneStride))) != 0;
-      if (size == 1 && room_.needs_size_one && !implied && removed_at(2) && removed_at(4))
-        add(subject, "size_one");
+      if (size == 1 && enlarged_.needs_size_one && !implied && removed_at(2) && removed_at(4))
+        add(subject, Property::kSizeOne);
       const bool is_power = std::has_single_bit(unsigned_size);
+      const auto may_stay_at = [&](std::uint64_t other) {
+        return !removed_at(other) || editor_.met_unknown();
+      };
       if (is_power && size > 1 && spec_allows_size(tensor, dim, size + 1) && removed_at(size + 1) &&
-          removed_at(3 * size + 1) && !removed_at(2 * size) && !removed_at(3 * size)) {
-        add(subject, fmt::format("multiple_of_{}", size));
+          removed_at(3 * size + 1) && may_stay_at(2 * size) && may_stay_at(3 * size)) {
+        add(subject, Property::kMultipleOf, size);
         continue;
       }
       // A power of two keeps the name steady where the least failing size is a matter of luck.
       const std::uint64_t below = is_power ? size - 1 : std::bit_floor(unsigned_size);
-      if (size > 4 && removed_at(below - 1)) add(subject, fmt::format("longer_than_{}", below));
-      if (!is_power && removed_at(std::bit_ceil(unsigned_size))) add(subject, "not_power_of_two");
+      if (size > 4 && removed_at(below - 1))
+        add(subject, Property::kLongerThan, static_cast<std::int64_t>(below));
+      if (!is_power && removed_at(std::bit_ceil(unsigned_size)))
+        add(subject, Property::kNotPowerOfTwo);
     }
   }
 
   void explain_required_numbers() {
-    for (std::size_t i = 0; i < call().arguments.size() && result_.trigger.empty(); ++i) {
+    for (std::size_t i = 0; i < call().arguments.size() && conditions_.empty(); ++i) {
       const Argument& argument = call().arguments[i];
-      if (!argument.value.is<std::int64_t>() || baseline_of(editor_.op().schema.parameters[i]))
+      if (!argument.value.is<std::int64_t>() || editor_.op().schema.parameters[i].neutral_value())
         continue;
       bool passes = false;
       bool fails = false;
@@ -206,7 +226,8 @@ class Explainer {
         if (edited && edited->call.arguments[i].value == other)
           (failing(edited) ? fails : passes) = true;
       }
-      if (passes && !fails) add(argument.name, argument.value.repr());
+      if (passes && !fails)
+        add(ConditionSubject::argument(argument.name), Property::kEquals, argument.value.integer());
     }
   }
 
@@ -226,7 +247,8 @@ class Explainer {
         for (int dim = 0; dim < own.rank() && other.layout.rank() == own.rank(); ++dim) {
           if (other.layout.sizes[dim] > own.sizes[dim] &&
               removes_fault(catch_up_with(other.layout, dim), i))
-            return add(fmt::format("{} dim {}", call().name_of(other), dim), "longer_than_others");
+            return add(ConditionSubject::argument(call().name_of(other), dim),
+                       Property::kLongerThanOthers);
         }
       }
     }
@@ -235,15 +257,15 @@ class Explainer {
   void explain_low_rank() {
     if (call().tensors.empty()) return;
     const Edit taller = editor_.add_leading_dim(call(), 0, 1);
-    if (removes_fault(taller, 0))
-      add(0, fmt::format("rank_below_{}", call().tensors[0].layout.rank() + 1));
+    if (removes_fault(taller, 0)) add(0, Property::kRankBelow, call().tensors[0].layout.rank() + 1);
   }
 
   // Whichever operand of a pointwise operator has a size, it is the result's.
-  std::string subject_of_dim(std::size_t tensor, int dim) const {
+  ConditionSubject subject_of_size(std::size_t tensor, int dim) const {
     const Tensor& view = call().tensors[tensor];
-    if (!editor_.op().schema.pointwise) return fmt::format("{} dim {}", call().name_of(view), dim);
-    return fmt::format("dim {}", dim + std::ssize(broadcast_shape(call())) - view.layout.rank());
+    if (!editor_.op().schema.pointwise) return subject_of(tensor, dim);
+    return ConditionSubject::result_dim(dim + std::ssize(broadcast_shape(call())) -
+                                        view.layout.rank());
   }
 
   bool spec_allows_size(std::size_t tensor, int dim, std::int64_t size) const {
@@ -254,8 +276,8 @@ class Explainer {
   }
 
   bool is_rank_named() const {
-    return std::ranges::any_of(result_.trigger, [](const Condition& each) {
-      return each.property.starts_with("rank_above") || each.property == "channels_last";
+    return std::ranges::any_of(conditions_, [](const Condition& each) {
+      return each.property == Property::kRankAbove || each.property == Property::kChannelsLast;
     });
   }
 
@@ -270,39 +292,47 @@ class Explainer {
     const bool matters =
         editor_.op().schema.pointwise &&
         removes_fault([&](Call& edited) { resize_tensor(edited.tensors[tensor], full); }, tensor);
-    if (matters) add(tensor, "broadcast");
+    if (matters) add(tensor, Property::kBroadcast);
     return matters;
   }
 
   void explain_values(std::size_t tensor) {
     const Tensor& view = call().tensors[tensor];
     if (!editor_.op().arguments[view.argument].derived_from.empty()) return;
-    if (room_.rich) return;  // It fails with ordinary values.
+    if (enlarged_.random) return;  // It fails with ordinary values.
     if (has_large_integers(view) &&
-        !failing(editor_.apply(result_.minimal, editor_.counting_in(tensor))))
-      return add(tensor, "large");
-    if (const ValueKind* kind = needed_kind_of_values(tensor)) return add(tensor, kind->name);
-    if (std::ranges::count(tied_, tensor) != 0) add(tensor, "ties");
+        !failing(editor_.apply(result_.minimal, editor_.counting_in(tensor)))) {
+      add(tensor, Property::kLarge);
+      if (!editor_.met_unknown()) return;
+    }
+    if (explain_kind_of_values(tensor)) return;
+    if (std::ranges::count(tied_, tensor) != 0) add(tensor, Property::kTies);
     for (std::int64_t i = 0; i < view.layout.numel(); ++i) {
-      if (!is_finite(view.at(i))) add(tensor, is_nan(view.at(i)) ? "nan" : "inf");
+      if (!is_finite(view.at(i))) add(tensor, is_nan(view.at(i)) ? Property::kNaN : Property::kInf);
     }
   }
 
-  // The kind whose plainest values fail, where neither counting nor equal values do.
-  const ValueKind* needed_kind_of_values(std::size_t tensor) const {
+  // Adds the kind whose plainest values fail, where neither counting nor equal values do. Returns
+  // whether it found one.
+  bool explain_kind_of_values(std::size_t tensor) {
     if (std::ranges::any_of(call().tensors, has_non_finite) ||
         !editor_.needs_its_values(result_.minimal))
-      return nullptr;
+      return false;
     const auto fails_with = [&](const ValueKind& kind) {
       const std::optional<Case> form = editor_.filled(result_.minimal, tensor, kind);
       return form && editor_.fails(*form);
     };
-    const ValueKind ones{"", [](double x) { return x == 1; }, 1, 0};
-    if (fails_with(ones)) return nullptr;
-    const auto* kind = std::ranges::find_if(value_kinds(), [&](const ValueKind& each) {
-      return each.holds_for_any(call().tensors[tensor]) && fails_with(each);
-    });
-    return kind == value_kinds().end() ? nullptr : kind;
+    const ValueKind ones{[](double x) { return x == 1; }, 1, 0};
+    if (fails_with(ones)) return false;
+    for (const auto& [kind, property] :
+         {std::pair(kNegativeValues, Property::kNegative), std::pair(kZeros, Property::kZero),
+          std::pair(kNegativeZeros, Property::kNegativeZero)}) {
+      if (!kind.holds_for_any(call().tensors[tensor])) continue;
+      const bool is_enough = fails_with(kind);
+      if (is_enough || editor_.met_unknown()) add(tensor, property);
+      if (is_enough) return true;
+    }
+    return false;
   }
 
   // Whether the fault goes away with any one of the dtypes in all operands.
@@ -326,7 +356,10 @@ class Explainer {
   }
 
   void explain_dtype() {
-    if (needs_mixed_dtypes()) return add("dtype", "mixed");
+    if (needs_mixed_dtypes()) {
+      add(ConditionSubject::dtype(), Property::kMixedDTypes);
+      if (!editor_.met_unknown()) return;
+    }
     const std::vector<DType>& dtypes = editor_.op().dtypes;
     for (std::size_t i = 0; i < call().tensors.size(); ++i) {
       const Tensor& tensor = call().tensors[i];
@@ -343,43 +376,49 @@ class Explainer {
           plain && i < plain->call.tensors.size() && plain->call.tensors[i].dtype != tensor.dtype;
       const bool has_conj =
           std::ranges::any_of(call().tensors, &Tensor::conj);  // It implies complex.
-      if (is_free && !has_conj) add("dtype", name_of(tensor.dtype));
+      if (is_free && !has_conj)
+        add(ConditionSubject::dtype(), Property::kDType, static_cast<std::int64_t>(tensor.dtype));
     }
   }
 
   void explain_arguments() {
     for (std::size_t i = 0; i < call().arguments.size(); ++i) {
       const Argument& argument = call().arguments[i];
-      const std::optional<Value> baseline = baseline_of(editor_.op().schema.parameters[i]);
+      const std::optional<Value> neutral = editor_.op().schema.parameters[i].neutral_value();
       const auto is_about = [&](const Condition& condition) {
-        return condition.subject == argument.name ||
-               condition.subject.starts_with(argument.name + " dim ");
+        // The tensors' dtype also stands for a `dtype` argument, as it does in stored ids.
+        return condition.subject.name == argument.name ||
+               (condition.subject == ConditionSubject::dtype() && argument.name == "dtype");
       };
-      if (!baseline || *baseline == argument.value ||
-          std::ranges::any_of(result_.trigger, is_about))
+      if (!neutral || *neutral == argument.value || std::ranges::any_of(conditions_, is_about))
         continue;
-      const auto plain = editor_.apply(result_.minimal, set_argument(i, *baseline));
-      if (!plain || plain->call.arguments[i].value != *baseline || failing(plain)) continue;
+      const auto plain = editor_.apply(result_.minimal, set_argument(i, *neutral));
+      if (!plain || plain->call.arguments[i].value != *neutral || failing(plain)) continue;
       // At the minimal size, another argument can hide a fault merely by leaving it no room.
-      if (failing(editor_.apply(room_.small, set_argument(i, *baseline))) ||
-          (room_.rich && failing(editor_.apply(*room_.rich, set_argument(i, *baseline)))))
+      if (failing(editor_.apply(enlarged_.widened, set_argument(i, *neutral))) ||
+          (enlarged_.random &&
+           failing(editor_.apply(*enlarged_.random, set_argument(i, *neutral)))))
         continue;
-      add(argument.name, baseline->is_none()         ? "given"
-                         : argument.value.is<bool>() ? argument.value.repr()
-                                                     : "not_default");
+      add(ConditionSubject::argument(argument.name), neutral->is_none() ? Property::kGiven
+                                                     : !argument.value.is<bool>()
+                                                         ? Property::kNotDefault
+                                                     : argument.value.truthy() ? Property::kTrue
+                                                                               : Property::kFalse);
     }
   }
 
-  const Editor& editor_;
+  Probe& probe_;
+  Editor editor_;
   Explanation result_;
-  Room room_;
+  std::vector<Condition> conditions_;
+  EnlargedCases enlarged_;
   std::vector<std::size_t> tied_;
 };
 
 }  // namespace
 
-Explanation explain_case(const Editor& editor, Case minimal) {
-  return Explainer(editor, std::move(minimal)).run();
+Explanation explain_case(const Operator& op, Probe& probe, Case minimal) {
+  return Explainer(op, probe, std::move(minimal)).run();
 }
 
 }  // namespace layoutfuzz

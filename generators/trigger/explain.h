@@ -10,9 +10,11 @@ namespace layoutfuzz {
 struct Explanation {
   Case minimal;
   Trigger trigger;
-  std::optional<Case> undone;
+  std::optional<Case> undone;  // A neighbour without the trigger.
+  // The probe ran out. What it could not test stays in the trigger, which may so be too narrow.
+  bool is_cut_short = false;
 };
 
-Explanation explain_case(const Editor& editor, Case minimal);
+Explanation explain_case(const Operator& op, Probe& probe, Case minimal);
 
 }  // namespace layoutfuzz

@@ -2,9 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
-
-#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -32,29 +29,22 @@ std::optional<StrideNumber> find_stride_number(const Editor& editor, const Case&
   };
   if (stride < 2 || stride == Layout::packed(layout.sizes).strides[dim] || !with(stride + 1))
     return std::nullopt;
+  // The narrowest condition, which stands wherever the probe cannot tell.
+  const StrideNumber exact{Property::kStride, stride, dim};
   if (fails_with(stride + 1) || fails_with(2 * stride + 1)) {
+    if (layout.span() < 4 * layout.numel() + kWideGap) return std::nullopt;
     Layout plain = Layout::packed(layout.sizes);
     plain.stretch_to_span(layout.span());
-    if (layout.span() < 4 * layout.numel() + kWideGap ||
-        !editor.failing_form(editor.apply(minimal, set_strides(tensor, plain.strides))))
-      return std::nullopt;
+    if (!editor.failing_form(editor.apply(minimal, set_strides(tensor, plain.strides))))
+      return editor.met_unknown() ? std::optional(exact) : std::nullopt;
     const auto below = std::bit_floor(static_cast<std::uint64_t>(layout.span() - 1));
-    return StrideNumber{fmt::format("span_above_{}", below), std::nullopt};
+    return StrideNumber{Property::kSpanAbove, static_cast<std::int64_t>(below), std::nullopt};
   }
   if (fails_with(2 * stride) && fails_with(3 * stride))
-    return StrideNumber{fmt::format("stride_multiple_of_{}", stride), dim};
+    return StrideNumber{Property::kStrideMultipleOf, stride, dim};
   // A small stride may be a matter of luck, or of its relation to a size.
-  if (stride < kWideGap) return std::nullopt;
-  return StrideNumber{fmt::format("stride_{}", stride), dim};
-}
-
-std::optional<bool> has_stride_number(const Layout& layout, const std::string& name) {
-  const std::int64_t number = std::strtoll(&name[name.rfind('_') + 1], nullptr, 10);
-  if (name.starts_with("span_above_")) return layout.span() > number;
-  if (!name.starts_with("stride_") || number <= 0) return std::nullopt;
-  return std::ranges::any_of(layout.strides, [&](std::int64_t stride) {
-    return name.starts_with("stride_multiple_of_") ? stride % number == 0 : stride == number;
-  });
+  if (stride < kWideGap && !editor.met_unknown()) return std::nullopt;
+  return exact;
 }
 
 }  // namespace layoutfuzz

@@ -3,24 +3,19 @@
 // that two bugs with narrow triggers stay two findings.
 #pragma once
 
-#include "generators/trigger/room.h"
+#include "generators/trigger/condition.h"
+#include "generators/trigger/enlarged_cases.h"
 
 namespace layoutfuzz {
 
 struct StrideTrigger {
-  std::string name;  // Empty when only the case's own classes hold.
-  // The case that always stands for this name, so that every seed ends in the same finding.
+  std::optional<Property> property;  // Nothing when only the case's own classes hold.
+  // The case that always stands for this property, so that every seed ends in the same finding.
   std::optional<Case> canonical;
 };
 
 // `own` are the tensor's classes in the minimal case.
-StrideTrigger generalise_strides(const Editor& editor, const Room& room, std::size_t tensor,
-                                 ClassSet own);
-
-// Whether a layout has one of the general properties; nothing for any other name.
-std::optional<bool> has_general_strides(const Layout& layout, std::string_view name);
-
-// Whether every layout that has the first property has the second.
-bool is_kind_of_strides(std::string_view narrow, std::string_view general);
+StrideTrigger generalise_strides(const Editor& editor, const EnlargedCases& enlarged,
+                                 std::size_t tensor, ClassSet own);
 
 }  // namespace layoutfuzz

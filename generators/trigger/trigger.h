@@ -1,37 +1,56 @@
-// The conditions under which a fault shows, such as "self: zero_stride". docs/verdicts.md lists
-// them.
+// The conditions under which a fault shows. It is text only in files and reports.
 #pragma once
 
+#include <compare>
 #include <string>
 #include <vector>
 
-#include "generators/case/call.h"
-#include "generators/spec/operator.h"
+#include "generators/trigger/condition.h"
 
 namespace layoutfuzz {
 
-struct Condition {
-  std::string subject;  // An argument, "[<argument>] dim <n>", "dtype" or "call".
-  std::string property;
+struct Call;
+struct Operator;
 
-  std::string argument() const { return subject.substr(0, subject.find(' ')); }
-  bool operator==(const Condition&) const = default;
+class Trigger {
+ public:
+  Trigger() : Trigger(std::vector<Condition>()) {}
+  explicit Trigger(std::vector<Condition> conditions);
+  // For stored text, which text() gives back unchanged whatever it says, since ids hash it.
+  static Trigger parse(std::string text);
+
+  // The conditions joined by ", ", or "any input".
+  const std::string& text() const { return text_; }
+  const std::vector<Condition>& conditions() const { return conditions_; }
+  // Whether any input meets it.
+  bool empty() const { return conditions_.empty(); }
+  bool is_only(Property property) const {
+    return conditions_.size() == 1 && conditions_[0].property == property;
+  }
+
+  bool operator==(const Trigger& other) const { return text_ == other.text_; }
+  std::strong_ordering operator<=>(const Trigger& other) const { return text_ <=> other.text_; }
+
+  operator const std::string&() const { return text_; }  // SHIM
+
+ private:
+  std::vector<Condition> conditions_;
+  std::string text_;
 };
 
-using Trigger = std::vector<Condition>;
-
-std::string format_trigger(const Trigger& trigger);
-Trigger parse_trigger(const std::string& text);
-
 // Whether a call may meet every condition. It errs towards yes, since it serves to recognise a
-// known bug: a dim's number, for one, does not carry over to another rank.
+// known bug.
 bool may_meet(const Operator& op, const Call& call, const Trigger& trigger);
 
 // Whether `narrow` is `general` with narrower strides, or with more conditions on sizes and values.
-// No trigger is a special case of kAnyInput, or of itself.
+// No trigger is a special case of the empty one, or of itself.
 bool is_special_case(const Trigger& narrow, const Trigger& general);
 
 // Only the conditions on where tensors lie in memory, whatever the distances.
-Trigger layout_conditions(Trigger trigger);
+Trigger layout_conditions(const Trigger& trigger);
+
+inline constexpr std::string_view kAnyInput = "any input";                              // SHIM
+inline Trigger parse_trigger(const std::string& text) { return Trigger::parse(text); }  // SHIM
+inline std::string format_trigger(const Trigger& trigger) { return trigger.text(); }    // SHIM
 
 }  // namespace layoutfuzz

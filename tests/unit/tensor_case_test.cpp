@@ -34,7 +34,9 @@ class PredicateProbe final : public Probe {
  public:
   explicit PredicateProbe(std::function<bool(const Call&)> is_faulty)
       : is_faulty_(std::move(is_faulty)) {}
-  bool fails(const Json& candidate) override { return is_faulty_(case_from_json(candidate).call); }
+  ProbeResult run(const Json& candidate) override {
+    return is_faulty_(case_from_json(candidate).call) ? ProbeResult::kFails : ProbeResult::kPasses;
+  }
   bool exhausted() const override { return false; }
   std::optional<Json> complete(const Json& candidate) override { return candidate; }
 
@@ -158,8 +160,9 @@ TEST(Shrinker, EndsInTheSameLeastCaseFromAnyStart) {
       PredicateProbe probe(fault.shows);
       const Json start = to_json(Case{call, {}});
       const Diagnosis diagnosis = domain->explain(domain->shrink(start, probe), probe);
-      EXPECT_TRUE(probe.fails(diagnosis.minimal));
-      EXPECT_EQ(diagnosis.trigger, fault.trigger) << dump_json(diagnosis.minimal);
+      EXPECT_EQ(probe.run(diagnosis.minimal), ProbeResult::kFails);
+      EXPECT_FALSE(diagnosis.is_cut_short);
+      EXPECT_EQ(diagnosis.trigger.text(), fault.trigger) << dump_json(diagnosis.minimal);
       EXPECT_EQ(domain->size(diagnosis.minimal), fault.least_size) << dump_json(diagnosis.minimal);
       EXPECT_TRUE(domain->may_meet(start, diagnosis.trigger));
     });

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "generators/tile/draw.h"
+#include "generators/tile/explain.h"
 #include "generators/tile/notation.h"
 #include "generators/tile/rules.h"
 #include "generators/tile/shrink.h"
@@ -24,7 +25,7 @@ Tile make(const char* layout, Swizzle swizzle = {3}, Major major = Major::kK,
 
 std::string broken(const Tile& tile, Isa isa = Isa::kUmma) {
   std::vector<std::string> conditions;
-  for (const Breach& breach : breaches_of(tile, isa)) conditions.push_back(breach.condition());
+  for (const Breach& breach : breaches_of(tile, isa)) conditions.push_back(breach.condition.text());
   return join(conditions);
 }
 
@@ -96,9 +97,10 @@ TEST(TileRules, AgreeWithTheDecoderOnNearMisses) {
     const bool is_encodable = encode(tile, isa).has_value();
     ASSERT_TRUE(is_encodable || !breaches.empty());
     if (breaches.size() == 1) {
-      ASSERT_FALSE(is_encodable && unencodable.contains(breaches[0].rule)) << breaches[0].rule;
+      ASSERT_FALSE(is_encodable && unencodable.contains(breaches[0].condition.property_text()))
+          << breaches[0].condition.property_text();
     }
-    for (const Breach& breach : breaches) seen.insert(breach.rule);
+    for (const Breach& breach : breaches) seen.insert(breach.condition.property_text());
     ASSERT_EQ(broken(nearest_canonical(tile, isa), isa), "");
   }
   for (const std::string& rule : unencodable) EXPECT_TRUE(seen.contains(rule)) << rule;
@@ -216,26 +218,29 @@ TEST(TileShrinker, KeepsOnlyTheRuleThatMatters) {
   const Tile minimal =
       shrink_tile(make("((2,4,9),(4,4)):((64,128,1028),(2,8))"), Isa::kUmma, has_hole);
   EXPECT_EQ(format_tile(minimal), "Sw<3,4,3> o (8,16):(64,2), K-major bfloat16");
-  EXPECT_EQ(join(trigger_of(minimal, Isa::kUmma, has_hole)), "K: broken_chunk");
-  EXPECT_TRUE(meets(make("(64,(2,4,2)):(64,(4,1,8))"), Isa::kUmma, "K: broken_chunk"));
-  EXPECT_FALSE(meets(make("(64,16):(72,1)"), Isa::kUmma, "K: broken_chunk"));
+  EXPECT_EQ(Trigger(explain_tile(minimal, Isa::kUmma, has_hole)).text(), "K: broken_chunk");
+  EXPECT_TRUE(
+      meets(make("(64,(2,4,2)):(64,(4,1,8))"), Isa::kUmma, Trigger::parse("K: broken_chunk")));
+  EXPECT_FALSE(meets(make("(64,16):(72,1)"), Isa::kUmma, Trigger::parse("K: broken_chunk")));
 }
 
 // A finding's id comes from its trigger, so that must not depend on which tile failed first.
 TEST(TileShrinker, NamesAFaultAlikeFromEveryLegalForm) {
   for (const char* trigger :
-       {"", "major: K", "major: MN", "swizzle: none", "swizzle: 128B", "swizzle: 128B_base32B",
-        "swizzle: any_but_none", "dtype: 8_bit", "dtype: 16_bit", "dtype: 32_bit",
-        "major: MN, swizzle: none", "major: MN, swizzle: any_but_none", "major: MN, dtype: 16_bit",
-        "major: K, dtype: 32_bit", "swizzle: any_but_none, dtype: 32_bit"}) {
+       {"any input", "major: K", "major: MN", "swizzle: none", "swizzle: 128B",
+        "swizzle: 128B_base32B", "swizzle: any_but_none", "dtype: 8_bit", "dtype: 16_bit",
+        "dtype: 32_bit", "major: MN, swizzle: none", "major: MN, swizzle: any_but_none",
+        "major: MN, dtype: 16_bit", "major: K, dtype: 32_bit",
+        "swizzle: any_but_none, dtype: 32_bit"}) {
     const TileTest fails = [&](const Tile& tile) {
       EXPECT_TRUE(can_read(tile, Isa::kUmma)) << format_tile(tile);
-      return meets(tile, Isa::kUmma, trigger);
+      return meets(tile, Isa::kUmma, Trigger::parse(trigger));
     };
     for (const Tile& tile : every_form()) {
       if (!can_read(tile, Isa::kUmma) || !fails(tile)) continue;
       const Tile minimal = shrink_tile(tile, Isa::kUmma, fails);
-      EXPECT_EQ(join(trigger_of(minimal, Isa::kUmma, fails)), trigger) << format_tile(tile);
+      EXPECT_EQ(Trigger(explain_tile(minimal, Isa::kUmma, fails)).text(), trigger)
+          << format_tile(tile);
     }
   }
 }

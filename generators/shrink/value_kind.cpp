@@ -1,6 +1,4 @@
-#include "generators/trigger/value_trigger.h"
-
-#include <cmath>
+#include "generators/shrink/value_kind.h"
 
 namespace layoutfuzz {
 
@@ -20,14 +18,6 @@ bool ValueKind::holds_for_any(const Tensor& tensor) const {
     if (holds(tensor.at(i).real())) return true;
   }
   return false;
-}
-
-const std::array<ValueKind, 3>& value_kinds() {
-  static constexpr std::array<ValueKind, 3> kKinds{
-      {{"negative", [](double x) { return x < 0; }, -1, -1},
-       {"zero", [](double x) { return x == 0; }, 0, 0},
-       {"negative_zero", [](double x) { return x == 0 && std::signbit(x); }, -0.0, -0.0}}};
-  return kKinds;
 }
 
 }  // namespace layoutfuzz

@@ -1,4 +1,4 @@
-#include "generators/trigger/room.h"
+#include "generators/trigger/enlarged_cases.h"
 
 #include "generators/draw/layouts.h"
 
@@ -23,10 +23,11 @@ std::optional<Case> grown(const Editor& editor, const Case& original, std::int64
   });
 }
 
-std::optional<Case> rich_case(const Editor& editor, const Case& small, Poison own_poison) {
+std::optional<Case> with_random_values(const Editor& editor, const Case& widened,
+                                       Poison own_poison) {
   constexpr std::int64_t kMostElements = 1 << 13;
-  std::optional<Case> larger = grown(editor, small, 3, 2);
-  if (!larger || larger->call.elements() > kMostElements) larger = small;
+  std::optional<Case> larger = grown(editor, widened, 3, 2);
+  if (!larger || larger->call.elements() > kMostElements) larger = widened;
   for (const Poison poison : {own_poison, Poison::kZero}) {
     std::optional<Case> form = editor.apply_to(*larger, SIZE_MAX, [&](Call& edited) {
       editor.drawn(static_cast<std::uint64_t>(poison))(edited);
@@ -39,29 +40,31 @@ std::optional<Case> rich_case(const Editor& editor, const Case& small, Poison ow
 
 }  // namespace
 
-Room make_room(const Editor& editor, const Case& minimal, bool needs_ties) {
+EnlargedCases enlarge(const Editor& editor, const Case& minimal, bool needs_ties) {
   const Call& call = minimal.call;
-  Room room{.small = minimal, .keeps_values = needs_ties || editor.needs_its_values(minimal)};
+  EnlargedCases enlarged{.widened = minimal,
+                         .keeps_values = needs_ties || editor.needs_its_values(minimal)};
   const auto is_alike = [&](const std::optional<Case>& other) {
     return other && other->call.tensors.size() == call.tensors.size();
   };
   const std::optional<Case> wider = grown(editor, minimal, 1, 1);
   const std::optional<Case> still_failing = editor.failing_form(wider, needs_ties);
-  if (is_alike(still_failing)) room.small = *still_failing;
+  if (is_alike(still_failing)) enlarged.widened = *still_failing;
   for (std::size_t i = 0; i < call.tensors.size(); ++i) {
-    if ((classify(call, i) & kNonContiguous) == 0 || room.small.call.tensors[i].layout.rank() != 1)
+    if ((classify(call, i) & kNonContiguous) == 0 ||
+        enlarged.widened.call.tensors[i].layout.rank() != 1)
       continue;
-    const Edit stack = editor.add_leading_dim(room.small.call, i, 2);
-    const auto taller = editor.failing_form(editor.apply(room.small, stack), needs_ties);
-    if (is_alike(taller)) room.small = *taller;
+    const Edit stack = editor.add_leading_dim(enlarged.widened.call, i, 2);
+    const auto taller = editor.failing_form(editor.apply(enlarged.widened, stack), needs_ties);
+    if (is_alike(taller)) enlarged.widened = *taller;
   }
   const ClassSet classes = classify(call);
   if (!call.tensors.empty() && (classes & set_of(kHugeStride)) == 0 &&
-      ((classes & kNonContiguous) != 0 || room.keeps_values))
-    room.rich = rich_case(editor, room.small, call.storages[0].poison);
-  if (!is_alike(room.rich)) room.rich.reset();
-  room.needs_size_one = wider && !still_failing && !room.rich;
-  return room;
+      ((classes & kNonContiguous) != 0 || enlarged.keeps_values))
+    enlarged.random = with_random_values(editor, enlarged.widened, call.storages[0].poison);
+  if (!is_alike(enlarged.random)) enlarged.random.reset();
+  enlarged.needs_size_one = wider && !still_failing && !enlarged.random;
+  return enlarged;
 }
 
 }  // namespace layoutfuzz

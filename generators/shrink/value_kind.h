@@ -2,15 +2,13 @@
 #pragma once
 
 #include <array>
-#include <optional>
-#include <string_view>
+#include <cmath>
 
 #include "generators/case/call.h"
 
 namespace layoutfuzz {
 
 struct ValueKind {
-  std::string_view name;
   bool (*holds)(double);
   // The plainest values of the kind are first, first + step, ...
   double first;
@@ -21,7 +19,11 @@ struct ValueKind {
   bool holds_for_any(const Tensor& tensor) const;
 };
 
+inline constexpr ValueKind kNegativeValues{[](double x) { return x < 0; }, -1, -1};
+inline constexpr ValueKind kZeros{[](double x) { return x == 0; }, 0, 0};
+inline constexpr ValueKind kNegativeZeros{[](double x) { return x == 0 && std::signbit(x); }, -0.0,
+                                          -0.0};
 // The simplest first.
-const std::array<ValueKind, 3>& value_kinds();
+inline constexpr std::array kValueKinds{kNegativeValues, kZeros, kNegativeZeros};
 
 }  // namespace layoutfuzz

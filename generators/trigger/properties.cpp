@@ -1,0 +1,223 @@
+#include "generators/trigger/properties.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "generators/draw/values.h"
+#include "generators/shrink/value_kind.h"
+
+namespace layoutfuzz {
+namespace {
+
+template <ClassSet kClasses>
+bool has_class(TensorInCall x, std::int64_t) {
+  return (classify(x.call, x.index) & kClasses) != 0;
+}
+
+template <bool (*kTest)(const Tensor&)>
+bool has_values(TensorInCall x, std::int64_t) {
+  return kTest(x.tensor());
+}
+
+template <const ValueKind& kKind>
+bool has_kind(TensorInCall x, std::int64_t) {
+  return kKind.holds_for_any(x.tensor());
+}
+
+bool has_non_contiguous_rows(TensorInCall x, std::int64_t) {
+  return !x.layout().is_contiguous() && x.layout().has_unit_inner_stride();
+}
+
+bool has_stride_multiple_of(TensorInCall x, std::int64_t n) {
+  return n > 0 && std::ranges::any_of(x.layout().strides,
+                                      [n](std::int64_t stride) { return stride % n == 0; });
+}
+
+bool differs_in_shape(TensorInCall x, std::int64_t) {
+  return std::ranges::any_of(
+      x.call.tensors, [&](const Tensor& other) { return other.layout.sizes != x.layout().sizes; });
+}
+
+bool is_not_neutral(const Parameter& parameter, const Value& value, std::int64_t) {
+  return parameter.neutral_value() != value;
+}
+
+bool equals_number(const Parameter&, const Value& value, std::int64_t n) {
+  return value.is_real() && value.real() == static_cast<double>(n);
+}
+
+bool has_dtype(const Call& call, std::int64_t dtype) {
+  return std::ranges::count(call.tensors, static_cast<DType>(dtype), &Tensor::dtype) != 0;
+}
+
+bool has_mixed_dtypes(const Call& call, std::int64_t) {
+  return std::ranges::any_of(
+      call.tensors, [&](const Tensor& tensor) { return tensor.dtype != call.tensors[0].dtype; });
+}
+
+}  // namespace
+
+std::span<const PropertyRow> property_table() {
+  using enum Property;
+  constexpr bool kIncidental = true;
+  constexpr auto kOfDTypes = ConditionSubject::Kind::kDType;
+  constexpr auto kOfCall = ConditionSubject::Kind::kCall;
+  static const std::array<PropertyRow, kPropertyCount> table{
+      {{kPermuted, "permuted", has_class<set_of(LayoutClass::kPermuted)>, {kNotFlattenable}},
+       {kChannelsLast, "channels_last", has_class<set_of(LayoutClass::kChannelsLast)>, {kPermuted}},
+       {kStepped,
+        "stepped",
+        has_class<set_of(LayoutClass::kStepped)>,
+        {kGapped, kNonContiguousLastDim}},
+       {kPadded,
+        "padded",
+        has_class<set_of(LayoutClass::kPadded)>,
+        {kGapped, kNotFlattenable, kNonContiguousRows}},
+       {kZeroStride, "zero_stride", has_class<set_of(LayoutClass::kZeroStride)>, {kNotDense}},
+       {kOverlapping, "overlapping", has_class<set_of(LayoutClass::kOverlapping)>, {kNotDense}},
+       {kGapped, "gapped", has_class<layoutfuzz::kGapped>, {kNotDense}},
+       {kNotDense, "not_dense", has_class<layoutfuzz::kNotDense>, {kNonContiguous}},
+       {kNotFlattenable,
+        "not_flattenable",
+        [](TensorInCall x, std::int64_t) { return !x.layout().is_flattenable(); },
+        {kNonContiguous}},
+       {kNonContiguousRows, "non_contiguous_rows", has_non_contiguous_rows, {kNonContiguous}},
+       {kNonContiguousLastDim,
+        "non_contiguous_last_dim",
+        [](TensorInCall x, std::int64_t) { return !x.layout().has_unit_inner_stride(); },
+        {kNonContiguous}},
+       {kNonContiguous, "non_contiguous", has_class<layoutfuzz::kNonContiguous>},
+       {kSizeOneStride, "size_one_stride", has_class<set_of(LayoutClass::kSizeOneStride)>},
+       {kHugeStride, "huge_stride", has_class<set_of(LayoutClass::kHugeStride)>, {kGapped}},
+       {kHugeSpan, "huge_span",
+        [](TensorInCall x, std::int64_t) {
+          return x.call.storages[x.tensor().storage].is_sparse();
+        }},
+       {kSpanAbove,
+        "span_above_{}",
+        [](TensorInCall x, std::int64_t n) { return x.layout().span() > n; },
+        {kGapped}},
+       {kStride, "stride_{}",
+        [](TensorInCall x, std::int64_t n) {
+          return std::ranges::count(x.layout().strides, n) != 0;
+        }},
+       {kStrideMultipleOf, "stride_multiple_of_{}", has_stride_multiple_of},
+
+       {kPacked, "packed", has_class<set_of(LayoutClass::kPacked)>},
+       {kOffset, "offset", has_class<set_of(LayoutClass::kOffset)>},
+       {kMisaligned, "misaligned", has_class<set_of(LayoutClass::kMisaligned)>},
+       {kSpareStorage,
+        "spare_storage",
+        has_class<set_of(LayoutClass::kSpareStorage)>,
+        {},
+        kIncidental},
+       // Only some runs use guard pages, and the fault is the same without them.
+       {kAtGuardPage, "at_guard_page", [](TensorInCall, std::int64_t) { return true; }},
+       {kSharedStorage, "shared_storage", has_class<set_of(LayoutClass::kSharedStorage)>},
+       {kConj, "conj", has_class<set_of(LayoutClass::kConj)>},
+       {kNeg, "neg", has_class<set_of(LayoutClass::kNeg)>},
+
+       {kEmpty, "empty", has_class<set_of(LayoutClass::kEmpty)>},
+       {kRankZero, "rank_zero", has_class<set_of(LayoutClass::kRankZero)>, {}, kIncidental},
+       {kRankAbove,
+        "rank_above_{}",
+        [](TensorInCall x, std::int64_t n) { return x.layout().rank() > n; },
+        {},
+        kIncidental},
+       {kRankBelow,
+        "rank_below_{}",
+        [](TensorInCall x, std::int64_t n) { return x.layout().rank() < n; },
+        {},
+        kIncidental},
+       {kBroadcast, "broadcast", differs_in_shape},
+       {kSizeOne, "size_one",
+        [](TensorInCall x, std::int64_t) { return std::ranges::count(x.layout().sizes, 1) != 0; }},
+       // A dim's number does not carry over to another rank, so these three test the element count.
+       {kNotPowerOfTwo, "not_power_of_two",
+        [](TensorInCall x, std::int64_t) {
+          return !std::has_single_bit(static_cast<std::uint64_t>(x.layout().numel()));
+        }},
+       {kMultipleOf, "multiple_of_{}",
+        [](TensorInCall x, std::int64_t n) { return n > 0 && x.layout().numel() % n == 0; }},
+       {kLongerThan, "longer_than_{}",
+        [](TensorInCall x, std::int64_t n) { return x.layout().numel() > n; }},
+       {kLongerThanOthers, "longer_than_others", differs_in_shape},
+
+       {kTies, "ties", has_values<has_ties>, {}, kIncidental},
+       {kNaN, "nan", has_values<has_non_finite>},
+       {kInf, "inf", has_values<has_non_finite>},
+       {kNegative, "negative", has_kind<kNegativeValues>, {}, kIncidental},
+       {kZero, "zero", has_kind<kZeros>, {}, kIncidental},
+       {kNegativeZero, "negative_zero", has_kind<kNegativeZeros>, {}, kIncidental},
+       {kLarge, "large", has_values<has_large_integers>},
+
+       {kGiven, "given", is_not_neutral},
+       {kNotDefault, "not_default", is_not_neutral},
+       {kTrue, "True", is_not_neutral},
+       {kFalse, "False", is_not_neutral},
+       {kEquals, "{}", equals_number},
+
+       {.property = kDType, .spelling = "{}", .holds = has_dtype, .subject = kOfDTypes},
+       {.property = kMixedDTypes,
+        .spelling = "mixed",
+        .holds = has_mixed_dtypes,
+        .subject = kOfDTypes},
+       {.property = kAutotuneConfig,
+        .spelling = "autotune_config",
+        .holds = [](const Call& call, std::int64_t) { return call.tuning != 0; },
+        .subject = kOfCall},
+       // Any call may follow another.
+       {.property = kAfterEarlierCall,
+        .spelling = "after_earlier_call",
+        .holds = [](const Call&, std::int64_t) { return true; },
+        .subject = kOfCall},
+
+       {kUnsupported, "unsupported"},
+       {kIllegalCombination, "illegal_combination"},
+       {kWiderThanSwizzle, "wider_than_swizzle"},
+       {kRemainder, "remainder"},
+       {kRowStride, "row_stride"},
+       {kBrokenChunk, "broken_chunk"},
+       {kChunkStride, "chunk_stride"},
+       {kUnevenAtoms, "uneven_atoms"},
+       {kNegativeStride, "negative_stride"},
+       {kStrideOverflow, "stride_overflow"},
+       {kMisalignedStride, "misaligned_stride"},
+       {kOffPattern, "off_pattern"},
+       {kOutOfRange, "out_of_range"},
+
+       {kSeveralAtoms, "several_atoms"},
+       {kSeveralInstructions, "several_instructions"},
+       {kNested, "nested"},
+       {kNotPacked, "not_packed"},
+       {kNotZero, "not_zero"},
+       {kMajorK, "K"},
+       {kMajorMN, "MN"},
+       {kNoSwizzle, "none"},
+       {kAnySwizzle, "any_but_none"},
+       {kSwizzleBytes, "{}B"},
+       {kWideChunkSwizzleBytes, "{}B_base32B"},
+       {.property = kElementBits, .spelling = "{}_bit", .subject = kOfDTypes},
+       {.property = kAfterEarlierTile, .spelling = "after_another", .subject = kOfCall},
+
+       {kUnknown, ""}}};
+  return table;
+}
+
+const PropertyRow& row_of(Property property) {
+  return property_table()[static_cast<std::size_t>(property)];
+}
+
+Property property_of(LayoutClass layout_class) {
+  return std::ranges::find(property_table(), name_of(layout_class), &PropertyRow::spelling)
+      ->property;
+}
+
+bool is_kind_of_strides(Property narrow, Property general) {
+  return std::ranges::any_of(row_of(narrow).implies, [general](Property next) {
+    return next == general || is_kind_of_strides(next, general);
+  });
+}
+
+}  // namespace layoutfuzz
