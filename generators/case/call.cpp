@@ -169,7 +169,7 @@ void fit_storages(Call& call) {
   size_storages(call);
 }
 
-void settle(Call& call) {
+void restore_invariants(Call& call) {
   fit_storages(call);
   reconcile_values(call);
 }
@@ -201,7 +201,7 @@ void pack_tensor(Call& call, std::size_t tensor) {
 Call packed_twin(const Call& call) {
   Call twin = call;
   for (std::size_t i = 0; i < twin.tensors.size(); ++i) pack_tensor(twin, i);
-  settle(twin);
+  restore_invariants(twin);
   return twin;
 }
 
@@ -222,6 +222,45 @@ Bytes convert_values(const Bytes& values, DType from, DType to) {
                  read_number(from, &values[i * element_bytes(from)]));
   }
   return converted;
+}
+
+void resize_tensor(Tensor& tensor, const Dims& sizes) {
+  Layout& layout = tensor.layout;
+  if (layout.sizes == sizes) return;
+  while (layout.sizes.size() < sizes.size()) {
+    layout.strides.insert(layout.strides.begin(),
+                          std::max<std::int64_t>(1, layout.end() - layout.offset));
+    layout.sizes.insert(layout.sizes.begin(), 1);
+  }
+  // With leading dims dropped, the first values are still the right ones.
+  while (layout.sizes.size() > sizes.size()) {
+    layout.sizes.erase(layout.sizes.begin());
+    layout.strides.erase(layout.strides.begin());
+  }
+  const std::int64_t bytes = element_bytes(tensor.dtype);
+  auto values = std::make_shared<Bytes>(product(sizes) * bytes);
+  for (std::int64_t i = 0; !tensor.values->empty() && i < product(sizes); ++i) {
+    std::int64_t source = 0;
+    std::int64_t rest = i;
+    std::int64_t stride = 1;
+    for (auto dim = std::ssize(sizes) - 1; dim >= 0; --dim) {
+      source += rest % sizes[dim] % layout.sizes[dim] * stride;
+      rest /= sizes[dim];
+      stride *= layout.sizes[dim];
+    }
+    std::memcpy(values->data() + i * bytes, tensor.values->data() + source * bytes, bytes);
+  }
+  tensor.values = std::move(values);
+  layout = layout.refitted(sizes);
+}
+
+void retype_tensor(Tensor& tensor, DType dtype) {
+  if (tensor.dtype == dtype) return;
+  tensor.values =
+      std::make_shared<const Bytes>(convert_values(*tensor.values, tensor.dtype, dtype));
+  tensor.dtype = dtype;
+  tensor.conj = tensor.conj && is_complex(dtype);
+  tensor.neg = tensor.neg && is_inexact(dtype);
 }
 
 }  // namespace layoutfuzz

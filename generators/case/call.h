@@ -92,11 +92,15 @@ struct Case {
 void fit_storages(Call& call);
 // Makes values agree wherever elements share an address.
 void reconcile_values(Call& call);
-// Both of the above: restores a call's invariants after an edit.
-void settle(Call& call);
+// Both of the above, as every edit needs.
+void restore_invariants(Call& call);
+inline void settle(Call& call) { restore_invariants(call); }  // SHIM
 
-// Gives one tensor a storage of its own and a packed layout. The caller settles.
+// Gives one tensor a storage of its own and a packed layout. Call restore_invariants after it.
 void pack_tensor(Call& call, std::size_t tensor);
+// Crops or tiles the values and refits the strides. The rank changes at the front.
+void resize_tensor(Tensor& tensor, const Dims& sizes);
+void retype_tensor(Tensor& tensor, DType dtype);
 // The same values, freshly allocated with canonical strides at offset 0.
 Call packed_twin(const Call& call);
 

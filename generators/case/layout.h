@@ -46,7 +46,7 @@ struct Layout {
   // The storage element that holds a row-major position.
   std::int64_t address_of(std::int64_t position) const;
 
-  // The same character (order, steps, padding, zero strides) at other sizes of the same rank.
+  // The same kind of layout (order, steps, padding, zero strides) at other sizes of the same rank.
   Layout refitted(const Dims& new_sizes) const;
 
   // Widens the largest stride that steps, if need be, so that the view spans at least that much.

@@ -75,7 +75,7 @@ ClassSet classify_strides(const Layout& layout) {
     extent = stride * layout.sizes[dim];
     reach += stride * (layout.sizes[dim] - 1);
   }
-  // Among other odd strides, that of an idle dim stands out only by its size.
+  // Among other odd strides, that of a size-1 dim counts only when it is huge.
   for (int dim = 0; dim < layout.rank(); ++dim) {
     if (layout.sizes[dim] == 1 && layout.strides[dim] - 2 * extent >= kHugeGap)
       classes |= set_of(kSizeOneStride, kHugeStride);

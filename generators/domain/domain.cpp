@@ -2,9 +2,14 @@
 
 #include "generators/domain/tensor_domain.h"
 #include "generators/domain/tile_domain.h"
+#include "generators/draw/spec_source.h"
 #include "generators/tile/tile_json.h"
 
 namespace layoutfuzz {
+
+const Operator* Domain::tensor_operator() const {
+  return source() != nullptr ? &source()->op() : nullptr;
+}
 
 DomainKind domain_kind_of(const Json& definition) {
   const auto name = optional_as<std::string>(definition, "domain", "tensor");
@@ -15,7 +20,8 @@ DomainKind domain_kind_of(const Json& definition) {
 
 std::unique_ptr<Domain> make_domain(const Json& definition) {
   if (domain_kind_of(definition) == DomainKind::kTile) return make_tile_domain(definition);
-  std::unique_ptr<Domain> domain = make_tensor_domain(make_operator(definition));
+  std::unique_ptr<Domain> domain =
+      make_tensor_domain(std::make_shared<SpecSource>(make_operator(definition)));
   if (definition.contains("only_dtypes"))  // SHIM
     return domain->with_dtypes(parse_dtype_set(word_list(definition["only_dtypes"])));
   return domain;

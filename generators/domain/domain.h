@@ -14,6 +14,7 @@
 
 namespace layoutfuzz {
 
+class ProblemSource;
 struct Operator;
 
 enum class DomainKind : std::uint8_t { kTensor, kTile };
@@ -32,8 +33,9 @@ class Domain {
   virtual ~Domain() = default;
 
   virtual DomainKind kind() const = 0;
-  // Null unless the cases are tensors.
-  virtual const Operator* tensor_operator() const = 0;
+  // Both are null unless the cases are tensors.
+  virtual const ProblemSource* source() const = 0;
+  const Operator* tensor_operator() const;
   // The same domain, where shrinking and explaining keep to these dtypes. Empty allows all.
   virtual std::unique_ptr<Domain> with_dtypes(const std::vector<DType>& dtypes) const = 0;
 

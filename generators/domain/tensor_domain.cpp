@@ -11,25 +11,24 @@ namespace {
 
 class TensorDomain final : public Domain {
  public:
-  explicit TensorDomain(Operator op) : op_(std::move(op)) {}
+  explicit TensorDomain(std::shared_ptr<const ProblemSource> source) : source_(std::move(source)) {}
 
   DomainKind kind() const override { return DomainKind::kTensor; }
-  const Operator* tensor_operator() const override { return &op_; }
+  const ProblemSource* source() const override { return source_.get(); }
 
   std::unique_ptr<Domain> with_dtypes(const std::vector<DType>& dtypes) const override {
-    Operator narrowed = op_;
-    narrowed.dtypes = usable_dtypes(op_, {.dtypes = dtypes});
-    return make_tensor_domain(std::move(narrowed));
+    return make_tensor_domain(
+        source_->with_dtypes(usable_dtypes(source_->op(), {.dtypes = dtypes})));
   }
 
   Json normalise(const Json& given) const override { return to_json(read(given)); }
 
   Json shrink(const Json& failing, Probe& probe) const override {
-    return to_json(shrink_case(op_, probe, read(failing)));
+    return to_json(shrink_case(*source_, probe, read(failing)));
   }
 
   Diagnosis explain(const Json& minimal, Probe& probe) const override {
-    const Explanation explanation = explain_case(op_, probe, read(minimal));
+    const Explanation explanation = explain_case(*source_, probe, read(minimal));
     return {to_json(explanation.minimal), explanation.trigger,
             explanation.undone ? to_json(*explanation.undone) : Json(), explanation.is_cut_short};
   }
@@ -41,7 +40,7 @@ class TensorDomain final : public Domain {
   }
 
   bool may_meet(const Json& given, const Trigger& trigger) const override {
-    return layoutfuzz::may_meet(op_, read(given).call, trigger);
+    return layoutfuzz::may_meet(source_->op(), read(given).call, trigger);
   }
 
   std::vector<Json> surroundings(const Json& given) const override {
@@ -56,7 +55,7 @@ class TensorDomain final : public Domain {
 
   std::vector<Json> refillings(const Json& given) const override {
     std::vector<Json> forms = surroundings(given);
-    for (const Case& form : Editor(op_, nullptr).refillings(read(given), false))
+    for (const Case& form : Editor(*source_, nullptr).refillings(read(given), false))
       forms.push_back(to_json(form));
     return forms;
   }
@@ -74,15 +73,15 @@ class TensorDomain final : public Domain {
   std::int64_t size(const Json& given) const override { return read(given).call.elements(); }
 
  private:
-  Case read(const Json& json) const { return adopt(op_, case_from_json(json)); }
+  Case read(const Json& json) const { return source_->with_defaults(case_from_json(json)); }
 
-  Operator op_;
+  std::shared_ptr<const ProblemSource> source_;
 };
 
 }  // namespace
 
-std::unique_ptr<Domain> make_tensor_domain(Operator op) {
-  return std::make_unique<TensorDomain>(std::move(op));
+std::unique_ptr<Domain> make_tensor_domain(std::shared_ptr<const ProblemSource> source) {
+  return std::make_unique<TensorDomain>(std::move(source));
 }
 
 }  // namespace layoutfuzz

@@ -2,10 +2,9 @@
 #pragma once
 
 #include "generators/domain/domain.h"
-#include "generators/spec/operator.h"
 
 namespace layoutfuzz {
 
-std::unique_ptr<Domain> make_tensor_domain(Operator op);
+std::unique_ptr<Domain> make_tensor_domain(std::shared_ptr<const ProblemSource> source);
 
 }  // namespace layoutfuzz

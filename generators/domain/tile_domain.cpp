@@ -18,7 +18,7 @@ class TileDomain final : public Domain {
   explicit TileDomain(tile::Isa isa) : isa_(isa) {}
 
   DomainKind kind() const override { return DomainKind::kTile; }
-  const Operator* tensor_operator() const override { return nullptr; }
+  const ProblemSource* source() const override { return nullptr; }
 
   // Shrinking a tile keeps the width of its dtype, which is all that an encoder sees.
   std::unique_ptr<Domain> with_dtypes(const std::vector<DType>&) const override {

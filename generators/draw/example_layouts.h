@@ -5,8 +5,8 @@
 
 namespace layoutfuzz {
 
-// Each leaves a tensor packed where its contract or its role forbids the layout. The caller
-// settles.
+// Each leaves a tensor packed where its contract or its role forbids the layout. Call
+// restore_invariants after it.
 void lay_out_as_example(Problem& problem);
 // Drawn layouts have huge strides only on tiny tensors, and an example has just one size.
 void widen_outer_strides(Problem& problem);

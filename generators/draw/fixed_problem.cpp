@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "generators/draw/layouts.h"
+#include "generators/draw/spec_source.h"
 #include "support/errors.h"
 #include "support/text.h"
 
@@ -29,11 +30,8 @@ Problem fixed_problem(const Operator& op, const Dims& shape, DType dtype,
                      " cannot be timed: its arguments depend on another call's results");
   if (std::ranges::count(op.dtypes, dtype) == 0)
     throw InputError(fmt::format("--dtype: {} does not take {}", op.name(), name_of(dtype)));
-  const auto first = std::ranges::find_if(
-      op.draw_order, [&](std::size_t index) { return op.schema.parameters[index].is_tensor(); });
-  if (first == op.draw_order.end()) throw InputError(op.name() + " has no tensor argument");
-  const Parameter& leading = op.schema.parameters[*first];
-  Wishes wishes{{leading.name, leading.is_list() ? Value(Value::List{shape, shape}) : shape}};
+  if (!op.first_tensor()) throw InputError(op.name() + " has no tensor argument");
+  Hints hints = hints_for_shape(op, shape);
 
   ChoiceSource simplest = ChoiceSource::simplest();
   const DrawLimits limits{.elements = kMaxElements, .dtypes = {dtype}};
@@ -42,24 +40,24 @@ Problem fixed_problem(const Operator& op, const Dims& shape, DType dtype,
       throw InputError(fmt::format("--set: {} has no argument '{}'", op.name(), name));
     const Expression expression = parse_expression(text);
     check_names(op, expression);
-    wishes[name] = Evaluator(op, simplest, limits, wishes).evaluate(expression);
+    hints[name] = Evaluator(op, simplest, limits, hints).evaluate(expression);
   }
-  const Wishes demanded = wishes;
+  const Hints demanded = hints;
   const Parameter* dim = op.schema.find("dim");
-  if (dim != nullptr && !dim->is_list()) wishes.emplace("dim", -1);
+  if (dim != nullptr && !dim->is_list()) hints.emplace("dim", -1);
 
-  Evaluator evaluator(op, simplest, limits, wishes);
+  Evaluator evaluator(op, simplest, limits, hints);
   std::optional<Problem> problem = evaluate_problem(evaluator, kMaxElements);
   if (!problem) {
     throw InputError(fmt::format(
         "{} cannot take the shape {}: it is too large, or breaks a requirement of the spec",
         op.name(), format_dims(shape)));
   }
-  for (const auto& [name, wish] : demanded) {
-    const Value granted = evaluator.lookup(name);
-    if (granted == wish) continue;
+  for (const auto& [name, hint] : demanded) {
+    const Value actual = evaluator.lookup(name);
+    if (actual == hint) continue;
     throw InputError(fmt::format("the spec of {} does not allow {} = {}; the nearest is {}",
-                                 op.name(), name, wish.repr(), granted.repr()));
+                                 op.name(), name, hint.repr(), actual.repr()));
   }
   return std::move(*problem);
 }
@@ -80,7 +78,7 @@ std::optional<Call> in_layout_class(Problem problem, LayoutClass layout_class) {
     layout = layout_of_class(layout.sizes, layout_class);
     if (!problem.admits_layout(i)) layout = Layout::packed(layout.sizes);
   }
-  settle(call);
+  restore_invariants(call);
   if ((classify(call) & set_of(layout_class)) == 0) return std::nullopt;
   return std::move(call);
 }

@@ -36,18 +36,7 @@ DrawLimits draw_limits(const Operator& op, const DrawSettings& settings, ChoiceS
   return limits;
 }
 
-// The first group of every operator has a (7, 17) input, or the nearest that its spec allows.
-Wishes anchor_wishes(const Operator& op) {
-  const Value shape = Dims{7, 17};
-  for (const std::size_t index : op.draw_order) {
-    const Parameter& parameter = op.schema.parameters[index];
-    if (parameter.is_tensor())
-      return {{parameter.name, parameter.is_list() ? Value(Value::List{shape, shape}) : shape}};
-  }
-  return {};
-}
-
-// Whether the values that may be anything are integers that nothing converts to another dtype.
+// Whether the unconstrained tensors hold one integer dtype, and no argument converts it.
 bool keeps_integers(const Problem& problem) {
   std::set<DType> dtypes;
   for (std::size_t i = 0; i < problem.call.tensors.size(); ++i) {
@@ -103,21 +92,22 @@ std::vector<DType> usable_dtypes(const Operator& op, const DrawSettings& setting
   return dtypes;
 }
 
-ClassSet undrawable_classes(const Operator& op, ClassSet wanted) {
+ClassSet undrawable_classes(const ProblemSource& source, ClassSet wanted) {
   constexpr std::int64_t kGroups = 1000;  // The rarest class comes once in about fifty.
   for (std::int64_t number = 0; number < kGroups && wanted != 0; ++number) {
-    Group group = Group::numbered(op, {}, number, [](Problem&) {});
+    Group group = Group::numbered(source, {}, number, [](Problem&) {});
     for (std::int64_t index = 0; group.exists() && index < kGroupSize; ++index)
       wanted &= ~classify(group.variant(index));
   }
   return wanted;
 }
 
-Group::Group(const Operator& op, DrawSettings settings, ChoiceSource& choices, std::int64_t number,
-             const Completion& complete)
+Group::Group(const ProblemSource& source, DrawSettings settings, ChoiceSource& choices,
+             std::int64_t number, const Completion& complete)
     : settings_(std::move(settings)), number_(number) {
+  const Operator& op = source.op();
   if (usable_dtypes(op, settings_).empty()) return;
-  DrawLimits limits = draw_limits(op, settings_, choices, number);
+  DrawRequest request{draw_limits(op, settings_, choices, number), settings_.max_elements};
   const auto too_large = [&](const Tensor& tensor) {
     return tensor.layout.numel() > settings_.max_elements;
   };
@@ -137,25 +127,25 @@ Group::Group(const Operator& op, DrawSettings settings, ChoiceSource& choices, s
     return true;
   };
   for (int attempt = 0; attempt < kDrawAttempts; ++attempt) {
-    Evaluator evaluator(op, choices, limits,
-                        number == 0 && attempt < 8 ? anchor_wishes(op) : Wishes());
-    auto problem = evaluate_problem(evaluator, settings_.max_elements);
+    // The first group of every operator has a (7, 17) input, or the nearest that is valid.
+    request.first_shape = number == 0 && attempt < 8 ? std::optional(Dims{7, 17}) : std::nullopt;
+    auto problem = source.draw(choices, request);
     if (problem && meets_contracts(*problem) && take(std::move(*problem))) break;
-    if (attempt % 4 == 3)
-      limits.elements =
-          std::max<std::int64_t>(limits.elements / 2, std::min<std::int64_t>(limits.elements, 32));
+    std::int64_t& elements = request.limits.elements;
+    if (attempt % 4 == 3) elements = std::max(elements / 2, std::min<std::int64_t>(elements, 32));
   }
 }
 
-Group Group::numbered(const Operator& op, const DrawSettings& settings, std::int64_t number,
-                      const Completion& complete) {
-  ChoiceSource choices(combine_seeds(combine_seeds(settings.seed, stable_hash(op.name())), number));
-  return {op, settings, choices, number, complete};
+Group Group::numbered(const ProblemSource& source, const DrawSettings& settings,
+                      std::int64_t number, const Completion& complete) {
+  ChoiceSource choices(
+      combine_seeds(combine_seeds(settings.seed, stable_hash(source.op().name())), number));
+  return {source, settings, choices, number, complete};
 }
 
-Group Group::from_choices(const Operator& op, const DrawSettings& settings, ChoiceSource& choices,
-                          const Completion& complete) {
-  return {op, settings, choices, kUnnumbered, complete};
+Group Group::from_choices(const ProblemSource& source, const DrawSettings& settings,
+                          ChoiceSource& choices, const Completion& complete) {
+  return {source, settings, choices, kUnnumbered, complete};
 }
 
 const Call& Group::variant(std::int64_t index) {
@@ -183,7 +173,7 @@ const Call& Group::variant(ChoiceSource& choices) {
   return finish(choices);
 }
 
-// Often exactly one tensor is odd, so that one bug does not hide another; often all are.
+// Half of the time only one tensor gets a layout, so that one bug does not hide another.
 void Group::draw_layouts(ChoiceSource& choices) {
   const std::int64_t count = std::ssize(current_.call.tensors);
   const int spread = choices.weighted({52, 24, 12, 12});
@@ -201,10 +191,7 @@ void Group::draw_layouts(ChoiceSource& choices) {
 // to the first tensor; the later ones to the others, or pad and offset a lone tensor.
 void Group::anchor_layouts(std::int64_t index) {
   using enum LayoutClass;
-  const std::vector<std::size_t>& order = base_.op->draw_order;
-  const auto first = std::ranges::find_if(order, [&](std::size_t argument) {
-    return base_.op->schema.parameters[argument].is_tensor();
-  });
+  const std::optional<std::size_t> first = base_.op->first_tensor();
   const bool alone = current_.call.tensors.size() == 1;
   constexpr std::array kOfFirst{kPacked, kPermuted, kStepped, kZeroStride,
                                 kPacked, kPacked,   kPacked,  kPadded};
@@ -215,9 +202,9 @@ void Group::anchor_layouts(std::int64_t index) {
   for (std::size_t i = 0; i < current_.call.tensors.size(); ++i) {
     Tensor& tensor = current_.call.tensors[i];
     const Dims sizes = tensor.layout.sizes;
-    const LayoutClass wanted = (alone                       ? kOfLone
-                                : tensor.argument == *first ? kOfFirst
-                                                            : kOfOthers)[index];
+    const LayoutClass wanted = (alone                      ? kOfLone
+                                : tensor.argument == first ? kOfFirst
+                                                           : kOfOthers)[index];
     tensor.layout = typical_layout(sizes, wanted, wanted == kZeroStride ? 1 : 0);
     if (wanted == kStepped && !sizes.empty()) {
       Dims buffer = sizes;

@@ -5,7 +5,7 @@
 
 #include <functional>
 
-#include "generators/draw/problem.h"
+#include "generators/draw/problem_source.h"
 
 namespace layoutfuzz {
 
@@ -26,29 +26,36 @@ struct DrawSettings {
 // Those of the operator's dtypes that the settings allow.
 std::vector<DType> usable_dtypes(const Operator& op, const DrawSettings& settings);
 
-// Those of the `wanted` classes that the spec leaves no room for, whatever the settings.
-ClassSet undrawable_classes(const Operator& op, ClassSet wanted);
+// Those of the `wanted` classes that the source never gives, whatever the settings.
+ClassSet undrawable_classes(const ProblemSource& source, ClassSet wanted);
+ClassSet undrawable_classes(const Operator& op, ClassSet wanted);  // SHIM
 
+// It must not outlive its source.
 class Group {
  public:
   // `complete` fills in what only a worker can compute: out= shapes and derived values.
   using Completion = std::function<void(Problem&)>;
 
-  static Group numbered(const Operator& op, const DrawSettings& settings, std::int64_t number,
-                        const Completion& complete);
+  static Group numbered(const ProblemSource& source, const DrawSettings& settings,
+                        std::int64_t number, const Completion& complete);
   // From a fuzzer's bytes; draw its variants from the rest of them.
-  static Group from_choices(const Operator& op, const DrawSettings& settings, ChoiceSource& choices,
-                            const Completion& complete);
+  static Group from_choices(const ProblemSource& source, const DrawSettings& settings,
+                            ChoiceSource& choices, const Completion& complete);
 
-  // False when no draw met the spec's requirements within the size limit.
+  static Group numbered(const Operator& op, const DrawSettings& settings, std::int64_t number,
+                        const Completion& complete);  // SHIM
+  static Group from_choices(const Operator& op, const DrawSettings& settings, ChoiceSource& choices,
+                            const Completion& complete);  // SHIM
+
+  // False when no draw was valid within the size limit.
   bool exists() const { return base_.op != nullptr; }
   // Valid until the next call.
   const Call& variant(std::int64_t index);
   const Call& variant(ChoiceSource& choices);
 
  private:
-  Group(const Operator& op, DrawSettings settings, ChoiceSource& choices, std::int64_t number,
-        const Completion& complete);
+  Group(const ProblemSource& source, DrawSettings settings, ChoiceSource& choices,
+        std::int64_t number, const Completion& complete);
   void draw_layouts(ChoiceSource& choices);
   void anchor_layouts(std::int64_t index);
   const Call& finish(ChoiceSource& choices);

@@ -20,9 +20,9 @@ bool is_compact(const Layout& layout) {
 }
 
 // Strides as a program comes by them: permuting, slicing and expanding a dense tensor.
-class Recipe {
+class StrideBuilder {
  public:
-  explicit Recipe(const Dims& sizes) : sizes_(sizes), rank_(std::ssize(sizes)) {
+  explicit StrideBuilder(const Dims& sizes) : sizes_(sizes), rank_(std::ssize(sizes)) {
     std::iota(order_.begin(), order_.end(), 0);
     step_.fill(1);
     forced_.fill(-1);
@@ -115,7 +115,7 @@ class Recipe {
 LayoutClass draw_oddity(const Tensor& tensor, ChoiceSource& choices) {
   const Layout& layout = tensor.layout;
   const int matrix = layout.rank() >= 2 ? 1 : 0;
-  const int idle_dim =
+  const int size_one_dim =
       std::ranges::any_of(layout.sizes, [](std::int64_t size) { return size <= 1; }) ? 1 : 0;
   const int image = layout.rank() == 4 || layout.rank() == 5 ? 1 : 0;
   const int can_negate = is_inexact(tensor.dtype) && element_bytes(tensor.dtype) > 1 ? 1 : 0;
@@ -123,7 +123,7 @@ LayoutClass draw_oddity(const Tensor& tensor, ChoiceSource& choices) {
       kOffset,        kPermuted,   kChannelsLast, kStepped,      kPadded, kZeroStride, kOverlapping,
       kSizeOneStride, kHugeStride, kMisaligned,   kSpareStorage, kConj,   kNeg};
   return kOddities[choices.weighted({30, 40 * matrix, 24 * image, 30, 30 * matrix, 26, 10 * matrix,
-                                     24 * idle_dim, layout.numel() <= 16 ? 2 : 0, 6, 10,
+                                     24 * size_one_dim, layout.numel() <= 16 ? 2 : 0, 6, 10,
                                      is_complex(tensor.dtype) ? 36 : 0, 4 * can_negate})];
 }
 
@@ -140,7 +140,7 @@ void stretch(Tensor& tensor, std::int64_t large_bytes) {
 }
 
 void draw_once(Call& call, Tensor& tensor, ChoiceSource& choices) {
-  Recipe recipe(tensor.layout.sizes);
+  StrideBuilder builder(tensor.layout.sizes);
   for (int left = 1 + choices.weighted({58, 30, 12}); left > 0; --left) {
     const LayoutClass oddity = draw_oddity(tensor, choices);
     if (oddity == kOffset) {
@@ -156,10 +156,10 @@ void draw_once(Call& call, Tensor& tensor, ChoiceSource& choices) {
     } else if (oddity == kConj || oddity == kNeg) {
       (oddity == kConj ? tensor.conj : tensor.neg) = true;
     } else {
-      recipe.apply(oddity, choices);
+      builder.apply(oddity, choices);
     }
   }
-  recipe.write_strides(tensor.layout.strides);
+  builder.write_strides(tensor.layout.strides);
 }
 
 }  // namespace
@@ -188,9 +188,9 @@ bool imitate_layout(Problem& problem, std::size_t tensor, ChoiceSource& choices)
   if (const auto twin = std::ranges::find(earlier, layout.sizes, sizes_of); twin != earlier.end()) {
     layout = twin->layout;
   } else {
-    const auto kin = std::ranges::find(earlier, layout.rank(), rank_of);
-    if (kin == earlier.end() || choices.percent(25)) return false;
-    Layout alike = kin->layout.refitted(layout.sizes);
+    const auto same_rank = std::ranges::find(earlier, layout.rank(), rank_of);
+    if (same_rank == earlier.end() || choices.percent(25)) return false;
+    Layout alike = same_rank->layout.refitted(layout.sizes);
     if (!is_compact(alike)) return false;
     layout = std::move(alike);
   }

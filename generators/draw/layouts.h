@@ -12,8 +12,8 @@ namespace layoutfuzz {
 void draw_layout(Problem& problem, std::size_t tensor, ChoiceSource& choices,
                  std::int64_t large_bytes);
 
-// Gives a packed tensor the layout of an earlier one, or where only their ranks agree its
-// character, as when both factors of a product are transposed. False leaves it packed.
+// Gives a packed tensor the layout of an earlier one, or where only their ranks agree the same
+// kind of layout, as when both factors of a product are transposed. False leaves it packed.
 bool imitate_layout(Problem& problem, std::size_t tensor, ChoiceSource& choices);
 
 // The plainest layout of a stride class, which `variant` (0 or 1) places in the last or the first

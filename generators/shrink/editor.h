@@ -1,16 +1,15 @@
-// Edits of a tensor case that always leave it valid, shared by shrinking and explaining.
+// Applies edits to a tensor case, keeping it valid, and asks a probe whether the result fails.
+// Shrinking and explaining share it.
 #pragma once
 
-#include <functional>
 #include <optional>
 
-#include "generators/draw/problem.h"
+#include "generators/draw/problem_source.h"
+#include "generators/shrink/edits.h"
 #include "generators/shrink/probe.h"
 #include "generators/shrink/value_kind.h"
 
 namespace layoutfuzz {
-
-using Edit = std::function<void(Call&)>;
 
 class Editor {
  public:
@@ -19,11 +18,14 @@ class Editor {
   enum class WhenExhausted : std::uint8_t { kRefuseEdits, kKeepEditing };
 
   // Without a probe, it can only edit.
-  Editor(const Operator& op, Probe* probe,
+  Editor(const ProblemSource& source, Probe* probe,
          WhenExhausted when_exhausted = WhenExhausted::kRefuseEdits)
-      : op_(op), probe_(probe), when_exhausted_(when_exhausted) {}
+      : source_(source), probe_(probe), when_exhausted_(when_exhausted) {}
 
-  const Operator& op() const { return op_; }
+  const ProblemSource& source() const { return source_; }
+  const Operator& op() const { return source_.op(); }
+  Problem problem_of(const Call& call) const { return source_.problem_of(call); }
+
   // Edits the call, and alike the earlier calls that have the same arguments, then repairs them.
   // Nothing when the result is invalid.
   std::optional<Case> apply(const Case& original, const Edit& edit) const;
@@ -33,8 +35,10 @@ class Editor {
   // Whether a fault shows can be luck of the values and the poison. These are the other draws
   // worth trying before concluding that an edit removed it.
   std::vector<Case> refillings(const Case& original, bool keep_ties) const;
+  // Values 1, 2, 3, ... in every tensor, or in one.
   Edit counting(bool descending) const;
   Edit counting_in(std::size_t tensor) const;
+  // All ones, in the tensors that have ties.
   Edit constant() const;
   // Values as a search draws them: of both signs, and in no order.
   Edit drawn(std::uint64_t seed) const;
@@ -51,30 +55,13 @@ class Editor {
   std::optional<Case> failing_form(const std::optional<Case>& candidate,
                                    bool keep_values = false) const;
 
-  Edit resize(std::size_t tensor, int dim, std::int64_t size) const;
-  // Shortens a dim alike in every tensor of the same rank, which keeps their differences.
-  Edit shorten(std::size_t tensor, int dim, std::int64_t count) const;
-  // Takes `count` slices out of a dim, in every tensor that has it.
-  Edit cut(std::size_t tensor, int dim, std::int64_t start, std::int64_t count) const;
-  // Removes a dim from every tensor that has it, and renumbers the arguments that name dims.
-  // With `merge`, the next dim takes over its elements; otherwise the first slice remains.
-  Edit drop_dim(const Call& call, std::size_t tensor, int dim, bool merge) const;
-  Edit add_leading_dim(const Call& call, std::size_t tensor, std::int64_t size) const;
-
  private:
   std::optional<Case> completed(Case edited) const;
 
-  const Operator& op_;
+  const ProblemSource& source_;
   Probe* probe_;
   WhenExhausted when_exhausted_;
   mutable bool met_unknown_ = false;
 };
-
-Edit set_poison(Poison poison);
-Edit set_argument(std::size_t argument, const Value& value);
-Edit set_strides(std::size_t tensor, const Dims& strides);
-
-// The shape of a pointwise operator's result.
-Dims broadcast_shape(const Call& call);
 
 }  // namespace layoutfuzz

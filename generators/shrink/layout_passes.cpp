@@ -12,7 +12,7 @@ bool has_wide_step(const Layout& layout) {
   return order.size() > 1 && layout.strides[*order.begin()] > 2;
 }
 
-// What matters may be that they start at one address.
+// Moves the views of one storage together, since the fault may need them at one address.
 void move_sharers_to_start(ShrinkRun& run, std::size_t which, std::size_t tensor) {
   const Tensor lead = run.call_at(which).tensors[tensor];
   run.consider(run.editor.apply_to(run.best(), which, [&](Call& edited) {

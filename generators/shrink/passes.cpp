@@ -67,7 +67,7 @@ void simplify_dtypes(ShrinkRun& run) {
   for (std::size_t i = 0; i < run.call().tensors.size(); ++i) {
     const DType from = run.call().tensors[i].dtype;
     for (const DType to : dtypes) {
-      // Within a category or a width, or the first of another category.
+      // Try dtypes of the same category or width, and the plainest of each other category.
       const bool leads = to == dtypes.front() || to == DType::kInt64 || to == DType::kFloat16;
       const bool is_akin =
           info(to).category == info(from).category || element_bytes(to) == element_bytes(from);
@@ -118,7 +118,7 @@ void simplify_values(ShrinkRun& run) {
     return;
   const bool special = std::ranges::any_of(run.call().tensors, has_non_finite);
   for (const Case& form :
-       run.is_persistent || special ? refillings_without_specials(run) : std::vector<Case>()) {
+       run.tries_refillings || special ? refillings_without_specials(run) : std::vector<Case>()) {
     if (run.consider_once(form)) return;
   }
   if (run.attempt_once(run.editor.constant())) return;
@@ -140,8 +140,8 @@ void simplify_values(ShrinkRun& run) {
 
 }  // namespace
 
-Case shrink_case(const Operator& op, Probe& probe, Case failing) {
-  const Editor editor(op, &probe);
+Case shrink_case(const ProblemSource& source, Probe& probe, Case failing) {
+  const Editor editor(source, &probe);
   ShrinkRun run(editor, std::move(failing));
   drop_earlier_calls(run);
   simplify_dtypes(run);
@@ -159,10 +159,10 @@ Case shrink_case(const Operator& op, Probe& probe, Case failing) {
     simplify_values(run);
     cut_slices(run);
   };
-  run.shrinker.settle(all);
-  // What is left may be left by luck, so try each edit again with other values.
-  run.is_persistent = true;
-  run.shrinker.settle(all);
+  run.shrinker.repeat_until_stable(all);
+  // An edit may have passed only by luck of the values, so try each again with others.
+  run.tries_refillings = true;
+  run.shrinker.repeat_until_stable(all);
   return run.best();
 }
 

@@ -5,6 +5,6 @@
 
 namespace layoutfuzz {
 
-Case shrink_case(const Operator& op, Probe& probe, Case failing);
+Case shrink_case(const ProblemSource& source, Probe& probe, Case failing);
 
 }  // namespace layoutfuzz

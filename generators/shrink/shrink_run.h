@@ -32,7 +32,7 @@ struct ShrinkRun {
   bool consider(const std::optional<Case>& candidate) {
     if (!candidate || !shrinker.is_simpler(*candidate)) return false;
     if (consider_once(candidate)) return true;
-    return is_persistent &&
+    return tries_refillings &&
            std::ranges::any_of(editor.refillings(*candidate, false),
                                [&](const Case& form) { return consider_once(form); });
   }
@@ -41,7 +41,7 @@ struct ShrinkRun {
 
   const Editor& editor;
   Shrinker<Case> shrinker;
-  bool is_persistent = false;  // A candidate that passes is tried with other values too.
+  bool tries_refillings = false;  // A candidate that passes is tried with other values too.
 };
 
 }  // namespace layoutfuzz

@@ -36,7 +36,7 @@ class Shrinker {
 
   // Repeats `passes` until they gain nothing. Returns whether they gained anything.
   template <class Passes>
-  bool settle(Passes passes) {
+  bool repeat_until_stable(Passes passes) {
     const Complexity start = complexity_;
     for (Complexity before; before != complexity_;) {
       before = complexity_;

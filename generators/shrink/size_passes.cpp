@@ -14,10 +14,10 @@ Dims ladder_below(std::int64_t size) {
   return ladder;
 }
 
-// Refitted strides keep a layout's character; the old ones keep its addresses.
+// Tries strides refitted to the new size first, then the old strides, which keep the addresses.
 bool attempt_size(ShrinkRun& run, std::size_t tensor, int dim, std::int64_t size) {
   if (!run.has_dim(tensor, dim)) return false;
-  const Edit resize = run.editor.resize(tensor, dim, size);
+  const Edit resize = resize_dim(tensor, dim, size);
   if (run.attempt(resize)) return true;
   const Layout old = run.layout(tensor);
   const auto with_span = [&](std::int64_t span) {
@@ -38,8 +38,8 @@ bool shorten_all(ShrinkRun& run, std::size_t tensor, int dim) {
            other.layout.sizes[dim] < 2 * size;
   };
   return size > 1 && std::ranges::any_of(run.call().tensors, is_a_little_longer) &&
-         (run.attempt(run.editor.shorten(tensor, dim, size - 1)) ||
-          run.attempt(run.editor.shorten(tensor, dim, size - 2)));
+         (run.attempt(shorten_dim(tensor, dim, size - 1)) ||
+          run.attempt(shorten_dim(tensor, dim, size - 2)));
 }
 
 void lower_size(ShrinkRun& run, std::size_t tensor, int dim) {
@@ -51,7 +51,7 @@ void lower_size(ShrinkRun& run, std::size_t tensor, int dim) {
     if (attempt_size(run, tensor, dim, ladder[rung])) return;
   }
   if (shorten_all(run, tensor, dim)) return;
-  // Then downwards, until two rungs in a row hold: a power of two alone often does.
+  // Then downwards until two sizes in a row pass, since a power of two often passes on its own.
   int misses = 0;
   for (std::size_t rung = ladder.size(); rung > kFirstRungs && misses < 2; --rung) {
     misses = attempt_size(run, tensor, dim, ladder[rung - 1]) ? 0 : misses + 1;
@@ -70,7 +70,7 @@ void cut_parts(ShrinkRun& run, std::size_t tensor, int dim, std::int64_t parts) 
     const std::int64_t size = run.layout(tensor).sizes[dim];
     const std::int64_t count = (size + parts - 1) / parts;
     if (size < 2 || start + count > size) return;
-    if (!run.attempt_once(run.editor.cut(tensor, dim, start, count))) start += count;
+    if (!run.attempt_once(cut_dim(tensor, dim, start, count))) start += count;
   }
 }
 
@@ -97,11 +97,13 @@ void clamp_sizes(ShrinkRun& run) {
 
 void drop_dims(ShrinkRun& run) {
   for (std::size_t i = 0; i < run.call().tensors.size(); ++i) {
-    if (run.layout(i).rank() == 0) run.attempt(run.editor.add_leading_dim(run.call(), i, 1));
+    if (run.layout(i).rank() == 0)
+      run.attempt(add_leading_dim(run.editor.problem_of(run.call()), i, 1));
     for (int dim = 0; run.has_dim(i, dim);) {
-      const bool dropped = run.attempt(run.editor.drop_dim(run.call(), i, dim, false)) ||
-                           (run.has_dim(i, dim + 1) && run.layout(i).sizes[dim] > 1 &&
-                            run.attempt(run.editor.drop_dim(run.call(), i, dim, true)));
+      const bool dropped =
+          run.attempt(drop_dim(run.editor.problem_of(run.call()), i, dim, false)) ||
+          (run.has_dim(i, dim + 1) && run.layout(i).sizes[dim] > 1 &&
+           run.attempt(drop_dim(run.editor.problem_of(run.call()), i, dim, true)));
       if (!dropped) ++dim;
     }
   }
@@ -117,10 +119,10 @@ void lower_sizes(ShrinkRun& run) {
 void simplify_operand_ranks(ShrinkRun& run) {
   const bool is_pointwise = run.editor.op().schema.pointwise;
   for (std::size_t i = 0; run.call().tensors.size() > 1 && i < run.call().tensors.size(); ++i) {
-    // The first keeps the rank of a pointwise result, so that it is always the one to be named.
-    const bool is_idle =
+    // The first operand keeps the rank of a pointwise result, so triggers always name that one.
+    const bool is_one_element =
         run.layout(i).rank() > 2 && run.layout(i).numel() == 1 && (i > 0 || !is_pointwise);
-    if (is_idle || run.layout(i).rank() == 0)
+    if (is_one_element || run.layout(i).rank() == 0)
       run.attempt([i](Call& edited) { resize_tensor(edited.tensors[i], {1}); });
   }
 }

@@ -20,8 +20,8 @@ Value whole_number(const Invocation& call) {
   constexpr std::int64_t kLimit = std::int64_t{1} << 53;
   const std::int64_t low = std::clamp(call[0].integer(), -kLimit, kLimit);
   const std::int64_t high = std::clamp(call[1].integer(), low, kLimit);
-  if (call.wish != nullptr && call.wish->is<std::int64_t>())
-    return std::clamp(call.wish->integer(), low, high);
+  if (call.hint != nullptr && call.hint->is<std::int64_t>())
+    return std::clamp(call.hint->integer(), low, high);
   const int place = call.choices().weighted({8, 1, 1});
   if (place == 0) return call.choices().between(low, high);
   return place == 1 ? low : high;
@@ -31,24 +31,24 @@ Value whole_number(const Invocation& call) {
 Value real_number(const Invocation& call) {
   const double low = call[0].real();
   const double high = std::max(low, call[1].real());
-  if (call.wish != nullptr && call.wish->is_real()) return std::clamp(call.wish->real(), low, high);
+  if (call.hint != nullptr && call.hint->is_real()) return std::clamp(call.hint->real(), low, high);
   return low + (high - low) * static_cast<double>(call.choices().below(17)) / 16;
 }
 
 Value flag(const Invocation& call) {
-  return call.wish != nullptr && call.wish->is<bool>() ? *call.wish
+  return call.hint != nullptr && call.hint->is<bool>() ? *call.hint
                                                        : Value(call.choices().percent(50));
 }
 
 Value scalar(const Invocation& call) {
   const DType dtype =
       parse_dtype((call.arguments.empty() ? call.evaluator.lookup("T") : call[0]).text());
-  const bool is_complex_wish = call.wish != nullptr && call.wish->is<Number>();
-  if (is_complex_wish && is_complex(dtype)) return *call.wish;
+  const bool is_complex_hint = call.hint != nullptr && call.hint->is<Number>();
+  if (is_complex_hint && is_complex(dtype)) return *call.hint;
   double number = 1;
-  if (call.wish != nullptr && call.wish->is_real()) {
-    number = call.wish->real();
-    if (is_inexact(dtype) && !call.wish->is<bool>()) return *call.wish;
+  if (call.hint != nullptr && call.hint->is_real()) {
+    number = call.hint->real();
+    if (is_inexact(dtype) && !call.hint->is<bool>()) return *call.hint;
   } else {
     number = call.choices().pick({1.0, 1.0, 0.0, -1.0, 2.0, 3.0, -2.0, 0.5, 2.5, -1.5, 0.25});
     if (is_complex(dtype) && call.choices().percent(30)) return Number(number, 0.5);
@@ -62,8 +62,8 @@ Value scalar(const Invocation& call) {
 Value dim(const Invocation& call) {
   call.evaluator.note_dim_argument();
   const std::int64_t count = std::max<std::int64_t>(rank_of(call[0]), 1);
-  if (call.wish != nullptr && call.wish->is<std::int64_t>())
-    return std::clamp(call.wish->integer(), -count, count - 1);
+  if (call.hint != nullptr && call.hint->is<std::int64_t>())
+    return std::clamp(call.hint->integer(), -count, count - 1);
   const std::int64_t chosen = call.choices().percent(30) ? count - 1 : call.choices().below(count);
   return call.choices().percent(30) ? chosen - count : chosen;
 }
@@ -77,10 +77,10 @@ Value distinct_dims(const Invocation& call, std::int64_t least, std::int64_t mos
   Dims unused(rank);
   std::iota(unused.begin(), unused.end(), 0);
   Dims chosen;
-  if (call.wish != nullptr && call.wish->is_dims()) {
-    for (const std::int64_t wished : call.wish->dims()) {
-      if (std::ssize(chosen) < most && std::erase(unused, wished < 0 ? wished + rank : wished) != 0)
-        chosen.push_back(wished);
+  if (call.hint != nullptr && call.hint->is_dims()) {
+    for (const std::int64_t hinted : call.hint->dims()) {
+      if (std::ssize(chosen) < most && std::erase(unused, hinted < 0 ? hinted + rank : hinted) != 0)
+        chosen.push_back(hinted);
     }
   } else {
     call.choices().shuffle(unused);
@@ -100,8 +100,8 @@ Value broadcastable(const Invocation& call, bool may_widen) {
   };
   ChoiceSource& choices = call.choices();
   Dims sizes = base;
-  if (call.wish != nullptr && call.wish->is_dims()) {
-    sizes = call.wish->dims();
+  if (call.hint != nullptr && call.hint->is_dims()) {
+    sizes = call.hint->dims();
   } else if (choices.percent(30)) {
     if (choices.percent(50))
       sizes.erase(sizes.begin(), sizes.begin() + choices.between(0, std::ssize(sizes)));
@@ -123,25 +123,25 @@ Value any_dtype(const Invocation& call) {
   const std::vector<DType> dtypes = call.arguments.empty() ? call.evaluator.limits().dtypes
                                                            : parse_dtype_set(split(call[0].text()));
   if (dtypes.empty()) throw InputError("any_dtype() is given no dtype");
-  return choose_dtype(call.choices(), dtypes, call.wish);
+  return choose_dtype(call.choices(), dtypes, call.hint);
 }
 
 // Mostly T. An in-place operator cannot promote.
 Value mixed(const Invocation& call) {
   Value main = call.evaluator.lookup("T");
-  if (call.evaluator.op().in_place || (call.wish == nullptr && !call.choices().percent(12)))
+  if (call.evaluator.op().in_place || (call.hint == nullptr && !call.choices().percent(12)))
     return main;
-  return call.wish != nullptr && *call.wish == main ? main : any_dtype(call);
+  return call.hint != nullptr && *call.hint == main ? main : any_dtype(call);
 }
 
 Value size(const Invocation& call) {
   return call.evaluator.size(call.integer_or(0, 0), call.integer_or(1, INT64_MAX),
-                             call.integer_or(2, 1), call.wish);
+                             call.integer_or(2, 1), call.hint);
 }
 
 Value shape(const Invocation& call) {
   return call.evaluator.shape(call.integer_or(0, 0), call.integer_or(1, kDefaultMaxRank),
-                              call.integer_or(2, 0), call.wish);
+                              call.integer_or(2, 0), call.hint);
 }
 
 }  // namespace

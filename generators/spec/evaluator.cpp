@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "generators/case/case_json.h"
 #include "generators/spec/arithmetic.h"
 #include "generators/spec/functions.h"
 #include "generators/spec/sizes.h"
@@ -38,12 +39,12 @@ Value shapes_of(const Call& call, const Value& value) {
   return items;
 }
 
-// How near a value comes to a wish; higher is nearer.
-int likeness(const Value& value, const Value& wish) {
-  if (value == wish) return 3;
-  if (value.is<Value::List>() && wish.is<Value::List>())
-    return value.list().size() == wish.list().size() ? 2 : 1;
-  return value.is_real() && wish.is_real() ? 1 : 0;
+// How near a value comes to a hint; higher is nearer.
+int likeness(const Value& value, const Value& hint) {
+  if (value == hint) return 3;
+  if (value.is<Value::List>() && hint.is<Value::List>())
+    return value.list().size() == hint.list().size() ? 2 : 1;
+  return value.is_real() && hint.is_real() ? 1 : 0;
 }
 
 void check_names(const Operator& op, const Expression& expression,
@@ -73,47 +74,54 @@ void check_names(const Operator& op, const Expression& expression) {
   check_names(op, expression, loop_variables);
 }
 
-Wishes wishes_of(const Call& call) {
-  Wishes wishes;
+Hints hints_of(const Call& call) {
+  Hints hints;
   for (const Argument& argument : call.arguments)
-    wishes[argument.name] = shapes_of(call, argument.value);
+    hints[argument.name] = shapes_of(call, argument.value);
   for (const Tensor& tensor : call.tensors) {
-    wishes.emplace(call.name_of(tensor) + std::string(kDTypeSuffix), name_of(tensor.dtype));
+    hints.emplace(call.name_of(tensor) + std::string(kDTypeSuffix), name_of(tensor.dtype));
   }
-  return wishes;
+  return hints;
 }
 
-Evaluator::Evaluator(const Operator& op, ChoiceSource& choices, DrawLimits limits, Wishes wishes)
+Hints hints_for_shape(const Operator& op, const Dims& shape) {
+  const std::optional<std::size_t> first = op.first_tensor();
+  if (!first) return {};
+  const Parameter& parameter = op.schema.parameters[*first];
+  return {{parameter.name, parameter.is_list() ? Value(Value::List{shape, shape}) : Value(shape)}};
+}
+
+Evaluator::Evaluator(const Operator& op, ChoiceSource& choices, DrawLimits limits, Hints hints)
     : op_(op),
       choices_(choices),
       limits_(std::move(limits)),
-      wishes_(std::move(wishes)),
-      tensor_room_(limits_.elements),
-      total_room_(limits_.elements * (limits_.balanced && limits_.elements < 1 << 16 ? 64 : 16)) {
-  if (wishes_.empty()) return;
+      hints_(std::move(hints)),
+      tensor_budget_(limits_.elements),
+      total_budget_(limits_.elements * (limits_.balanced && limits_.elements < 1 << 16 ? 64 : 16)) {
+  if (hints_.empty()) return;
   for (const std::size_t index : op.draw_order) {
     const std::string& name = op.schema.parameters[index].name;
-    if (const auto wish = wishes_.find(name); wish != wishes_.end())
-      gather_wishes(op.arguments[index].value, wish->second);
-    if (const auto wish = wishes_.find(name + std::string(kDTypeSuffix)); wish != wishes_.end()) {
-      gather_wishes(op.arguments[index].dtype, wish->second);
+    if (const auto hint = hints_.find(name); hint != hints_.end())
+      gather_hints(op.arguments[index].value, hint->second);
+    if (const auto hint = hints_.find(name + std::string(kDTypeSuffix)); hint != hints_.end()) {
+      gather_hints(op.arguments[index].dtype, hint->second);
     }
   }
 }
 
-// A variable may first be needed where no wish reaches it, as in [H * D], so note beforehand every
+// A variable may first be needed where no hint reaches it, as in [H * D], so note beforehand every
 // place where it stands alone.
-void Evaluator::gather_wishes(const Expression& expression, const Value& wish) {
-  if (expression.kind == kName && !wish.is_none()) wishes_.emplace(expression.name, wish);
-  if (expression.kind != kList || !wish.is<Value::List>()) return;
+void Evaluator::gather_hints(const Expression& expression, const Value& hint) {
+  if (expression.kind == kName && !hint.is_none()) hints_.emplace(expression.name, hint);
+  if (expression.kind != kList || !hint.is<Value::List>()) return;
   const auto& items = expression.operands;
-  const Value::List& wished = wish.list();
+  const Value::List& hinted = hint.list();
   const auto is_splat = [](const Expression& item) { return item.kind == kSplat; };
-  if (std::ranges::none_of(items, is_splat) && items.size() != wished.size()) return;
-  const std::size_t count = std::min(items.size(), wished.size());
-  for (std::size_t i = 0; i < count && !is_splat(items[i]); ++i) gather_wishes(items[i], wished[i]);
+  if (std::ranges::none_of(items, is_splat) && items.size() != hinted.size()) return;
+  const std::size_t count = std::min(items.size(), hinted.size());
+  for (std::size_t i = 0; i < count && !is_splat(items[i]); ++i) gather_hints(items[i], hinted[i]);
   for (std::size_t i = 1; i <= count && !is_splat(items[items.size() - i]); ++i) {
-    gather_wishes(items[items.size() - i], wished[wished.size() - i]);
+    gather_hints(items[items.size() - i], hinted[hinted.size() - i]);
   }
 }
 
@@ -125,68 +133,68 @@ const Value* Evaluator::bound(std::string_view name) const {
   return binding == bindings_.end() ? nullptr : &binding->value;
 }
 
-// Whether no wish could change the expression's value.
-bool Evaluator::is_settled(const Expression& expression) const {
+// Whether no hint could change the expression's value.
+bool Evaluator::is_determined(const Expression& expression) const {
   if (expression.kind == kName)
     return bound(expression.name) != nullptr || op_.schema.find(expression.name) != nullptr;
   if (expression.kind == kCall && is_choice(expression)) return false;
   return std::ranges::all_of(expression.operands,
-                             [&](const Expression& operand) { return is_settled(operand); });
+                             [&](const Expression& operand) { return is_determined(operand); });
 }
 
-Value Evaluator::lookup(std::string_view name, const Value* wish) {
+Value Evaluator::lookup(std::string_view name, const Value* hint) {
   if (const Value* value = bound(name)) return *value;
   if (std::ranges::count(defining_, name) != 0)
     throw InputError(fmt::format("'{}' is defined in terms of itself", name));
-  const auto own = wishes_.find(name);
+  const auto own = hints_.find(name);
   const bool is_argument = op_.schema.find(name) != nullptr || dtype_owner(op_, name) != nullptr;
-  if (own != wishes_.end() && (wish == nullptr || is_argument)) wish = &own->second;
+  if (own != hints_.end() && (hint == nullptr || is_argument)) hint = &own->second;
   defining_.emplace_back(name);
-  Value value = define(name, wish);
+  Value value = define(name, hint);
   defining_.pop_back();
   return bindings_.emplace_back(Binding{std::string(name), std::move(value)}).value;
 }
 
-Value Evaluator::define(std::string_view name, const Value* wish) {
+Value Evaluator::define(std::string_view name, const Value* hint) {
   const auto spec_of = [&](const Parameter* parameter) -> const ArgumentSpec& {
     return op_.arguments[parameter - op_.schema.parameters.data()];
   };
   if (const Parameter* parameter = op_.schema.find(name)) {
-    const std::int64_t outer_room = std::exchange(tensor_room_, limits_.elements);
-    Value value = evaluate(spec_of(parameter).value, wish);
-    tensor_room_ = outer_room;
+    const std::int64_t outer_budget = std::exchange(tensor_budget_, limits_.elements);
+    Value value = evaluate(spec_of(parameter).value, hint);
+    tensor_budget_ = outer_budget;
     return value;
   }
   if (const Parameter* tensor = dtype_owner(op_, name))
-    return evaluate(spec_of(tensor).dtype, wish);
+    return evaluate(spec_of(tensor).dtype, hint);
   if (const auto variable = op_.variables.find(name); variable != op_.variables.end())
-    return evaluate(variable->second, wish);
-  if (name == "T") return choose_dtype(choices_, limits_.dtypes, wish);
+    return evaluate(variable->second, hint);
+  if (name == "T") return choose_dtype(choices_, limits_.dtypes, hint);
   if (name == "in_place") return op_.in_place;
   if (name == "out_form") return !op_.functional.empty();
   if (const auto dtype = is_implicit_size(name) ? std::nullopt : find_dtype(name))
     return name_of(*dtype);
-  return size(0, INT64_MAX, 1, wish);
+  return size(0, INT64_MAX, 1, hint);
 }
 
-Value Evaluator::evaluate(const Expression& expression, const Value* wish) {
+Value Evaluator::evaluate(const Expression& expression, const Value* hint) {
   if (++steps_ > kMaxSteps) throw InputError("the spec takes too many steps to evaluate");
   const std::vector<Expression>& operands = expression.operands;
   switch (expression.kind) {
     case kLiteral:
       return expression.literal;
     case kName:
-      return lookup(expression.name, wish);
+      return lookup(expression.name, hint);
     case kList:
-      return list(expression, wish);
+      return list(expression, hint);
     case kCall:
-      return call_function(*this, expression, wish);
+      return call_function(*this, expression, hint);
     case kBinary:
-      return binary(expression, wish);
+      return binary(expression, hint);
     case kConditional:
-      return evaluate(operands[evaluate(operands[0]).truthy() ? 1 : 2], wish);
+      return evaluate(operands[evaluate(operands[0]).truthy() ? 1 : 2], hint);
     case kComprehension:
-      return comprehension(expression, wish);
+      return comprehension(expression, hint);
     case kIndex: {
       const Value items = evaluate(operands[0]);
       return item_at(items, evaluate(operands[1]).integer());
@@ -202,90 +210,91 @@ Value Evaluator::evaluate(const Expression& expression, const Value* wish) {
   // `*S` makes S a shape of any rank.
   const Expression& inner = operands[0];
   const bool is_new_shape = inner.kind == kName && is_implicit_size(inner.name) &&
-                            !is_settled(inner) && !op_.variables.contains(inner.name);
-  if (!is_new_shape) return evaluate(inner, wish);
-  return bindings_.emplace_back(Binding{inner.name, shape(0, kDefaultMaxRank, 0, wish)}).value;
+                            !is_determined(inner) && !op_.variables.contains(inner.name);
+  if (!is_new_shape) return evaluate(inner, hint);
+  return bindings_.emplace_back(Binding{inner.name, shape(0, kDefaultMaxRank, 0, hint)}).value;
 }
 
-Value Evaluator::list(const Expression& expression, const Value* wish) {
+Value Evaluator::list(const Expression& expression, const Value* hint) {
   const Value::List none;
-  const Value::List& wished = wish != nullptr && wish->is<Value::List>() ? wish->list() : none;
-  const std::int64_t outer_room = tensor_room_;
+  const Value::List& hinted = hint != nullptr && hint->is<Value::List>() ? hint->list() : none;
+  const std::int64_t outer_budget = tensor_budget_;
   Value::List items;
   for (auto operand = expression.operands.begin(); operand != expression.operands.end();
        ++operand) {
-    const std::int64_t room = tensor_room_;
+    const std::int64_t budget = tensor_budget_;
     const auto first = std::ssize(items);
     if (operand->kind == kSplat) {
       const auto later = std::count_if(operand + 1, expression.operands.end(),
                                        [](const Expression& item) { return item.kind != kSplat; });
-      const auto begin = std::min(first, std::ssize(wished));
-      const Value part = Value::List(wished.begin() + begin,
-                                     wished.begin() + std::max(begin, std::ssize(wished) - later));
-      const Value spliced = evaluate(*operand, wish != nullptr ? &part : nullptr);
+      const auto begin = std::min(first, std::ssize(hinted));
+      const Value part = Value::List(hinted.begin() + begin,
+                                     hinted.begin() + std::max(begin, std::ssize(hinted) - later));
+      const Value spliced = evaluate(*operand, hint != nullptr ? &part : nullptr);
       items.insert(items.end(), spliced.list().begin(), spliced.list().end());
     } else {
-      items.push_back(evaluate(*operand, first < std::ssize(wished) ? &wished[first] : nullptr));
+      items.push_back(evaluate(*operand, first < std::ssize(hinted) ? &hinted[first] : nullptr));
     }
-    tensor_room_ = room;
+    tensor_budget_ = budget;
     for (auto item = items.begin() + first; item != items.end(); ++item) {
-      if (item->is<std::int64_t>() && item->integer() > 1) tensor_room_ /= item->integer();
+      if (item->is<std::int64_t>() && item->integer() > 1) tensor_budget_ /= item->integer();
     }
   }
-  tensor_room_ = outer_room;
+  tensor_budget_ = outer_budget;
   return items;
 }
 
-Value Evaluator::comprehension(const Expression& expression, const Value* wish) {
-  const bool has_wish = wish != nullptr && wish->is<Value::List>();
-  Dims positions(has_wish ? wish->list().size() : 0);
+Value Evaluator::comprehension(const Expression& expression, const Value* hint) {
+  const bool has_hint = hint != nullptr && hint->is<Value::List>();
+  Dims positions(has_hint ? hint->list().size() : 0);
   std::iota(positions.begin(), positions.end(), 0);
-  const Value wished_range = positions;
-  const Value sequence = evaluate(expression.operands[1], has_wish ? &wished_range : nullptr);
-  const std::int64_t room = tensor_room_;
+  const Value hinted_range = positions;
+  const Value sequence = evaluate(expression.operands[1], has_hint ? &hinted_range : nullptr);
+  const std::int64_t budget = tensor_budget_;
   Value::List items;
   for (const Value& item : sequence.list()) {
     loop_variables_.push_back({expression.name, item});
     items.push_back(evaluate(expression.operands[0], items.size() < positions.size()
-                                                         ? &wish->list()[items.size()]
+                                                         ? &hint->list()[items.size()]
                                                          : nullptr));
     loop_variables_.pop_back();
-    if (!items.back().is<std::int64_t>()) tensor_room_ = room;
+    if (!items.back().is<std::int64_t>()) tensor_budget_ = budget;
   }
-  tensor_room_ = room;
+  tensor_budget_ = budget;
   return items;
 }
 
-Value Evaluator::binary(const Expression& expression, const Value* wish) {
+Value Evaluator::binary(const Expression& expression, const Value* hint) {
   const std::string& symbol = expression.name;
   if (symbol == "and" || symbol == "or") {
     const Value left = evaluate(expression.operands[0]);
-    return left.truthy() == (symbol == "or") ? left : evaluate(expression.operands[1], wish);
+    return left.truthy() == (symbol == "or") ? left : evaluate(expression.operands[1], hint);
   }
-  // The wish passes to whichever operand is still free, once the other is known.
-  const bool free_left = !is_settled(expression.operands[0]) && is_settled(expression.operands[1]);
+  // The hint passes to whichever operand is still free, once the other is known.
+  const bool free_left =
+      !is_determined(expression.operands[0]) && is_determined(expression.operands[1]);
   const Value known = evaluate(expression.operands[free_left ? 1 : 0]);
-  const Value part = wish != nullptr ? solve(symbol, *wish, known, free_left) : Value();
+  const Value part = hint != nullptr ? solve(symbol, *hint, known, free_left) : Value();
   const Value other =
       evaluate(expression.operands[free_left ? 0 : 1], part.is_none() ? nullptr : &part);
   return free_left ? apply_operator(symbol, other, known) : apply_operator(symbol, known, other);
 }
 
 std::int64_t Evaluator::size(std::int64_t low, std::int64_t high, std::int64_t multiple,
-                             const Value* wish) {
+                             const Value* hint) {
   if (multiple < 1) throw InputError("a size's multiple must be at least 1");
   const std::int64_t least = (std::max<std::int64_t>(low, 0) + multiple - 1) / multiple;
   const std::int64_t most = std::max(least, high / multiple);
   std::int64_t count = 0;
-  if (wish != nullptr && wish->is<std::int64_t>()) {
-    count = std::clamp(wish->integer() / multiple + (wish->integer() % multiple > 0 ? 1 : 0), least,
+  if (hint != nullptr && hint->is<std::int64_t>()) {
+    count = std::clamp(hint->integer() / multiple + (hint->integer() % multiple > 0 ? 1 : 0), least,
                        most);
   } else if (least > 0 || !limits_.allow_empty || !choices_.percent(35)) {
     const std::int64_t floor = std::min(std::max<std::int64_t>(least, 1), most);
-    const std::int64_t room = std::min(tensor_room_, total_room_) / multiple;
+    const std::int64_t budget = std::min(tensor_budget_, total_budget_) / multiple;
     const auto side = static_cast<std::int64_t>(1.25 * std::sqrt(limits_.elements));
     const std::int64_t ceiling =
-        std::clamp(limits_.balanced ? std::min(room, side) : room, floor, most);
+        std::clamp(limits_.balanced ? std::min(budget, side) : budget, floor, most);
     // Equal sizes let a kernel confuse two dims without any error.
     const bool repeats =
         last_size_ >= floor && last_size_ <= ceiling && choices_.percent(limits_.balanced ? 25 : 5);
@@ -293,18 +302,18 @@ std::int64_t Evaluator::size(std::int64_t low, std::int64_t high, std::int64_t m
                     : draw_size(choices_, floor, ceiling, limits_.prefer_long || limits_.balanced);
     last_size_ = count;
   }
-  tensor_room_ /= std::max<std::int64_t>(1, count * multiple);
-  total_room_ /= std::max<std::int64_t>(1, count * multiple);
+  tensor_budget_ /= std::max<std::int64_t>(1, count * multiple);
+  total_budget_ /= std::max<std::int64_t>(1, count * multiple);
   return count * multiple;
 }
 
 Value Evaluator::shape(std::int64_t low_rank, std::int64_t high_rank, std::int64_t low_size,
-                       const Value* wish) {
+                       const Value* hint) {
   if (low_rank < 0 || low_rank > high_rank || high_rank > kMaxRank) {
     throw InputError(fmt::format("ranks must lie in order between 0 and {}", kMaxRank));
   }
-  if (wish != nullptr && wish->is_dims()) {
-    Dims sizes = wish->dims();
+  if (hint != nullptr && hint->is_dims()) {
+    Dims sizes = hint->dims();
     while (std::ssize(sizes) < low_rank) sizes.insert(sizes.begin(), 1);
     while (std::ssize(sizes) > high_rank) sizes.erase(sizes.begin());
     for (std::int64_t& extent : sizes) extent = std::max(extent, low_size);
@@ -312,35 +321,45 @@ Value Evaluator::shape(std::int64_t low_rank, std::int64_t high_rank, std::int64
   }
   Dims sizes(draw_rank(choices_, low_rank, high_rank));
   for (auto dim = std::ssize(sizes) - 1; dim >= 0; --dim) {
-    // Leave the other dims room to step; beside a long one, just enough or none.
+    // Keep some elements for the remaining dims: few when one dim is to be long.
     const std::int64_t reserved = limits_.balanced || dim == 0 ? 1
                                   : limits_.prefer_long
                                       ? choices_.pick({1, 2, 3})
                                       : std::int64_t{1} << std::min<std::int64_t>(dim, 3);
-    const std::int64_t high = std::max<std::int64_t>({2, low_size, tensor_room_ / reserved});
+    const std::int64_t high = std::max<std::int64_t>({2, low_size, tensor_budget_ / reserved});
     sizes[dim] = size(low_size, high, 1, nullptr);
   }
   if (choices_.percent(limits_.balanced ? 30 : 60)) choices_.shuffle(sizes);
   return sizes;
 }
 
-Value Evaluator::choose(const std::vector<Expression>& alternatives, const Value* wish) {
-  if (wish == nullptr) return evaluate(choices_.pick(alternatives));
+Value Evaluator::choose(const std::vector<Expression>& alternatives, const Value* hint) {
+  if (hint == nullptr) return evaluate(choices_.pick(alternatives));
   const std::size_t bound_before = bindings_.size();
   const Expression* best = &alternatives.front();
   int best_likeness = -1;
   for (const Expression& alternative : alternatives) {
-    const int score = likeness(evaluate(alternative, wish), *wish);
+    const int score = likeness(evaluate(alternative, hint), *hint);
     bindings_.resize(bound_before);
     if (score > best_likeness) std::tie(best, best_likeness) = std::pair(&alternative, score);
   }
-  return evaluate(*best, wish);
+  return evaluate(*best, hint);
 }
 
 void Evaluator::note_dim_argument() {
   if (!defining_.empty() && std::ranges::count(dim_arguments_, defining_.back()) == 0) {
     dim_arguments_.push_back(defining_.back());
   }
+}
+
+Value evaluate_about(const Operator& op, const Call& call, const Expression& expression) {
+  if (expression.kind == Expression::Kind::kLiteral) return expression.literal;
+  ChoiceSource simplest = ChoiceSource::simplest();
+  const Hints hints = hints_of(call);
+  Evaluator evaluator(op, simplest, {.elements = kMaxCaseElements, .dtypes = op.dtypes}, hints);
+  for (const Argument& argument : call.arguments)
+    evaluator.bind(argument.name, hints.at(argument.name));
+  return evaluator.evaluate(expression);
 }
 
 }  // namespace layoutfuzz

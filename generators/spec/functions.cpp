@@ -43,16 +43,16 @@ bool is_choice(const Expression& call) {
   return is_lazy(call) || choice_functions().contains(call.name);
 }
 
-Value call_function(Evaluator& evaluator, const Expression& call, const Value* wish) {
+Value call_function(Evaluator& evaluator, const Expression& call, const Value* hint) {
   if (call.name == "maybe" &&
-      (wish != nullptr ? wish->is_none() : !evaluator.choices().percent(70)))
+      (hint != nullptr ? hint->is_none() : !evaluator.choices().percent(70)))
     return {};
-  if (is_lazy(call)) return evaluator.choose(call.operands, wish);
-  // range(n) is as long as the list that is wished for.
-  const bool counts = call.name == "range" && call.operands.size() == 1 && wish != nullptr &&
-                      wish->is<Value::List>();
-  const Value length = counts ? Value(std::ssize(wish->list())) : Value();
-  Invocation invocation{evaluator, {}, wish};
+  if (is_lazy(call)) return evaluator.choose(call.operands, hint);
+  // range(n) is as long as the list of the hint.
+  const bool counts = call.name == "range" && call.operands.size() == 1 && hint != nullptr &&
+                      hint->is<Value::List>();
+  const Value length = counts ? Value(std::ssize(hint->list())) : Value();
+  Invocation invocation{evaluator, {}, hint};
   for (const Expression& operand : call.operands) {
     Value value = evaluator.evaluate(operand, counts ? &length : nullptr);
     if (operand.kind == Expression::Kind::kSplat) {

@@ -12,7 +12,7 @@ namespace layoutfuzz {
 struct Invocation {
   Evaluator& evaluator;
   Value::List arguments;
-  const Value* wish;
+  const Value* hint;
 
   ChoiceSource& choices() const { return evaluator.choices(); }
   const Value& operator[](std::size_t index) const { return arguments[index]; }
@@ -29,7 +29,7 @@ struct Function {
 };
 
 using FunctionTable = std::map<std::string, Function, std::less<>>;
-// Those that draw, or grant a wish.
+// Those that draw, or follow a hint.
 const FunctionTable& choice_functions();
 // Those that only compute.
 const FunctionTable& pure_functions();
@@ -38,6 +38,6 @@ Dims broadcast_shapes(const Value::List& shapes);
 
 void check_call(const Expression& call);
 bool is_choice(const Expression& call);
-Value call_function(Evaluator& evaluator, const Expression& call, const Value* wish);
+Value call_function(Evaluator& evaluator, const Expression& call, const Value* hint);
 
 }  // namespace layoutfuzz

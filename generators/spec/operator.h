@@ -81,14 +81,16 @@ struct Operator {
   std::vector<DType> dtypes;
   std::int64_t max_elements = INT64_MAX;
   std::vector<ArgumentSpec> arguments;  // One for each parameter of the schema.
-  std::vector<std::size_t> draw_order;  // Parameters in the order that the spec lists them.
+  std::vector<std::size_t> draw_order;  // Every parameter, in the order that the spec lists them.
   std::map<std::string, Expression, std::less<>> variables;
   std::vector<Expression> requirements;
   std::map<std::size_t, ResultSpec> results;
   std::vector<std::string> may_alias;  // Arguments that a result may be a view of.
 
   const std::string& name() const { return schema.name; }
-  // Whether a worker must compute parts of a case: see Probe::complete.
+  // The first parameter in draw order that is a tensor.
+  std::optional<std::size_t> first_tensor() const;
+  // Whether a worker must compute parts of a case: out= shapes, derived values or gradients.
   bool needs_completion() const { return has_derived_arguments() || infers_gradients(); }
   bool has_derived_arguments() const;
   bool infers_gradients() const;

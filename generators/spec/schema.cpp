@@ -4,8 +4,25 @@
 
 #include "generators/case/case_json.h"
 #include "support/json.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
+namespace {
+
+// Renumbers the tensors of an argument as they are moved into `call`.
+Value move_tensors(const Value& value, const Call& given, Call& call) {
+  if (const auto* tensor = value.get_if<TensorRef>()) {
+    call.tensors.push_back(given.tensors[tensor->index]);
+    call.tensors.back().argument = call.arguments.size();
+    return TensorRef{call.tensors.size() - 1};
+  }
+  if (!value.is<Value::List>()) return value;
+  Value::List items;
+  for (const Value& item : value.list()) items.push_back(move_tensors(item, given, call));
+  return items;
+}
+
+}  // namespace
 
 std::optional<Value> Parameter::neutral_value() const {
   if (default_value) return default_value;
@@ -17,6 +34,28 @@ std::optional<Value> Parameter::neutral_value() const {
 const Parameter* Schema::find(std::string_view parameter) const {
   const auto found = std::ranges::find(parameters, parameter, &Parameter::name);
   return found == parameters.end() ? nullptr : &*found;
+}
+
+Call in_schema_order(const Schema& schema, const Call& given) {
+  Call call{.storages = given.storages, .fresh_fill = given.fresh_fill, .tuning = given.tuning};
+  std::vector<std::string> names;
+  for (const Parameter& parameter : schema.parameters) names.push_back(parameter.name);
+  for (const Argument& argument : given.arguments) {
+    if (schema.find(argument.name) != nullptr) continue;
+    throw InputError(fmt::format("{} has no argument '{}'{} (it takes {})", schema.name,
+                                 argument.name, did_you_mean(argument.name, names), join(names)));
+  }
+  for (const Parameter& parameter : schema.parameters) {
+    const Value* value = given.find(parameter.name);
+    if (value == nullptr && !parameter.default_value && !parameter.is_optional()) {
+      throw InputError(
+          fmt::format("the argument '{}' of {} is missing", parameter.name, schema.name));
+    }
+    Value moved = value != nullptr ? move_tensors(*value, given, call)
+                                   : parameter.default_value.value_or(Value());
+    call.arguments.push_back({parameter.name, std::move(moved)});
+  }
+  return call;
 }
 
 Json to_json(const Schema& schema) {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "generators/case/value.h"
+#include "generators/case/call.h"
 #include "support/json_fwd.h"
 
 namespace layoutfuzz {
@@ -41,6 +41,9 @@ struct Schema {
   // "aten::add" for "aten::add.Tensor".
   std::string base_name() const { return name.substr(0, name.find('.')); }
 };
+
+// The same arguments in the schema's order, with defaults for those left out. Throws an InputError.
+Call in_schema_order(const Schema& schema, const Call& given);
 
 Json to_json(const Schema& schema);
 Schema schema_from_json(const Json& json);

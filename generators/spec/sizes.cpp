@@ -23,7 +23,7 @@ std::int64_t draw_size(ChoiceSource& choices, std::int64_t low, std::int64_t hig
   const bool is_long = prefer_long && choices.percent(75);
   const int style = choices.weighted({is_long ? 0 : 32, 36, 10, 6, 16});
   if (style == 0) return std::min(high, low + choices.pick({0, 0, 1, 1, 2, 2, 3, 4}));
-  // Room for more than a grid's 65,535 blocks is rare and costly, so it is mostly spent on that.
+  // Few draws may exceed a grid's 65,535 blocks, so most of those that may, do.
   constexpr std::int64_t kGridBits = 16;
   const std::int64_t bits = !is_long ? choices.between(1, top)
                             : top >= kGridBits && choices.percent(70)
@@ -45,10 +45,10 @@ std::int64_t draw_rank(ChoiceSource& choices, std::int64_t low, std::int64_t hig
   return choices.between(low, high);
 }
 
-Value choose_dtype(ChoiceSource& choices, const std::vector<DType>& dtypes, const Value* wish) {
-  const auto wished =
-      wish != nullptr && wish->is<std::string>() ? find_dtype(wish->text()) : std::nullopt;
-  if (wished && std::ranges::count(dtypes, *wished) != 0) return *wish;
+Value choose_dtype(ChoiceSource& choices, const std::vector<DType>& dtypes, const Value* hint) {
+  const auto hinted =
+      hint != nullptr && hint->is<std::string>() ? find_dtype(hint->text()) : std::nullopt;
+  if (hinted && std::ranges::count(dtypes, *hinted) != 0) return *hint;
   // The first dtype, float32 where there is one, shows faults most sharply.
   return name_of(choices.percent(70) ? choices.pick(dtypes) : dtypes.front());
 }

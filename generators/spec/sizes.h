@@ -13,7 +13,7 @@ inline constexpr std::int64_t kDefaultMaxRank = 8;
 std::int64_t draw_size(ChoiceSource& choices, std::int64_t low, std::int64_t high,
                        bool prefer_long);
 std::int64_t draw_rank(ChoiceSource& choices, std::int64_t low, std::int64_t high);
-// The wished dtype's name when it is among `dtypes`, else one of them.
-Value choose_dtype(ChoiceSource& choices, const std::vector<DType>& dtypes, const Value* wish);
+// The hinted dtype's name when it is among `dtypes`, else one of them.
+Value choose_dtype(ChoiceSource& choices, const std::vector<DType>& dtypes, const Value* hint);
 
 }  // namespace layoutfuzz

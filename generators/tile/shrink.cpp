@@ -37,7 +37,7 @@ class Passes {
   Tile run() {
     const Tile canonical = repaired(best(), isa_);
     if (!offer(at_base(smallest(canonical), 0))) offer(canonical);
-    shrinker_.settle([&] {
+    shrinker_.repeat_until_stable([&] {
       if (!offer(at_base(coalesced(best()), 0))) offer(coalesced(best()));
       lower_base();
       if (has_known_swizzle(best(), isa_)) replace_modes();

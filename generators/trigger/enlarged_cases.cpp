@@ -54,7 +54,7 @@ EnlargedCases enlarge(const Editor& editor, const Case& minimal, bool needs_ties
     if ((classify(call, i) & kNonContiguous) == 0 ||
         enlarged.widened.call.tensors[i].layout.rank() != 1)
       continue;
-    const Edit stack = editor.add_leading_dim(enlarged.widened.call, i, 2);
+    const Edit stack = add_leading_dim(editor.problem_of(enlarged.widened.call), i, 2);
     const auto taller = editor.failing_form(editor.apply(enlarged.widened, stack), needs_ties);
     if (is_alike(taller)) enlarged.widened = *taller;
   }

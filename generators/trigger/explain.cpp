@@ -19,9 +19,9 @@ using enum LayoutClass;
 // A condition is dropped only when a case without it is seen to fail, never on an unknown answer.
 class Explainer {
  public:
-  Explainer(const Operator& op, Probe& probe, Case minimal)
+  Explainer(const ProblemSource& source, Probe& probe, Case minimal)
       : probe_(probe),
-        editor_(op, &probe, Editor::WhenExhausted::kKeepEditing),
+        editor_(source, &probe, Editor::WhenExhausted::kKeepEditing),
         result_{.minimal = std::move(minimal)} {}
 
   Explanation run() {
@@ -92,7 +92,7 @@ class Explainer {
   }
 
   void shrink_from(Case start) {
-    result_.minimal = shrink_case(editor_.op(), probe_, std::move(start));
+    result_.minimal = shrink_case(editor_.source(), probe_, std::move(start));
     result_.is_cut_short = probe_.exhausted();
   }
 
@@ -117,7 +117,7 @@ class Explainer {
     return true;
   }
 
-  // Overlap forces ties, and it may be only those that the fault needs.
+  // Overlap makes values equal. If the fault needs only equal values, go on without the overlap.
   void undo_overlap_that_only_ties() {
     for (std::size_t i = 0; i < call().tensors.size(); ++i) {
       const Layout layout = call().tensors[i].layout;
@@ -133,7 +133,7 @@ class Explainer {
   // Shrinking prefers distinct values, so ties that remain matter, unless the layout forces them.
   void note_tied_tensors() {
     tied_.clear();
-    const Problem problem = adopt(editor_.op(), call());
+    const Problem problem = editor_.problem_of(call());
     for (std::size_t i = 0; i < call().tensors.size(); ++i) {
       const Tensor& tensor = call().tensors[i];
       if (!has_ties(tensor) || tensor.layout.may_overlap()) continue;
@@ -145,7 +145,7 @@ class Explainer {
     }
   }
 
-  // Where plain strides of the same classes pass, it may be a number that matters.
+  // Where other strides of the same classes pass, the width of a stride may be what matters.
   void explain_own_strides(std::size_t tensor, ClassSet classes) {
     const bool has_free_stride =
         (classes & set_of(kHugeStride)) == 0 && (classes & (kGapped | set_of(kSizeOneStride))) != 0;
@@ -179,9 +179,10 @@ class Explainer {
   void explain_shape(std::size_t tensor) {
     const Layout layout = call().tensors[tensor].layout;
     const ClassSet classes = classify(call(), tensor);
-    if (layout.rank() == 0 && removes_fault(editor_.add_leading_dim(call(), tensor, 1), tensor))
+    if (layout.rank() == 0 &&
+        removes_fault(add_leading_dim(editor_.problem_of(call()), tensor, 1), tensor))
       add(tensor, Property::kRankZero);
-    if (layout.rank() > 2 && !is_rank_named() && spec_allows_lower_rank(tensor))
+    if (layout.rank() > 2 && !is_rank_named() && allows_lower_rank(tensor))
       add(tensor, Property::kRankAbove, layout.rank() - 1);
     if (layout.numel() == 0) return;
     if (enlarged_.needs_size_one && explain_broadcast(tensor)) return;
@@ -189,7 +190,7 @@ class Explainer {
       const std::int64_t size = layout.sizes[dim];
       const auto unsigned_size = static_cast<std::uint64_t>(size);
       const auto removed_at = [&](std::uint64_t other) {
-        return removes_fault(editor_.resize(tensor, dim, static_cast<std::int64_t>(other)), tensor);
+        return removes_fault(resize_dim(tensor, dim, static_cast<std::int64_t>(other)), tensor);
       };
       const ConditionSubject subject = subject_of_size(tensor, dim);
       const bool implied = (classes & (kNonContiguous | set_of(kSizeOneStride))) != 0;
@@ -199,7 +200,7 @@ class Explainer {
       const auto may_stay_at = [&](std::uint64_t other) {
         return !removed_at(other) || editor_.met_unknown();
       };
-      if (is_power && size > 1 && spec_allows_size(tensor, dim, size + 1) && removed_at(size + 1) &&
+      if (is_power && size > 1 && allows_size(tensor, dim, size + 1) && removed_at(size + 1) &&
           removed_at(3 * size + 1) && may_stay_at(2 * size) && may_stay_at(3 * size)) {
         add(subject, Property::kMultipleOf, size);
         continue;
@@ -256,11 +257,11 @@ class Explainer {
 
   void explain_low_rank() {
     if (call().tensors.empty()) return;
-    const Edit taller = editor_.add_leading_dim(call(), 0, 1);
+    const Edit taller = add_leading_dim(editor_.problem_of(call()), 0, 1);
     if (removes_fault(taller, 0)) add(0, Property::kRankBelow, call().tensors[0].layout.rank() + 1);
   }
 
-  // Whichever operand of a pointwise operator has a size, it is the result's.
+  // A pointwise operator's sizes are named as the result's, whichever operand has them.
   ConditionSubject subject_of_size(std::size_t tensor, int dim) const {
     const Tensor& view = call().tensors[tensor];
     if (!editor_.op().schema.pointwise) return subject_of(tensor, dim);
@@ -268,8 +269,8 @@ class Explainer {
                                         view.layout.rank());
   }
 
-  bool spec_allows_size(std::size_t tensor, int dim, std::int64_t size) const {
-    const auto resized = editor_.apply(result_.minimal, editor_.resize(tensor, dim, size));
+  bool allows_size(std::size_t tensor, int dim, std::int64_t size) const {
+    const auto resized = editor_.apply(result_.minimal, resize_dim(tensor, dim, size));
     if (!resized || tensor >= resized->call.tensors.size()) return false;
     const Layout& layout = resized->call.tensors[tensor].layout;
     return dim < layout.rank() && layout.sizes[dim] == size;
@@ -281,8 +282,9 @@ class Explainer {
     });
   }
 
-  bool spec_allows_lower_rank(std::size_t tensor) const {
-    const auto lower = editor_.apply(result_.minimal, editor_.drop_dim(call(), tensor, 0, false));
+  bool allows_lower_rank(std::size_t tensor) const {
+    const auto lower =
+        editor_.apply(result_.minimal, drop_dim(editor_.problem_of(call()), tensor, 0, false));
     return lower && tensor < lower->call.tensors.size() &&
            lower->call.tensors[tensor].layout.rank() < call().tensors[tensor].layout.rank();
   }
@@ -394,7 +396,7 @@ class Explainer {
         continue;
       const auto plain = editor_.apply(result_.minimal, set_argument(i, *neutral));
       if (!plain || plain->call.arguments[i].value != *neutral || failing(plain)) continue;
-      // At the minimal size, another argument can hide a fault merely by leaving it no room.
+      // At the minimal size, another argument can hide a fault merely by leaving too few elements.
       if (failing(editor_.apply(enlarged_.widened, set_argument(i, *neutral))) ||
           (enlarged_.random &&
            failing(editor_.apply(*enlarged_.random, set_argument(i, *neutral)))))
@@ -417,8 +419,8 @@ class Explainer {
 
 }  // namespace
 
-Explanation explain_case(const Operator& op, Probe& probe, Case minimal) {
-  return Explainer(op, probe, std::move(minimal)).run();
+Explanation explain_case(const ProblemSource& source, Probe& probe, Case minimal) {
+  return Explainer(source, probe, std::move(minimal)).run();
 }
 
 }  // namespace layoutfuzz

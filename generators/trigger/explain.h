@@ -15,6 +15,6 @@ struct Explanation {
   bool is_cut_short = false;
 };
 
-Explanation explain_case(const Operator& op, Probe& probe, Case minimal);
+Explanation explain_case(const ProblemSource& source, Probe& probe, Case minimal);
 
 }  // namespace layoutfuzz

@@ -112,7 +112,7 @@ std::span<const PropertyRow> property_table() {
         has_class<set_of(LayoutClass::kSpareStorage)>,
         {},
         kIncidental},
-       // Only some runs use guard pages, and the fault is the same without them.
+       // The guard page only reveals the fault, which any case may have.
        {kAtGuardPage, "at_guard_page", [](TensorInCall, std::int64_t) { return true; }},
        {kSharedStorage, "shared_storage", has_class<set_of(LayoutClass::kSharedStorage)>},
        {kConj, "conj", has_class<set_of(LayoutClass::kConj)>},

@@ -72,7 +72,7 @@ class Trials {
              });
     };
     Layout layout = typical_layout(own.sizes, stride_class, variant);
-    // An earlier call has the plainest step already.
+    // An earlier call has the plainest step, and the fault may need this one to differ.
     if ((stride_class == kStepped && !original.before.empty()) || is_anothers(layout))
       layout = typical_layout(own.sizes, stride_class, 1);
     const ClassSet classes = classify_strides(layout) & set_of(stride_class, kChannelsLast);

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "generators/draw/group.h"
+#include "generators/draw/spec_source.h"
 #include "harness/process/survey.h"
 #include "support/text.h"
 
@@ -10,18 +11,19 @@ namespace {
 
 std::string describe(const Call& call) {
   std::string text;
-  for (const auto& [name, value] : wishes_of(call))
+  for (const auto& [name, value] : hints_of(call))
     text += fmt::format("{}={} ", name, value.repr());
   return text;
 }
 
 // Shrinking repairs a call after every edit, so a repair that changes a valid call loses the fault.
 std::string first_call_that_repair_changes(const Operator& op) {
+  const SpecSource source(op);
   for (std::int64_t number = 0; number < 40; ++number) {
-    Group group = Group::numbered(op, {.max_elements = 600}, number, [](Problem&) {});
+    Group group = Group::numbered(source, {.max_elements = 600}, number, [](Problem&) {});
     if (!group.exists()) continue;
     const Call& drawn = group.variant(0);
-    const std::optional<Problem> repaired = repair(op, drawn);
+    const std::optional<Problem> repaired = source.repair(drawn);
     if (!repaired) return describe(drawn) + "is refused";
     if (describe(repaired->call) != describe(drawn))
       return fmt::format("{}becomes {}", describe(drawn), describe(repaired->call));
@@ -63,7 +65,7 @@ TEST(Catalog, RanksNumberTheNamesAndDefineR) {
   catalog.resolve({});
   ASSERT_EQ(catalog.definitions().size(), 2);
   const Operator op = make_operator(catalog.definitions().at("custom::pool3d"));
-  EXPECT_EQ(Group::numbered(op, {}, 5, {}).variant(0).tensors.at(0).layout.rank(), 3);
+  EXPECT_EQ(Group::numbered(SpecSource(op), {}, 5, {}).variant(0).tensors.at(0).layout.rank(), 3);
   EXPECT_THROW(catalog.add_specs(parse_json(R"({"ops": "pool#d", "ranks": 2})"), "test"),
                InputError);
 }

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "generators/draw/group.h"
+#include "generators/draw/spec_source.h"
 #include "generators/spec/catalog.h"
 #include "support/text.h"
 
@@ -46,9 +47,10 @@ std::string value_of(const std::string& text) {
 }
 
 std::vector<Call> calls_of(const Operator& op) {
+  const SpecSource source(op);
   std::vector<Call> calls;
   for (std::int64_t number = 0; number < 40; ++number) {
-    Group group = Group::numbered(op, {.max_elements = 2000}, number, [](Problem&) {});
+    Group group = Group::numbered(source, {.max_elements = 2000}, number, [](Problem&) {});
     for (std::int64_t i = 0; group.exists() && i < kGroupSize; ++i)
       calls.push_back(group.variant(i));
   }
@@ -111,7 +113,8 @@ TEST(Specs, ADrawWhoseOutArgumentIsTooLargeIsRepeated) {
     resize_tensor(problem.call.tensors[1], {size, size});
   };
   for (std::int64_t number = 0; number < 40; ++number)
-    EXPECT_TRUE(Group::numbered(op, {.max_elements = 400}, number, square).exists()) << number;
+    EXPECT_TRUE(Group::numbered(SpecSource(op), {.max_elements = 400}, number, square).exists())
+        << number;
 }
 
 TEST(SpecFiles, TakeAnySpellingOfADTypeAndFilesFromWindows) {
@@ -120,7 +123,7 @@ TEST(SpecFiles, TakeAnySpellingOfADTypeAndFilesFromWindows) {
         "\xEF\xBB\xBF\r\n// mine\r\n\r\n{{\"ops\": \"f\", \"dtypes\": [\"{}\"],\r\n\r\n\"args\": "
         "{{\"x\": \"[N]\", \"y\": {{\"shape\": \"x\", \"dtype\": \"{}\"}},}},}}\r\n",
         spelling, spelling));
-    const Call call = Group::numbered(op, {}, 9, {}).variant(0);
+    const Call call = Group::numbered(SpecSource(op), {}, 9, {}).variant(0);
     EXPECT_EQ(call.tensors[0].dtype, DType::kFloat16) << spelling;
     EXPECT_EQ(call.tensors[1].dtype, DType::kFloat16) << spelling;
   }

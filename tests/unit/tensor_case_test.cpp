@@ -7,6 +7,8 @@
 #include "generators/case/layout_class.h"
 #include "generators/domain/domain.h"
 #include "generators/draw/group.h"
+#include "generators/draw/spec_source.h"
+#include "tests/unit/predicate_probe.h"
 
 namespace layoutfuzz {
 namespace {
@@ -21,28 +23,14 @@ Json definition() {
 
 template <class Visit>
 void for_each_call(std::int64_t groups, DrawSettings settings, Visit visit) {
-  const Operator op = make_operator(definition());
+  const SpecSource source(make_operator(definition()));
   for (std::int64_t number = 0; number < groups; ++number) {
     settings.guard = number % 5 == 4;
-    Group group = Group::numbered(op, settings, number, {});
+    Group group = Group::numbered(source, settings, number, {});
     for (std::int64_t index = 0; group.exists() && index < kGroupSize; ++index)
       visit(group.variant(index));
   }
 }
-
-class PredicateProbe final : public Probe {
- public:
-  explicit PredicateProbe(std::function<bool(const Call&)> is_faulty)
-      : is_faulty_(std::move(is_faulty)) {}
-  ProbeResult run(const Json& candidate) override {
-    return is_faulty_(case_from_json(candidate).call) ? ProbeResult::kFails : ProbeResult::kPasses;
-  }
-  bool exhausted() const override { return false; }
-  std::optional<Json> complete(const Json& candidate) override { return candidate; }
-
- private:
-  std::function<bool(const Call&)> is_faulty_;
-};
 
 TEST(Generator, StartsWithTheFourLayoutsOfSevenBySeventeen) {
   std::vector<Layout> layouts;
@@ -72,15 +60,15 @@ TEST(Generator, KeepsViewsInStorageAndWrittenElementsApart) {
 }
 
 TEST(Generator, CrossesOnlyViewsThatAreReadAndKeepsTheirRules) {
-  const Operator op = make_operator(parse_json(R"json({"name": "custom::divide", "spec": {
+  const SpecSource source(make_operator(parse_json(R"json({"name": "custom::divide", "spec": {
     "ops": "divide", "args": {"x": "shape()", "y": {"shape": "shape()", "nonzero": true},
-                              "out": {"shape": "x", "role": "output"}}}})json"));
+                              "out": {"shape": "x", "role": "output"}}}})json")));
   int crossed = 0;
   for (std::int64_t number = 0; number < 600; ++number) {
-    Group group = Group::numbered(op, {.max_elements = 20}, number, {});
+    Group group = Group::numbered(source, {.max_elements = 20}, number, {});
     for (std::int64_t index = 0; group.exists() && index < kGroupSize; ++index) {
       const Call& call = group.variant(index);
-      ASSERT_TRUE(adopt(op, call).is_valid()) << dump_json(to_json(Case{call, {}}));
+      ASSERT_TRUE(source.problem_of(call).is_valid()) << dump_json(to_json(Case{call, {}}));
       const Tensor& x = call.tensors[0];
       const Tensor& y = call.tensors[1];
       crossed += x.storage == y.storage && x.layout.strides != y.layout.strides ? 1 : 0;
@@ -92,20 +80,20 @@ TEST(Generator, CrossesOnlyViewsThatAreReadAndKeepsTheirRules) {
 TEST(Generator, SharesNoStorageAgainstAContract) {
   Json forbidding = definition();
   forbidding["spec"]["args"]["x"]["layout"] = "no shared storage";
-  const Operator op = make_operator(forbidding);
+  const SpecSource source(make_operator(forbidding));
   for (std::int64_t number = 0; number < 200; ++number) {
-    Group group = Group::numbered(op, {.max_elements = 20}, number, {});
+    Group group = Group::numbered(source, {.max_elements = 20}, number, {});
     for (std::int64_t index = 0; index < kGroupSize; ++index)
       ASSERT_FALSE(group.variant(index).shares_storage(0));
   }
 }
 
 TEST(Generator, DrawsACaseFromItsNumberAlone) {
-  const Operator op = make_operator(definition());
+  const SpecSource source(make_operator(definition()));
   for (std::int64_t number = 0; number < 40; ++number) {
-    Group in_order = Group::numbered(op, {.max_elements = 100}, number, {});
+    Group in_order = Group::numbered(source, {.max_elements = 100}, number, {});
     for (std::int64_t index = 0; index < kGroupSize; ++index) {
-      Group alone = Group::numbered(op, {.max_elements = 100}, number, {});
+      Group alone = Group::numbered(source, {.max_elements = 100}, number, {});
       ASSERT_EQ(to_json(Case{alone.variant(index), {}}),
                 to_json(Case{in_order.variant(index), {}}));
     }

@@ -1,8 +1,8 @@
-#include "generators/spec/rehearsal.h"
+#include "generators/draw/dry_run.h"
 
 #include <array>
 
-#include "generators/draw/problem.h"
+#include "generators/draw/spec_source.h"
 #include "support/json.h"
 #include "support/text.h"
 
@@ -26,7 +26,7 @@ void evaluate_result_rules(const Operator& op, const Call& call) {
 
 }  // namespace
 
-void rehearse(const Operator& op) {
+void dry_run_spec(const Operator& op) {
   ChoiceSource choices(1);
   bool any_met = false;
   for (int draw = 0; draw < kDraws; ++draw) {

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <set>
 
+#include "generators/draw/dry_run.h"
 #include "generators/spec/backward.h"
 #include "generators/spec/bundled_specs.h"
 #include "generators/spec/operator.h"
-#include "generators/spec/rehearsal.h"
 #include "support/text.h"
 
 namespace layoutfuzz {
@@ -130,7 +130,7 @@ void Catalog::define(const std::string& name, const Entry& entry, Json definitio
     const std::string place = entry.source + ": " + name;
     const Operator op = within(place, [&] { return make_operator(definition); });
     const auto backward = within(place, [&] { return derive_backward(definition); });
-    within(entry.source, [&] { rehearse(backward ? make_operator(*backward) : op); });
+    within(entry.source, [&] { dry_run_spec(backward ? make_operator(*backward) : op); });
     if (backward) definitions_[backward_name(name)] = *backward;
   }
   definitions_[name] = std::move(definition);

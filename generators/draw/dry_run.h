@@ -7,6 +7,6 @@
 namespace layoutfuzz {
 
 // Throws an InputError that names the key.
-void rehearse(const Operator& op);
+void dry_run_spec(const Operator& op);
 
 }  // namespace layoutfuzz

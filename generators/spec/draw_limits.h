@@ -1,0 +1,18 @@
+// How large, and of which dtypes, the tensors of one draw should be.
+#pragma once
+
+#include <vector>
+
+#include "generators/case/dtype.h"
+
+namespace layoutfuzz {
+
+struct DrawLimits {
+  std::int64_t elements = 64;  // What one tensor should stay within.
+  bool allow_empty = false;
+  bool prefer_long = false;  // Spend the elements on one dim.
+  bool balanced = false;     // Spend them on two, so that a tiled kernel has many tiles both ways.
+  std::vector<DType> dtypes;
+};
+
+}  // namespace layoutfuzz

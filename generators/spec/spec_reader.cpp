@@ -1,0 +1,303 @@
+// Reads a definition into an Operator.
+#include <algorithm>
+#include <array>
+
+#include "generators/case/case_json.h"
+#include "generators/spec/custom_schema.h"
+#include "generators/spec/evaluator.h"
+#include "generators/spec/expression_json.h"
+#include "generators/spec/operator.h"
+#include "support/json.h"
+#include "support/text.h"
+
+namespace layoutfuzz {
+namespace {
+
+template <class Enum, std::size_t kCount>
+Enum enum_from(const Json& object, const std::string& key,
+               const std::array<const char*, kCount>& names, Enum fallback) {
+  if (!object.contains(key)) return fallback;
+  const auto word = required_as<std::string>(object, key);
+  const auto found = std::ranges::find(names, word);
+  if (found == names.end())
+    throw InputError(fmt::format("{}: '{}' is not one of {}", key, word, join(names)));
+  return static_cast<Enum>(found - names.begin());
+}
+
+std::vector<std::string> clauses_from(const Json& json) {
+  return json.is_string() ? split(json.get<std::string>(), ",;") : word_list(json);
+}
+
+Example example_from(Json json) {
+  if (!json.is_object()) throw InputError("expected a tensor, as a reproducer writes one");
+  Example example{.shares = optional_as<std::string>(json, "shares", ""),
+                  .exact = optional_as(json, "exact", false)};
+  for (const char* key : {"shares", "exact"}) json.erase(key);
+  const Call call = case_from_json({{"args", {{"example", std::move(json)}}}}).call;
+  if (call.tensors.empty()) throw InputError("expected a tensor, as a reproducer writes one");
+  example.tensor = call.tensors[0];
+  return example;
+}
+
+class SpecReader {
+ public:
+  explicit SpecReader(const Json& definition)
+      : spec_(required(definition, "spec")),
+        inferred_(optional_as<std::vector<std::string>>(definition, "inferred_grads", {})) {
+    refuse_unknown_keys(spec_, {"ops", "args", "let", "require", "dtypes", "in_place_dtypes",
+                                "results", "arithmetic", "max_elements", "constant", "may_alias",
+                                "layout", "reference", "skip", "backward", "neg_bit"});
+    if (!spec_.value("args", Json::object()).is_object())
+      throw InputError("args: expected an object");
+    op_.dispatched = definition.contains("schema");
+    op_.schema = op_.dispatched ? schema_from_json(definition["schema"])
+                                : schema_from_spec(required_as<std::string>(definition, "name"),
+                                                   required(spec_, "args"));
+    op_.functional = optional_as<std::string>(definition, "functional", "");
+    op_.in_place =
+        op_.dispatched && !op_.schema.parameters.empty() && op_.schema.parameters[0].written;
+  }
+
+  Operator read() {
+    read_reference();
+    op_.constant = optional_as(spec_, "constant", false);
+    op_.arithmetic =
+        enum_from(spec_, "arithmetic", std::array{"rounded", "exact", "matmul"}, op_.arithmetic);
+    if (spec_.contains("max_elements")) {
+      op_.max_elements = within("max_elements", [&] {
+        return integer_between(spec_["max_elements"], 1, kMaxCaseElements);
+      });
+    }
+    op_.may_alias =
+        within("may_alias", [&] { return word_list(spec_.value("may_alias", Json::array())); });
+    for (const std::string& name : op_.may_alias) expect_tensor("may_alias", name);
+    read_dtypes();
+    read_variables();
+    read_arguments();
+    mark_inferred_gradients();
+    read_promised_bits();
+    const Json requirements = spec_.value("require", Json::array());
+    for (const Json& item : requirements) op_.requirements.push_back(checked("require", item));
+    const Json results = spec_.value("results", Json::object());
+    if (!results.is_object())
+      throw InputError(R"(results: expected an object by number, as in {"1": {"ignore": true}})");
+    for (const auto& item : results.items()) {
+      within("results." + item.key(), [&] {
+        if (item.key().find_first_not_of("0123456789") != std::string::npos)
+          throw InputError(R"(results are numbered from "0")");
+        op_.results[integer_between(parse_json(item.key()), 0, 63)] = read_result(item.value());
+      });
+    }
+    return std::move(op_);
+  }
+
+ private:
+  Expression checked(const std::string& key, const Json& json) const {
+    return within(key, [&] {
+      Expression expression = expression_from(json);
+      check_names(op_, expression);
+      return expression;
+    });
+  }
+
+  Expression member(const Json& object, const std::string& key) const {
+    return object.contains(key) ? checked(key, object[key]) : Expression();
+  }
+
+  void expect_tensor(const std::string& key, const std::string& name) const {
+    std::vector<std::string> tensors;
+    for (const Parameter& parameter : op_.schema.parameters) {
+      if (parameter.is_tensor()) tensors.push_back(parameter.name);
+    }
+    if (std::ranges::count(tensors, name) != 0) return;
+    throw InputError(fmt::format("{}: '{}' is not a tensor argument{} (those are {})", key, name,
+                                 did_you_mean(name, tensors), join(tensors)));
+  }
+
+  void read_reference() {
+    const bool is_aten = op_.dispatched && op_.name().starts_with("aten::");
+    const auto name = optional_as<std::string>(spec_, "reference", is_aten ? "cpu" : "self");
+    const bool is_native = name == "cpu" || name == "aten";
+    if (is_native && !op_.dispatched)
+      throw InputError("reference: PyTorch has no " + op_.name() + "; write py:FILE.py:NAME");
+    if (!is_native && name != "self" && name.find(':') == std::string::npos)
+      throw InputError("reference: '" + name + "' should read py:FILE.py:NAME, self or cpu");
+    op_.reference = name == "cpu" ? "" : name;
+  }
+
+  void read_dtypes() {
+    const std::string key =
+        op_.in_place && spec_.contains("in_place_dtypes") ? "in_place_dtypes" : "dtypes";
+    const Json fallback = op_.dispatched ? "floating" : "float32 float16 bfloat16";
+    op_.dtypes =
+        within(key, [&] { return parse_dtype_set(word_list(spec_.value(key, fallback))); });
+    if (op_.dtypes.empty()) throw InputError(key + ": names no dtype");
+  }
+
+  void read_variables() {
+    const Json variables = spec_.value("let", Json::object());
+    if (!variables.is_object()) throw InputError("let: expected an object");
+    for (const auto& item : variables.items()) {
+      if (op_.schema.find(item.key()) != nullptr)
+        throw InputError("let: '" + item.key() + "' already names an argument; rename it");
+      op_.variables[item.key()];
+    }
+    for (const auto& item : variables.items()) {
+      op_.variables[item.key()] = checked("let." + item.key(), item.value());
+    }
+  }
+
+  void read_arguments() {
+    const std::vector<Parameter>& parameters = op_.schema.parameters;
+    const Json listed = spec_.value("args", Json::object());
+    std::vector<std::string> names;
+    for (const Parameter& parameter : parameters) names.push_back(parameter.name);
+    op_.arguments.resize(parameters.size());
+    for (const auto& item : listed.items()) {
+      const std::size_t index = std::ranges::find(names, item.key()) - names.begin();
+      if (index < names.size()) {
+        op_.draw_order.push_back(index);
+      } else if (!spec_.contains("ops") || word_list(spec_["ops"]).size() == 1) {
+        // In a family, an argument need not belong to every member.
+        throw InputError(
+            fmt::format("args: {} has no argument '{}'{} (it takes {}; an operator of your own is "
+                        "named custom::NAME)",
+                        op_.name(), item.key(), did_you_mean(item.key(), names), join(names)));
+      }
+    }
+    for (std::size_t i = 0; i < parameters.size(); ++i) {
+      const bool is_listed = listed.contains(names[i]);
+      if (!is_listed) op_.draw_order.push_back(i);
+      op_.arguments[i] = within("args." + names[i], [&] {
+        return read_argument(parameters[i],
+                             is_listed ? listed[names[i]] : implied_spec(parameters[i]));
+      });
+    }
+  }
+
+  void mark_inferred_gradients() {
+    for (std::size_t result = 0; result < inferred_.size(); ++result) {
+      expect_tensor("inferred_grads", inferred_[result]);
+      const auto index = op_.schema.find(inferred_[result]) - op_.schema.parameters.data();
+      op_.arguments[index].gradient_of = result;
+      // A stored case may have a gradient for the first result alone.
+      if (result > 0) op_.schema.parameters[index].type = "Tensor?";
+    }
+  }
+
+  void read_promised_bits() {
+    if (optional_as(spec_, "neg_bit", false)) op_.promised_bits |= set_of(LayoutClass::kNeg);
+    for (const ArgumentSpec& argument : op_.arguments) {
+      if (argument.example && argument.example->tensor.conj)
+        op_.promised_bits |= set_of(LayoutClass::kConj);
+    }
+  }
+
+  Json implied_spec(const Parameter& parameter) const {
+    if (parameter.is_out() && !op_.functional.empty()) return nullptr;
+    if (parameter.type == "bool") return "bool()";
+    if (parameter.default_value) return parameter.default_value->repr();
+    if (parameter.is_optional()) return nullptr;
+    if (parameter.type == "Scalar") return "scalar()";
+    throw InputError(fmt::format("is missing; {} needs this {}", op_.name(), parameter.type));
+  }
+
+  // A bare name here is a dtype in any spelling, even with the capital that elsewhere marks a size.
+  Expression read_dtype(const Json& tensor) const {
+    const Json written = tensor.value("dtype", Json("T"));
+    const Expression parsed = within("dtype", [&] { return expression_from(written); });
+    const std::string& name = parsed.name;
+    const bool is_spelling = parsed.kind == Expression::Kind::kName && name != "T" &&
+                             !name.ends_with(".dtype") && !op_.variables.contains(name) &&
+                             op_.schema.find(name) == nullptr;
+    if (!is_spelling) return checked("dtype", written);
+    return parse_expression(within("dtype", [&] { return name_of(parse_dtype(name)); }));
+  }
+
+  ArgumentSpec read_argument(const Parameter& parameter, const Json& written) const {
+    const std::string key = parameter.is_tensor() ? "shape" : "value";
+    const Json json = written.is_object() ? written : Json{{key, written}};
+    ArgumentSpec argument;
+    if (!parameter.is_tensor()) {
+      refuse_unknown_keys(json, {"value", "keyword"});
+      argument.value = checked(key, required(json, key));
+      return argument;
+    }
+
+    refuse_unknown_keys(
+        json,
+        {"shape",  "dtype",        "min",    "max",     "below",       "choices",       "values",
+         "unique", "unique_along", "sorted", "nonzero", "finite",      "role",          "layout",
+         "from",   "from_result",  "list",   "keyword", "may_overlap", "decides_shape", "example"});
+    argument.value = checked(key, required(json, key));
+    argument.may_overlap = optional_as(json, "may_overlap", false);
+    argument.dtype = read_dtype(json);
+    argument.min = member(json, "min");
+    argument.max = member(json, "max");
+    argument.below = member(json, "below");
+    argument.choices = member(json, "choices");
+    argument.values = member(json, "values");
+    argument.unique_along = member(json, "unique_along");
+    argument.unique = optional_as(json, "unique", false);
+    argument.sorted = optional_as(json, "sorted", false);
+    argument.nonzero = optional_as(json, "nonzero", false);
+    argument.finite = optional_as(json, "finite", false);
+    if (json.contains("example")) {
+      argument.example = within("example", [&] { return example_from(json["example"]); });
+      if (!argument.example->shares.empty()) expect_tensor("example", argument.example->shares);
+    }
+    argument.shaped_by_result = parameter.is_out() && !op_.functional.empty();
+    const Role by_schema = parameter.is_out()  ? Role::kOutput
+                           : parameter.written ? Role::kInOut
+                                               : Role::kInput;
+    argument.role =
+        enum_from(json, "role", std::array{"input", "mutated", "output", "scratch"}, by_schema);
+    if (json.contains("from"))
+      argument.derived_from = qualified_name(required_as<std::string>(json, "from"));
+    argument.derived_result = optional_as<std::size_t>(json, "from_result", 0);
+    // Elements that share an address lose their drawn values, for which out= was sized.
+    if (optional_as(json, "decides_shape", false) && !op_.functional.empty()) {
+      argument.contract.forbidden |=
+          set_of(LayoutClass::kZeroStride, LayoutClass::kOverlapping, LayoutClass::kSharedStorage);
+    }
+    // The dispatcher resolves this bit for its operators, so plain kernels are not written for it.
+    if (!optional_as(spec_, "neg_bit", op_.dispatched))
+      argument.contract.forbidden |= set_of(LayoutClass::kNeg);
+    for (const Json* owner : {&spec_, &json}) {
+      within("layout", [&] {
+        for (const std::string& clause : clauses_from(owner->value("layout", Json::array())))
+          argument.contract.add(clause);
+      });
+    }
+    return argument;
+  }
+
+  ResultSpec read_result(const Json& json) const {
+    refuse_unknown_keys(json, {"below", "ignore", "unordered_along", "gathers", "along", "span",
+                               "equals", "distinct", "strides"});
+    ResultSpec result{.below = member(json, "below"),
+                      .ignore = member(json, "ignore"),
+                      .unordered_along = member(json, "unordered_along"),
+                      .gathers = optional_as<std::string>(json, "gathers", ""),
+                      .along = member(json, "along"),
+                      .span = integer_between(json.value("span", Json(1)), 1, kMaxRank),
+                      .equals = optional_as<std::size_t>(json, "equals", 0),
+                      .distinct = member(json, "distinct"),
+                      .strides = member(json, "strides")};
+    if (result.gathers.empty()) return result;
+    expect_tensor("gathers", result.gathers);
+    if (op_.schema.find(result.gathers)->type != "Tensor")
+      throw InputError("gathers: '" + result.gathers + "' must be one tensor that is always given");
+    return result;
+  }
+
+  const Json& spec_;
+  std::vector<std::string> inferred_;
+  Operator op_;
+};
+
+}  // namespace
+
+Operator make_operator(const Json& definition) { return SpecReader(definition).read(); }
+
+}  // namespace layoutfuzz

@@ -1,0 +1,31 @@
+// A Probe whose fault is a predicate on the call, and which answers only so many times.
+#pragma once
+
+#include <functional>
+
+#include "generators/case/case_json.h"
+#include "generators/shrink/probe.h"
+#include "support/json.h"
+
+namespace layoutfuzz {
+
+class PredicateProbe final : public Probe {
+ public:
+  explicit PredicateProbe(std::function<bool(const Call&)> is_faulty,
+                          std::int64_t budget = INT64_MAX)
+      : is_faulty_(std::move(is_faulty)), budget_(budget) {}
+
+  ProbeResult run(const Json& candidate) override {
+    if (exhausted()) return ProbeResult::kUnknown;
+    --budget_;
+    return is_faulty_(case_from_json(candidate).call) ? ProbeResult::kFails : ProbeResult::kPasses;
+  }
+  bool exhausted() const override { return budget_ == 0; }
+  std::optional<Json> complete(const Json& candidate) override { return candidate; }
+
+ private:
+  std::function<bool(const Call&)> is_faulty_;
+  std::int64_t budget_;
+};
+
+}  // namespace layoutfuzz
