@@ -1,8 +1,9 @@
 #include "support/escape.h"
 
+#include <rapidjson/encodings.h>
+#include <rapidjson/memorystream.h>
+
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <cstdint>
 
 #include "support/text.h"
@@ -20,18 +21,10 @@ struct Character {
 bool is_continuation(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80; }
 
 Character first_character(std::string_view text) {
-  constexpr std::array<std::uint32_t, 5> kLeast{0, 0, 0x80, 0x800, 0x10000};
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return {lead, 1};
-  const std::size_t bytes = std::countl_one(lead);
-  if (bytes < 2 || bytes > 4 || bytes > text.size()) return {kBroken, 1};
-  std::uint32_t code = lead & (0x7FU >> bytes);
-  for (std::size_t i = 1; i < bytes; ++i) {
-    if (!is_continuation(text[i])) return {kBroken, 1};
-    code = code << 6U | (static_cast<unsigned char>(text[i]) & 0x3FU);
-  }
-  const bool valid = code >= kLeast[bytes] && code <= 0x10FFFF && (code < 0xD800 || code > 0xDFFF);
-  return valid ? Character{code, bytes} : Character{kBroken, 1};
+  rapidjson::MemoryStream stream(text.data(), text.size());
+  unsigned code = 0;
+  if (is_continuation(text[0]) || !rapidjson::UTF8<>::Decode(stream, &code)) return {kBroken, 1};
+  return {code, stream.Tell()};
 }
 
 bool is_harmless(std::uint32_t code) {

@@ -7,13 +7,14 @@
 #include "harness/gate/source_graph.h"
 #include "support/errors.h"
 #include "support/text.h"
+#include "support/text_file.h"
 
 namespace layoutfuzz {
 namespace {
 
 namespace fs = std::filesystem;
 using Files = WorkingTree::Files;
-using Doubt = std::optional<std::string>;  // A reason to test everything.
+using Reason = std::optional<std::string>;  // For testing every operator.
 
 bool has_extension(const fs::path& file, std::string_view extensions) {
   return std::ranges::count(split(extensions), lowercase(file.extension().string())) != 0;
@@ -28,9 +29,10 @@ bool is_prose(const fs::path& file) {
          (file.stem() == "LICENSE" && !is_source(file));
 }
 
-SourceNames scan(const fs::path& file, const std::string& text) {
+SourceNames scan(const fs::path& file, const std::string& bytes) {
+  const std::string text = decode_text(bytes);
   return is_python_source(file) ? python_names(text, file.parent_path().filename().string())
-                                : native_names(text);
+                                : c_names(text);
 }
 
 // A name also changes when its definition is removed, or when it is imported from elsewhere.
@@ -44,10 +46,11 @@ void add_rebound_names(SourceNames& now, SourceNames before) {
   }
 }
 
-// Each doubt_...() may assume that those before it found nothing.
-class Review {
+// Each check that gives a Reason may assume that those before it in select() gave none.
+class ChangeAnalysis {
  public:
-  Review(WorkingTree tree, const std::vector<std::string>& operators, const LoadedCode& loaded)
+  ChangeAnalysis(WorkingTree tree, const std::vector<std::string>& operators,
+                 const LoadedCode& loaded)
       : tree_(std::move(tree)), changed_(tree_.changed) {
     for (const std::string& op : operators) operators_.insert(name_key(op));
     for (const fs::path& file : loaded.files) loaded_.insert(relative(file));
@@ -62,13 +65,13 @@ class Review {
   }
 
   Selection select(const std::vector<std::string>& operators) {
-    if (const Doubt doubt = doubt_git()) return {operators, *doubt};
-    if (const Doubt doubt = doubt_changes()) return {operators, *doubt};
+    if (const Reason reason = untracked_code()) return {operators, *reason};
+    if (const Reason reason = shared_change()) return {operators, *reason};
     const Sources sources = read_sources();
-    if (const Doubt doubt = doubt_unseen_files(sources)) return {operators, *doubt};
+    if (const Reason reason = unseen_file(sources)) return {operators, *reason};
     if (changed_.empty() && !target_.empty()) return {};
     const Impact impact = changed_.empty() ? Impact{} : impact_of(changed_, sources);
-    if (const Doubt doubt = doubt_impact(impact, sources)) return {operators, *doubt};
+    if (const Reason reason = wide_impact(impact, sources)) return {operators, *reason};
 
     NameKeys affected = impact.names;
     NameKeys with_a_file;
@@ -97,7 +100,7 @@ class Review {
     return is_source(file) && !is_package_source(file) && operators_.contains(module_key(file));
   }
 
-  Doubt doubt_git() const {
+  Reason untracked_code() const {
     for (const fs::path& file : loaded_) {
       if (file.is_absolute()) return file.string() + " is loaded from outside the checkout";
       if (!tree_.tracked.contains(file))
@@ -110,7 +113,7 @@ class Review {
     return std::nullopt;
   }
 
-  Doubt doubt_changes() const {
+  Reason shared_change() const {
     for (const fs::path& file : changed_) {
       if (!is_an_operators(file))
         return file.string() + " changed, and is not one operator's own source";
@@ -139,7 +142,7 @@ class Review {
   }
 
   // Code may load a file long after the target was loaded, so it is enough that it names one.
-  Doubt doubt_unseen_files(const Sources& sources) const {
+  Reason unseen_file(const Sources& sources) const {
     NameKeys imported = operators_;
     NameKeys quoted;
     bool any_dynamic = false;
@@ -194,7 +197,7 @@ class Review {
            std::ranges::any_of(loaded_, [&](const fs::path& code) { return is_inside(code, end); });
   }
 
-  Doubt doubt_impact(const Impact& impact, const Sources& sources) const {
+  Reason wide_impact(const Impact& impact, const Sources& sources) const {
     NameKeys imported;
     for (const auto& [file, names] : sources) {
       if (loaded_.contains(file)) imported.insert(names.imported.begin(), names.imported.end());
@@ -247,7 +250,7 @@ Selection changed_operators(const fs::path& folder, const std::string& revision,
             "git cannot compare with " + revision + "; is it one commit, or is the clone shallow?"};
   }
   try {
-    return Review(std::move(*tree), operators, loaded).select(operators);
+    return ChangeAnalysis(std::move(*tree), operators, loaded).select(operators);
   } catch (const fs::filesystem_error& error) {
     return {operators,
             fmt::format("cannot read {}: {}", error.path1().string(), error.code().message())};

@@ -1,10 +1,8 @@
 #include "harness/gate/checkout.h"
 
 #include <algorithm>
-#include <array>
-#include <cstdio>
 
-#include "reports/render/text_report.h"
+#include "support/subprocess.h"
 #include "support/text.h"
 
 namespace layoutfuzz {
@@ -13,21 +11,13 @@ namespace {
 namespace fs = std::filesystem;
 using Files = WorkingTree::Files;
 
-std::optional<std::string> git(const fs::path& folder, const std::string& arguments) {
-  const std::string command =
-      fmt::format("git -C {} {} 2>/dev/null", shell_word(folder.string()), arguments);
-  std::FILE* pipe = popen(command.c_str(), "r");  // NOLINT(bugprone-command-processor): quoted.
-  if (pipe == nullptr) return std::nullopt;
-  std::string output;
-  std::array<char, 4096> block{};
-  while (std::feof(pipe) == 0 && std::ferror(pipe) == 0)
-    output.append(block.data(), std::fread(block.data(), 1, block.size(), pipe));
-  if (pclose(pipe) != 0) return std::nullopt;
-  return output;
+std::optional<std::string> git(const fs::path& folder, std::vector<std::string> arguments) {
+  arguments.insert(arguments.begin(), {"git", "-C", folder.string()});
+  return output_of(std::move(arguments));
 }
 
-std::optional<std::string> git_line(const fs::path& folder, const std::string& arguments) {
-  std::optional<std::string> line = git(folder, arguments);
+std::optional<std::string> git_line(const fs::path& folder, std::vector<std::string> arguments) {
+  std::optional<std::string> line = git(folder, std::move(arguments));
   if (!line || line->empty()) return std::nullopt;
   line->pop_back();
   return line;
@@ -93,26 +83,26 @@ bool is_copy(const fs::path& root, const fs::path& file, const fs::path& loaded,
 }  // namespace
 
 std::string WorkingTree::earlier_text(const fs::path& file) const {
-  return git(root, "cat-file blob " + shell_word(commit + ":" + file.string())).value_or("");
+  return git(root, {"cat-file", "blob", commit + ":" + file.string()}).value_or("");
 }
 
 std::optional<fs::path> checkout_root(const fs::path& folder) {
-  return git_line(folder, "rev-parse --show-toplevel");
+  return git_line(folder, {"rev-parse", "--show-toplevel"});
 }
 
 bool is_submodule(const fs::path& root) {
-  return git_line(root, "rev-parse --show-superproject-working-tree").has_value();
+  return git_line(root, {"rev-parse", "--show-superproject-working-tree"}).has_value();
 }
 
 std::optional<WorkingTree> compare_checkout(const fs::path& root, const std::string& revision) {
   // Given a range, diff would leave the working tree out.
-  const auto commit = git_line(root, "rev-parse --verify " + shell_word(revision + "^{commit}"));
+  const auto commit = git_line(root, {"rev-parse", "--verify", revision + "^{commit}"});
   if (!commit || commit->starts_with('^')) return std::nullopt;
-  const auto changed =
-      git(root, "diff --name-only --no-renames --ignore-submodules=none -z " + *commit + " --");
-  const auto tracked = git(root, "ls-files -z -v");
-  const auto untracked = git(root, "ls-files -z --others --exclude-standard");
-  const auto ignored = git(root, "ls-files -z --others --exclude-standard --ignored");
+  const auto changed = git(root, {"diff", "--name-only", "--no-renames", "--ignore-submodules=none",
+                                  "-z", *commit, "--"});
+  const auto tracked = git(root, {"ls-files", "-z", "-v"});
+  const auto untracked = git(root, {"ls-files", "-z", "--others", "--exclude-standard"});
+  const auto ignored = git(root, {"ls-files", "-z", "--others", "--exclude-standard", "--ignored"});
   if (!changed || !tracked || !untracked || !ignored) return std::nullopt;
 
   WorkingTree tree{.root = root,
@@ -149,7 +139,7 @@ std::vector<OtherCopy> other_copies(const fs::path& folder, const LoadedCode& lo
 
   std::vector<OtherCopy> copies;
   for (const std::string& file :
-       names_in(git(*root, "ls-files -z --recurse-submodules").value_or(""))) {
+       names_in(git(*root, {"ls-files", "-z", "--recurse-submodules"}).value_or(""))) {
     const std::string name = name_of_unit(file);
     std::erase_if(outside, [&](const fs::path& code) {
       if (name_of_unit(code) != name || !is_copy(*root, file, code, holds_target(code)))

@@ -33,17 +33,17 @@ Sources reachable_from(const std::set<fs::path>& roots, Sources sources) {
   Sources reached;
   NameKeys named;
   bool any_dynamic = false;
-  bool any_native = false;
+  bool any_compiled = false;
   for (bool grew = true; grew;) {
     grew = std::erase_if(sources, [&](const auto& entry) {
              const auto& [file, names] = entry;
              if (!roots.contains(file) && !named.contains(module_key(file)) && !any_dynamic &&
-                 (is_python_source(file) || !any_native))
+                 (is_python_source(file) || !any_compiled))
                return false;
              for (const NameKeys& keys : {names.imported, names.quoted, folder_keys(file)})
                add(named, keys);
              any_dynamic |= names.is_dynamic;
-             any_native |= !is_python_source(file);
+             any_compiled |= !is_python_source(file);
              return reached.insert(entry).second;
            }) != 0;
   }
@@ -57,7 +57,7 @@ Impact impact_of(const std::set<fs::path>& changed, const Sources& sources) {
     if (!is_package_source(file)) plain_modules.insert(module_key(file));
   }
   Impact impact{.files = changed};
-  NameKeys linked;  // Native code is called without any import of its file.
+  NameKeys linked;  // Compiled code is called without any import of its file.
   const auto size = [&] { return impact.files.size() + impact.names.size() + linked.size(); };
   for (std::size_t before = 0; before != size();) {
     before = size();

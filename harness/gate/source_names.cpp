@@ -180,7 +180,7 @@ SourceNames python_names(std::string_view text, const std::string& package) {
   return names;
 }
 
-SourceNames native_names(std::string_view text) {
+SourceNames c_names(std::string_view text) {
   SourceNames names;
   const std::vector<Token> tokens = tokens_of(text, false);
   int depth = 0;  // Within parameters or a function's body, where nothing is defined for others.

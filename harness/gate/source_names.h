@@ -36,6 +36,7 @@ struct SourceNames {
 
 // `package` is the name of the folder that holds the file.
 SourceNames python_names(std::string_view text, const std::string& package);
-SourceNames native_names(std::string_view text);
+// For C, C++, CUDA and HIP.
+SourceNames c_names(std::string_view text);
 
 }  // namespace layoutfuzz

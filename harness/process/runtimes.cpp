@@ -1,16 +1,13 @@
 #include "harness/process/runtimes.h"
 
-#include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/utsname.h>
 
-#include <array>
-#include <cstdio>
-#include <cstring>
+#include <algorithm>
 
 #include "generators/spec/target_name.h"
+#include "support/elf_file.h"
 #include "support/errors.h"
-#include "support/file_descriptor.h"
+#include "support/subprocess.h"
 #include "support/text.h"
 
 namespace layoutfuzz {
@@ -18,40 +15,22 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Python and PyTorch are not instrumented, and CUDA needs the gap in the shadow.
+// Python and PyTorch are not instrumented, and CUDA maps memory in ASan's shadow gap.
 constexpr const char* kSanitizerOptions =
     "detect_leaks=0:verify_asan_link_order=0:protect_shadow_gap=0:allocator_may_return_null=1:"
     "alloc_dealloc_mismatch=0:new_delete_type_mismatch=0:quarantine_size_mb=32:print_legend=0";
 
-// The first string in a file that starts with `prefix`, which ELF keeps between zero bytes.
-std::string string_in(const std::string& file, const std::string& prefix) {
-  const FileDescriptor opened(open(file.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  const off_t size = lseek(opened.get(), 0, SEEK_END);
-  void* memory = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, opened.get(), 0);
-  if (memory == MAP_FAILED) return "";  // The worker will say what is wrong with the file.
-  const std::string wanted = '\0' + prefix;
-  std::string found;
-  if (const void* at = memmem(memory, size, wanted.data(), wanted.size())) {
-    const char* start = static_cast<const char*>(at) + 1;
-    found.assign(start, strnlen(start, static_cast<const char*>(memory) + size - start));
-  }
-  munmap(memory, size);
-  return found;
-}
-
+// Empty when clang does not have it.
 std::string clang_file(const std::string& name) {
-  // NOLINTNEXTLINE(bugprone-command-processor): no part of it comes from the user.
-  FILE* output = popen(fmt::format("clang -print-file-name={} 2>/dev/null", name).c_str(), "r");
-  if (output == nullptr) return "";
-  std::array<char, 4096> text{};
-  const std::string_view line(text.data(), std::fread(text.data(), 1, text.size(), output));
-  pclose(output);
-  return line.starts_with('/') ? std::string(line.substr(0, line.find('\n'))) : "";
+  const std::string line = output_of({"clang", "-print-file-name=" + name}).value_or("");
+  return line.starts_with('/') ? line.substr(0, line.find('\n')) : "";
 }
 
 // A library from g++ names its runtime. One from clang leaves that to the program.
-std::string sanitizer_runtime(const std::string& library) {
-  if (std::string own = string_in(library, "libasan.so"); !own.empty()) return own;
+std::string sanitizer_runtime(const std::string& library, const DynamicNames& names) {
+  for (const std::string& needed : names.needed) {
+    if (needed.starts_with("libasan.so")) return needed;
+  }
   utsname machine{};
   uname(&machine);
   for (const std::string& suffix : {fmt::format("-{}", machine.machine), std::string()}) {
@@ -84,12 +63,13 @@ void add_runtimes(const Settings& settings, Command& command) {
   const TargetName target = parse_target_name(settings.target);
   if (target.scheme != Scheme::kLibrary) return;
   const std::string library = target.file();
-  if (string_in(library, "__asan_init").empty()) return;
+  const DynamicNames names = read_dynamic_names(library);
+  if (std::ranges::count(names.symbols, "__asan_init") == 0) return;
   std::string preloaded = value_of("LD_PRELOAD", command);
   if (preloaded.find("asan") == std::string::npos)
-    preloaded = sanitizer_runtime(library) + ":" + preloaded;
-  // libFuzzer's coverage hooks must hide the sanitizer's idle ones. The sanitizer looks up the
-  // function that throws exceptions as it starts, before Python has loaded it.
+    preloaded = sanitizer_runtime(library, names) + ":" + preloaded;
+  // libFuzzer comes first, so that its coverage hooks override ASan's empty ones. libstdc++ is
+  // there because ASan looks up __cxa_throw as it starts, before Python would load it.
   command.variables["LD_PRELOAD"] =
       join(split(fmt::format("{}:{}:libstdc++.so.6", libfuzzer, preloaded), ":"), ":");
   command.variables["ASAN_OPTIONS"] =
