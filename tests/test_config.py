@@ -1,9 +1,10 @@
 """--config files, and the mistakes that people make in them and in specs."""
 
 import json
+import re
 
 import pytest
-from conftest import ROOT, Campaign, layoutfuzz
+from conftest import BUILD, ROOT, Campaign, layoutfuzz
 
 KERNELS = """
 import os
@@ -93,6 +94,7 @@ def test_ops_lists_a_suites_operators(suite):
         ({"format_version": 2}, "format_version: this layoutfuzz reads only version 1"),
         ({"target": "aten", "ops": ["neg", "rleu"]}, "ops: unknown operator 'rleu'; did you"),
         ({"target": "py:kernels.py"}, "target: the target 'py:kernels.py' should read"),
+        ({"target": "atne"}, "target: unknown target 'atne'"),
         ([], "expected an object"),
     ],
 )
@@ -100,6 +102,33 @@ def test_a_mistake_names_the_file_the_key_and_the_fix(tmp_path, config, message)
     (tmp_path / "suite.json").write_text(json.dumps(config))
     done = layoutfuzz("run", "--config", "suite.json", cwd=tmp_path, status=2)
     assert f"suite.json: {message}" in done.stderr
+
+
+def test_a_mistake_in_a_flag_is_not_blamed_on_the_file(tmp_path):
+    (tmp_path / "suite.json").write_text('{"target": "aten", "op": "rleu"}')
+    done = layoutfuzz("run", "--config", "suite.json", "--op", "rleu", cwd=tmp_path, status=2)
+    assert done.stderr.startswith("layoutfuzz: error: unknown operator 'rleu'")
+
+
+def test_the_python_options_are_the_flags_of_run(monkeypatch):
+    monkeypatch.syspath_prepend(BUILD / "python")
+    from layoutfuzz import Options
+
+    usage = layoutfuzz("run", "--help", status=0).stdout
+    flags = {flag.replace("-", "_") for flag in re.findall(r"^ +--([\w-]+)", usage, re.MULTILINE)}
+    renamed = {
+        "rtol": "tolerance",
+        "atol": "tolerance",
+        "tolerances": "tolerance",
+        "imports": "import",
+    }
+    options = {renamed.get(key, key) for key in Options.__annotations__}
+    from_arguments = {"config", "target", "op", "spec", "dtypes"}
+    untyped = {
+        *("ops_from", "route", "native_import", "native_env", "devices", "memory_limit"),
+        *("shard", "resume", "engine", "corpus", "minimise_corpus"),
+    }
+    assert options | from_arguments | untyped == flags
 
 
 def test_mistakes_in_specs(tmp_path):

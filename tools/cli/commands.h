@@ -1,20 +1,21 @@
-// The subcommands. Each is defined in the file of its name.
+// The subcommands. Each is defined in the file of its name, and listed in option_table.cpp.
 #pragma once
 
-#include "tools/cli/command_line.h"
+#include "tools/cli/exit_status.h"
+#include "tools/cli/run_config.h"
 
 namespace layoutfuzz {
 
-void add_run(CommandLine& command_line);
-void add_replay(CommandLine& command_line);
-void add_shrink(CommandLine& command_line);
-void add_export(CommandLine& command_line);
-void add_gate(CommandLine& command_line);
-void add_report(CommandLine& command_line);
-void add_merge(CommandLine& command_line);
-void add_explain(CommandLine& command_line);
-void add_bench(CommandLine& command_line);
-void add_ops(CommandLine& command_line);
-void add_env(CommandLine& command_line);
+ExitStatus run_command(const RunConfig& config);
+ExitStatus replay_command(const RunConfig& config);
+ExitStatus shrink_command(const RunConfig& config);
+ExitStatus export_command(const RunConfig& config);
+ExitStatus gate_command(const RunConfig& config);
+ExitStatus report_command(const RunConfig& config);
+ExitStatus merge_command(const RunConfig& config);
+ExitStatus explain_layout_command(const RunConfig& config);
+ExitStatus bench_command(const RunConfig& config);
+ExitStatus ops_command(const RunConfig& config);
+ExitStatus env_command(const RunConfig& config);
 
 }  // namespace layoutfuzz

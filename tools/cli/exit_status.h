@@ -1,20 +1,14 @@
-// What a campaign's end means to whoever started it. Status 0 says that all that was asked for was
-// tested.
 #pragma once
 
-#include "reports/formats/summary.h"
+#include <cstdint>
 
 namespace layoutfuzz {
 
-// Throws CannotTest when nothing passed because of one broken thing. An error that came before it
-// is still a finding, but not what the user must mend first.
-void require_working_tools(const Summary& summary);
+struct Summary;
 
-// Throws CannotTest, with the cause, unless the campaign finished and tested something, and every
-// operator and example that the user gave.
-void require_tested(const Summary& summary);
+enum ExitStatus : std::uint8_t { kClean = 0, kFindings = 1, kBadInput = 2, kCannotTest = 3 };
 
-// Findings outrank anything else that was not tested.
-int exit_status_of(const Summary& summary);
+// Without findings, throws CannotTest unless all that was asked for was tested.
+ExitStatus exit_status_of(const Summary& summary);
 
 }  // namespace layoutfuzz

@@ -11,33 +11,16 @@
 namespace layoutfuzz {
 namespace {
 
-using namespace tile;
+using tile::Breach, tile::Isa, tile::PrintedLayout, tile::Tile;
+using tile::kChunkBytes, tile::kInstructionBytes, tile::kModeK, tile::kModeMN, tile::kModeNames;
 
 constexpr std::int64_t kMapRows = 16;
 constexpr std::int64_t kMapColumns = 16;
 
-struct ExplainOptions {
-  PrintedLayout printed;
-  std::optional<Swizzle> swizzle;
-  std::optional<Major> major;
-  std::optional<DType> dtype;
-  std::optional<std::int64_t> base;
-  Isa isa = Isa::kUmma;
-  bool map = false;
-};
-
-Isa parse_arch(const std::string& text) {
-  std::string name = lowercase(text);
-  std::erase(name, '_');
-  if (name == "sm90" || name == "sm90a" || name == "gmma") return Isa::kGmma;
-  if (name == "sm100" || name == "sm100a" || name == "umma") return Isa::kUmma;
-  throw InputError("expected sm90 or sm100, not '" + text + "'");
-}
-
 DType dtype_of(const ExplainOptions& options) {
   const std::optional<std::int64_t> bits = options.printed.element_bits;
   if (!bits && !options.dtype) throw InputError("say with --dtype what the tile holds, as in bf16");
-  for (const DType dtype : options.dtype ? std::vector{*options.dtype} : operand_dtypes()) {
+  for (const DType dtype : options.dtype ? std::vector{*options.dtype} : tile::operand_dtypes()) {
     if (!bits || *bits == 8 * element_bytes(dtype)) return dtype;
   }
   throw InputError(fmt::format("the layout has {}-bit elements, {}", *bits,
@@ -70,7 +53,8 @@ std::string field(const std::string& label, const std::string& text) {
 // Shows one element of each 16-byte chunk, unless a chunk is broken.
 std::string address_map(const Tile& tile, const std::vector<Breach>& breaches, Isa isa) {
   std::array<std::int64_t, 2> steps{1, 1};
-  if (std::ranges::count(breaches, "broken_chunk", &Breach::rule) == 0)
+  const auto rule_of = [](const Breach& breach) { return breach.condition.property; };
+  if (std::ranges::count(breaches, Property::kBrokenChunk, rule_of) == 0)
     steps[tile.contiguous_mode()] = kChunkBytes / element_bytes(tile.dtype);
   const std::int64_t depth = tile.modes[kModeK].size();
   const std::int64_t rows = std::min(tile.modes[kModeMN].size(), kMapRows * steps[kModeMN]);
@@ -97,7 +81,10 @@ std::string address_map(const Tile& tile, const std::vector<Breach>& breaches, I
   return text + "\n";
 }
 
-int explain(const ExplainOptions& options) {
+}  // namespace
+
+ExitStatus explain_layout_command(const RunConfig& config) {
+  const ExplainOptions& options = config.explain;
   const Tile tile = tile_of(options);
   const Isa isa = options.isa;
   const std::vector<Breach> breaches = breaches_of(tile, isa);
@@ -105,9 +92,10 @@ int explain(const ExplainOptions& options) {
       fmt::format("{} for {}: {}\n", breaches.empty() ? "Canonical" : "Not canonical",
                   isa == Isa::kUmma ? "UMMA" : "GMMA", format_tile(tile));
   for (const Breach& breach : breaches) {
-    const bool is_mode = std::ranges::count(kModeNames, breach.subject) != 0;
-    text += field(is_mode ? breach.subject + " mode" : breach.subject,
-                  breach.rule + ": " + breach.detail);
+    const std::string part = breach.condition.subject.text();
+    const bool is_mode = std::ranges::count(kModeNames, part) != 0;
+    text += field(is_mode ? part + " mode" : part,
+                  breach.condition.property_text() + ": " + breach.detail);
   }
   const Tile nearest = nearest_canonical(tile, isa);
   if (!breaches.empty()) text += field("nearest", format_tile(nearest));
@@ -124,30 +112,6 @@ int explain(const ExplainOptions& options) {
   if (options.map) text += address_map(tile, breaches, isa);
   print(text);
   return breaches.empty() ? kClean : kFindings;
-}
-
-}  // namespace
-
-void add_explain(CommandLine& command_line) {
-  Subcommand command = command_line.add(
-      "explain", "Say whether a descriptor can hold a shared-memory tile layout, and why not",
-      "layoutfuzz explain '(64,16):(72,1)' --swizzle 3,4,3 --major K --dtype bf16");
-  const auto options = std::make_shared<ExplainOptions>();
-  command.option("layout", "LAYOUT", "(MN,K) shape:stride in elements, or as CuTe prints it",
-                 [options](const std::string& text) { options->printed = parse_layout(text); });
-  command.option("--swizzle", "B,M,S", "Of byte addresses; or none, 32B, 64B, 128B",
-                 [options](const std::string& text) { options->swizzle = parse_swizzle(text); });
-  command.option("--major", "K|MN", "The contiguous mode",
-                 [options](const std::string& text) { options->major = parse_major(text); });
-  command.option(
-      "--dtype", "D", "bf16, fp16, tf32, e4m3, e5m2, int8 or uint8",
-      [options](const std::string& text) { options->dtype = parse_operand_dtype(text); });
-  command.number("--base", "The tile's byte address in shared memory (default 0)", 0, INT32_MAX,
-                 [options](std::int64_t base) { options->base = base; });
-  command.option("--arch", "sm90|sm100", "GMMA or UMMA (the default)",
-                 [options](const std::string& text) { options->isa = parse_arch(text); });
-  command.flag("--map", "Draw the tile's address map", options->map);
-  command.runs([options] { return explain(*options); });
 }
 
 }  // namespace layoutfuzz

@@ -2,7 +2,7 @@
 
 #include "harness/process/interruption.h"
 #include "support/errors.h"
-#include "tools/cli/command_line.h"
+#include "tools/cli/suite_runner.h"
 #include "tools/cli/terminal.h"
 
 int main(int argc, char** argv) {
@@ -10,7 +10,10 @@ int main(int argc, char** argv) {
   constexpr int kSignalStatus = 128;
   catch_interruptions();
   try {
-    const int status = CommandLine().run(argc, argv);
+    const auto parsed = parse_command_line(argc, argv);
+    const auto* line = std::get_if<CommandLine>(&parsed);
+    const ExitStatus status = line == nullptr ? std::get<ExitStatus>(parsed)
+                                              : run_suite(*line->command, plan_suite(*line));
     if (status == kClean && std::ferror(stdout) != 0)
       throw InputError("the output could not be written; is the disk full?");
     return status;

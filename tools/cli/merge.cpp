@@ -4,18 +4,12 @@
 #include "reports/render/text_report.h"
 #include "support/text.h"
 #include "tools/cli/commands.h"
-#include "tools/cli/exit_status.h"
 #include "tools/cli/terminal.h"
 
 namespace layoutfuzz {
-namespace {
 
-struct MergeOptions {
-  std::vector<std::filesystem::path> parts;
-  std::filesystem::path out;
-};
-
-int merge(const MergeOptions& options) {
+ExitStatus merge_command(const RunConfig& config) {
+  const MergeOptions& options = config.merge;
   Merger merger;
   for (const std::filesystem::path& path : options.parts) {
     Part part{path.string(), load_summary(path)};
@@ -33,20 +27,6 @@ int merge(const MergeOptions& options) {
   if (merged.summary.findings.empty() && !merged.gaps.empty())
     throw CannotTest("nothing was found, but the campaign is incomplete: " + merged.gaps[0]);
   return exit_status_of(merged.summary);
-}
-
-}  // namespace
-
-void add_merge(CommandLine& command_line) {
-  Subcommand command =
-      command_line.add("merge", "Join the shards of a campaign, and say if one is missing",
-                       "layoutfuzz merge shards/* --out nightly");
-  const auto options = std::make_shared<MergeOptions>();
-  command.repeated("parts", "DIR", "Saved campaigns",
-                   [options](const std::string& path) { options->parts.emplace_back(path); });
-  command.option("--out", "DIR", "Where to save the result (default: a new layoutfuzz-out[-N])",
-                 [options](const std::string& path) { options->out = path; });
-  command.runs([options] { return merge(*options); });
 }
 
 }  // namespace layoutfuzz

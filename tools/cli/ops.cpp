@@ -5,18 +5,12 @@
 #include "support/files.h"
 #include "support/text.h"
 #include "tools/cli/commands.h"
-#include "tools/cli/target_options.h"
 #include "tools/cli/terminal.h"
 
 namespace layoutfuzz {
 namespace {
 
 constexpr const char* kNoSuchOverload = "PyTorch has no overload of this name, so nothing calls it";
-
-struct OpsOptions {
-  TargetOptions target;
-  bool json = false;
-};
 
 std::string reason_uncovered(const Survey& survey, const std::string& name) {
   if (std::string reason = survey.catalog.reason_skipped(name); !reason.empty()) return reason;
@@ -61,28 +55,14 @@ std::string as_text(const Json& list) {
   return text;
 }
 
-int list_operators(const OpsOptions& options) {
-  // The stand-in shows whether a target was named.
-  const std::string unnamed = "(none)";
-  Settings settings = options.target.settings({.target = unnamed});
-  const bool has_target = settings.target != unnamed;
-  if (!has_target) settings.target = "aten";
-  const OpenTarget target(settings, options.target.specs());
-  const Json list = listing(target.survey, has_target);
-  print(options.json ? pretty_json(list) : as_text(list));
-  return kClean;
-}
-
 }  // namespace
 
-void add_ops(CommandLine& command_line) {
-  Subcommand command = command_line.add(
-      "ops", "List the operators that can be fuzzed; with --target, also those that cannot",
-      "layoutfuzz ops --target flaggems");
-  const auto options = std::make_shared<OpsOptions>();
-  command.flag("--json", "As a list of objects", options->json);
-  options->target.declare(command);
-  command.runs([options] { return list_operators(*options); });
+ExitStatus ops_command(const RunConfig& config) {
+  const OpenTarget target(config.target.settings({.target = "aten"}), config.target.specs(),
+                          print_notice);
+  const Json list = listing(target.survey, config.target.overrides.target.has_value());
+  print(config.lists_as_json ? pretty_json(list) : as_text(list));
+  return kClean;
 }
 
 }  // namespace layoutfuzz

@@ -1,33 +1,30 @@
 #include "harness/protocol/could_not_run.h"
+#include "harness/triage/sanitized_replay.h"
 #include "reports/render/text_report.h"
 #include "support/escape.h"
 #include "support/text.h"
 #include "tools/cli/commands.h"
-#include "tools/cli/sanitizer.h"
-#include "tools/cli/stored_case.h"
 #include "tools/cli/terminal.h"
 
 namespace layoutfuzz {
-namespace {
 
-struct ReplayOptions {
-  TargetOptions target;
-  std::vector<std::filesystem::path> paths;
-  bool sanitize = false;
-  std::string sanitizer_tool = "memcheck";
-};
-
-int replay(const ReplayOptions& options) {
-  std::vector<StoredCase> cases = load_stored_cases(options.paths, options.target);
+ExitStatus replay_command(const RunConfig& config) {
+  const ReplayOptions& options = config.replay;
+  std::vector<StoredCase> cases = load_stored_cases(options.paths, config.target);
   if (options.sanitize) check_can_sanitize(cases);
-  Replayer replayer(options.target);
+  Replayer replayer(config.target, print_notice);
   std::size_t failing = 0;
   std::size_t declined = 0;
   std::size_t untested = 0;
   for (StoredCase& stored : cases) {
     Reproducer& finding = stored.reproducer;
     finding.verdict = replayer.replay(stored);
-    if (options.sanitize) attach_sanitizer_report(stored, options.target, options.sanitizer_tool);
+    if (options.sanitize) {
+      const std::string& tool = options.sanitizer_tool;
+      const std::string report = replay_sanitized(stored, config.target, tool, print_notice);
+      print(printable(fmt::format("compute-sanitizer --tool {}:\n{}\n", tool, report)));
+      save_sanitizer_report(stored.file, tool, report);
+    }
     const Outcome outcome = finding.verdict.outcome;
     if (outcome == Outcome::kFailed) {
       ++failing;
@@ -47,31 +44,10 @@ int replay(const ReplayOptions& options) {
   if (failing > 0) return kFindings;
   if (!cases.empty() && declined + untested == cases.size())
     throw CannotTest("nothing was tested: every case was declined, invalid or could not run");
-  // To refuse what it got wrong is a way to mend a kernel, but these have not reached it.
+  // Declining a case counts as a fix, but these never reached the kernel.
   if (untested > 0)
     throw CannotTest(fmt::format("{} of them are invalid or could not run", untested));
   return kClean;
-}
-
-}  // namespace
-
-void add_replay(CommandLine& command_line) {
-  Subcommand command = command_line.add(
-      "replay",
-      "Run reproducers again. This runs the code that each names, unless --target replaces it",
-      "layoutfuzz replay layoutfuzz-out --target py:kernels.py:fixed_argmin");
-  const auto options = std::make_shared<ReplayOptions>();
-  command.repeated("paths", "FILE|DIR", "Reproducers, or folders of them",
-                   [options](const std::string& path) { options->paths.emplace_back(path); });
-  options->target.declare(command);
-  command.flag("--sanitize", "Also run under compute-sanitizer, and add its report to the file",
-               options->sanitize);
-  command.option("--sanitizer-tool", "memcheck", "Or racecheck, initcheck or synccheck",
-                 [options](const std::string& tool) {
-                   options->sanitizer_tool = parse_sanitizer_tool(tool);
-                   options->sanitize = true;
-                 });
-  command.runs([options] { return replay(*options); });
 }
 
 }  // namespace layoutfuzz

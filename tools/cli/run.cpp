@@ -1,22 +1,25 @@
 #include "harness/process/deadline.h"
 #include "tools/cli/commands.h"
-#include "tools/cli/exit_status.h"
-#include "tools/cli/search.h"
+#include "tools/cli/search_output.h"
+#include "tools/cli/terminal.h"
 
 namespace layoutfuzz {
 
-void add_run(CommandLine& command_line) {
-  Subcommand command = command_line.add(
-      "run", "Search a target for faults, and shrink each one",
-      "layoutfuzz run --target py:kernels.py:my_argmin --op aten::argmin --time 30s");
-  const auto options = std::make_shared<SearchOptions>();
-  options->sets_special_cases_aside = true;
-  options->declare(command);
-  command.runs([options] {
-    start_deadline(options->deadline);
-    OpenTarget target(options->target.settings(), options->target.specs());
-    return exit_status_of(run_search(target, *options, choose_operators(target, *options), {}));
-  });
+ExitStatus run_command(const RunConfig& config) {
+  SearchOptions options = config.search;
+  options.command = config.command;
+  options.sets_special_cases_aside = true;
+  const LibFuzzerEngine libfuzzer(config.libfuzzer, print_notice);
+  if (config.uses_libfuzzer) {
+    options.engine = &libfuzzer;
+  } else if (!config.libfuzzer.corpus.empty() || config.libfuzzer.minimises_corpus) {
+    throw InputError("--corpus and --minimise-corpus need --engine libfuzzer");
+  }
+  start_deadline(options.deadline);
+  OpenTarget target(config.target.settings(), config.target.specs(), print_notice);
+  OperatorChoice choice =
+      choose_operators(target, options.patterns, options.campaign.draw, print_notice);
+  return exit_status_of(run_search(target, options, std::move(choice), {}, printing_events()));
 }
 
 }  // namespace layoutfuzz

@@ -1,4 +1,4 @@
-#include "tools/cli/stored_case.h"
+#include "harness/triage/stored_case.h"
 
 #include <algorithm>
 
@@ -6,7 +6,6 @@
 #include "harness/triage/study.h"
 #include "reports/formats/relocation.h"
 #include "support/text.h"
-#include "tools/cli/terminal.h"
 
 namespace layoutfuzz {
 namespace {
@@ -18,8 +17,8 @@ std::vector<fs::path> reproducer_files(const fs::path& path) {
   std::vector<fs::path> files;
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path)) {
     const fs::path& file = entry.path();
-    const bool is_campaigns_own = fs::exists(file.parent_path() / "summary.json");
-    if (entry.is_regular_file() && file.extension() == ".json" && !is_campaigns_own)
+    const bool is_beside_summary = fs::exists(file.parent_path() / "summary.json");
+    if (entry.is_regular_file() && file.extension() == ".json" && !is_beside_summary)
       files.push_back(file);
   }
   if (files.empty() && !fs::exists(path / "summary.json"))
@@ -61,19 +60,19 @@ std::vector<StoredCase> load_stored_cases(const std::vector<fs::path>& paths,
 OpenTarget& Replayer::open(StoredCase& stored) {
   Reproducer& reproducer = stored.reproducer;
   const Settings& settings = reproducer.settings;
-  if (!target_ || to_json(target_->launcher.settings()) != to_json(settings)) {
-    print_notice(fmt::format("Loading {} on {}{}", settings.target, settings.device,
-                             describe_route({settings.imports, settings.env})));
+  if (!target_ || to_json(target_->settings()) != to_json(settings)) {
+    notify_(fmt::format("Loading {} on {}{}", settings.target, settings.device,
+                        describe_route({settings.imports, settings.env})));
     if (!settings.native.empty())
-      print_notice("Loading the native route" + describe_route(settings.native));
+      notify_("Loading the native route" + describe_route(settings.native));
     target_.reset();
-    target_ = std::make_unique<OpenTarget>(settings, options_.specs(), wrapper_);
+    target_ = std::make_unique<OpenTarget>(settings, options_.specs(), notify_, wrapper_);
   }
   within(stored.file.string(), [&] {
     const Subject subject = target_->survey.subject_of(reproducer);
     const std::string reference =
         subject.definition.value("spec", Json::object()).value("reference", "self");
-    if (reference != "self") print_notice("Loading " + reference + " as the reference");
+    if (reference != "self") notify_("Loading " + reference + " as the reference");
     reproducer.op = subject.name;
     reproducer.definition = subject.definition;
     reproducer.input = within(

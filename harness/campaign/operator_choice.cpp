@@ -1,21 +1,20 @@
-#include "tools/cli/choice.h"
+#include "harness/campaign/operator_choice.h"
 
 #include <algorithm>
 
 #include "generators/spec/backward.h"
 #include "support/text.h"
-#include "tools/cli/terminal.h"
 
 namespace layoutfuzz {
 namespace {
 
 // Only a notice: the targets of a suite share its tolerances, but may each have their own specs.
-void check_tolerances(const OpenTarget& target) {
-  for (const OperatorTolerance& entry : target.launcher.settings().tolerances) {
+void check_tolerances(const OpenTarget& target, const Notify& notify) {
+  for (const OperatorTolerance& entry : target.settings().tolerances) {
     try {
       target.survey.catalog.select({entry.op});
     } catch (const InputError& error) {
-      print_notice(fmt::format("A tolerance has no effect: {}", error.what()));
+      notify(fmt::format("A tolerance has no effect: {}", error.what()));
     }
   }
 }
@@ -37,7 +36,7 @@ NamedOperators named_by(const OpenTarget& target, const std::vector<std::string>
   }
   for (const std::string& pattern : patterns)
     named[pattern] = target.survey.catalog.select({pattern});
-  // A whole library brings operators that nobody named, but a spec for a callable is a request.
+  // A user's spec names its operator too, unless the target lists its own operators.
   for (const Subject& subject : subjects) {
     const auto is_it = [&](const auto& entry) { return entry.second == std::vector{subject.name}; };
     if (!target.own_offer && is_in_own_spec(subject) && std::ranges::none_of(named, is_it))
@@ -48,7 +47,7 @@ NamedOperators named_by(const OpenTarget& target, const std::vector<std::string>
 
 }  // namespace
 
-void Choice::keep_only(const std::vector<std::string>& operators) {
+void OperatorChoice::keep_only(const std::vector<std::string>& operators) {
   std::erase_if(subjects, [&](const Subject& subject) {
     if (std::ranges::count(operators, subject.name) != 0) return false;
     std::erase_if(named, [&](const auto& entry) {
@@ -58,13 +57,12 @@ void Choice::keep_only(const std::vector<std::string>& operators) {
   });
 }
 
-Choice choose_operators(OpenTarget& target, const SearchOptions& options) {
-  std::vector<Subject> subjects =
-      target.survey.select(options.patterns, target.launcher.settings().target);
-  check_tolerances(target);
-  const DrawSettings& draw = options.campaign.draw;
+OperatorChoice choose_operators(OpenTarget& target, const std::vector<std::string>& patterns,
+                                const DrawSettings& draw, const Notify& notify) {
+  std::vector<Subject> subjects = target.select(patterns);
+  check_tolerances(target, notify);
   std::erase_if(subjects, [&](const Subject& subject) {
-    return !draw.dtypes.empty() && subject.definition.contains("spec") &&
+    return !draw.dtypes.empty() && domain_kind_of(subject.definition) == DomainKind::kTensor &&
            usable_dtypes(make_operator(subject.definition), draw).empty();
   });
   if (subjects.empty())
@@ -73,7 +71,7 @@ Choice choose_operators(OpenTarget& target, const SearchOptions& options) {
     if (subject.definition.contains("inferred_grads"))
       infer_gradients(subject.definition, target.runner.differentiable_results(subject));
   }
-  NamedOperators named = named_by(target, options.patterns, subjects);
+  NamedOperators named = named_by(target, patterns, subjects);
   return {std::move(subjects), std::move(named)};
 }
 

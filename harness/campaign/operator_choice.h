@@ -1,11 +1,11 @@
 // Which operators a command is to test.
 #pragma once
 
-#include "tools/cli/search_options.h"
+#include "harness/process/open_target.h"
 
 namespace layoutfuzz {
 
-struct Choice {
+struct OperatorChoice {
   std::vector<Subject> subjects;
   NamedOperators named;
 
@@ -14,6 +14,7 @@ struct Choice {
 };
 
 // It calls a kernel with a backward pass, to see which of its results need a gradient.
-Choice choose_operators(OpenTarget& target, const SearchOptions& options);
+OperatorChoice choose_operators(OpenTarget& target, const std::vector<std::string>& patterns,
+                                const DrawSettings& draw, const Notify& notify);
 
 }  // namespace layoutfuzz

@@ -1,9 +1,7 @@
 // A reproducer from a file, made ready to run.
 #pragma once
 
-#include <map>
-
-#include "tools/cli/target_options.h"
+#include "harness/process/open_target.h"
 
 namespace layoutfuzz {
 
@@ -19,8 +17,8 @@ std::vector<StoredCase> load_stored_cases(const std::vector<std::filesystem::pat
 // Starts the targets of reproducers, and keeps one for as long as they have the same settings.
 class Replayer {
  public:
-  explicit Replayer(const TargetOptions& options, Command wrapper = {})
-      : options_(options), wrapper_(std::move(wrapper)) {}
+  Replayer(const TargetOptions& options, Notify notify, Command wrapper = {})
+      : options_(options), notify_(std::move(notify)), wrapper_(std::move(wrapper)) {}
 
   // Says which code it loads. Checks the case, and fills in what one written by hand leaves out.
   OpenTarget& open(StoredCase& stored);
@@ -29,6 +27,7 @@ class Replayer {
 
  private:
   const TargetOptions& options_;
+  Notify notify_;
   Command wrapper_;
   std::unique_ptr<OpenTarget> target_;
 };

@@ -1,0 +1,191 @@
+#include "harness/campaign/search.h"
+
+#include <algorithm>
+
+#include "harness/campaign/campaign_folder.h"
+#include "harness/process/deadline.h"
+#include "harness/triage/special_cases.h"
+#include "reports/formats/environment.h"
+#include "reports/formats/relocation.h"
+#include "support/text.h"
+
+namespace layoutfuzz {
+namespace {
+
+constexpr double kDefaultSeconds = 30;
+// The interpreter runs each program of a grid in Python, so large tensors take minutes.
+constexpr std::int64_t kInterpretedMaxElements = 256;
+constexpr std::int64_t kLargeBytes = std::int64_t{9} << 30;
+
+// Several jobs on plain "cuda" use every GPU that is visible.
+std::vector<std::string> devices_for(const OpenTarget& target, int jobs) {
+  const Json gpu = target.survey.environment.value("gpu", Json());
+  const int count = gpu.is_object() ? gpu.value("count", 1) : 1;
+  std::vector<std::string> devices;
+  if (target.settings().device != "cuda" || jobs == 1 || count == 1) return devices;
+  devices.reserve(count);
+  for (int index = 0; index < count; ++index) devices.push_back(fmt::format("cuda:{}", index));
+  return devices;
+}
+
+Json plan_of(const std::vector<Subject>& subjects, const CampaignOptions& campaign,
+             const Json& environment) {
+  std::uint64_t digest = 0;
+  for (Subject subject : subjects) {
+    subject.definition.erase("inferred_grads");  // It follows from the spec.
+    digest += stable_hash(subject.name + dump_json(subject.definition));
+  }
+  Json plan = to_json(campaign.draw);
+  plan["cases"] = campaign.budget.cases ? Json(*campaign.budget.cases) : Json();
+  plan["shard"] = campaign.shard.name();
+  plan["operators"] = fmt::format("{} with specs {:x}", subjects.size(), digest);
+  plan["layoutfuzz"] = layoutfuzz_version();
+  const Json packages = environment.value("packages", Json::object());
+  for (const auto& item : packages.items())
+    plan[item.key()] = item.value().value("version", Json());
+  return plan;
+}
+
+// Those that were asked for, and that this target cannot have.
+std::vector<std::string> checks_that_are_off(const OpenTarget& target, const DrawSettings& draw) {
+  const Settings& settings = target.settings();
+  std::vector<std::string> off;
+  if (draw.guard && !target.survey.has_guard_pages) {
+    off.push_back(
+        fmt::format("--guard is off on {}: guard pages need the CPU, or CUDA and a layoutfuzz "
+                    "built with its toolkit, so an over-read that is masked afterwards is not seen",
+                    settings.device));
+  }
+  if (settings.tunes_itself && target.survey.is_interpreted)
+    off.emplace_back("--autotune native is off under Triton's interpreter, which times nothing");
+  return off;
+}
+
+// Fills in the options whose defaults depend on the target.
+CampaignOptions campaign_for(const OpenTarget& target, const SearchOptions& options) {
+  const Settings& settings = target.settings();
+  const auto type_of = [](const std::string& device) { return device.substr(0, device.find(':')); };
+  CampaignOptions campaign = options.campaign;
+  if (campaign.devices.empty()) campaign.devices = devices_for(target, campaign.budget.jobs);
+  for (const std::string& device : campaign.devices) {
+    if (type_of(device) != type_of(settings.device))
+      throw InputError(
+          fmt::format("--devices: {} does not go with --device {}", device, settings.device));
+  }
+  if (options.large && !campaign.memory_limit)
+    campaign.memory_limit = default_memory_limit(campaign.budget.jobs) + 4 * kLargeBytes;
+  campaign.draw.max_elements = options.max_elements.value_or(
+      target.survey.is_interpreted ? kInterpretedMaxElements : kDefaultMaxElements);
+  campaign.draw.large_bytes = options.large ? kLargeBytes : 0;
+  campaign.draw.vary_tuning = target.survey.compiles && !settings.tunes_itself;
+  return campaign;
+}
+
+// For the whole search, of which `spent` seconds lie before a resumption.
+std::optional<double> time_limit_of(const SearchOptions& options, double spent) {
+  const Budget& budget = options.campaign.budget;
+  const double until_deadline = spent + seconds_left(Stage::kSearching);
+  // With --cases, a deadline that comes first is no time limit: it leaves the campaign unfinished.
+  if (budget.cases && (!budget.seconds || until_deadline < *budget.seconds)) return std::nullopt;
+  const double unlimited = options.deadline ? until_deadline : kDefaultSeconds;
+  return std::min(budget.seconds.value_or(unlimited), until_deadline);
+}
+
+std::string describe_start(const OpenTarget& target, const std::vector<Subject>& subjects,
+                           const CampaignOptions& campaign) {
+  return fmt::format(
+      "Fuzzing {} of {} on {}{}, seed {}{}",
+      subjects.size() == 1 ? subjects[0].name : fmt::format("{} operators", subjects.size()),
+      target.settings().target, target.settings().device,
+      target.survey.is_interpreted
+          ? fmt::format(" under Triton's interpreter, with at most {} elements",
+                        campaign.draw.max_elements)
+          : "",
+      campaign.draw.seed, campaign.shard.count > 1 ? ", shard " + campaign.shard.name() : "");
+}
+
+// Announces findings as they come, but holds back an error that another operator has had already:
+// at the end the two may prove to have one cause.
+class FindingAnnouncer {
+ public:
+  FindingAnnouncer(std::filesystem::path out, const SearchEvents& events)
+      : out_(std::move(out)), events_(events) {}
+
+  void found(const Reproducer& finding) {
+    const std::string message = common_message_of(finding);
+    if (!message.empty() && first_.try_emplace(message, finding.op).first->second != finding.op) {
+      held_back_.insert(finding.id());
+    } else {
+      announce(finding);
+    }
+  }
+
+  void finish(const Summary& summary) const {
+    for (const Reproducer& finding : summary.findings) {
+      if (held_back_.contains(finding.id())) announce(finding);
+    }
+  }
+
+ private:
+  void announce(const Reproducer& finding) const {
+    events_.found(finding, out_ / file_of(finding));
+  }
+
+  std::filesystem::path out_;
+  const SearchEvents& events_;
+  std::map<std::string, std::string> first_;  // The operator, by its message.
+  std::set<std::string> held_back_;
+};
+
+}  // namespace
+
+Summary run_search(OpenTarget& target, const SearchOptions& options, OperatorChoice choice,
+                   const std::vector<Reproducer>& earlier, const SearchEvents& events) {
+  std::vector<Subject>& subjects = choice.subjects;
+  CampaignOptions campaign = campaign_for(target, options);
+  Json environment = target.survey.environment;
+  environment["seed"] = campaign.draw.seed;
+  environment["command"] = options.command;
+  record_directory(target.settings(), environment);
+  Summary start{.settings = target.settings(),
+                .environment = environment,
+                .plan = plan_of(subjects, campaign, environment),
+                .named = std::move(choice.named)};
+  if (options.engine != nullptr) options.engine->check(subjects);
+  const CampaignFolder folder(campaign.out, options.resume);
+  campaign.out = folder.path();
+  if (std::optional<Summary> saved = folder.resume(start)) {
+    start = std::move(*saved);
+    events.notify(fmt::format("Resuming {} after {} cases; findings so far: {}",
+                              campaign.out.string(), start.total().cases, start.findings.size()));
+  }
+  campaign.budget.seconds = time_limit_of(options, start.search_seconds);
+  std::erase_if(start.notes, [](const Note& note) { return note.kind == "check_off"; });
+  for (const std::string& check : checks_that_are_off(target, campaign.draw)) {
+    events.notify(check);
+    start.add_note({"*", "check_off", check, 1});
+  }
+  Primitives primitives(target.survey.catalog, target.settings().target);
+  campaign.primitives = &primitives;
+  if (options.engine != nullptr) options.engine->install(target.runner, subjects, campaign);
+  events.notify(describe_start(target, subjects, campaign));
+
+  FindingAnnouncer announcer(campaign.out, events);
+  for (const Reproducer& finding : earlier) {
+    start.findings.emplace_back(finding).environment = environment;
+    save_finding(campaign.out, start.findings.back());
+    announcer.found(finding);
+  }
+  Summary summary = Campaign(target.launcher, std::move(subjects), campaign, std::move(start),
+                             {.found = std::bind_front(&FindingAnnouncer::found, &announcer),
+                              .progressed = events.progressed,
+                              .troubled = events.troubled})
+                        .run(target.runner);
+  if (options.sets_special_cases_aside) set_special_cases_aside(campaign.out, summary);
+  set_common_errors_aside(campaign.out, summary, campaign.is_tolerated);
+  announcer.finish(summary);
+  events.ended(summary, campaign.out);
+  return summary;
+}
+
+}  // namespace layoutfuzz

@@ -1,0 +1,91 @@
+#include "harness/campaign/shrink_case.h"
+
+#include <algorithm>
+
+#include "harness/campaign/campaign_folder.h"
+#include "harness/protocol/could_not_run.h"
+#include "harness/triage/stored_case.h"
+#include "reports/formats/relocation.h"
+#include "support/text.h"
+
+namespace layoutfuzz {
+namespace {
+
+// A bug report rarely gives the values or what lay beside them, so try a few.
+Failure first_failure(Replayer& replayer, StoredCase& stored) {
+  const Reproducer& given = stored.reproducer;
+  const Verdict as_given = replayer.replay(stored);
+  Failure failure{given.input, as_given};
+  Runner& runner = replayer.open(stored).runner;
+  for (const Json& form : make_domain(given.definition)->refillings(given.input)) {
+    if (failure.verdict.outcome == Outcome::kFailed) return failure;
+    failure = {form,
+               runner.check({given.op, given.definition}, form, false, given.settings.timeout)};
+  }
+  return failure;
+}
+
+// The campaign that a finding would join, if `out` holds one.
+std::optional<Summary> campaign_in(const std::filesystem::path& out, const Settings& settings) {
+  if (out.empty() || !std::filesystem::exists(out / "summary.json")) return std::nullopt;
+  Summary saved = load_summary(out);
+  if (what_is_tested(saved.settings) == what_is_tested(settings)) return saved;
+  throw InputError(fmt::format("{} holds a campaign of {}, not of {}; choose another --out",
+                               out.string(), what_is_tested(saved.settings),
+                               what_is_tested(settings)));
+}
+
+void add_to_campaign(const Reproducer& finding, const std::filesystem::path& out,
+                     const Notify& notify) {
+  std::optional<Summary> summary = campaign_in(out, finding.settings);
+  if (!summary) {
+    summary = {.settings = finding.settings, .environment = finding.environment, .finished = true};
+  }
+  const bool replaces = std::erase_if(summary->findings, [&](const Reproducer& each) {
+                          return each.identity() == finding.identity();
+                        }) != 0;
+  summary->findings.push_back(finding);
+  std::ranges::sort(summary->findings, {}, &Reproducer::id);
+  save_finding(out, finding);
+  save_summary(out, *summary);
+  notify(fmt::format("{}{}; findings there: {}",
+                     replaces ? "Replaced the same finding in " : "Saved in ", out.string(),
+                     summary->findings.size()));
+}
+
+}  // namespace
+
+Verdict shrink_case(const TargetOptions& target_options, const ShrinkOptions& options,
+                    const ShrinkEvents& events) {
+  if (std::filesystem::is_directory(options.file))
+    throw InputError(options.file.string() + " is a folder; name one reproducer");
+  StoredCase stored = load_stored_cases({options.file}, target_options).at(0);
+  campaign_in(options.out, stored.reproducer.settings);  // Refuses before the work is done.
+  Replayer replayer(target_options, events.notify);
+  const Failure failure = first_failure(replayer, stored);
+  const Verdict& verdict = failure.verdict;
+  if (verdict.outcome == Outcome::kInvalid)
+    throw InputError("the reference refuses this case: " + verdict.reason);
+  if (verdict.outcome == Outcome::kDeclined)
+    throw CannotTest("the target declines this case: " + verdict.reason_with_origin());
+  if (verdict.reason.starts_with(kCouldNotRun)) throw CannotTest("the case " + verdict.reason);
+  if (verdict.outcome != Outcome::kFailed) return verdict;
+  OpenTarget& target = replayer.open(stored);
+  const Reproducer& given = stored.reproducer;
+  const Kind recorded = family_of(given.kind);
+  const bool keeps_kind = verdict.in_family(recorded) != nullptr && given.also.empty();
+  const Lead lead{failure, keeps_kind ? recorded : leading_family(verdict)};
+  Conclusion conclusion =
+      investigate(target.runner, {given.op, given.definition}, lead, options.budget);
+  if (!conclusion.finding) throw CannotTest(conclusion.note.value_or(Note()).reason);
+  Reproducer& finding = *conclusion.finding;
+  finding.environment = target.survey.environment;
+  finding.environment["command"] = options.command;
+  record_directory(finding.settings, finding.environment);
+  const CampaignFolder folder(options.out, /*resume=*/!options.out.empty());
+  events.found(finding, folder.path() / file_of(finding));
+  add_to_campaign(finding, folder.path(), events.notify);
+  return verdict;
+}
+
+}  // namespace layoutfuzz
