@@ -4,7 +4,7 @@ layoutfuzz_library(layoutfuzz_verdict FOLDERS verdict compare tile HOT compare/c
 if(LAYOUTFUZZ_ENGINE)
   layoutfuzz_library(layoutfuzz_oracles FOLDERS memory check
                      HOT memory/guarded_storage.cpp memory/fresh_allocations.cpp check/executor.cpp
-                     LINKS layoutfuzz_verdict layoutfuzz::torch ${CMAKE_DL_LIBS})
+                     LINKS layoutfuzz_verdict ${CMAKE_DL_LIBS})
   if(CUDAToolkit_FOUND)
     # Headers only: the driver is opened at run time, so one build also runs without a GPU.
     set_source_files_properties(memory/cuda_region.cpp PROPERTIES COMPILE_DEFINITIONS LAYOUTFUZZ_HAS_CUDA)

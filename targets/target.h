@@ -38,7 +38,7 @@ class Host {
   // Throws CannotTest for a target that does not load, and InputError for a malformed name.
   virtual std::unique_ptr<Target> load(const std::string& target);
   // Initialises the device. Throws CannotTest.
-  virtual c10::Device open_device(const std::string& name);
+  virtual Device open_device(const std::string& name);
   // The versions and hardware that only this process can tell.
   virtual Json environment() const;
   // Which files the code under test came from: {"target", "packages", "files"}.

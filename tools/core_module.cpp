@@ -1,4 +1,4 @@
-// The engine as an extension of the user's own interpreter.
+// The worker as an extension of the user's own interpreter.
 #include "harness/worker/server.h"
 #include "targets/python/python_host.h"
 

@@ -1,12 +1,12 @@
 #include "harness/worker/benchmark.h"
 
-#include <ATen/ops/ones.h>
-
 #include <algorithm>
 
 #include "generators/draw/fixed_problem.h"
-#include "harness/worker/checker.h"
 #include "harness/worker/timing.h"
+#include "reports/formats/verdict_text.h"
+#include "targets/torch/tensor_ops.h"
+#include "targets/torch/torch_framework.h"
 
 namespace layoutfuzz {
 namespace {
@@ -33,43 +33,43 @@ std::int64_t bytes_moved(const Operator& op, const Call& call, const Tensors& in
     bytes += passes * std::min(layout.numel(), layout.end() - layout.offset) *
              element_bytes(tensor.dtype);
   }
-  for (const at::Tensor& result : returned) {
-    const auto is_view = [&](const at::Tensor& input) { return result.is_alias_of(input); };
-    if (result.defined() && std::ranges::none_of(inputs, is_view)) bytes += result.nbytes();
+  for (const TensorHandle& result : returned) {
+    const auto is_view = [&](const TensorHandle& input) { return share_storage(result, input); };
+    if (result && std::ranges::none_of(inputs, is_view)) bytes += logical_bytes(result);
   }
   return bytes;
 }
 
 struct Contender {
-  Contender(const char* own_role, Workbench& own_bench, const Operator& op)
+  Contender(const char* own_role, WorkerContext& own_context, const Operator& op)
       : role(own_role),
-        bench(own_bench),
-        checker(bench, op, bench.settings.target),
-        kernel(bench.target_named(bench.settings.target).kernel(op)) {
+        context(own_context),
+        checker(context.checker_setup(op, context.settings.target)),
+        kernel(context.target_named(context.settings.target).kernel(op)) {
     kernel->stop_waiting();
   }
 
   const char* role;
-  Workbench& bench;
+  WorkerContext& context;
   Checker checker;
   std::unique_ptr<Kernel> kernel;
 };
 
 class LayoutBenchmark final : public Benchmark {
  public:
-  LayoutBenchmark(Workbench& bench, const Json& plan)
-      : bench_(bench),
+  LayoutBenchmark(WorkerContext& context, const Json& plan)
+      : context_(context),
         op_(make_operator(plan.at("definition"))),
         problem_(fixed_problem(op_, plan.at("shape"),
                                parse_dtype(plan.at("dtype").get<std::string>()), plan.at("set"))),
         repeats_(plan.at("repeats")),
         timer_(device()) {
-    contenders_.emplace_back("candidate", bench, op_);
-    Settings other = bench.settings;
+    contenders_.emplace_back("candidate", context, op_);
+    Settings other = context.settings;
     other.target = plan.at("against");
     if (!other.target.empty())
-      contenders_.emplace_back("against", other_bench_.emplace(bench.host, other, bench.board),
-                               op_);
+      contenders_.emplace_back("against",
+                               other_context_.emplace(context.host, other, context.board), op_);
     fill_values(problem_);
   }
 
@@ -86,11 +86,12 @@ class LayoutBenchmark final : public Benchmark {
       // On packed inputs, a kernel that is the reference has nothing to be compared with.
       const bool is_reference = verdict.outcome == Outcome::kNotExercised &&
                                 *wanted == LayoutClass::kPacked &&
-                                (contender.bench.traits.is_native || op_.reference == "self");
+                                (contender.context.traits.is_native || op_.reference == "self");
       const bool failed = !verdict.symptoms.empty();
-      row[contender.role] = {{"outcome", is_reference ? "reference" : name_of(verdict.outcome)},
-                             {"detail", failed ? verdict.symptoms[0].summary : verdict.reason}};
-      if (verdict.in_family(Kind::kCrash) != nullptr) {
+      row[contender.role] = {
+          {"outcome", is_reference ? "reference" : name_of(verdict.outcome)},
+          {"detail", failed ? summary_of(verdict.symptoms[0]) : reason_of(verdict)}};
+      if (verdict.in_family(Family::kCrash) != nullptr) {
         row["spent"] = true;
         return row;
       }
@@ -103,18 +104,18 @@ class LayoutBenchmark final : public Benchmark {
   }
 
  private:
-  c10::Device device() const { return bench_.on_device.device(); }
+  Device device() const { return context_.device; }
 
-  // A death then names its contender.
+  // The board tells the supervisor which contender a death belongs to.
   void enter(const Contender& contender) {
-    bench_.board.case_number = &contender == &contenders_[0] ? 0 : 1;
-    bench_.board.enter(Phase::kCandidate);
+    context_.board.case_number = &contender == &contenders_[0] ? 0 : 1;
+    context_.board.enter(Phase::kCandidate);
   }
 
   void time(const Call& call, const std::vector<Contender*>& contenders, Json& row) {
     std::deque<GuardedStorage> storages;
     for (std::size_t i = 0; i < call.storages.size(); ++i)
-      storages.emplace_back(device()).build(call, i);
+      storages.emplace_back(torch_framework(), device()).build(call, i);
     Tensors inputs;
     for (const Tensor& tensor : call.tensors)
       inputs.push_back(storages[tensor.storage].view(tensor));
@@ -128,17 +129,14 @@ class LayoutBenchmark final : public Benchmark {
     run(*contenders[0]);
     const std::int64_t bytes = bytes_moved(op_, call, inputs, returned);
     row["bytes"] = bytes;
-    const auto buffer = [&] {
-      return at::ones({bytes / 2}, at::TensorOptions(device()).dtype(at::kByte));
-    };
-    const at::Tensor source = buffer();
-    const at::Tensor destination = buffer();
+    const TensorHandle source = tensor_of_ones(device(), DType::kUInt8, bytes / 2);
+    const TensorHandle destination = tensor_of_ones(device(), DType::kUInt8, bytes / 2);
 
     // In turn, so that drifting clocks and noisy neighbours touch all alike.
     std::map<std::string, std::vector<double>> samples;
     for (int round = -kWarmUpRounds; round < repeats_; ++round) {
       if (round == 0) samples.clear();
-      samples["copy"].push_back(timer_.seconds([&] { destination.copy_(source); }));
+      samples["copy"].push_back(timer_.seconds([&] { copy_tensor(source, destination); }));
       for (const Contender* contender : contenders) {
         returned.clear();
         enter(*contender);
@@ -148,8 +146,8 @@ class LayoutBenchmark final : public Benchmark {
     for (const auto& [role, seconds] : samples) row[role].update(spread_of(seconds));
   }
 
-  Workbench& bench_;
-  std::optional<Workbench> other_bench_;
+  WorkerContext& context_;
+  std::optional<WorkerContext> other_context_;
   Operator op_;
   Problem problem_;
   int repeats_;
@@ -159,8 +157,8 @@ class LayoutBenchmark final : public Benchmark {
 
 }  // namespace
 
-std::unique_ptr<Benchmark> make_benchmark(Workbench& bench, const Json& plan) {
-  return std::make_unique<LayoutBenchmark>(bench, plan);
+std::unique_ptr<Benchmark> make_benchmark(WorkerContext& context, const Json& plan) {
+  return std::make_unique<LayoutBenchmark>(context, plan);
 }
 
 }  // namespace layoutfuzz

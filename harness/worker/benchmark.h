@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "harness/worker/workbench.h"
+#include "harness/worker/worker_context.h"
 
 namespace layoutfuzz {
 
@@ -16,6 +16,6 @@ class Benchmark {
 };
 
 // `plan` has the operator's "definition", and "shape", "dtype", "set", "against" and "repeats".
-std::unique_ptr<Benchmark> make_benchmark(Workbench& bench, const Json& plan);
+std::unique_ptr<Benchmark> make_benchmark(WorkerContext& context, const Json& plan);
 
 }  // namespace layoutfuzz

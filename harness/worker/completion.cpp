@@ -4,7 +4,7 @@
 
 #include "generators/case/case_json.h"
 #include "oracles/check/reference.h"
-#include "targets/native.h"
+#include "targets/torch/dispatcher.h"
 
 namespace layoutfuzz {
 
@@ -15,7 +15,7 @@ const Completer::Helper& Completer::helper(const std::string& name) {
     if (schema.name == name) found.op.schema = std::move(schema);
   }
   found.op.arguments.resize(found.op.schema.parameters.size());
-  found.kernel = make_native_kernel(name);
+  found.kernel = make_dispatcher_kernel(name);
   if (!found.kernel)
     throw InputError("the spec of " + op_.name() + " takes values from " + name +
                      ", which PyTorch does not have");
@@ -28,8 +28,8 @@ Results Completer::results_of(const std::string& name, const Call& call) {
   std::erase_if(shared.arguments, [&](const Argument& argument) {
     return other.op.schema.find(argument.name) == nullptr;
   });
-  bench_.board.enter(Phase::kReference);
-  Reference reference(other.op, *other.kernel, bench_.on_host, bench_.on_device);
+  context_.board.enter(Phase::kReference);
+  Reference reference(other.op, *other.kernel, context_.on_host, context_.on_device);
   reference.prepare(in_schema_order(other.op.schema, shared));
   return reference.results();
 }
@@ -39,21 +39,21 @@ Results Completer::forward_results(const std::string& target, const Call& call) 
   for (std::size_t i = 0; i < op_.arguments.size(); ++i) {
     if (op_.arguments[i].gradient_of) forward.arguments[i].value = {};
   }
-  const bool is_candidate = target == bench_.settings.target;
+  const bool is_candidate = target == context_.settings.target;
   std::unique_ptr<Kernel>& kernel = forward_kernels_[target];
-  if (!kernel) kernel = bench_.target_named(target).kernel(op_);
-  bench_.board.enter(is_candidate ? Phase::kShaping : Phase::kReference);
-  if (is_candidate) ++bench_.board.candidate_calls;
+  if (!kernel) kernel = context_.target_named(target).kernel(op_);
+  context_.board.enter(is_candidate ? Phase::kShaping : Phase::kReference);
+  if (is_candidate) ++context_.board.candidate_calls;
   Observation seen =
-      bench_.on_device.run(op_, packed_twin(in_schema_order(op_.schema, forward)), *kernel);
-  // The context is lost, so end as a death in this phase.
+      context_.on_device.run(op_, packed_twin(in_schema_order(op_.schema, forward)), *kernel);
+  // The context is lost, so the worker dies now, while the board says whose call it was.
   if (seen.ending.how == Ending::How::kDeviceFault) std::_Exit(EXIT_FAILURE);
-  bench_.board.enter(Phase::kHarness);
+  context_.board.enter(Phase::kHarness);
   return std::move(seen.results);
 }
 
 std::vector<bool> Completer::differentiable_results(const Call& call) {
-  const Results results = forward_results(bench_.settings.target, call);
+  const Results results = forward_results(context_.settings.target, call);
   std::vector<bool> flags;
   for (std::int64_t i = 0; !results.empty() && i < results.back().numel(); ++i)
     flags.push_back(results.back().at(i) != 0.0);
@@ -63,7 +63,7 @@ std::vector<bool> Completer::differentiable_results(const Call& call) {
 // Where the forward pass raises, the gradients stay as they are, and the case raises alike.
 void Completer::shape_gradients(Call& call) {
   const Results results =
-      forward_results(op_.reference == "self" ? bench_.settings.target : op_.reference, call);
+      forward_results(op_.reference == "self" ? context_.settings.target : op_.reference, call);
   for (Tensor& tensor : call.tensors) {
     const std::optional<std::size_t> index = op_.arguments[tensor.argument].gradient_of;
     if (!index || *index + 1 >= results.size()) continue;

@@ -3,13 +3,13 @@
 // pass is given.
 #pragma once
 
-#include "harness/worker/workbench.h"
+#include "harness/worker/worker_context.h"
 
 namespace layoutfuzz {
 
 class Completer {
  public:
-  Completer(Workbench& bench, const Operator& op) : bench_(bench), op_(op) {}
+  Completer(WorkerContext& context, const Operator& op) : context_(context), op_(op) {}
 
   // False when native PyTorch refuses the arguments.
   bool complete(Problem& problem);
@@ -29,7 +29,7 @@ class Completer {
   Results forward_results(const std::string& target, const Call& call);
   void shape_gradients(Call& call);
 
-  Workbench& bench_;
+  WorkerContext& context_;
   const Operator& op_;
   std::map<std::string, Helper> helpers_;
   std::map<std::string, std::unique_ptr<Kernel>> forward_kernels_;  // By target.

@@ -66,7 +66,7 @@ class GuidedTester final : public Tester {
     Verdict verdict = plain_->check(depth);
     if (!taken_) return verdict;
     fuzzer_->note_feature(scramble(static_cast<std::uint64_t>(verdict.outcome)));
-    // What the kernel declines teaches nothing, whatever its layout.
+    // A layout that the kernel declined has not been explored.
     if (verdict.outcome == Outcome::kPassed || verdict.outcome == Outcome::kNumerics)
       note_layout_features(*call_, *fuzzer_);
     hand_back(std::ranges::any_of(verdict.symptoms, [&](const Symptom& symptom) {
@@ -78,7 +78,7 @@ class GuidedTester final : public Tester {
   void load(const Json& input) override { plain_->load(input); }
   Json current() const override { return plain_->current(); }
   Coverage coverage() const override { return plain_->coverage(); }
-  bool may_meet(const std::string& trigger) override { return plain_->may_meet(trigger); }
+  bool may_meet(const Trigger& trigger) const override { return plain_->may_meet(trigger); }
 
  private:
   void start(std::uint64_t seed) {
@@ -98,7 +98,7 @@ class GuidedTester final : public Tester {
         dlsym(runtime, "layoutfuzz_start_fuzzer"))(std::move(options));
   }
 
-  // The input is barred until it is handed back, which a death prevents.
+  // The input stays barred until hand_back(), so one that kills the worker is not run again.
   const FuzzerInput& take_input() {
     if (taken_) hand_back(false);  // It was invalid, or steered past.
     for (int skipped = 0;; ++skipped) {

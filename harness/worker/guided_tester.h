@@ -1,7 +1,7 @@
 // The worker's side of `run --engine libfuzzer`: a Tester whose cases libFuzzer chooses.
 #pragma once
 
-#include "harness/worker/workbench.h"
+#include "harness/worker/worker_context.h"
 
 namespace layoutfuzz {
 

@@ -2,18 +2,19 @@
 
 #include "generators/case/case_json.h"
 #include "generators/trigger/trigger.h"
-#include "harness/worker/checker.h"
 #include "harness/worker/completion.h"
+#include "reports/formats/verdict_text.h"  // SHIM
 
 namespace layoutfuzz {
 namespace {
 
 class TensorTester final : public Tester {
  public:
-  TensorTester(Workbench& bench, const Json& definition)
+  TensorTester(WorkerContext& context, const Json& definition)
       : op_(make_operator(definition)),
-        checker_(bench, op_, optional_as(definition, "target", bench.settings.target)),
-        completer_(bench, op_) {}
+        checker_(
+            context.checker_setup(op_, optional_as(definition, "target", context.settings.target))),
+        completer_(context, op_) {}
 
   bool draw(const DrawSettings& settings, std::int64_t number) override {
     if (!group_ || number / kGroupSize != group_number_ || settings != settings_) {
@@ -53,15 +54,15 @@ class TensorTester final : public Tester {
     return coverage;
   }
 
-  bool may_meet(const std::string& trigger) override {
-    const auto [parsed, is_new] = triggers_.try_emplace(trigger);
-    if (is_new) parsed->second = parse_trigger(trigger);
-    return layoutfuzz::may_meet(op_, *call_, parsed->second);
+  bool may_meet(const Trigger& trigger) const override {
+    return layoutfuzz::may_meet(op_, *call_, trigger);
   }
 
   Verdict check(Depth depth) override {
     for (const Call& earlier : loaded_.before) checker_.warm_up(earlier);
-    return checker_.check(*call_, depth);
+    Verdict verdict = checker_.check(*call_, depth);
+    verdict.reason = reason_of(verdict);  // SHIM
+    return verdict;
   }
 
   bool complete() override {
@@ -98,13 +99,12 @@ class TensorTester final : public Tester {
   std::int64_t group_number_ = 0;
   Case loaded_;
   const Call* call_ = nullptr;  // In the group, or the loaded one.
-  std::map<std::string, Trigger> triggers_;
 };
 
 }  // namespace
 
-std::unique_ptr<Tester> make_tensor_tester(Workbench& bench, const Json& definition) {
-  return std::make_unique<TensorTester>(bench, definition);
+std::unique_ptr<Tester> make_tensor_tester(WorkerContext& context, const Json& definition) {
+  return std::make_unique<TensorTester>(context, definition);
 }
 
 }  // namespace layoutfuzz

@@ -1,10 +1,10 @@
 // The Tester of operators on strided tensors.
 #pragma once
 
-#include "harness/worker/workbench.h"
+#include "harness/worker/worker_context.h"
 
 namespace layoutfuzz {
 
-std::unique_ptr<Tester> make_tensor_tester(Workbench& bench, const Json& definition);
+std::unique_ptr<Tester> make_tensor_tester(WorkerContext& context, const Json& definition);
 
 }  // namespace layoutfuzz

@@ -5,16 +5,12 @@
 #include <string>
 
 #include "generators/draw/group.h"
+#include "generators/trigger/trigger.h"
+#include "oracles/verdict/decision.h"
 #include "oracles/verdict/tally.h"
 #include "support/json.h"
 
 namespace layoutfuzz {
-
-// How far to study a failure.
-enum class Depth : std::uint8_t {
-  kFamily,  // Just far enough to be sure of it, and of its family.
-  kFull,    // Every opinion, and the exact kind.
-};
 
 class Tester {
  public:
@@ -33,7 +29,13 @@ class Tester {
   virtual bool has_example() const { return false; }
   virtual Json current() const = 0;
   virtual Coverage coverage() const = 0;
-  virtual bool may_meet(const std::string& trigger) = 0;
+  virtual bool may_meet(const Trigger& trigger) const = 0;
+  bool may_meet(const std::string& trigger) {  // SHIM
+    const auto [parsed, is_new] = shim_triggers.try_emplace(trigger);
+    if (is_new) parsed->second = Trigger::parse(trigger);
+    return may_meet(parsed->second);
+  }
+  std::map<std::string, Trigger> shim_triggers;  // SHIM
   virtual Verdict check(Depth depth) = 0;
   // See Probe::complete. False when the case is invalid.
   virtual bool complete() { return true; }

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 
+#include "generators/tile/conditions.h"
 #include "generators/tile/draw.h"
-#include "generators/tile/shrink.h"
 #include "generators/tile/tile_json.h"
-#include "harness/protocol/could_not_run.h"
 #include "oracles/tile/judge.h"
+#include "reports/formats/verdict_text.h"  // SHIM
 #include "support/text.h"
+#include "targets/torch/tensor_ops.h"
 
 namespace layoutfuzz {
 namespace {
@@ -45,21 +46,17 @@ Operator encoder_operator(tile::Isa isa, bool batches) {
 }
 
 std::optional<std::uint64_t> descriptor_in(const Tensors& returned) {
-  if (returned.size() != 1 || !returned[0].defined() || returned[0].numel() != 1)
-    return std::nullopt;
-  const c10::ScalarType type = returned[0].scalar_type();
-  if (type != c10::kLong && type != c10::kUInt64) return std::nullopt;
-  return *static_cast<const std::uint64_t*>(returned[0].cpu().const_data_ptr());
+  return returned.size() == 1 && returned[0] ? single_integer(returned[0]) : std::nullopt;
 }
 
 class TileTester final : public Tester {
  public:
-  TileTester(Workbench& bench, tile::Isa isa)
-      : bench_(bench),
+  TileTester(WorkerContext& context, tile::Isa isa)
+      : context_(context),
         isa_(isa),
-        batches_(bench.traits.compiles && bench.traits.operators),
+        batches_(context.traits.compiles && context.traits.operators),
         op_(encoder_operator(isa, batches_)),
-        encoder_(bench.target_named(bench.settings.target).kernel(op_)) {}
+        encoder_(context.target_named(context.settings.target).kernel(op_)) {}
 
   bool draw(const DrawSettings& settings, std::int64_t number) override {
     settings_ = settings;
@@ -83,16 +80,20 @@ class TileTester final : public Tester {
   Coverage coverage() const override {
     return {.dtype = case_.tile.dtype, .elements = case_.tile.elements()};
   }
-  bool may_meet(const std::string& trigger) override { return meets(case_.tile, isa_, trigger); }
+  bool may_meet(const Trigger& trigger) const override { return meets(case_.tile, isa_, trigger); }
 
   Verdict check(Depth depth) override {
     Tensors returned;
     for (const Tile& earlier : case_.before) call(earlier, returned);
     returned.clear();
-    ++bench_.board.candidate_calls;
+    ++context_.board.candidate_calls;
     const Ending ending = call(case_.tile, returned);
     Verdict verdict = judge(ending, returned);
-    if (depth == Depth::kFull) verdict.remarks = encoder_->remarks();
+    if (depth == Depth::kFull) {
+      verdict.remarks = encoder_->remarks();
+      verdict.launch = encoder_->launch_mode();
+    }
+    verdict.reason = reason_of(verdict);  // SHIM
     return verdict;
   }
 
@@ -117,37 +118,29 @@ class TileTester final : public Tester {
   Ending call(const Tile& tile, Tensors& returned) {
     Call call{.arguments = arguments_of(tile)};
     if (batches_) call.arguments.push_back({"upcoming", upcoming()});
-    bench_.board.enter(Phase::kCandidate);
-    Ending ending = encoder_->call(call, {}, bench_.on_device.device(), returned);
-    bench_.board.enter(Phase::kHarness);
+    context_.board.enter(Phase::kCandidate);
+    Ending ending = encoder_->call(call, {}, context_.device, returned);
+    context_.board.enter(Phase::kHarness);
     return ending;
   }
 
   Verdict judge(const Ending& ending, const Tensors& returned) const {
-    if (ending.how == How::kCannotRun || ending.how == How::kBroken)
-      return {.outcome = Outcome::kNotExercised,
-              .reason = kCouldNotRun + ending.message,
-              .is_broken = ending.how == How::kBroken};
+    if (ending.how == How::kCannotRun || ending.how == How::kBroken) return could_not_run(ending);
     // An encoder that says "not implemented", or takes other arguments, has not judged the tile.
     const bool is_unimplemented = ending.message.starts_with("NotImplementedError") ||
                                   ending.message.starts_with("the kernel does not take");
-    if (ending.how == How::kDeclined && is_unimplemented && !bench_.settings.strict)
-      return {.outcome = Outcome::kDeclined, .reason = ending.message, .origin = ending.origin};
+    if (ending.how == How::kDeclined && is_unimplemented && !context_.settings.strict)
+      return Verdict::because(Reason::kRefused, ending.message, ending.origin);
     if (ending.how == How::kDeclined || ending.how == How::kRaised)
       return judge_refusal(case_.tile, isa_, ending);
-    Verdict verdict;
-    if (ending.how == How::kDeviceFault) {
-      verdict.add({.kind = Kind::kCrash, .summary = ending.message, .log = ending.log});
-    } else if (const auto bits = descriptor_in(returned)) {
-      verdict = judge_descriptor(case_.tile, isa_, *bits);
-    } else {
-      verdict.add({.kind = Kind::kWrongMetadata,
-                   .summary = "an encoder must return one 64-bit integer, or raise to refuse"});
-    }
-    return verdict;
+    if (ending.how == How::kDeviceFault)
+      return Verdict::failure(
+          {.kind = Kind::kCrash, .evidence = DeviceFault{ending.message}, .log = ending.log});
+    if (const auto bits = descriptor_in(returned)) return judge_descriptor(case_.tile, isa_, *bits);
+    return Verdict::failure({Kind::kWrongMetadata, NotADescriptor{}});
   }
 
-  Workbench& bench_;
+  WorkerContext& context_;
   tile::Isa isa_;
   bool batches_;
   Operator op_;
@@ -160,8 +153,8 @@ class TileTester final : public Tester {
 
 }  // namespace
 
-std::unique_ptr<Tester> make_tile_tester(Workbench& bench, const Json& definition) {
-  return std::make_unique<TileTester>(bench, tile::isa_of(definition));
+std::unique_ptr<Tester> make_tile_tester(WorkerContext& context, const Json& definition) {
+  return std::make_unique<TileTester>(context, tile::isa_of(definition));
 }
 
 }  // namespace layoutfuzz

@@ -1,12 +1,13 @@
 #include "harness/worker/timing.h"
 
-#include <ATen/ops/ones.h>
-#include <c10/core/Event.h>
-#include <c10/core/impl/VirtualGuardImpl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
+
+#include "targets/torch/runtime.h"
+#include "targets/torch/tensor_ops.h"
+#include "targets/torch/torch_framework.h"
 
 namespace layoutfuzz {
 namespace {
@@ -15,27 +16,6 @@ namespace {
 // work, so that the latency of a launch is not counted.
 constexpr std::int64_t kDeviceEvictorBytes = std::int64_t{1} << 30;
 
-double seconds_by_events(c10::Device device, const std::function<void()>& work) {
-  const c10::Stream stream = c10::impl::VirtualGuardImpl(device.type()).getStream(device);
-  c10::Event start(device.type(), c10::EventFlag::BACKEND_DEFAULT);
-  c10::Event end(device.type(), c10::EventFlag::BACKEND_DEFAULT);
-  start.record(stream);
-  work();
-  end.record(stream);
-  end.synchronize();
-  return start.elapsedTime(end) / 1000;
-}
-
-// A vendor's backend may implement none.
-bool has_events(c10::Device device) {
-  if (device.is_cpu()) return false;
-  try {
-    return seconds_by_events(device, [] {}) >= 0;
-  } catch (const c10::Error&) {
-    return false;
-  }
-}
-
 std::int64_t evictor_bytes(bool has_events) {
   if (has_events) return kDeviceEvictorBytes;
   return std::clamp<std::int64_t>(2 * sysconf(_SC_LEVEL3_CACHE_SIZE), 32 << 20, 256 << 20);
@@ -43,18 +23,17 @@ std::int64_t evictor_bytes(bool has_events) {
 
 }  // namespace
 
-Timer::Timer(c10::Device device)
+Timer::Timer(Device device)
     : device_(device),
       has_events_(has_events(device)),
-      evictor_(at::ones({evictor_bytes(has_events_) / 4},
-                        at::TensorOptions(device).dtype(at::kFloat))) {}
+      evictor_(tensor_of_ones(device, DType::kFloat32, evictor_bytes(has_events_) / 4)) {}
 
 double Timer::seconds(const std::function<void()>& work) const {
   // By reading: written lines would be flushed at the expense of the timed work.
-  const at::Tensor sum = evictor_.sum();
+  const TensorHandle sum = sum_of(evictor_);
   if (has_events_) return seconds_by_events(device_, work);
   // Reading a result back waits for all that is queued on its device.
-  const auto wait = [&] { return sum.cpu(); };
+  const auto wait = [&] { return torch_framework().copy_to_cpu(sum); };
   wait();
   const auto start = std::chrono::steady_clock::now();
   work();

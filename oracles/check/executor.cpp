@@ -1,12 +1,10 @@
 #include "oracles/check/executor.h"
 
-#include <ATen/EmptyTensor.h>
-
 #include <algorithm>
+#include <stdexcept>
 
 #include "oracles/memory/shared_memory.h"
 #include "oracles/verdict/refusal.h"
-#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -15,9 +13,9 @@ namespace {
 constexpr std::int64_t kMostElements = std::int64_t{1} << 30;
 constexpr std::int64_t kMostExpandedElements = std::int64_t{1} << 24;
 
-bool has_layout(const at::Tensor& view, const Layout& layout) {
-  return view.sizes().equals(layout.sizes) && view.strides().equals(layout.strides) &&
-         view.storage_offset() == layout.offset;
+bool has_layout(const LayoutView& view, const Layout& layout) {
+  return std::ranges::equal(view.sizes, layout.sizes) &&
+         std::ranges::equal(view.strides, layout.strides) && view.offset == layout.offset;
 }
 
 std::string_view aliased_parameter(const Operator& op, std::size_t index) {
@@ -33,47 +31,30 @@ bool returns_written_argument(const Operator& op, std::size_t index) {
   return parameter != nullptr && parameter->written;
 }
 
-// Why the harness could not read the tensor without crashing itself; empty if it can.
-std::string oddity_of(const at::Tensor& tensor) {
-  if (tensor.is_nested()) return "a nested tensor";
-  if (!from_scalar_type(tensor.scalar_type()) || tensor.layout() != at::kStrided ||
-      tensor.dim() > kMaxRank)
-    return fmt::format("a {} of rank {}", tensor.toString(), tensor.dim());
-  if (tensor.numel() == 0 || tensor._is_zerotensor()) return "";
-  if (tensor.is_meta() || !tensor.has_storage() || tensor.storage().data() == nullptr)
-    return "a tensor without memory";
-  const auto reach = at::detail::computeStorageNbytes(tensor.sizes(), tensor.strides(),
-                                                      tensor.itemsize(), tensor.storage_offset());
-  return reach > tensor.storage().nbytes() ? "a view that reaches outside its storage" : "";
-}
-
-bool is_too_large(const at::Tensor& tensor) {
-  return tensor.numel() > kMostElements ||
-         (tensor.numel() > kMostExpandedElements &&
-          (tensor._is_zerotensor() || tensor.nbytes() > tensor.storage().nbytes()));
+bool is_too_large(const TensorInfo& tensor) {
+  const bool is_expanded = tensor.numel * element_bytes(tensor.dtype) > tensor.storage_bytes;
+  return tensor.numel > (is_expanded ? kMostExpandedElements : kMostElements);
 }
 
 // The message of what `step` throws, if it does.
 template <class Step>
-std::optional<std::string> error_of(Step step) {
+std::optional<std::string> error_of(Framework& framework, Step step) {
   try {
     step();
     return std::nullopt;
-  } catch (const c10::Error& error) {
-    return error.what_without_backtrace();
   } catch (const std::exception& error) {
-    return error.what();
+    return framework.message_of(error);
   }
 }
 
 }  // namespace
 
 void Executor::build(const Call& call) {
-  while (storages_.size() < call.storages.size()) storages_.emplace_back(device_);
+  while (storages_.size() < call.storages.size()) storages_.emplace_back(*framework_, device_);
   for (std::size_t i = 0; i < call.storages.size(); ++i) storages_[i].build(call, i);
   for (const Tensor& tensor : call.tensors) {
     views_.push_back(storages_[tensor.storage].view(tensor));
-    if (!has_layout(views_.back(), tensor.layout))
+    if (!has_layout(framework_->layout_of(views_.back()), tensor.layout))
       throw std::logic_error("a view lost its layout on the way to the kernel");
   }
 }
@@ -81,7 +62,7 @@ void Executor::build(const Call& call) {
 void Executor::run(const Operator& op, const Call& call, Kernel& kernel, Observation& observation) {
   views_.clear();
   returned_.clear();
-  observation.trespasses.clear();
+  observation.violations.clear();
   build(call);
   poison_shared_memory(device_, call.fresh_fill);
   {
@@ -91,10 +72,10 @@ void Executor::run(const Operator& op, const Call& call, Kernel& kernel, Observa
   using How = Ending::How;
   Ending& ending = observation.ending;
   // Even after an error, the device itself is asked: a fault may show only now.
-  if (auto fault = error_of([&] { fetch(call); })) {
+  if (auto fault = error_of(*framework_, [&] { fetch(call); })) {
     ending = {How::kDeviceFault, std::move(*fault), std::move(ending.log)};
   } else if (ending.returned()) {
-    if (auto error = error_of([&] { collect(op, call, observation); }))
+    if (auto error = error_of(*framework_, [&] { collect(op, call, observation); }))
       ending = {How::kRaised, std::move(*error)};
   }
   // A vendor's copies may go on working after its kernels have faulted.
@@ -123,112 +104,111 @@ void Executor::collect(const Operator& op, const Call& call, Observation& observ
     return count++ < results.size() ? results[count - 1] : results.emplace_back();
   };
   // A kernel may return None where the schema hands back its argument, or the reverse.
-  const bool returns_nothing =
-      returned_.size() == 1 && !returned_[0].defined() && op.schema.returns.empty();
+  const bool returns_nothing = returned_.size() == 1 && !returned_[0] && op.schema.returns.empty();
   for (std::size_t i = 0; i < returned_.size() && !returns_nothing; ++i) {
     const auto is_written_view = [&](const Tensor& tensor) {
       const Role role = op.arguments[tensor.argument].role;
       return (role == Role::kInOut || role == Role::kOutput) &&
-             returned_[i].is_same(views_[&tensor - call.tensors.data()]);
+             returned_[i] == views_[&tensor - call.tensors.data()];
     };
     if (returns_written_argument(op, i) || std::ranges::any_of(call.tensors, is_written_view))
       continue;
     read_returned(returned_[i], next());
-    check_alias(op, call, i, observation.trespasses);
+    check_alias(op, call, i, observation.violations);
   }
   for (std::size_t i = 0; i < call.tensors.size(); ++i) {
-    const Tensor& tensor = call.tensors[i];
-    const Role role = op.arguments[tensor.argument].role;
-    if (role != Role::kInOut && role != Role::kOutput) continue;
-    Result& result = next();
-    // A resized argument lies elsewhere, even if it was resized back, and its new shape is the
-    // result. Resizing to a memory format gives an out= argument other strides in the same storage,
-    // and callers see those.
-    const bool is_restrided = role == Role::kOutput &&
-                              !views_[i].strides().equals(tensor.layout.strides) &&
-                              storages_[tensor.storage].holds(views_[i].const_data_ptr());
-    if (is_restrided || storages_[tensor.storage].has_moved() ||
-        !views_[i].sizes().equals(tensor.layout.sizes)) {
-      read_returned(views_[i], result);
-    } else {
-      result.defined = true;
-      result.dtype = tensor.dtype;
-      result.sizes = tensor.layout.sizes;
-      result.strides = tensor.layout.strides;
-      storages_[tensor.storage].read(tensor, result.values);
-    }
-    result.label = call.label_of(i);
+    const Role role = op.arguments[call.tensors[i].argument].role;
+    if (role == Role::kInOut || role == Role::kOutput) read_written(call, i, role, next());
   }
   results.resize(count);
   for (std::size_t i = 0; i < call.storages.size(); ++i)
-    storages_[i].find_trespasses(op, call, i, observation.trespasses);
-  fresh_.find_trespasses(observation.trespasses);
-  check_views(op, call, observation.trespasses);
+    storages_[i].find_violations(op, call, i, observation.violations);
+  fresh_.find_violations(observation.violations);
+  check_views(op, call, observation.violations);
 }
 
-void Executor::read_returned(const at::Tensor& tensor, Result& result) const {
-  result.label.clear();
-  result.defined = tensor.defined();
-  if (!result.defined) {
+void Executor::read_written(const Call& call, std::size_t index, Role role, Result& result) const {
+  const Tensor& tensor = call.tensors[index];
+  const GuardedStorage& storage = storages_[tensor.storage];
+  const LayoutView now = framework_->layout_of(views_[index]);
+  // Resizing to a memory format gives an out= argument other strides in the same storage, and
+  // callers see those.
+  const bool is_restrided = role == Role::kOutput &&
+                            !std::ranges::equal(now.strides, tensor.layout.strides) &&
+                            storage.holds(framework_->data_of(views_[index]));
+  // A resized argument lies elsewhere, even if it was resized back, and its new shape is the
+  // result.
+  if (is_restrided || storage.has_moved() || !std::ranges::equal(now.sizes, tensor.layout.sizes)) {
+    read_returned(views_[index], result);
+  } else {
+    result.defined = true;
+    result.dtype = tensor.dtype;
+    result.sizes = tensor.layout.sizes;
+    result.strides = tensor.layout.strides;
+    storage.read(tensor, result.values);
+  }
+  result.label = call.label_of(index);
+}
+
+void Executor::read_returned(const TensorHandle& tensor, Result& result) const {
+  if (!tensor) {
     result = {};
     return;
   }
-  if (const std::string oddity = oddity_of(tensor); !oddity.empty())
-    throw std::runtime_error("the kernel returned " + oddity + ", which cannot be compared");
-  const std::optional<DType> dtype = from_scalar_type(tensor.scalar_type());
-  result.dtype = *dtype;
-  result.sizes.assign(tensor.sizes().begin(), tensor.sizes().end());
-  result.strides.assign(tensor.strides().begin(), tensor.strides().end());
-  result.values.resize(is_too_large(tensor) ? 0 : tensor.numel() * element_bytes(*dtype));
+  result.label.clear();
+  result.defined = true;
+  if (const std::string what = framework_->why_unreadable(tensor); !what.empty())
+    throw std::runtime_error("the kernel returned " + what + ", which cannot be compared");
+  TensorInfo info = framework_->inspect(tensor);
+  const std::int64_t bytes = element_bytes(info.dtype);
+  result.dtype = info.dtype;
+  result.sizes.assign(info.layout.sizes.begin(), info.layout.sizes.end());
+  result.strides.assign(info.layout.strides.begin(), info.layout.strides.end());
+  result.values.resize(is_too_large(info) ? 0 : info.numel * bytes);
   if (result.values.empty()) return;
-  const std::byte* mirrored = tensor.is_cpu() || tensor._is_zerotensor()
-                                  ? nullptr
-                                  : fresh_.on_host(tensor.const_data_ptr());
-  const at::Tensor host = tensor._is_zerotensor()                  ? tensor.clone().cpu()
-                          : mirrored != nullptr || tensor.is_cpu() ? tensor
-                                                                   : tensor.cpu();
+  const std::byte* data = info.is_zero     ? nullptr
+                          : info.is_on_cpu ? framework_->data_of(tensor)
+                                           : fresh_.on_host(framework_->data_of(tensor));
+  TensorHandle copy;
+  if (data == nullptr) {
+    copy = framework_->copy_to_cpu(tensor);
+    info = framework_->inspect(copy);
+    data = framework_->data_of(copy);
+  }
   thread_local Layout layout;
   layout.sizes = result.sizes;
-  layout.strides.assign(host.strides().begin(), host.strides().end());
-  gather(layout, element_bytes(*dtype),
-         mirrored != nullptr ? mirrored : static_cast<const std::byte*>(host.const_data_ptr()),
-         result.values.data());
-  if (host.is_conj() || host.is_neg()) {
-    if (is_inexact(*dtype)) apply_lazy_bits(*dtype, host.is_conj(), host.is_neg(), result.values);
-  }
+  layout.strides.assign(info.layout.strides.begin(), info.layout.strides.end());
+  gather(layout, bytes, data, result.values.data());
+  if ((info.conj || info.neg) && is_inexact(result.dtype))
+    apply_lazy_bits(result.dtype, info.conj, info.neg, result.values);
 }
 
 void Executor::check_views(const Operator& op, const Call& call,
                            std::vector<Symptom>& found) const {
   for (std::size_t i = 0; i < call.tensors.size(); ++i) {
-    const Tensor& tensor = call.tensors[i];
-    if (op.arguments[tensor.argument].role != Role::kInput || has_layout(views_[i], tensor.layout))
-      continue;
-    found.push_back({.kind = Kind::kInputMutated,
-                     .summary = fmt::format("the input {} now has sizes {} and strides {}",
-                                            call.label_of(i), format_dims(views_[i].sizes().vec()),
-                                            format_dims(views_[i].strides().vec()))});
+    if (op.arguments[call.tensors[i].argument].role != Role::kInput) continue;
+    const LayoutView now = framework_->layout_of(views_[i]);
+    if (has_layout(now, call.tensors[i].layout)) continue;
+    found.push_back({Kind::kInputMutated,
+                     InputReshaped{call.label_of(i), Dims(now.sizes.begin(), now.sizes.end()),
+                                   Dims(now.strides.begin(), now.strides.end())}});
   }
 }
 
 void Executor::check_alias(const Operator& op, const Call& call, std::size_t index,
                            std::vector<Symptom>& found) const {
-  const at::Tensor& returned = returned_[index];
+  const TensorHandle& returned = returned_[index];
   // A custom operator has no schema to hold it to.
-  if (!op.dispatched || !returned.defined() || returned.numel() == 0 || returned._is_zerotensor())
-    return;
+  if (!op.dispatched || !returned || framework_->inspect(returned).storage_bytes == 0) return;
+  const std::byte* data = framework_->data_of(returned);
   std::optional<std::size_t> shared;
   for (std::size_t i = 0; i < call.tensors.size(); ++i) {
-    if (!storages_[call.tensors[i].storage].holds(returned.const_data_ptr())) continue;
+    if (!storages_[call.tensors[i].storage].holds(data)) continue;
     const std::string& name = call.name_of(call.tensors[i]);
     if (name == aliased_parameter(op, index) || std::ranges::count(op.may_alias, name) != 0) return;
     shared = shared.value_or(i);
   }
-  if (!shared) return;
-  found.push_back(
-      {.kind = Kind::kUnexpectedAlias,
-       .summary = fmt::format("the result shares memory with {}, which the schema does not allow",
-                              call.label_of(*shared))});
+  if (shared) found.push_back({Kind::kUnexpectedAlias, UnexpectedAlias{call.label_of(*shared)}});
 }
 
 }  // namespace layoutfuzz

@@ -9,11 +9,17 @@
 
 namespace layoutfuzz {
 
+Framework& torch_framework();  // SHIM
+
 class Executor {
  public:
-  explicit Executor(c10::Device device) : device_(device), fresh_(device) {}
+  Executor(Framework& framework, Device device)
+      : framework_(&framework), device_(device), fresh_(framework, device) {}
+  template <class Type>  // SHIM
+  requires std::is_enum_v<Type>
+  explicit Executor(Type) : Executor(torch_framework(), {}) {}
 
-  c10::Device device() const { return device_; }
+  Device device() const { return device_; }
   // Reuses the buffers of `observation`.
   void run(const Operator& op, const Call& call, Kernel& kernel, Observation& observation);
   Observation run(const Operator& op, const Call& call, Kernel& kernel);
@@ -22,12 +28,14 @@ class Executor {
   void build(const Call& call);
   void fetch(const Call& call);
   void collect(const Operator& op, const Call& call, Observation& observation);
-  void read_returned(const at::Tensor& tensor, Result& result) const;
+  void read_written(const Call& call, std::size_t index, Role role, Result& result) const;
+  void read_returned(const TensorHandle& tensor, Result& result) const;
   void check_views(const Operator& op, const Call& call, std::vector<Symptom>& found) const;
   void check_alias(const Operator& op, const Call& call, std::size_t index,
                    std::vector<Symptom>& found) const;
 
-  c10::Device device_;
+  Framework* framework_;
+  Device device_;
   std::deque<GuardedStorage> storages_;
   FreshAllocations fresh_;
   Tensors views_;

@@ -1,26 +1,24 @@
 // One way of running one operator: the candidate, native PyTorch or a user's reference.
 #pragma once
 
-#include <ATen/core/Tensor.h>
-
 #include <string>
 #include <vector>
 
-#include "generators/case/call.h"
+#include "oracles/memory/framework.h"
 #include "oracles/verdict/observation.h"
 
 namespace layoutfuzz {
 
-using Tensors = std::vector<at::Tensor>;
+using Tensors = std::vector<TensorHandle>;
 
 class Kernel {
  public:
   virtual ~Kernel() = default;
 
   // `tensors` are the views of call.tensors. Appends what the kernel returns to `returned`: lists
-  // flattened, None as an undefined tensor, a number as a scalar tensor. Waits for the device.
+  // flattened, None as a null handle, a number as a scalar tensor. Waits for the device.
   // The kernel's own exceptions come back as the ending.
-  virtual Ending call(const Call& call, const Tensors& tensors, c10::Device device,
+  virtual Ending call(const Call& call, const Tensors& tensors, Device device,
                       Tensors& returned) = 0;
 
   // From now on call() only queues its work where it can, so that the device's events can time it.
@@ -28,9 +26,7 @@ class Kernel {
 
   // Facts about the last call that belong in a report.
   virtual std::vector<std::string> remarks() const { return {}; }
+  virtual LaunchMode launch_mode() const { return {}; }
 };
-
-c10::ScalarType to_scalar_type(DType dtype);
-std::optional<DType> from_scalar_type(c10::ScalarType type);
 
 }  // namespace layoutfuzz

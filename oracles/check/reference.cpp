@@ -78,7 +78,7 @@ bool Reference::is_prepared(const Call& call) const {
 void Reference::prepare(const Call& call) {
   if (is_prepared(call)) return;
   packed_ = packed_twin(call);
-  packed_.fresh_fill = 0;  // The likeliest to leave a careless reference right.
+  packed_.fresh_fill = 0;  // A reference that reads uninitialised memory most likely assumes zeros.
   conditioning_.reset();
   repeated_.reset();
   compute(packed_, expected_);
@@ -124,9 +124,9 @@ bool Reference::compute_widened(const Call& call, Observation& observation) {
   return true;
 }
 
-const Symptom* Reference::trespass(Kind kind) const {
-  const auto found = std::ranges::find(expected_.trespasses, kind, &Symptom::kind);
-  return found == expected_.trespasses.end() ? nullptr : &*found;
+const Symptom* Reference::violation(Kind kind) const {
+  const auto found = std::ranges::find(expected_.violations, kind, &Symptom::kind);
+  return found == expected_.violations.end() ? nullptr : &*found;
 }
 
 double Reference::curvature(std::size_t result, std::int64_t position) {

@@ -22,8 +22,8 @@ class Reference {
   const Ending& ending() const { return expected_.ending; }
   const Results& results() const { return expected_.results; }
   bool is_vacuous() const { return vacuous_; }
-  // How the reference itself broke the rule that this kind is about, or null.
-  const Symptom* trespass(Kind kind) const;
+  // The reference's own violation of this kind, or null.
+  const Symptom* violation(Kind kind) const;
   const Conditioning& conditioning();
   // The results once more, amid other fresh memory.
   const Results& repeated();

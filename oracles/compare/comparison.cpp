@@ -1,6 +1,7 @@
 #include "oracles/compare/comparison.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstring>
 #include <set>
@@ -9,7 +10,6 @@
 #include "generators/draw/problem.h"
 #include "generators/spec/arithmetic.h"
 #include "oracles/compare/error_bound.h"
-#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -23,7 +23,7 @@ bool same_number(Number a, Number b) {
 
 std::string label_of(const Results& results, std::size_t index) {
   if (!results[index].label.empty()) return results[index].label;
-  return results.size() == 1 ? "output" : fmt::format("output{}", index);
+  return results.size() == 1 ? "output" : "output" + std::to_string(index);
 }
 
 // A shape seen as (outer, length, inner) around `span` merged dims.
@@ -79,8 +79,7 @@ class Judge {
   Difference run() {
     if (actual_.size() != with_.expected.size()) {
       if (with_.values_only) return {};
-      return metadata(
-          fmt::format("gave {} results, expected {}", actual_.size(), with_.expected.size()));
+      return metadata(WrongResultCount{std::ssize(with_.expected), std::ssize(actual_)});
     }
     for (std::size_t i = 0; i < actual_.size(); ++i) {
       const auto listed = with_.op.results.find(i);
@@ -88,8 +87,8 @@ class Judge {
       const ResultSpec& spec = listed == with_.op.results.end() ? none : listed->second;
       // A result that the reference leaves out was not asked for.
       if (!with_.expected[i].defined || about(spec.ignore).truthy()) continue;
-      if (const std::string problem = metadata_problem(i, spec); !problem.empty()) {
-        if (!with_.values_only) return metadata(label_of(actual_, i) + problem);
+      if (std::optional<Evidence> problem = metadata_problem(i, spec)) {
+        if (!with_.values_only) return metadata(std::move(*problem));
         if (!differs_only_in_unit_dims(actual_[i], with_.expected[i])) continue;
       }
       if (!spec.below.is_none() && !check_range(i, spec)) return std::move(worst_);
@@ -111,45 +110,40 @@ class Judge {
     return evaluate_about(with_.op, with_.call, expression);
   }
 
-  static Difference metadata(std::string summary) {
-    return {Agreement::kWrong, {.kind = Kind::kWrongMetadata, .summary = std::move(summary)}};
+  static Difference metadata(Evidence evidence) {
+    return {Agreement::kWrong, {Kind::kWrongMetadata, std::move(evidence)}};
   }
 
-  std::string metadata_problem(std::size_t index, const ResultSpec& spec) const {
+  std::optional<Evidence> metadata_problem(std::size_t index, const ResultSpec& spec) const {
+    using Part = WrongDims::Part;
     const Result& got = actual_[index];
     const Result& wanted = with_.expected[index];
-    if (!got.defined) return " is None, expected a tensor";
-    if (got.sizes != wanted.sizes)
-      return fmt::format(" has shape {}, expected {}", format_dims(got.sizes),
-                         format_dims(wanted.sizes));
-    if (got.dtype != wanted.dtype)
-      return fmt::format(" has dtype {}, expected {}", name_of(got.dtype), name_of(wanted.dtype));
+    const auto label = [&] { return label_of(actual_, index); };
+    if (!got.defined) return MissingResult{label()};
+    if (got.sizes != wanted.sizes) return WrongDims{label(), Part::kSizes, wanted.sizes, got.sizes};
+    if (got.dtype != wanted.dtype) return WrongDType{label(), wanted.dtype, got.dtype};
     const Value promise = about(spec.strides);
-    if (promise.is_none() || got.numel() == 0) return "";
+    if (promise.is_none() || got.numel() == 0) return std::nullopt;
     const Dims promised = promise.dims();
     bool kept = promised.size() == got.strides.size();
     for (std::size_t dim = 0; kept && dim < promised.size(); ++dim)
       kept = got.sizes[dim] == 1 || got.strides[dim] == promised[dim];
-    return kept ? ""
-                : fmt::format(" has strides {}, but the spec promises {}", format_dims(got.strides),
-                              format_dims(promised));
+    if (kept) return std::nullopt;
+    return WrongDims{label(), Part::kStrides, promised, got.strides};
   }
 
-  void record(Agreement agreement, Kind kind, std::size_t index, const Result& got,
-              const Result& wanted, const Dims& wrong, const std::string& remark) {
-    if (wrong.empty() || agreement <= worst_.agreement) return;
-    Symptom symptom{.kind = kind,
-                    .result = static_cast<int>(index),
-                    .sizes = got.sizes,
-                    .wrong_elements = Dims(wrong.begin(),
-                                           wrong.begin() + std::min(wrong.size(), kListedElements)),
-                    .expected = format_element(wanted.dtype, wanted.element(wrong[0])),
-                    .actual = format_element(got.dtype, got.element(wrong[0]))};
-    symptom.summary =
-        fmt::format("{}[{}] is {}, expected {}{} ({} of {} wrong)", label_of(actual_, index),
-                    join(unravel(wrong[0], got.sizes)), symptom.actual, symptom.expected, remark,
-                    wrong.size(), got.numel());
-    worst_ = {agreement, std::move(symptom)};
+  // Keeps the wrong elements if they are the worst so far, and then returns their evidence.
+  WrongValues* record(Agreement agreement, Kind kind, std::size_t index, const Result& got,
+                      const Result& wanted, const Dims& wrong) {
+    if (wrong.empty() || agreement <= worst_.agreement) return nullptr;
+    WrongElements elements{
+        .result = static_cast<int>(index),
+        .sizes = got.sizes,
+        .positions = Dims(wrong.begin(), wrong.begin() + std::min(wrong.size(), kListedElements)),
+        .count = std::ssize(wrong),
+        .first = Mismatch::read(got.dtype, wanted.element(wrong[0]), got.element(wrong[0]))};
+    worst_ = {agreement, {kind, WrongValues{label_of(actual_, index), std::move(elements)}}};
+    return std::get_if<WrongValues>(&worst_.symptom.evidence);
   }
 
   bool check_range(std::size_t index, const ResultSpec& spec) {
@@ -162,8 +156,9 @@ class Judge {
       const double value = got.at(i).real();
       if ((value < 0 || value >= below) && value != wanted.at(i).real()) wrong.push_back(i);
     }
-    record(Agreement::kWrong, Kind::kIndexOutOfRange, index, got, wanted, wrong,
-           fmt::format("; valid indices lie in [0, {})", below));
+    if (WrongValues* values =
+            record(Agreement::kWrong, Kind::kIndexOutOfRange, index, got, wanted, wrong))
+      values->index_limit = below;
     return wrong.empty();
   }
 
@@ -196,9 +191,8 @@ class Judge {
     for (const Agreement agreement :
          {Agreement::kWrong, Agreement::kNonFinite, Agreement::kNumerics}) {
       const Dims& positions = wrong[static_cast<std::size_t>(agreement)];
-      if (positions.empty() || agreement <= worst_.agreement) continue;
-      record(agreement, Kind::kWrongValue, index, got, wanted, positions, "");
-      worst_.symptom.tolerance = bound.largest(wanted);
+      if (WrongValues* values = record(agreement, Kind::kWrongValue, index, got, wanted, positions))
+        values->elements.tolerance = bound.largest(wanted);
     }
   }
 
@@ -245,8 +239,9 @@ class Judge {
       }
     }
     std::ranges::sort(wrong);
-    record(Agreement::kWrong, Kind::kWrongValue, index, got, with_.expected[index], wrong,
-           " or the index of an equal element");
+    if (WrongValues* values =
+            record(Agreement::kWrong, Kind::kWrongValue, index, got, with_.expected[index], wrong))
+      values->allows_ties = true;
   }
 
   const Comparison& with_;

@@ -7,7 +7,7 @@
 
 #include "generators/case/call.h"
 #include "generators/spec/operator.h"
-#include "oracles/verdict/observation.h"
+#include "oracles/verdict/decision.h"
 
 namespace layoutfuzz {
 
@@ -26,18 +26,6 @@ struct Conditioning {
   // An element's second difference over steps whose square is a few float32 roundings. Computed on
   // first use; may be empty.
   std::function<double(std::size_t result, std::int64_t position)> curvature;
-};
-
-enum class Agreement : std::uint8_t {
-  kAgrees,
-  kNumerics,   // More than a careful kernel's rounding, but no more than a careless one's.
-  kNonFinite,  // Only where NaN, infinity or overflow is involved.
-  kWrong,
-};
-
-struct Difference {
-  Agreement agreement = Agreement::kAgrees;
-  Symptom symptom;  // Of the worst agreement.
 };
 
 struct Comparison {

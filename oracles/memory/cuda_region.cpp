@@ -1,4 +1,4 @@
-#include "oracles/memory/region.h"
+#include "oracles/memory/cuda_region.h"
 
 #ifdef LAYOUTFUZZ_HAS_CUDA
 
@@ -53,7 +53,7 @@ class CudaRegion final : public Region {
     const CUmemAccessDesc access{properties.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
     check(LAYOUTFUZZ_DRIVER(cuMemSetAccess)(address(0), size_, &access, 1));
     base_ = reinterpret_cast<std::byte*>(address(0));  // NOLINT(performance-no-int-to-ptr)
-    mirror_ = make_region(c10::kCPU, size_);
+    mirror_ = make_host_region(size_);
     host_ = mirror_->base();
     // Pinned memory lets copies queue without waiting; without it they are only slower.
     pinned_ = pinned_ && LAYOUTFUZZ_DRIVER(cuMemHostRegister)(host_, size_, 0) == CUDA_SUCCESS;
@@ -93,7 +93,7 @@ class CudaRegion final : public Region {
 }  // namespace
 
 bool is_capturing_graph(int device) {
-  // Through PyTorch's C interface, since the engine does not link its CUDA libraries.
+  // Through PyTorch's C interface, since the worker does not link its CUDA libraries.
   static const auto current_stream = [] {
     void* library = dlopen("libtorch_cuda.so", RTLD_NOW | RTLD_NOLOAD);
     return reinterpret_cast<int (*)(int, CUstream*)>(

@@ -3,20 +3,17 @@
 // the kernel's own output, on any device.
 #pragma once
 
-#include <ATen/core/Tensor.h>
-
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include "oracles/memory/region.h"
-#include "oracles/verdict/verdict.h"
+#include "oracles/verdict/evidence.h"
 
 namespace layoutfuzz {
 
-class FreshAllocations {
+class FreshAllocations final : public Allocator {
  public:
-  explicit FreshAllocations(c10::Device device) : device_(device) {}
+  FreshAllocations(Framework& framework, Device device) : framework_(&framework), device_(device) {}
 
   // Serves this thread's allocations on the device while it lives.
   class Scope {
@@ -27,17 +24,17 @@ class FreshAllocations {
     Scope& operator=(const Scope&) = delete;
 
    private:
-    c10::impl::IncludeDispatchKeyGuard mode_;
+    Framework& framework_;
   };
 
-  std::uint8_t fill() const { return fill_; }
-  // Nothing for another device, or for a block of several GiB.
-  std::optional<c10::Storage> allocate(c10::Device device, std::int64_t bytes);
+  std::uint8_t fill() const override { return fill_; }
+  // Null for another device, or for a block of several GiB.
+  StorageHandle allocate(Device device, std::int64_t bytes) override;
 
   // Queues the copy back of the last scope's blocks. The rest may be asked after wait().
   void fetch();
   void wait();
-  void find_trespasses(std::vector<Symptom>& found) const;
+  void find_violations(std::vector<Symptom>& found) const;
   // The host's view of an address in one of those blocks, or null.
   const std::byte* on_host(const void* address) const;
 
@@ -51,7 +48,8 @@ class FreshAllocations {
   void begin(std::uint8_t fill);
   void fill_up_to(std::int64_t end);
 
-  c10::Device device_;
+  Framework* framework_;
+  Device device_;
   std::shared_ptr<Region> region_;
   std::vector<Block> blocks_;  // In address order. Those that the kernel has kept come first.
   std::size_t kept_ = 0;

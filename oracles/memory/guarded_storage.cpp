@@ -1,10 +1,9 @@
 #include "oracles/memory/guarded_storage.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
-
-#include "oracles/check/kernel.h"
-#include "support/text.h"
+#include <utility>
 
 namespace layoutfuzz {
 namespace {
@@ -40,30 +39,13 @@ std::int64_t round_up(std::int64_t bytes) {
 
 }  // namespace
 
-c10::Storage borrow_storage(std::shared_ptr<void> owner, std::byte* address, std::int64_t bytes,
-                            c10::Device device) {
-  const auto release = [](void* held) { delete static_cast<std::shared_ptr<void>*>(held); };
-  c10::DataPtr pointer(address, new std::shared_ptr<void>(std::move(owner)), release, device);
-  return {c10::make_storage_impl({}, bytes, std::move(pointer), c10::GetAllocator(device.type()),
-                                 true, device)};
-}
-
-at::Tensor make_view(c10::Storage storage, c10::ScalarType type, c10::IntArrayRef sizes,
-                     c10::IntArrayRef strides, std::int64_t offset) {
-  const c10::DispatchKeySet keys(c10::computeDispatchKey(type, at::kStrided, storage.device()));
-  auto tensor = at::detail::make_tensor<c10::TensorImpl>(std::move(storage), keys,
-                                                         c10::scalarTypeToTypeMeta(type));
-  tensor.unsafeGetTensorImpl()->set_sizes_and_strides(sizes, strides, offset);
-  return tensor;
-}
-
 template <class Copy>
 void GuardedStorage::for_each_sparse_element(const Call& call, std::size_t storage,
                                              Copy copy) const {
   for (const Tensor& tensor : call.tensors) {
     const std::int64_t bytes = element_bytes(tensor.dtype);
     const std::int64_t span = tensor.layout.end() - tensor.layout.offset;
-    // A view that is large in itself, not through its gaps, moves in one piece.
+    // A view that is mostly elements, not gaps, is copied in one piece.
     if (tensor.storage == storage && span > 0 && span / 1024 < tensor.layout.numel()) {
       copy(start_ + tensor.layout.offset * bytes, span * bytes);
       continue;
@@ -82,9 +64,9 @@ void GuardedStorage::build(const Call& call, std::size_t storage) {
   if (!region_ || region_->size() < needed || was_sparse || shape_.is_sparse()) {
     storage_ = {};
     region_.reset();
-    region_ =
-        make_region(device_, shape_.is_sparse() ? needed : std::max(kMinRegionBytes, 2 * needed),
-                    shape_.is_sparse());
+    region_ = make_region(*framework_, device_,
+                          shape_.is_sparse() ? needed : std::max(kMinRegionBytes, 2 * needed),
+                          shape_.is_sparse());
   }
   start_ = (shape_.guard == Guard::kBefore ? 0 : kSlack) + round_up(shape_.margin_before) +
            shape_.misalignment;
@@ -106,27 +88,20 @@ void GuardedStorage::build(const Call& call, std::size_t storage) {
     });
   }
   // As in PyTorch, a storage without bytes has no address.
-  storage_ = borrow_storage(region_, shape_.bytes == 0 ? nullptr : region_->base() + start_,
-                            shape_.bytes, device_);
+  storage_ = framework_->borrow_storage(
+      region_, shape_.bytes == 0 ? nullptr : region_->base() + start_, shape_.bytes, device_);
 }
 
 void GuardedStorage::take_snapshot(std::int64_t bytes) {
   constexpr std::int64_t kPage = 4096;
   if (std::ssize(snapshot_memory_) < bytes + kPage) snapshot_memory_.resize(bytes + kPage);
-  // Half a page out of step: AMD's string copy crawls when source and target nearly line up.
+  // Half a page apart: AMD's memcpy is slow when source and target have nearly the same page
+  // offset.
   const std::byte* source = data() - shape_.margin_before;
   const std::uintptr_t distance = reinterpret_cast<std::uintptr_t>(source) -
                                   reinterpret_cast<std::uintptr_t>(snapshot_memory_.data());
   snapshot_ = std::span(snapshot_memory_).subspan((distance + kPage / 2) % kPage, bytes);
   std::memcpy(snapshot_.data(), source, bytes);
-}
-
-at::Tensor GuardedStorage::view(const Tensor& tensor) const {
-  at::Tensor view = make_view(storage_, to_scalar_type(tensor.dtype), tensor.layout.sizes,
-                              tensor.layout.strides, tensor.layout.offset);
-  if (tensor.conj) view._set_conj(true);
-  if (tensor.neg) view._set_neg(true);
-  return view;
 }
 
 void GuardedStorage::fetch(const Call& call, std::size_t storage) {
@@ -147,9 +122,12 @@ bool GuardedStorage::holds(const void* address) const {
   return address >= region_->base() && address < region_->base() + region_->size();
 }
 
-bool GuardedStorage::has_moved() const { return storage_.nbytes() != 0 && !holds(storage_.data()); }
+bool GuardedStorage::has_moved() const {
+  const std::span<const std::byte> memory = framework_->memory_of(storage_);
+  return !memory.empty() && !holds(memory.data());
+}
 
-void GuardedStorage::find_trespasses(const Operator& op, const Call& call, std::size_t storage,
+void GuardedStorage::find_violations(const Operator& op, const Call& call, std::size_t storage,
                                      std::vector<Symptom>& found) {
   if (shape_.is_sparse()) return;
   std::byte* expected = snapshot_.data() + shape_.margin_before;
@@ -178,13 +156,9 @@ void GuardedStorage::report_changes(const Call& call, std::size_t storage,
       const std::int64_t at = tensor.layout.address_of(i) * bytes;
       if (std::memcmp(expected + at, data() + at, bytes) == 0) continue;
       if (!std::exchange(reported, true)) {
-        Symptom& symptom =
-            found.emplace_back(Symptom{.kind = Kind::kInputMutated,
-                                       .expected = format_element(tensor.dtype, expected + at),
-                                       .actual = format_element(tensor.dtype, data() + at)});
-        symptom.summary =
-            fmt::format("the input {}[{}] changed from {} to {}", call.label_of(index),
-                        join(unravel(i, tensor.layout.sizes)), symptom.expected, symptom.actual);
+        found.push_back({Kind::kInputMutated,
+                         InputChanged{call.label_of(index), unravel(i, tensor.layout.sizes),
+                                      Mismatch::read(tensor.dtype, expected + at, data() + at)}});
       }
       std::memcpy(expected + at, data() + at, bytes);
     }
@@ -201,14 +175,13 @@ void GuardedStorage::report_changes(const Call& call, std::size_t storage,
   std::int64_t at = -shape_.margin_before / bytes * bytes;
   while (at <= end && is_unchanged(at)) at += bytes;
   if (at > end) return;
-  const char* place = at < 0               ? "before its start"
-                      : at >= shape_.bytes ? "past its end"
-                                           : "outside the view";
-  Symptom& symptom = found.emplace_back(Symptom{.kind = Kind::kStrayWrite,
-                                                .expected = format_element(dtype, expected + at),
-                                                .actual = format_element(dtype, data() + at)});
-  symptom.summary = fmt::format("wrote {} to element {} of the storage of {}, {}", symptom.actual,
-                                at / bytes, call.label_of(owner), place);
+  using Place = StrayWrite::Place;
+  const Place place = at < 0               ? Place::kBeforeStart
+                      : at >= shape_.bytes ? Place::kPastEnd
+                                           : Place::kInGap;
+  found.push_back(
+      {Kind::kStrayWrite, StrayWrite{call.label_of(owner), at / bytes, place,
+                                     Mismatch::read(dtype, expected + at, data() + at)}});
 }
 
 }  // namespace layoutfuzz

@@ -1,12 +1,10 @@
 #include "oracles/memory/region.h"
 
-#include <ATen/ops/empty.h>
-#include <ATen/ops/from_blob.h>
 #include <sys/mman.h>
 
 #include <cstring>
 
-#include "generators/case/call.h"
+#include "oracles/memory/cuda_region.h"
 #include "support/errors.h"
 #include "support/text.h"
 
@@ -43,23 +41,25 @@ class HostRegion final : public Region {
   std::int64_t guard_ = 0;
 };
 
-// Any device that PyTorch can copy bytes to.
-class TensorRegion final : public Region {
+// Any device that the framework can copy bytes to.
+class BufferRegion final : public Region {
  public:
-  TensorRegion(c10::Device device, std::int64_t bytes) : mirror_(bytes) {
+  BufferRegion(Framework& framework, Device device, std::int64_t bytes)
+      : framework_(framework), mirror_(bytes) {
     size_ = mirror_.size();
     host_ = mirror_.base();
-    memory_ = at::empty({size_ + kBaseAlignment}, at::TensorOptions(at::kByte).device(device));
-    const auto address = reinterpret_cast<std::uintptr_t>(memory_.data_ptr());
-    memory_ = memory_.narrow(0, static_cast<std::int64_t>(-address % kBaseAlignment), size_);
-    base_ = static_cast<std::byte*>(memory_.data_ptr());
+    buffer_ = framework.make_buffer(device, size_ + kBaseAlignment);
+    auto* address = const_cast<std::byte*>(framework.data_of(buffer_));
+    padding_ =
+        static_cast<std::int64_t>(-reinterpret_cast<std::uintptr_t>(address) % kBaseAlignment);
+    base_ = address + padding_;
   }
 
   void upload(std::int64_t position, std::int64_t count) override {
-    memory_.narrow(0, position, count).copy_(mirrored(position, count));
+    framework_.upload(buffer_, padding_ + position, std::span(host_ + position, count));
   }
   void download(std::int64_t position, std::int64_t count) override {
-    mirrored(position, count).copy_(memory_.narrow(0, position, count));
+    framework_.download(buffer_, padding_ + position, std::span(host_ + position, count));
   }
   void fill(std::int64_t position, std::int64_t count, std::uint8_t byte) override {
     mirror_.fill(position, count, byte);
@@ -67,25 +67,28 @@ class TensorRegion final : public Region {
   }
 
  private:
-  at::Tensor mirrored(std::int64_t position, std::int64_t count) const {
-    return at::from_blob(host_ + position, {count}, at::kByte);
-  }
-
+  Framework& framework_;
   HostRegion mirror_;
-  at::Tensor memory_;
+  TensorHandle buffer_;
+  std::int64_t padding_ = 0;  // Aligns the region within the buffer.
 };
 
 }  // namespace
 
-bool has_guard_pages(c10::Device device) {
-  return device.is_cpu() || (device.is_cuda() && make_cuda_region(device.index(), 1, true));
+std::shared_ptr<Region> make_host_region(std::int64_t bytes) {
+  return std::make_shared<HostRegion>(bytes);
 }
 
-std::shared_ptr<Region> make_region(c10::Device device, std::int64_t bytes, bool sparse) {
-  if (device.is_cpu()) return std::make_shared<HostRegion>(bytes);
+std::shared_ptr<Region> make_region(Framework& framework, Device device, std::int64_t bytes,
+                                    bool sparse) {
+  if (device.is_cpu()) return make_host_region(bytes);
   std::shared_ptr<Region> region =
-      device.is_cuda() ? make_cuda_region(device.index(), bytes, sparse) : nullptr;
-  return region ? region : std::make_shared<TensorRegion>(device, bytes);
+      device.is_cuda() ? make_cuda_region(device.index, bytes, sparse) : nullptr;
+  return region ? region : std::make_shared<BufferRegion>(framework, device, bytes);
+}
+
+bool has_guard_pages(Device device) {
+  return device.is_cpu() || (device.is_cuda() && make_cuda_region(device.index, 1, true));
 }
 
 }  // namespace layoutfuzz

@@ -1,12 +1,12 @@
-// A stretch of one device's memory with unmapped addresses on both sides, so that a wild access
+// A range of one device's memory with unmapped addresses on both sides, so that a wild access
 // faults instead of corrupting the worker.
 #pragma once
-
-#include <c10/core/Device.h>
 
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+
+#include "oracles/memory/framework.h"
 
 namespace layoutfuzz {
 
@@ -36,17 +36,15 @@ class Region {
   std::int64_t size_ = 0;
 };
 
-// At least `bytes` long. A sparse region's mirror takes memory only where it is touched.
+// At least `bytes` long.
+std::shared_ptr<Region> make_host_region(std::int64_t bytes);
+
+// The same on any device. A sparse region's mirror takes memory only where it is touched.
 // Guard pages need mmap or CUDA's virtual memory API; other devices go without.
-std::shared_ptr<Region> make_region(c10::Device device, std::int64_t bytes, bool sparse = false);
+std::shared_ptr<Region> make_region(Framework& framework, Device device, std::int64_t bytes,
+                                    bool sparse = false);
 
 // Whether make_region() puts unmapped addresses around that device's memory.
-bool has_guard_pages(c10::Device device);
-
-// Whether this thread's current CUDA stream is being captured into a graph.
-bool is_capturing_graph(int device);
-
-// Nothing when this build or the driver lacks the virtual memory API.
-std::shared_ptr<Region> make_cuda_region(int device, std::int64_t bytes, bool sparse);
+bool has_guard_pages(Device device);
 
 }  // namespace layoutfuzz

@@ -65,9 +65,9 @@ struct Filler {
 
 }  // namespace
 
-void poison_shared_memory(c10::Device device, std::uint8_t byte) {
+void poison_shared_memory(Device device, std::uint8_t byte) {
   if (!device.is_cuda()) return;
-  static Filler filler(device.index());  // A worker has one device.
+  static Filler filler(device.index);  // A worker has one device.
   std::uint32_t word = byte * 0x01010101U;
   std::array<void*, 2> parameters{&word, &filler.bytes};
   // A context that is lost shows at the next wait.

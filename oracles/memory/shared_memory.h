@@ -2,13 +2,13 @@
 // reads the right values whenever a case runs twice, and could be neither shrunk nor confirmed.
 #pragma once
 
-#include <c10/core/Device.h>
-
 #include <cstdint>
+
+#include "oracles/memory/device.h"
 
 namespace layoutfuzz {
 
 // Queues a fill of every multiprocessor's shared memory. Does nothing except on NVIDIA GPUs.
-void poison_shared_memory(c10::Device device, std::uint8_t byte);
+void poison_shared_memory(Device device, std::uint8_t byte);
 
 }  // namespace layoutfuzz

@@ -48,10 +48,10 @@ struct Ending {
 
 struct Observation {
   Ending ending;
-  // What is returned first, then the arguments that are written.
+  // The returned tensors, then the arguments that are written.
   Results results;
   // Stray writes, changed inputs and unexpected aliases: they need no reference.
-  std::vector<Symptom> trespasses;
+  std::vector<Symptom> violations;
 };
 
 }  // namespace layoutfuzz

@@ -55,7 +55,7 @@ bool has_error_constant(std::string_view text) {
   return has_phrase(text, {"_STATUS_", "_ERROR_"});
 }
 
-// An internal assert, a runtime's own error or a status code. No form makes that a refusal.
+// An internal assert, a runtime's own error or a status code. Never a refusal, whatever its form.
 bool is_plainly_accident(std::string_view text, const Words& words) {
   if (has_error_constant(text) ||
       has_phrase(text, {"INTERNAL ASSERT", "view size is not compatible", "device-side assert",
@@ -77,7 +77,7 @@ bool is_plainly_accident(std::string_view text, const Words& words) {
   return std::ranges::adjacent_find(words, tells_of_failure) != words.end();
 }
 
-// The first list that has one of its words decides. Nothing when none has.
+// The first list with a word in the message decides; nothing if no list has one.
 std::optional<bool> reads_as_refusal(const Words& words) {
   if (has_word(words, {"must", "should", "expect*", "requir*", "need*", "only", "support*",
                        "unsupported", "implemented", "unimplemented", "allowed"}))
@@ -110,7 +110,7 @@ How how_of(Form form, std::string_view text, bool is_on_cpu) {
   if (form == Form::kAccident) return How::kRaised;
   const Words words = words_of(text);
   if (is_plainly_accident(text, words)) return How::kRaised;
-  // Whoever refuses an input says something about it, but a device may fail in any words.
+  // Unknown words are a refusal, except in a device's TORCH_CHECK: devices fail in any words.
   const bool otherwise = form != Form::kCompiledCheck || is_on_cpu;
   const bool refuses = form == Form::kRefusal || reads_as_refusal(words).value_or(otherwise);
   return refuses ? How::kDeclined : How::kRaised;
@@ -131,6 +131,10 @@ bool tells_of_lost_context(std::string_view message) {
   return has_phrase(message, {"illegal memory access", "misaligned address", "device-side assert",
                               "illegal instruction", "unspecified launch failure",
                               "invalid program counter", "hardware stack error"});
+}
+
+bool tells_of_unmapped_address(std::string_view message) {
+  return has_phrase(lowercase(message), {"segv", "segmentation", "illegal memory access"});
 }
 
 }  // namespace layoutfuzz

@@ -25,5 +25,7 @@ Ending ending_of(const Raised& raised, bool is_on_cpu);
 
 // Whether an error's text says that the device's context is lost.
 bool tells_of_lost_context(std::string_view message);
+// Whether a device's fault is an access to memory that is not mapped.
+bool tells_of_unmapped_address(std::string_view message);
 
 }  // namespace layoutfuzz

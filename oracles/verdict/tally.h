@@ -7,6 +7,7 @@
 
 #include "generators/case/layout_class.h"
 #include "oracles/verdict/verdict.h"
+#include "support/json_fwd.h"
 
 namespace layoutfuzz {
 

@@ -1,20 +1,19 @@
-// What one case showed. docs/verdicts.md explains each outcome and kind.
+// What one case showed. docs/verdicts.md explains each outcome.
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "support/json_fwd.h"
+#include "oracles/verdict/evidence.h"
+#include "support/json_fwd.h"  // SHIM
 
 namespace layoutfuzz {
 
 enum class Outcome : std::uint8_t {
   kPassed,
   kFailed,
-  // Counted and shown, but neither findings nor passes.
   kDeclined,
   kPlatformDifference,
   kReferenceInconsistent,
@@ -24,67 +23,127 @@ enum class Outcome : std::uint8_t {
 };
 inline constexpr int kOutcomeCount = 8;
 
-// In order of precedence: a bug that shows several kinds together is reported as the first.
-enum class Kind : std::uint8_t {
-  kCrash,
-  kTimeout,
-  kError,
-  kStrayWrite,
-  kInputMutated,
-  kWrongMetadata,
-  kIndexOutOfRange,
-  kStrayRead,
-  kUnwrittenOutput,
-  kWrongValue,
-  kUnexpectedAlias,
-};
-inline constexpr int kKindCount = 11;
+// Counted and shown, but neither a finding nor a pass.
+constexpr bool is_inconclusive(Outcome outcome) {
+  return outcome != Outcome::kPassed && outcome != Outcome::kFailed;
+}
 
 std::string name_of(Outcome outcome);
-std::string name_of(Kind kind);
-// Throw an InputError.
+// Throws an InputError.
 Outcome parse_outcome(std::string_view name);
-Kind parse_kind(std::string_view name);
 
-// Which of the four kinds of wrong result a bad address shows depends on what lies there, so they
-// count as one family, kWrongValue. Every other kind is a family of its own.
-Kind family_of(Kind kind);
+// Why a case did not fail. Each belongs to one outcome. The comments say what Verdict::detail
+// holds.
+enum class Reason : std::uint8_t {
+  kNone,   // A failure, or a plain pass.
+  kOther,  // The whole reason, for any outcome.
 
-struct Symptom {
-  Kind kind = Kind::kWrongValue;
-  std::string summary;
-  // For a wrong result: which one, and the row-major positions of its first wrong elements.
-  int result = -1;
-  std::vector<std::int64_t> sizes;
-  std::vector<std::int64_t> wrong_elements;
-  std::string expected;  // Of the first wrong element.
-  std::string actual;
-  double tolerance = 0;  // The largest error that rounding could explain, over all elements.
-  std::string log;       // What the kernel printed or raised.
+  // Passes of a tile's encoder.
+  kUnusualTileRefused,      // Its message.
+  kUnencodableTileRefused,  // Its message.
+
+  // Declined.
+  kRefused,           // The kernel's message.
+  kNativeRefusesToo,  // Native's message.
+
+  // Platform differences.
+  kNativeDiffersAlike,
+  kNativeNonFiniteOnDevice,
+
+  // An inconsistent reference.
+  kReferenceUnrepeatable,
+  kNativeNonFiniteInLayout,
+
+  // Numerics.
+  kCoarseRounding,  // The result's dtype.
+  kNonFiniteConvention,
+
+  // Invalid.
+  kReferenceRefused,  // Its message.
+  kOverlapChangesExample,
+  kReferenceDied,  // How, as for the next three.
+  kNativeDied,
+  kForwardPassDied,
+  kWorkerDied,
+
+  // Not exercised.
+  kCouldNotRun,   // The message of whatever kept the kernel from running.
+  kCompilerDied,  // How.
+  kBypassed,      // What ran in place of the kernel's own code.
+  kNoEffect,
+  kVacuousResult,
+  kOwnReference,
+  kIgnoresLazyBit,        // "conj" or "neg".
+  kIllegalTileAccepted,   // The rule that it breaks.
+  kUnmodelledDescriptor,  // The feature that it uses.
+  kAddressesWrapAround,
+};
+
+// Not for kNone or kOther.
+Outcome outcome_of(Reason reason);
+// A death outside the candidate counts as an invalid case, but it is a bug all the same.
+bool is_death(Reason reason);
+
+// How another run of the same case compares with the reference.
+enum class Opinion : std::uint8_t {
+  kNotAsked,
+  kRight,
+  kWrong,
+  kSameAnswer,  // Wrong in the same way as the candidate.
+  kRefused,
+};
+
+struct Opinions {
+  Opinion twin = Opinion::kNotAsked;    // The candidate on packed copies.
+  Opinion native = Opinion::kNotAsked;  // Native PyTorch on the same view and device.
+
+  bool operator==(const Opinions&) const = default;
+};
+
+// How a call launched its Triton kernels.
+struct LaunchMode {
+  bool is_interpreted = false;
+  bool is_autotuned = false;  // One of several configurations was chosen.
+
+  bool operator==(const LaunchMode&) const = default;
 };
 
 struct Verdict {
   Outcome outcome = Outcome::kPassed;
-  std::string reason;             // For any outcome but a failure; a pass seldom has one.
+  Reason why = Reason::kNone;
+  std::string detail;
+  std::string origin;             // The file and line of a refusal.
   std::vector<Symptom> symptoms;  // At most one of each family, in order of precedence.
-  // The other opinions, where they were asked: "right", "wrong", "same answer" or "refused".
-  std::string twin;
-  std::string native;
-  std::vector<std::string> remarks;  // Such as the autotune configuration that ran.
-  std::string origin;                // The file and line of a refusal.
+  Opinions opinions;
+  LaunchMode launch;
+  std::vector<std::string> remarks;  // For people only, such as the configuration that ran.
   bool is_broken = false;  // A toolchain or a runtime library kept the kernel from running.
   bool is_hollow = false;  // A pass in which the kernel had nothing to compute.
+  std::string reason;      // SHIM
+  std::string twin;        // SHIM
+  std::string native;      // SHIM
 
-  static Verdict noted(Outcome outcome, std::string reason) {
-    return {.outcome = outcome, .reason = std::move(reason)};
-  }
-  std::string reason_with_origin() const;
+  static Verdict failure(Symptom symptom);
+  static Verdict because(Reason why, std::string detail = "", std::string origin = "");
+  // For a reason that nothing needs to tell from others.
+  static Verdict noted(Outcome outcome, std::string reason);
+
+  // Makes it a failure. A second symptom of a family is dropped.
   void add(Symptom symptom);
-  const Symptom* in_family(Kind family) const;
-  bool is_shared_with_native() const { return native == "same answer"; }
+  const Symptom* in_family(Family family) const;
+  // The kernel never returned, as against one that ran but proved nothing.
+  bool could_not_run() const { return why == Reason::kCouldNotRun || why == Reason::kCompilerDied; }
+  bool is_shared_with_native() const {
+    return opinions.native == Opinion::kSameAnswer || native == "same answer";  // SHIM: the ||.
+  }
+
+  const Symptom* in_family(Kind family) const { return in_family(to_family(family)); }  // SHIM
+  std::string reason_with_origin() const {                                              // SHIM
+    return origin.empty() ? reason : reason + " (" + origin + ")";
+  }
 };
 
-Json to_json(const Verdict& verdict);
-Verdict verdict_from_json(const Json& json);
+Json to_json(const Verdict& verdict);         // SHIM: reports/formats/verdict_json.h
+Verdict verdict_from_json(const Json& json);  // SHIM
 
 }  // namespace layoutfuzz

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "generators/domain/domain.h"
+#include "reports/formats/verdict_text.h"
 #include "reports/render/digest.h"
 #include "support/text.h"
 
@@ -108,8 +109,8 @@ std::string meaning_of(Kind kind) {
 std::vector<const Symptom*> own_symptoms(const Reproducer& finding) {
   std::vector<const Symptom*> own;
   for (const Symptom& symptom : finding.verdict.symptoms) {
-    if (family_of(symptom.kind) == family_of(finding.kind) ||
-        std::ranges::count(finding.also, family_of(symptom.kind), family_of) != 0)
+    if (symptom.family() == to_family(finding.kind) ||
+        std::ranges::count(finding.also, symptom.family(), to_family) != 0)
       own.push_back(&symptom);
   }
   return own;
@@ -137,16 +138,18 @@ std::string describe_finding(const Reproducer& finding, const std::filesystem::p
   add_field(text, "trigger", {finding.trigger});
   add_field(text, "input", make_domain(finding.definition)->describe(finding.input));
   for (const Symptom* symptom : own_symptoms(finding)) {
-    add_field(text, "result", split(symptom->summary, "\n"));
+    add_field(text, "result", split(summary_of(*symptom), "\n"));
     std::vector<std::string> log = split(symptom->log, "\n");
     if (log.size() > kShownLogLines) log.erase(log.begin(), log.end() - kShownLogLines);
     add_field(text, "log", log);
   }
   std::vector<std::string> opinions;
-  if (!finding.verdict.twin.empty())
-    opinions.push_back("on packed copies: " + finding.verdict.twin);
+  const auto [twin, native] = finding.verdict.opinions;
+  if (twin != Opinion::kNotAsked) opinions.push_back("on packed copies: " + name_of(twin));
+  if (native != Opinion::kNotAsked && finding.verdict.native.empty())  // SHIM: the &&.
+    opinions.push_back("native PyTorch: " + name_of(native));
   if (!finding.verdict.native.empty())
-    opinions.push_back("native PyTorch: " + finding.verdict.native);
+    opinions.push_back("native PyTorch: " + finding.verdict.native);  // SHIM
   if (!opinions.empty()) add_field(text, "others", {join(opinions, "; ")});
   add_field(text, "note", caveats_of(finding));
   add_field(text, "replay", {"layoutfuzz replay " + shell_word(file.string())});

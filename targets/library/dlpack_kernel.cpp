@@ -1,13 +1,15 @@
 #include "targets/library/dlpack_kernel.h"
 
-#include <ATen/ops/empty_strided.h>
-
 #include <algorithm>
 #include <array>
+#include <cstdio>
 #include <deque>
+#include <stdexcept>
 
 #include "oracles/verdict/refusal.h"
 #include "support/text.h"
+#include "targets/torch/tensor_ops.h"
+#include "targets/torch/torch_framework.h"
 
 namespace layoutfuzz {
 namespace {
@@ -34,20 +36,19 @@ DType from_dlpack(DLDataType type) {
                                           int{type.code}, int{type.bits}, type.lanes));
 }
 
-DLDevice to_dlpack(c10::Device device) {
-  const DLDeviceType type = device.is_cpu()    ? kDLCPU
-                            : device.is_cuda() ? kDLCUDA
-                            : device.is_xpu()  ? kDLOneAPI
-                                               : kDLExtDev;
-  return {type, std::max<std::int32_t>(device.index(), 0)};
+DLDevice to_dlpack(Device device) {
+  const DLDeviceType type = device.is_cpu()                     ? kDLCPU
+                            : device.is_cuda()                  ? kDLCUDA
+                            : device.type == Device::Type::kXpu ? kDLOneAPI
+                                                                : kDLExtDev;
+  return {type, std::max<std::int32_t>(device.index, 0)};
 }
 
 class DlpackKernel final : public Kernel {
  public:
   explicit DlpackKernel(const LfKernel& entry) : entry_(entry) {}
 
-  Ending call(const Call& call, const Tensors& tensors, c10::Device device,
-              Tensors& returned) override {
+  Ending call(const Call& call, const Tensors& tensors, Device device, Tensors& returned) override {
     if (std::ranges::any_of(call.tensors, [](const Tensor& one) { return one.conj || one.neg; }))
       return {How::kCannotRun, "DLPack cannot carry a conj or neg bit"};
     device_ = device;
@@ -95,14 +96,15 @@ class DlpackKernel final : public Kernel {
     return ending_of({form, message, message, origin_}, device_.is_cpu());
   }
 
-  DLTensor* view_of(const at::Tensor& tensor) {
+  DLTensor* view_of(const TensorHandle& tensor) {
+    const TensorInfo info = torch_framework().inspect(tensor);
     View& view = views_.emplace_back();
-    std::ranges::copy(tensor.sizes(), view.sizes.begin());
-    std::ranges::copy(tensor.strides(), view.strides.begin());
-    view.tensor = {.data = tensor.data_ptr(),
+    std::ranges::copy(info.layout.sizes, view.sizes.begin());
+    std::ranges::copy(info.layout.strides, view.strides.begin());
+    view.tensor = {.data = const_cast<std::byte*>(torch_framework().data_of(tensor)),
                    .device = to_dlpack(device_),
-                   .ndim = static_cast<std::int32_t>(tensor.dim()),
-                   .dtype = to_dlpack(*from_scalar_type(tensor.scalar_type())),
+                   .ndim = static_cast<std::int32_t>(info.layout.sizes.size()),
+                   .dtype = to_dlpack(info.dtype),
                    .shape = view.sizes.data(),
                    .strides = view.strides.data(),
                    .byte_offset = 0};
@@ -136,9 +138,7 @@ class DlpackKernel final : public Kernel {
       throw std::invalid_argument(fmt::format("it needs a shape of at most {} dims", kMaxRank));
     Layout layout = Layout::packed(Dims(shape, shape + rank));
     if (strides != nullptr) layout.strides.assign(strides, strides + rank);
-    return view_of(returned_->emplace_back(
-        at::empty_strided(layout.sizes, layout.strides,
-                          at::TensorOptions(device_).dtype(to_scalar_type(from_dlpack(type))))));
+    return view_of(returned_->emplace_back(empty_tensor(device_, from_dlpack(type), layout)));
   }
 
   // No exception may cross the kernel's frames, which may be C.
@@ -166,7 +166,7 @@ class DlpackKernel final : public Kernel {
   }
 
   LfKernel entry_;
-  c10::Device device_ = c10::kCPU;
+  Device device_;
   Tensors* returned_ = nullptr;
   std::deque<View> views_;
   std::deque<std::vector<LfValue>> lists_;

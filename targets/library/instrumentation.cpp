@@ -4,6 +4,8 @@
 
 #include <cstdlib>
 
+#include "targets/torch/tensor_ops.h"
+
 namespace layoutfuzz {
 namespace {
 
@@ -17,28 +19,24 @@ class SanitizedKernel final : public Kernel {
  public:
   explicit SanitizedKernel(std::unique_ptr<Kernel> kernel) : kernel_(std::move(kernel)) {}
 
-  Ending call(const Call& call, const Tensors& tensors, c10::Device device,
-              Tensors& returned) override {
+  Ending call(const Call& call, const Tensors& tensors, Device device, Tensors& returned) override {
     if (!device.is_cpu()) return kernel_->call(call, tensors, device, returned);
     std::vector<std::pair<const std::byte*, std::size_t>> spans;
     for (std::size_t i = 0; i < tensors.size(); ++i) {
       const Storage& storage = call.storages[call.tensors[i].storage];
       if (storage.bytes == 0 || storage.is_sparse()) continue;
-      spans.emplace_back(start_of(tensors[i]) - storage.margin_before,
+      spans.emplace_back(storage_start(tensors[i]) - storage.margin_before,
                          storage.margin_before + storage.bytes + storage.margin_after);
     }
     for (const auto& [start, bytes] : spans) poison_(start, bytes);
-    for (std::size_t i = 0; i < tensors.size(); ++i) allow(call.tensors[i], start_of(tensors[i]));
+    for (std::size_t i = 0; i < tensors.size(); ++i)
+      allow(call.tensors[i], storage_start(tensors[i]));
     Ending ending = kernel_->call(call, tensors, device, returned);
     for (const auto& [start, bytes] : spans) unpoison_(start, bytes);
     return ending;
   }
 
  private:
-  static const std::byte* start_of(const at::Tensor& tensor) {
-    return static_cast<const std::byte*>(tensor.storage().data());
-  }
-
   // AddressSanitizer rounds the start of each run down to 8 bytes, so it errs towards allowing.
   void allow(const Tensor& tensor, const std::byte* storage) const {
     const Layout& layout = tensor.layout;

@@ -1,6 +1,5 @@
 #include "targets/library/library_target.h"
 
-#include <ATen/core/dispatch/Dispatcher.h>
 #include <dlfcn.h>
 
 #include <algorithm>
@@ -13,7 +12,7 @@
 #include "support/text.h"
 #include "targets/library/dlpack_kernel.h"
 #include "targets/library/instrumentation.h"
-#include "targets/native.h"
+#include "targets/torch/dispatcher.h"
 
 namespace layoutfuzz {
 namespace {
@@ -24,10 +23,9 @@ struct Library {
   std::string specs = "[]";
 };
 
-std::set<std::string> dispatcher_names() {
-  std::set<std::string> names;
-  for (const c10::OperatorName& name : c10::Dispatcher::singleton().getAllOpNames())
-    names.insert(c10::toString(name));
+std::vector<std::string> sorted_dispatcher_names() {
+  std::vector<std::string> names = dispatcher_names();
+  std::ranges::sort(names);
   return names;
 }
 
@@ -53,7 +51,7 @@ std::span<const LfKernel> checked_kernels(const LfLibrary* table, const std::str
 // Libraries stay loaded, and register their operators only once however often they are named.
 const Library& open_library(const std::string& file) {
   static std::map<void*, Library> libraries;
-  const std::set<std::string> before = dispatcher_names();
+  const std::vector<std::string> before = sorted_dispatcher_names();
   const bool has_libfuzzer = load_libfuzzer() != nullptr;
   // A name without a slash would be looked up in the system's folders.
   void* handle =
@@ -68,7 +66,8 @@ const Library& open_library(const std::string& file) {
   if (libraries.contains(handle)) return libraries[handle];
 
   Library library;
-  std::ranges::set_difference(dispatcher_names(), before, std::back_inserter(library.registered));
+  std::ranges::set_difference(sorted_dispatcher_names(), before,
+                              std::back_inserter(library.registered));
   if (void* symbol = dlsym(handle, "layoutfuzz_library"))
     library.kernels = checked_kernels(reinterpret_cast<const LfLibrary* (*)()>(symbol)(), file);
   if (library.kernels.empty() && library.registered.empty()) {
@@ -132,7 +131,7 @@ class LibraryTarget final : public Target {
   std::unique_ptr<Kernel> kernel(const Operator& op) override {
     std::unique_ptr<Kernel> kernel =
         entries_.contains(op.name())      ? make_dlpack_kernel(*entries_[op.name()])
-        : dispatched_.contains(op.name()) ? make_native_kernel(dispatched_[op.name()])
+        : dispatched_.contains(op.name()) ? make_dispatcher_kernel(dispatched_[op.name()])
                                           : nullptr;
     if (!kernel) throw CannotTest(fmt::format("{} has no kernel for {}", name_.source, op.name()));
     return with_poisoned_gaps(std::move(kernel));

@@ -2,13 +2,14 @@
 
 #include <pybind11/complex.h>
 #include <pybind11/stl.h>
-#include <torch/csrc/autograd/python_variable.h>
 #include <unistd.h>
 
 #include "oracles/verdict/refusal.h"
 #include "support/json.h"
-#include "targets/native.h"
-#include "targets/python/vendor_target.h"
+#include "targets/torch/dispatcher.h"
+#include "targets/torch/python_tensor.h"
+#include "targets/torch/runtime.h"
+#include "targets/vendor_target.h"
 
 namespace layoutfuzz {
 namespace {
@@ -31,7 +32,7 @@ auto translating_errors(Action action) {
 
 py::object to_python(const Value& value, const Tensors& tensors) {
   if (const auto* tensor = value.get_if<TensorRef>())
-    return py::reinterpret_steal<py::object>(THPVariable_Wrap(tensors[tensor->index]));
+    return py::reinterpret_steal<py::object>(to_python_tensor(tensors[tensor->index]));
   if (value.is<bool>()) return py::bool_(value.truthy());
   if (value.is<std::int64_t>()) return py::int_(value.integer());
   if (value.is<double>()) return py::float_(value.real());
@@ -44,7 +45,7 @@ py::object to_python(const Value& value, const Tensors& tensors) {
 }
 
 // From a Reply of python/layoutfuzz/_caller.py.
-Ending ending_in(const py::tuple& reply, c10::Device device) {
+Ending ending_in(const py::tuple& reply, Device device) {
   const auto text_at = [&](int index) { return reply[index].cast<std::string>(); };
   const auto how = static_cast<Ending::How>(reply[0].cast<int>());
   if (how == Ending::How::kReturned) return {};
@@ -59,15 +60,14 @@ class PythonKernel final : public Kernel {
  public:
   explicit PythonKernel(py::object caller) : caller_(std::move(caller)) {}
 
-  Ending call(const Call& call, const Tensors& tensors, c10::Device device,
-              Tensors& returned) override {
+  Ending call(const Call& call, const Tensors& tensors, Device device, Tensors& returned) override {
     py::list arguments;
     for (const Argument& argument : call.arguments)
       arguments.append(to_python(argument.value, tensors));
     const py::tuple reply =
-        translating_errors([&] { return caller_(arguments, device.str(), call.tuning); });
+        translating_errors([&] { return caller_(arguments, name_of(device), call.tuning); });
     for (const py::handle item : reply[1])
-      returned.push_back(item.is_none() ? at::Tensor() : THPVariable_Unpack(item.ptr()));
+      returned.push_back(item.is_none() ? nullptr : from_python_tensor(item.ptr()));
     return ending_in(reply, device);
   }
 
@@ -75,6 +75,15 @@ class PythonKernel final : public Kernel {
 
   std::vector<std::string> remarks() const override {
     return caller_.attr("remarks")().cast<std::vector<std::string>>();
+  }
+
+  LaunchMode launch_mode() const override {
+    LaunchMode mode;  // SHIM: return caller_.attr("launch_mode")() instead.
+    for (const std::string& remark : remarks()) {
+      mode.is_interpreted = mode.is_interpreted || remark.starts_with("interpreted");
+      mode.is_autotuned = mode.is_autotuned || remark.starts_with("autotune");
+    }
+    return mode;
   }
 
  private:
@@ -95,8 +104,8 @@ class PythonTarget final : public Target {
   std::unique_ptr<Kernel> kernel(const Operator& op) override {
     Json schema = to_json(op.schema);
     schema["infers_grads"] = op.infers_gradients();
-    schema["passes_conj"] = passes_lazy_bit(op.name(), c10::DispatchKey::Conjugate);
-    schema["passes_neg"] = passes_lazy_bit(op.name(), c10::DispatchKey::Negative);
+    schema["passes_conj"] = passes_lazy_bit(op.name(), LayoutClass::kConj);
+    schema["passes_neg"] = passes_lazy_bit(op.name(), LayoutClass::kNeg);
     return std::make_unique<PythonKernel>(
         translating_errors([&] { return target_.attr("caller")(dump_json(schema)); }));
   }
@@ -116,14 +125,14 @@ class PythonHost final : public Host {
     py::object loaded = translating_errors([&] { return host_.attr("load")(target); });
     std::unique_ptr<Target> found =
         loaded.is_none() ? Host::load(target) : std::make_unique<PythonTarget>(std::move(loaded));
-    if (!is_vendors_) return found;
+    if (!is_vendor_device_) return found;
     return on_vendor_device(std::move(found), [this] { host_.attr("synchronize")(); });
   }
 
-  c10::Device open_device(const std::string& name) override {
+  Device open_device(const std::string& name) override {
     translating_errors([&] { return host_.attr("open_device")(name); });
-    const c10::Device device = Host::open_device(name);
-    is_vendors_ = device.is_privateuseone();
+    const Device device = Host::open_device(name);
+    is_vendor_device_ = device.type == Device::Type::kVendor;
     return device;
   }
 
@@ -142,7 +151,7 @@ class PythonHost final : public Host {
 
  private:
   py::object host_;
-  bool is_vendors_ = false;
+  bool is_vendor_device_ = false;
 };
 
 }  // namespace

@@ -1,48 +1,11 @@
-#include "targets/python/vendor_target.h"
-
-#include <ATen/record_function.h>
+#include "targets/vendor_target.h"
 
 #include <algorithm>
 
+#include "targets/torch/cpu_fallback.h"
+
 namespace layoutfuzz {
 namespace {
-
-// While it lives, notes each operator that enters PyTorch's boxed CPU fallback. That fallback, and
-// nothing else, begins by calling aten::_to_cpu.
-class FallbackWatch {
- public:
-  FallbackWatch()
-      : handle_(at::addThreadLocalCallback(
-            at::RecordFunctionCallback(enter, leave).scopes({at::RecordScope::FUNCTION}))) {
-    current = this;
-  }
-  ~FallbackWatch() {
-    at::removeCallback(handle_);
-    current = nullptr;
-  }
-  FallbackWatch(const FallbackWatch&) = delete;
-  FallbackWatch& operator=(const FallbackWatch&) = delete;
-
-  const std::vector<std::string>& fallen() const { return fallen_; }
-
- private:
-  static std::unique_ptr<at::ObserverContext> enter(const at::RecordFunction& function) {
-    if (current == nullptr) return nullptr;  // PyTorch copies callbacks to its other threads.
-    std::vector<std::string>& stack = current->stack_;
-    if (std::string_view(function.name()) == "aten::_to_cpu" && !stack.empty())
-      current->fallen_.push_back(stack.back());
-    stack.emplace_back(function.name());
-    return nullptr;
-  }
-  static void leave(const at::RecordFunction&, at::ObserverContext*) {
-    if (current != nullptr && !current->stack_.empty()) current->stack_.pop_back();
-  }
-
-  static inline thread_local FallbackWatch* current = nullptr;
-  at::CallbackHandle handle_;
-  std::vector<std::string> stack_;
-  std::vector<std::string> fallen_;
-};
 
 class VendorKernel final : public Kernel {
  public:
@@ -53,19 +16,21 @@ class VendorKernel final : public Kernel {
         watched_(std::move(watched)),
         synchronize_(std::move(synchronize)) {}
 
-  Ending call(const Call& call, const Tensors& tensors, c10::Device device,
-              Tensors& returned) override {
-    const FallbackWatch watch;
-    Ending ending = kernel_->call(call, tensors, device, returned);
-    try {
-      synchronize_();
-    } catch (const std::exception& error) {
-      return {Ending::How::kRaised, error.what()};
-    }
-    const auto fallen = std::ranges::find_if(watch.fallen(), [&](const std::string& name) {
-      return watched_.empty() || name == watched_;
+  Ending call(const Call& call, const Tensors& tensors, Device device, Tensors& returned) override {
+    Ending ending;
+    std::optional<Ending> failed_wait;
+    const std::vector<std::string> fallbacks = cpu_fallbacks_in([&] {
+      ending = kernel_->call(call, tensors, device, returned);
+      try {
+        synchronize_();
+      } catch (const std::exception& error) {
+        failed_wait = {Ending::How::kRaised, error.what()};
+      }
     });
-    fallback_ = fallen == watch.fallen().end() ? "" : *fallen + " fell back to the CPU";
+    if (failed_wait) return *failed_wait;
+    const auto fallen = std::ranges::find_if(
+        fallbacks, [&](const std::string& name) { return watched_.empty() || name == watched_; });
+    fallback_ = fallen == fallbacks.end() ? "" : *fallen + " fell back to the CPU";
     if (fallback_.empty()) return ending;
     // What the CPU's kernel or the fallback refuses says nothing about the device either.
     if (ending.how == Ending::How::kDeclined) return {Ending::How::kCannotRun, fallback_};
@@ -77,6 +42,8 @@ class VendorKernel final : public Kernel {
     if (!fallback_.empty()) remarks.push_back(fallback_);
     return remarks;
   }
+
+  LaunchMode launch_mode() const override { return kernel_->launch_mode(); }
 
  private:
   std::unique_ptr<Kernel> kernel_;

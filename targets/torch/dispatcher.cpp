@@ -1,4 +1,4 @@
-#include "targets/native.h"
+#include "targets/torch/dispatcher.h"
 
 #include <ATen/ScalarOps.h>
 #include <ATen/core/dispatch/Dispatcher.h>
@@ -8,7 +8,7 @@
 
 #include "oracles/verdict/refusal.h"
 #include "support/errors.h"
-#include "support/text.h"
+#include "targets/torch/conversions.h"
 
 namespace layoutfuzz {
 namespace {
@@ -32,7 +32,7 @@ c10::IValue to_ivalue(const Value& value, const c10::TypePtr& declared, const Te
   switch (type->kind()) {
     case c10::TypeKind::TensorType:
       if (!value.is<TensorRef>()) throw InputError("expected a tensor, not " + value.repr());
-      return tensors[value.get_if<TensorRef>()->index];
+      return to_torch(tensors[value.get_if<TensorRef>()->index]);
     case c10::TypeKind::ListType: {
       const c10::TypePtr member = type->containedType(0);
       c10::impl::GenericList list(member->kind() == c10::TypeKind::SymIntType ? c10::IntType::get()
@@ -78,17 +78,18 @@ Value from_ivalue(const c10::IValue& value, const c10::TypePtr& declared) {
   return items;
 }
 
-void flatten(const c10::IValue& value, Tensors& returned) {
+void flatten(c10::IValue value, Tensors& returned) {
   if (value.isList()) {
     for (const c10::IValue& item : value.toListRef()) flatten(item, returned);
   } else if (value.isTensor()) {
-    returned.push_back(value.toTensor());
+    returned.push_back(handle_of(std::move(value).toTensor()));
   } else {
-    returned.push_back(value.isScalar() ? c10::scalar_to_tensor(value.toScalar()) : at::Tensor());
+    returned.push_back(value.isScalar() ? handle_of(c10::scalar_to_tensor(value.toScalar()))
+                                        : nullptr);
   }
 }
 
-Ending ending_of(const c10::Error& error, c10::Device device) {
+Ending ending_of(const c10::Error& error, Device device) {
   const std::string message = error.what_without_backtrace();
   if (dynamic_cast<const c10::OutOfMemoryError*>(&error) != nullptr)
     return {Ending::How::kCannotRun, message};
@@ -100,19 +101,18 @@ Ending ending_of(const c10::Error& error, c10::Device device) {
   return ending_of(Raised{form, message, error.what()}, device.is_cpu());
 }
 
-class NativeKernel final : public Kernel {
+class DispatcherKernel final : public Kernel {
  public:
-  explicit NativeKernel(c10::OperatorHandle handle) : handle_(std::move(handle)) {}
+  explicit DispatcherKernel(c10::OperatorHandle handle) : handle_(std::move(handle)) {}
 
-  Ending call(const Call& call, const Tensors& tensors, c10::Device device,
-              Tensors& returned) override {
+  Ending call(const Call& call, const Tensors& tensors, Device device, Tensors& returned) override {
     const std::vector<c10::Argument>& parameters = handle_.schema().arguments();
     stack_.clear();
     try {
       for (std::size_t i = 0; i < parameters.size(); ++i) {
         // A factory has no tensor to take the device from.
         const bool names_device = tensors.empty() && parameters[i].name() == "device";
-        stack_.push_back(names_device ? c10::IValue(device)
+        stack_.push_back(names_device ? c10::IValue(to_torch(device))
                                       : to_ivalue(call.arguments.at(i).value,
                                                   parameters[i].real_type(), tensors));
       }
@@ -124,7 +124,7 @@ class NativeKernel final : public Kernel {
     } catch (...) {
       return {Ending::How::kRaised, "the kernel threw something other than a std::exception"};
     }
-    for (const c10::IValue& value : stack_) flatten(value, returned);
+    for (c10::IValue& value : stack_) flatten(std::move(value), returned);
     stack_.clear();
     return {};
   }
@@ -132,23 +132,6 @@ class NativeKernel final : public Kernel {
  private:
   c10::OperatorHandle handle_;
   std::vector<c10::IValue> stack_;
-};
-
-class NativeTarget final : public Target {
- public:
-  TargetTraits traits() const override {
-    std::vector<std::string> names;
-    for (const c10::OperatorName& name : c10::Dispatcher::singleton().getAllOpNames()) {
-      if (name.name.starts_with("aten::")) names.push_back(c10::toString(name));
-    }
-    return {.is_native = true, .operators = std::move(names)};
-  }
-
-  std::unique_ptr<Kernel> kernel(const Operator& op) override {
-    std::unique_ptr<Kernel> native = make_native_kernel(op.name());
-    if (!native) throw CannotTest("PyTorch has no operator " + op.name());
-    return native;
-  }
 };
 
 Schema to_schema(const c10::OperatorHandle& handle) {
@@ -179,11 +162,16 @@ Schema to_schema(const c10::OperatorHandle& handle) {
 
 }  // namespace
 
-std::unique_ptr<Target> make_native_target() { return std::make_unique<NativeTarget>(); }
-
-std::unique_ptr<Kernel> make_native_kernel(const std::string& name) {
+std::unique_ptr<Kernel> make_dispatcher_kernel(const std::string& name) {
   const std::optional<c10::OperatorHandle> handle = find_operator(name);
-  return handle ? std::make_unique<NativeKernel>(*handle) : nullptr;
+  return handle ? std::make_unique<DispatcherKernel>(*handle) : nullptr;
+}
+
+std::vector<std::string> dispatcher_names() {
+  std::vector<std::string> names;
+  for (const c10::OperatorName& name : c10::Dispatcher::singleton().getAllOpNames())
+    names.push_back(c10::toString(name));
+  return names;
 }
 
 std::vector<Schema> dispatcher_schemas(const std::vector<std::string>& base_names) {
@@ -197,9 +185,11 @@ std::vector<Schema> dispatcher_schemas(const std::vector<std::string>& base_name
   return schemas;
 }
 
-bool passes_lazy_bit(const std::string& name, c10::DispatchKey bit) {
+bool passes_lazy_bit(const std::string& name, LayoutClass bit) {
   const std::optional<c10::OperatorHandle> handle = find_operator(name);
-  return handle && handle->hasKernelForDispatchKey(bit);
+  return handle &&
+         handle->hasKernelForDispatchKey(bit == LayoutClass::kConj ? c10::DispatchKey::Conjugate
+                                                                   : c10::DispatchKey::Negative);
 }
 
 }  // namespace layoutfuzz

@@ -1,0 +1,95 @@
+#include "harness/worker/worker_context.h"
+
+#include <malloc.h>
+
+#include "generators/domain/domain.h"
+#include "generators/spec/catalog.h"
+#include "harness/worker/guided_tester.h"
+#include "harness/worker/tensor_tester.h"
+#include "harness/worker/tile_tester.h"
+#include "reports/formats/verdict_text.h"
+#include "targets/torch/dispatcher.h"
+#include "targets/torch/runtime.h"
+#include "targets/torch/torch_framework.h"
+
+namespace layoutfuzz {
+namespace {
+
+Device configure_and_open(Host& host, const Settings& settings) {
+  configure_torch(settings.threads);
+  return host.open_device(settings.device);
+}
+
+// For most operators the dispatcher resolves a lazy bit before any backend's kernel runs.
+ClassSet withheld_bits(const Operator& op) {
+  ClassSet bits = 0;
+  for (const LayoutClass bit : {LayoutClass::kConj, LayoutClass::kNeg}) {
+    if (!passes_lazy_bit(op.name(), bit)) bits |= set_of(bit);
+  }
+  return bits & ~op.promised_bits;
+}
+
+}  // namespace
+
+WorkerContext::WorkerContext(Host& own_host, Settings own_settings, Board& own_board)
+    : host(own_host),
+      settings(std::move(own_settings)),
+      board(own_board),
+      device(configure_and_open(host, settings)),
+      on_device(torch_framework(), device),
+      on_host(torch_framework(), Device()) {
+  traits = target_named(settings.target).traits();
+  host.report_progress = [this](bool compiling) {
+    const Phase phase = board.phase;
+    const bool in_candidate = phase == Phase::kCandidate || phase == Phase::kCompiling;
+    board.enter(!in_candidate ? phase : compiling ? Phase::kCompiling : Phase::kCandidate);
+  };
+}
+
+Target& WorkerContext::target_named(const std::string& name) {
+  std::unique_ptr<Target>& target = targets_[name];
+  if (!target) target = host.load(name);
+  return *target;
+}
+
+CheckerSetup WorkerContext::checker_setup(const Operator& op, const std::string& target) {
+  CheckerSetup setup{op, on_device, on_host, *this, summary_of};
+  setup.is_native = target == "aten";
+  setup.is_strict = settings.strict && target == settings.target;
+  if (!setup.is_native && !setup.is_strict) setup.withheld_bits = withheld_bits(op);
+  setup.candidate = target_named(target).kernel(op);
+  if (!op.reference.empty()) {
+    setup.own_reference =
+        target_named(op.reference == "self" ? settings.target : op.reference).kernel(op);
+  } else if (op.dispatched) {
+    setup.native = make_dispatcher_kernel(op.name());
+  }
+  if (!setup.own_reference && !setup.native)
+    throw CannotTest("this PyTorch has no operator " + op.name());
+  for (const OperatorTolerance& entry : settings.tolerances) {
+    if (matches_operator(entry.op, op.name()) || matches_operator(entry.op + ".*", op.name()))
+      setup.tolerances.push_back(entry.tolerance);
+  }
+  return setup;
+}
+
+std::unique_ptr<Tester> WorkerContext::make_tester(const Json& definition) {
+  if (definition.contains("guide"))
+    return make_guided_tester(board, make_tensor_tester(*this, definition), definition["guide"]);
+  return domain_kind_of(definition) == DomainKind::kTile ? make_tile_tester(*this, definition)
+                                                         : make_tensor_tester(*this, definition);
+}
+
+void WorkerContext::release_buffers() {
+  on_host = Executor(torch_framework(), Device());
+  if (device.is_cpu()) on_device = Executor(torch_framework(), device);
+  malloc_trim(0);
+}
+
+void WorkerContext::enter(Callee callee) {
+  board.enter(callee == Callee::kCandidate   ? Phase::kCandidate
+              : callee == Callee::kReference ? Phase::kReference
+                                             : Phase::kNative);
+}
+
+}  // namespace layoutfuzz

@@ -1,0 +1,305 @@
+#include "oracles/check/checker.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "generators/case/same_bytes.h"
+#include "generators/draw/problem.h"
+#include "generators/draw/values.h"
+#include "support/errors.h"
+#include "support/text.h"
+
+namespace layoutfuzz {
+namespace {
+
+using How = Ending::How;
+using Callee = CheckObserver::Callee;
+
+bool is_packed(const Call& call) { return (classify(call) & ~kShapeClasses) == 0; }
+
+Call with_bits_resolved(Call call, ClassSet bits) {
+  for (Tensor& tensor : call.tensors) {
+    tensor.conj = tensor.conj && (bits & set_of(LayoutClass::kConj)) == 0;
+    tensor.neg = tensor.neg && (bits & set_of(LayoutClass::kNeg)) == 0;
+  }
+  reconcile_values(call);
+  return call;
+}
+
+// Whether no result was returned, and every argument that may be written is as it was.
+bool did_nothing(const Call& call, const Results& results) {
+  return std::ranges::all_of(results, [&](const Result& result) {
+    if (result.label.empty()) return !result.defined;
+    for (std::size_t i = 0; i < call.tensors.size(); ++i) {
+      if (call.label_of(i) == result.label)
+        return same_bytes(*call.tensors[i].values, result.values);
+    }
+    return false;
+  });
+}
+
+}  // namespace
+
+Checker::Checker(CheckerSetup setup) : setup_(std::move(setup)), op_(setup_.op) {
+  // A user's reference is written for the device, like the kernel beside it.
+  const Reference unprepared =
+      setup_.own_reference
+          ? Reference(op_, *setup_.own_reference, setup_.on_device, setup_.on_device)
+          : Reference(op_, *setup_.native, setup_.on_host, setup_.on_device);
+  expectations_.push_back({unprepared, {}});
+  expectations_.push_back({unprepared, {}});
+}
+
+void Checker::prepare(const Call& call) {
+  for (Expectation& each : expectations_) {
+    expectation_ = &each;
+    if (each.reference.is_prepared(call)) return;
+  }
+  const auto overlaps = [](const Tensor& tensor) { return tensor.layout.may_overlap(); };
+  const bool has_own_values =
+      call.storages.size() < call.tensors.size() || std::ranges::any_of(call.tensors, overlaps);
+  expectation_ = &expectations_[has_own_values ? 1 : 0];
+  expectation_->accepted.clear();
+  reference().prepare(call);
+}
+
+// Either mistake would leave a result unchecked, and so pass a kernel that gets it wrong.
+void Checker::refuse_mistaken_spec() {
+  if (const Symptom* write = reference().violation(Kind::kInputMutated)) {
+    throw InputError(
+        fmt::format("{}: the reference writes to an input ({}); give that argument \"role\": "
+                    "\"mutated\", or copy it first",
+                    op_.name(), setup_.describe(*write)));
+  }
+  const std::size_t count = reference().results().size();
+  if (!op_.results.empty() && op_.results.rbegin()->first >= count) {
+    throw InputError(
+        fmt::format("{}: results.{}: the reference gives only {}, and they are numbered from 0",
+                    op_.name(), op_.results.rbegin()->first, count));
+  }
+}
+
+Observation Checker::run_candidate(const Call& call) {
+  setup_.observer.enter(Callee::kCandidate);
+  setup_.observer.count_candidate_call();
+  return setup_.on_device.run(op_, call, *setup_.candidate);
+}
+
+Observation Checker::run_native(const Call& call) {
+  setup_.observer.enter(Callee::kNative);
+  Observation native = setup_.on_device.run(op_, call, *setup_.native);
+  // The context is lost, so the worker dies now, and the death is charged to PyTorch.
+  if (native.ending.how == How::kDeviceFault) std::_Exit(EXIT_FAILURE);
+  return native;
+}
+
+Difference Checker::compare(const Call& call, const Results& actual) {
+  const bool promises_strides = std::ranges::any_of(
+      op_.results, [](const auto& result) { return !result.second.strides.is_none(); });
+  Results& accepted = expectation_->accepted;
+  if (!promises_strides && (are_identical(actual, reference().results()) ||
+                            (!accepted.empty() && are_identical(actual, accepted))))
+    return {};
+  setup_.observer.enter(Callee::kReference);
+  const auto conditioning = [this]() -> const Conditioning& { return reference().conditioning(); };
+  const bool allow_tf32 = !setup_.on_device.device().is_cpu();
+  const Results& expected = reference().results();
+  const Comparison comparison{op_,        call,        expected, conditioning, setup_.tolerances,
+                              allow_tf32, values_only_};
+  Difference difference = has_platforms_dtypes_ ? comparison.judge(in_dtypes_of(expected, actual))
+                                                : comparison.judge(actual);
+  if (difference.agreement == Agreement::kAgrees && !values_only_) accepted = actual;
+  return difference;
+}
+
+Verdict Checker::check(const Call& call, Depth depth) {
+  Verdict verdict = check_as_given(call, depth);
+  if (verdict.symptoms.empty() || verdict.in_family(Family::kCrash) != nullptr) return verdict;
+  if (const ClassSet bits = classify(call) & setup_.withheld_bits; bits != 0) {
+    verdict = check_as_given(with_bits_resolved(call, bits), depth);
+    if (verdict.symptoms.empty()) {
+      return Verdict::because(Reason::kIgnoresLazyBit,
+                              (bits & set_of(LayoutClass::kNeg)) != 0 ? "neg" : "conj");
+    }
+  }
+  if (departs_from_example(op_, call) && !is_right_when_packed(call))
+    return Verdict::because(Reason::kOverlapChangesExample);
+  return verdict;
+}
+
+// Several times, since repeated indices make a scatter's result a matter of chance.
+bool Checker::is_right_when_packed(const Call& call) {
+  Call twin = packed_twin(call);
+  for (const std::uint8_t fill : {0xFF, 0x7B, 0x00}) {
+    twin.fresh_fill = fill;
+    if (!check_as_given(twin, Depth::kFamily).symptoms.empty()) return false;
+  }
+  return true;
+}
+
+Verdict Checker::check_as_given(const Call& call, Depth depth) {
+  const bool is_own_reference = op_.reference == "self";
+  // Values that the user never gave may be no valid input, and then a failure is not the kernel's.
+  const bool must_return = is_own_reference && !departs_from_example(op_, call);
+  setup_.observer.enter(must_return ? Callee::kCandidate : Callee::kReference);
+  prepare(call);
+  if (const Ending& ending = reference().ending(); !ending.returned()) {
+    if (must_return) return judge_ending(call, ending, Depth::kFamily);
+    // The context is lost, so the worker dies now, and the death is charged to the reference.
+    if (ending.how == How::kDeviceFault) std::_Exit(EXIT_FAILURE);
+    Verdict verdict = Verdict::because(Reason::kReferenceRefused, ending.message, ending.origin);
+    verdict.is_broken = ending.how == How::kBroken;
+    return verdict;
+  }
+  if (setup_.own_reference && !is_own_reference) refuse_mistaken_spec();
+  setup_.observer.enter(Callee::kCandidate);
+  setup_.observer.count_candidate_call();
+  setup_.on_device.run(op_, call, *setup_.candidate, seen_);
+  std::vector<std::string> remarks =
+      depth == Depth::kFull ? setup_.candidate->remarks() : std::vector<std::string>();
+  const LaunchMode launch = depth == Depth::kFull ? setup_.candidate->launch_mode() : LaunchMode();
+  Verdict verdict = seen_.ending.returned() ? judge_results(call, depth)
+                                            : judge_ending(call, seen_.ending, depth);
+  for (const Symptom& violation : seen_.violations) {
+    // Some operators write or alias without their schema saying so.
+    const bool is_shared_with_reference = violation.kind != Kind::kStrayWrite &&
+                                          !is_own_reference &&
+                                          reference().violation(violation.kind) != nullptr;
+    if (!is_shared_with_reference) verdict.add(violation);
+  }
+  verdict.remarks = std::move(remarks);
+  verdict.launch = launch;
+  return verdict.outcome == Outcome::kPassed ? judge_pass(call) : verdict;
+}
+
+// Agreement is a pass only where the kernel had something to get wrong.
+Verdict Checker::judge_pass(const Call& call) {
+  const Results& results = reference().results();
+  if (std::ranges::none_of(results, &Result::defined)) return Verdict::because(Reason::kNoEffect);
+  if (seen_.ending.how == How::kNotExercised)
+    return Verdict::because(Reason::kBypassed, seen_.ending.message);
+  if (reference().is_vacuous()) return Verdict::because(Reason::kVacuousResult);
+  if (is_reference_the_candidate() && is_packed(call))
+    return Verdict::because(Reason::kOwnReference);
+  const auto is_empty = [](const Result& result) { return result.values.empty(); };
+  if (std::ranges::all_of(results, is_empty) || (!call.tensors.empty() && call.elements() == 0))
+    return {.is_hollow = true};
+  if (!setup_.own_reference || !did_nothing(call, results)) return {};
+  // An update may rightly change nothing, but an output must be written.
+  if (std::ranges::count(op_.arguments, Role::kOutput, &ArgumentSpec::role) == 0)
+    return {.is_hollow = true};
+  return Verdict::because(Reason::kNoEffect);
+}
+
+Verdict Checker::judge_results(const Call& call, Depth depth) {
+  values_only_ = has_platforms_dtypes_ = false;
+  Difference first = compare(call, seen_.results);
+  if (first.agreement == Agreement::kAgrees) return {};
+  const bool is_of_metadata = first.symptom.kind == Kind::kWrongMetadata;
+  Verdict verdict = judge_difference(call, std::move(first), depth);
+  if (!is_of_metadata) return verdict;
+  values_only_ = true;
+  has_platforms_dtypes_ = verdict.outcome == Outcome::kPlatformDifference;
+  Difference second = compare(call, seen_.results);
+  if (second.agreement == Agreement::kAgrees) return verdict;
+  Verdict of_values = judge_difference(call, std::move(second), depth);
+  if (of_values.symptoms.empty()) return verdict;
+  for (const Symptom& symptom : verdict.symptoms) of_values.add(symptom);
+  return of_values;
+}
+
+Verdict Checker::judge_difference(const Call& call, Difference difference, Depth depth) {
+  const Kind kind = difference.symptom.kind;
+  return decide(
+      std::move(difference),
+      {.depth = depth,
+       .is_native = setup_.is_native,
+       .is_reference_repeatable = [&] { return is_reference_repeatable(call); },
+       .has_non_finite_input = [&] { return std::ranges::any_of(call.tensors, has_non_finite); },
+       .native = [&] { return native_opinion(call, kind); },
+       .twin = [&] { return twin_opinion(call); },
+       .dependence_on_memory = [&] { return dependence_on_memory(call); }});
+}
+
+Verdict Checker::judge_ending(const Call& call, const Ending& ending, Depth depth) {
+  const auto native = [&]() -> std::optional<Ending> {
+    if (!setup_.native || setup_.is_native) return std::nullopt;
+    return run_native(call).ending;
+  };
+  const auto twin = [&] { return is_packed(call) ? Opinion::kRefused : twin_opinion(call); };
+  return decide(ending, {depth, setup_.is_strict, native, twin});
+}
+
+bool Checker::is_reference_the_candidate() const {
+  return op_.reference == "self" ||
+         (setup_.is_native && !setup_.own_reference && setup_.on_device.device().is_cpu());
+}
+
+bool Checker::is_reference_repeatable(const Call& call) {
+  if (is_reference_the_candidate()) return true;
+  setup_.observer.enter(Callee::kReference);
+  return compare(call, reference().repeated()).agreement <= Agreement::kNumerics;
+}
+
+Opinion Checker::native_opinion(const Call& call, Kind kind) {
+  if (!setup_.native) return Opinion::kNotAsked;
+  if (setup_.is_native) return Opinion::kSameAnswer;
+  const Observation native = run_native(call);
+  if (!native.ending.returned()) return Opinion::kRefused;
+  if (compare(call, native.results).agreement <= Agreement::kNumerics) return Opinion::kRight;
+  // Metadata is compared alone, since the two may have different conventions for NaN.
+  const bool is_same = kind == Kind::kWrongMetadata
+                           ? have_same_metadata(native.results, seen_.results)
+                           : agree_closely(call, native.results);
+  return is_same ? Opinion::kSameAnswer : Opinion::kWrong;
+}
+
+bool Checker::agree_closely(const Call& call, const Results& other) const {
+  const Conditioning unknown;
+  const Comparison with_other{
+      op_, call, other, [&]() -> const Conditioning& { return unknown; }, setup_.tolerances, true};
+  return with_other.judge(seen_.results).agreement <= Agreement::kNumerics;
+}
+
+Opinion Checker::twin_opinion(const Call& call) {
+  if (is_packed(call)) return Opinion::kWrong;
+  const Observation twin = run_candidate(packed_twin(call));
+  if (!twin.ending.returned()) return Opinion::kRefused;
+  return compare(call, twin.results).agreement <= Agreement::kNumerics ? Opinion::kRight
+                                                                       : Opinion::kWrong;
+}
+
+// A stray read is a finding when the result depends on it. An unwritten output is the same
+// dependence on what fresh memory holds.
+std::optional<Kind> Checker::dependence_on_memory(const Call& call) {
+  const auto changes_result = [&](const Call& other) {
+    const Observation again = run_candidate(other);
+    // Atomics round differently from call to call, whatever surrounds the inputs.
+    return again.ending.returned() && !are_identical(again.results, seen_.results) &&
+           !agree_closely(call, again.results);
+  };
+  Call other = call;
+  other.fresh_fill = call.fresh_fill == 0 ? 0x7B : 0;
+  std::optional<Kind> kind =
+      changes_result(other) ? std::optional(Kind::kUnwrittenOutput) : std::nullopt;
+  other.fresh_fill = call.fresh_fill;
+  for (const Poison poison : {Poison::kHigh, Poison::kLow, Poison::kNaN, Poison::kPattern}) {
+    bool differs = false;
+    for (const Tensor& tensor : call.tensors) {
+      // An extreme integer could be read as an index, and crash a call that did not.
+      const Poison mild = poison == Poison::kHigh ? Poison::kPattern : Poison::kZero;
+      other.storages[tensor.storage].poison = is_inexact(tensor.dtype) ? poison : mild;
+      differs =
+          differs || other.storages[tensor.storage].poison != call.storages[tensor.storage].poison;
+    }
+    if (!kind && differs && changes_result(other)) kind = Kind::kStrayRead;
+  }
+  // A kernel that is not deterministic changes its result whatever surrounds it.
+  constexpr int kRepeats = 8;
+  for (int repeat = 0; kind && repeat < kRepeats; ++repeat) {
+    if (changes_result(call)) return std::nullopt;
+  }
+  return kind;
+}
+
+}  // namespace layoutfuzz
