@@ -22,6 +22,11 @@ def succeed(*command, status=0, **options):
     return done
 
 
+def package_files():
+    files = (ROOT / "python" / "layoutfuzz").rglob("*.*")
+    return {file.relative_to(ROOT / "python") for file in files if file.suffix != ".pyc"}
+
+
 def settings_that_share_ccache():
     cache = (BUILD / "CMakeCache.txt").read_text()
     names = "CMAKE_CXX_COMPILER|CMAKE_CXX_COMPILER_LAUNCHER"
@@ -65,6 +70,7 @@ def test_an_installation_works_alone_and_notices_another_pytorch(prefix, tmp_pat
     assert (prefix / "share" / "cmake" / "layoutfuzz" / "layoutfuzz-config.cmake").is_file()
 
     (packages,) = prefix.glob("lib/python*/site-packages")
+    assert [file for file in package_files() if not (packages / file).is_file()] == []
     (packages / "torch.py").write_text("__version__ = '9.0.0'\n")
     done = succeed(prefix / "bin" / "layoutfuzz", "replay", "layoutfuzz-out", status=3, **options)
     assert re.search(r"9\.0\.0 is installed now; reinstall", done.stderr)
@@ -77,8 +83,9 @@ def test_the_source_package_holds_all_that_the_build_reads(tmp_path):
         packed = {ROOT.joinpath(*Path(name).parts[1:]) for name in archive.getnames()}
     commands = json.loads((BUILD / "compile_commands.json").read_text())
     sources = {Path(each["file"]) for each in commands if BUILD not in Path(each["file"]).parents}
-    for pattern in ("generators/specs/*", "reports/*/*.*", "cmake/*", "python/layoutfuzz/*.*"):
+    for pattern in ("generators/specs/*", "reports/*/*.*", "cmake/*"):
         sources |= set(ROOT.glob(pattern))
+    sources |= {ROOT / "python" / file for file in package_files()}
     assert len(sources) > 100
     assert sources <= packed
     assert not any(BUILD in path.parents for path in packed)

@@ -13,7 +13,8 @@ endif()
 add_subdirectory(libfuzzer)
 
 if(LAYOUTFUZZ_PYTHON)
-  # The build tree holds a whole package, so that it runs without being installed.
+  # The build tree holds a whole package, so that it runs without being installed: a link to each
+  # module and subpackage, beside the built files.
   set(package_dir "${PROJECT_BINARY_DIR}/python/layoutfuzz")
   file(MAKE_DIRECTORY "${package_dir}")
   file(GLOB modules CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/python/layoutfuzz" "${PROJECT_SOURCE_DIR}/python/layoutfuzz/*")

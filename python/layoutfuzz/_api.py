@@ -5,15 +5,15 @@ from __future__ import annotations
 import difflib
 import math
 import os
-import shutil
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict
 
-from layoutfuzz import _loading, _modules, _naming, _parameters, _program
+from layoutfuzz import _loading, _naming, _parameters, _program, _session
 from layoutfuzz._results import FindingsError, Report, UsageError
+from layoutfuzz._standalone.counterparts import counterparts
+from layoutfuzz._standalone.module_parameters import module_behind, trainable_parameters
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -51,29 +51,6 @@ class Options(TypedDict, total=False):
     out: str | os.PathLike[str]
 
 
-@dataclass
-class Session:
-    """What the pytest plugin sets around each test."""
-
-    root: Path = Path("layoutfuzz-out")
-    overrides: dict[str, Any] = field(default_factory=dict)
-    reports: list[Report] = field(default_factory=list)
-    used: set[Path] = field(default_factory=set)
-    script_calls: int = 0
-
-    def claim_folder(self, name: str) -> Path:
-        """Its own for each call of a run; what an earlier run left there is replaced."""
-        folder, count = self.root / name, 1
-        while folder in self.used:
-            count += 1
-            folder = self.root / f"{name}-{count}"
-        self.used.add(folder)
-        if (folder / "summary.json").exists() or (folder / "findings").exists():
-            shutil.rmtree(folder)
-        return folder
-
-
-session = Session()
 _SKIPPED = Report(Path(), 0, {}, [], "")
 
 
@@ -93,12 +70,13 @@ def _config_from(options: Mapping[str, Any]) -> dict[str, Any]:
         "mutated",
         "outputs",
     ]
-    for key in options.keys() - Options.__annotations__.keys():  # The program names the others.
+    for key in options.keys() - Options.__annotations__.keys():  # The program reports the rest.
         if near := difflib.get_close_matches(key, set(named) - {key}, 1, 0.8):
             raise UsageError(f"unknown argument '{key}'; did you mean '{near[0]}'?")
     config = {key: value for key, value in options.items() if key not in ("out", "rtol", "atol")}
     if tolerance := {key: options[key] for key in ("rtol", "atol") if key in options}:
         config["tolerances"] = [tolerance, *config.get("tolerances", ())]
+    session = _session.current()
     if {"time", "cases"} & session.overrides.keys():
         config.update(time=None, cases=None)
     config.update(session.overrides)
@@ -113,13 +91,13 @@ def _config_from(options: Mapping[str, Any]) -> dict[str, Any]:
 
 def _parameter_dtypes(kernel: Kernel | str) -> list[str]:
     """A module takes the dtypes of its parameters, unless the user says otherwise."""
-    module = _modules.module_behind(kernel)
+    module = module_behind(kernel)
     weights = [] if module is None else module.parameters()
     return sorted({str(each.dtype) for each in weights if each.is_floating_point()})
 
 
 def _warn_of_unmatched_parameters(kernel: Kernel | str, reference: Kernel) -> None:
-    if count := sum(each is None for each in _modules.counterparts(kernel, reference)):
+    if count := sum(each is None for each in counterparts(kernel, reference)):
         warnings.warn(
             f"the reference holds no copy of {count} of the kernel's parameters, so their "
             "gradients are compared only with the kernel's own on packed inputs",
@@ -128,7 +106,7 @@ def _warn_of_unmatched_parameters(kernel: Kernel | str, reference: Kernel) -> No
 
 
 def _with_declared_writes(kernel: Kernel | str, args: Mapping[str, Any]) -> dict[str, Any]:
-    """An ATen operator that `args` describe has a name of its own, and so no schema."""
+    """Copies the roles from an ATen operator's schema, which a spec of the user's own replaces."""
     keywords = [n for n, arg in args.items() if isinstance(arg, Mapping) and arg.get("keyword")]
     roles = _parameters.declared_writes(kernel, [n for n in args if n not in keywords], keywords)
     described = dict(args)
@@ -160,7 +138,7 @@ def fuzz(
     if _loading.is_rerun():
         return _SKIPPED
     name = _naming.label_of(kernel)
-    out = Path(options["out"]) if "out" in options else session.claim_folder(name)
+    out = Path(options["out"]) if "out" in options else _session.current().claim_folder(name)
     config = {**_config_from(options), "target": _naming.target_of(kernel, out)}
     own = {**(spec or {}), **({} if args is None else {"args": dict(args)})}
     if "args" not in own:
@@ -178,7 +156,7 @@ def fuzz(
     own.update({key: value for key, value in shortcuts.items() if value})
     if "dtypes" not in own and (own_dtypes := _parameter_dtypes(kernel)):
         own["dtypes"] = own_dtypes
-    if own.get("backward") and _modules.trainable_parameters(kernel):
+    if own.get("backward") and trainable_parameters(kernel):
         request = own["backward"]
         own["backward"] = {"parameters": True, **(request if isinstance(request, Mapping) else {})}
         if callable(reference):
@@ -215,7 +193,7 @@ def check(
         spec=spec,
         **options,
     )
-    session.reports.append(report)
+    _session.current().reports.append(report)
     if report.findings:
         raise FindingsError(report)
     return report
@@ -256,7 +234,7 @@ def check_call(
     options.setdefault("max_elements", max(1, *sizes))
     name = _naming.label_of(kernel)
     if "out" not in options:
-        options["out"] = session.claim_folder(name)
+        options["out"] = _session.current().claim_folder(name)
     return check(
         example.adapt(kernel),
         example.arguments(role_of),

@@ -78,7 +78,10 @@ def _memory_of(tensor: torch.Tensor) -> tuple[int, torch.dtype]:
 
 @dataclass
 class Rebound:
-    """Takes the spec's arguments, and calls a function as the example did."""
+    """Takes the spec's arguments, and calls a function as the example did.
+
+    Saved pickles hold its module, its name and its fields.
+    """
 
     function: Callable[..., Any]
     names: list[str]

@@ -1,40 +1,37 @@
-"""Imports the user's code. ImportError means "cannot test", and ValueError "bad usage"."""
+"""Imports the user's code. ImportError means "cannot test", and ValueError "bad usage".
+
+The loaders of pickled kernels, which are saved beside reproducers, call import_or_explain by name.
+"""
 
 from __future__ import annotations
 
-import contextlib
-import difflib
 import importlib
-import importlib.abc
-import importlib.util
 import itertools
 import os
-import re
 import site
 import sys
 import traceback
-from collections.abc import Callable, Sequence
-from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+
+from layoutfuzz._standalone.import_file import import_file
 
 EARLIER_CALLS = "LAYOUTFUZZ_EARLIER_CALLS"
 _files_being_loaded: list[Path] = []
-_calls_passed = itertools.count()
+_calls_skipped = itertools.count()
 
 
-class _EnoughLoaded(BaseException):
-    pass
+class _ReachedApiCall(BaseException):
+    """Stops a script that is being loaded, at the call that started this worker."""
 
 
 def is_rerun() -> bool:
     """A script that calls the API at its top level is run again by the worker that loads its
     kernel. Its earlier calls do nothing, and the call that started the worker ends the script."""
     if _files_being_loaded:
-        if next(_calls_passed) < int(os.environ.get(EARLIER_CALLS, "0")):
+        if next(_calls_skipped) < int(os.environ.get(EARLIER_CALLS, "0")):
             return True
-        raise _EnoughLoaded
+        raise _ReachedApiCall
     if os.environ.get("LAYOUTFUZZ_IN_WORKER"):
         raise RuntimeError("importing it starts a search; move that call into a function")
     return False
@@ -58,36 +55,29 @@ def short_path(path: str | Path) -> str:
 
 def _explain(name: str, error: BaseException) -> ImportError:
     """One message that points at the user's own line, without our frames."""
+    ours = __file__, import_file.__code__.co_filename
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)
-        if "importlib" not in frame.filename and frame.filename != __file__
+        if "importlib" not in frame.filename and frame.filename not in ours
     ]
     place = f" ({short_path(frames[-1].filename)}, line {frames[-1].lineno})" if frames else ""
     cause = str(error).partition("\nException raised from ")[0]  # PyTorch's C++ stack follows.
     return ImportError(f"cannot import {name}: {type(error).__name__}: {cause}{place}")
 
 
-def _import_file(path: Path) -> ModuleType:
-    for module in list(sys.modules.values()):
-        if getattr(module, "__dict__", {}).get("__file__") == str(path):
-            return module
-    name = path.stem if path.stem not in sys.modules else f"layoutfuzz_target_{path.stem}"
-    spec = importlib.util.spec_from_file_location(name, path)
-    if spec is None or spec.loader is None:
-        raise ImportError("it is not a Python file")
-    sys.path.insert(0, str(path.parent))  # As for a script, its siblings can be imported.
-    sys.modules[name] = module = importlib.util.module_from_spec(spec)
+def _import_until_api_call(path: Path) -> ModuleType:
     _files_being_loaded.append(path)
     try:
-        with contextlib.suppress(_EnoughLoaded):
-            spec.loader.exec_module(module)
+        module: ModuleType = import_file(str(path))
+    except _ReachedApiCall:
+        module = import_file(str(path))  # It is in sys.modules now, with what it had defined.
     finally:
         _files_being_loaded.pop()
     return module
 
 
-def _file_named(source: str) -> Path | None:
+def file_named(source: str) -> Path | None:
     """None for the name of a module."""
     if not source.endswith(".py") and os.sep not in source:
         return None
@@ -100,9 +90,9 @@ def _file_named(source: str) -> Path | None:
 
 def import_or_explain(name: str) -> ModuleType:
     """A module by name, or by path when the name ends in .py."""
-    path = _file_named(name)
+    path = file_named(name)
     try:
-        return _import_file(path) if path else importlib.import_module(name)
+        return _import_until_api_call(path) if path else importlib.import_module(name)
     except (Exception, SystemExit) as error:
         raise _explain(name, error) from None
 
@@ -112,62 +102,5 @@ def parse_target(target: str) -> tuple[str, str]:
     source, _, name = target.removeprefix("py:").rpartition(":")
     if not source or not name:
         raise ValueError(f"the target '{target}' should read py:FILE.py:NAME or py:module:NAME")
-    _file_named(source)
+    file_named(source)
     return source, name
-
-
-def names_triton(target: str) -> bool:
-    """Whether the file of a py: target imports Triton at its top, without running it."""
-    path = _file_named(parse_target(target)[0]) if target.startswith("py:") else None
-    return bool(path and re.search(rb"^(import|from) triton\b", path.read_bytes(), re.M))
-
-
-def load_callable(target: str) -> tuple[ModuleType, Callable[..., Any]]:
-    source, name = parse_target(target)
-    module = import_or_explain(source)
-    found: Any = module
-    for part in name.split("."):
-        if not hasattr(found, part):
-            near = difflib.get_close_matches(part, dir(found), n=1)
-            hint = f"; did you mean '{near[0]}'?" if near else ""
-            raise ImportError(f"{source} has no '{name}'{hint}")
-        found = getattr(found, part)
-    if type(found).__module__.startswith("triton.runtime."):
-        raise ValueError(
-            f"'{name}' in {source} is a Triton kernel; name the function that launches it"
-        )
-    if not callable(found):
-        raise ImportError(f"'{name}' in {source} is a {type(found).__name__}, not a callable")
-    return module, found
-
-
-class _AfterImport(importlib.abc.MetaPathFinder):
-    def __init__(self, name: str, action: Callable[[], None]) -> None:
-        self._name, self._action = name, action
-
-    def find_spec(
-        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
-        if name != self._name:
-            return None
-        sys.meta_path.remove(self)
-        spec: Any = importlib.util.find_spec(name)
-        sys.meta_path.insert(0, self)  # A mere lookup may never be followed by an import.
-        if spec is None:
-            return None
-        execute = spec.loader.exec_module
-
-        def execute_then_act(module: ModuleType) -> None:
-            execute(module)
-            self._action()
-
-        spec.loader.exec_module = execute_then_act
-        return spec  # type: ignore[no-any-return]
-
-
-def after_import(name: str, action: Callable[[], None]) -> None:
-    """Runs `action` once a module is imported, and before its importer goes on."""
-    if name in sys.modules:
-        action()
-    else:
-        sys.meta_path.insert(0, _AfterImport(name, action))

@@ -80,7 +80,7 @@ def _guarded_names(script: str) -> set[str]:
     return names
 
 
-def _places_of(value: Any) -> Iterator[tuple[ModuleType, str]]:
+def _bindings_of(value: Any) -> Iterator[tuple[ModuleType, str]]:
     module = sys.modules.get(getattr(value, "__module__", None) or "")
     for name in (getattr(value, "__qualname__", ""), getattr(value, "__name__", "")):
         found: Any = module
@@ -94,13 +94,13 @@ def _places_of(value: Any) -> Iterator[tuple[ModuleType, str]]:
                 yield holder, name
 
 
-def _home_of(value: Any) -> tuple[str, str] | None:
+def _import_path_of(value: Any) -> tuple[str, str] | None:
     """The source and the dotted name under which an import finds this very object."""
     owner = getattr(value, "__self__", None)
     if owner is not None and not isinstance(owner, ModuleType):  # Such as Function.apply.
-        home = _home_of(owner)
-        return home and (home[0], f"{home[1]}.{value.__name__}")
-    for module, name in _places_of(value):
+        path = _import_path_of(owner)
+        return path and (path[0], f"{path[1]}.{value.__name__}")
+    for module, name in _bindings_of(value):
         source = _source_of(module)
         is_script = source and module.__name__ == "__main__"
         if source and not (is_script and name.split(".")[0] in _guarded_names(file_of(module))):
@@ -109,6 +109,7 @@ def _home_of(value: Any) -> tuple[str, str] | None:
 
 
 def _fetch(source: str, name: str) -> Any:
+    """Saved pickles call it by this name, in this module."""
     return functools.reduce(getattr, name.split(".") if name else [], import_or_explain(source))
 
 
@@ -129,8 +130,8 @@ def _pickled(function: Callable[..., Any]) -> tuple[bytes, str | None]:
                 self.uses_operators = True
             if isinstance(value, ModuleType) and (source := _source_of(value)):
                 return _fetch, (source, "")
-            home = _home_of(value) if callable(value) and value is not _fetch else None
-            return (_fetch, home) if home else super().reducer_override(value)
+            path = _import_path_of(value) if callable(value) and value is not _fetch else None
+            return (_fetch, path) if path else super().reducer_override(value)
 
     buffer = io.BytesIO()
     pickler = Pickler(buffer)
@@ -151,8 +152,8 @@ def target_of(function: Callable[..., Any] | str, out: Path) -> str:
         return function
     if not callable(function):
         raise UsageError(f"{function!r} is not callable")
-    if home := _home_of(function):
-        return "py:{}:{}".format(*home)
+    if path := _import_path_of(function):
+        return "py:{}:{}".format(*path)
     data, needed = _pickled(function)
     loader = out / "callables" / f"pickled_{hashlib.sha256(data).hexdigest()[:12]}.py"
     loader.parent.mkdir(parents=True, exist_ok=True)

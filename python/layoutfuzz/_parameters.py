@@ -60,7 +60,7 @@ def declared_writes(
     return {name: role for roles in fitting for name, role in roles.items()}
 
 
-def _sets_context_apart(owner: Any) -> bool:
+def _overrides_setup_context(owner: Any) -> bool:
     """Only then does an autograd.Function's forward take no context."""
     import torch
 
@@ -84,7 +84,7 @@ def parameter_names(function: Callable[..., Any]) -> tuple[list[str], list[str]]
     except (TypeError, ValueError):
         return [], []
     positional = [p.name for p in parameters if p.kind <= _Parameter.POSITIONAL_OR_KEYWORD]
-    if is_apply and not _sets_context_apart(owner):
+    if is_apply and not _overrides_setup_context(owner):
         del positional[:1]
     return positional, [p.name for p in parameters if p.kind == _Parameter.KEYWORD_ONLY]
 

@@ -2,72 +2,28 @@
 
 `--target py:layoutfuzz.cute_dsl:flash_attention` and `...:sglang` test the installed copies, and
 `adapt(path)` any other. The encoder runs under the real CuTe DSL, and needs no GPU.
-Exported scripts carry this file whole.
 """
 
 import functools
-import importlib
-import importlib.metadata
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from layoutfuzz._loading import import_or_explain
-
-_PACKAGES = {"flash_attention": "flash-attn-4", "sglang": "sglang"}
-
-
-def _as_tuples(tree: Any) -> Any:
-    return tree if isinstance(tree, int) else tuple(map(_as_tuples, tree))
+from layoutfuzz._standalone.cute_encoder import ENCODER_PACKAGES, adapt_encoder, cute_encoder
 
 
 def adapt(path: str | Path, version: str = "unknown") -> Callable[..., int]:
     """An encoder for tile::umma_descriptor, from a file that defines make_smem_desc_base."""
-    try:
-        cute = importlib.import_module("cutlass.cute")
-        ir = importlib.import_module("cutlass._mlir.ir")
-    except ImportError as error:
-        raise ImportError(f"{error}; the CuTe DSL is pip's nvidia-cutlass-dsl") from None
-    # By path: the packages' own __init__ files import GPU libraries.
-    module = import_or_explain(str(path))
-
-    def encode(
-        shape: Any, stride: Any, swizzle: list[int], major: str, bits: int, base: int
-    ) -> int:
-        # The encoder leaves the start field to its caller, so these refusals are the adapter's.
-        if base % 16 != 0 or base >= 1 << 18:
-            raise ValueError(f"the start field cannot hold {base}")
-        # The DSL's layout algebra builds MLIR operations, and folds them since all is static.
-        with ir.Context(), ir.Location.unknown():
-            scratch = ir.Module.create()
-            with ir.InsertionPoint(scratch.body):
-                layout = cute.make_layout(_as_tuples(shape), stride=_as_tuples(stride))
-                descriptor: int = module.make_smem_desc_base(
-                    cute.recast_layout(128, bits, layout),
-                    cute.make_swizzle(*swizzle),
-                    module.Major[major],
-                )
-        return descriptor | base >> 4
-
-    dsl = importlib.metadata.version("nvidia-cutlass-dsl")
-    vars(encode)["__version__"] = f"{version}, under the CuTe DSL {dsl}"
-    return encode
+    return adapt_encoder(str(path), version, import_or_explain)
 
 
 @functools.cache
 def installed(name: str) -> Callable[..., int]:
     """The encoder of "flash_attention" or "sglang", as installed."""
-    try:
-        package = importlib.metadata.distribution(_PACKAGES[name])
-    except importlib.metadata.PackageNotFoundError:
-        raise ImportError(f"{_PACKAGES[name]} is not installed") from None
-    for file in package.files or []:
-        if file.name == "mma_sm100_desc.py":
-            return adapt(str(file.locate()), f"{_PACKAGES[name]} {package.version}")
-    raise ImportError(f"{_PACKAGES[name]} {package.version} has no mma_sm100_desc.py")
+    return cute_encoder(name, import_or_explain)
 
 
 def __getattr__(name: str) -> Callable[..., int]:
-    if name not in _PACKAGES:
+    if name not in ENCODER_PACKAGES:
         raise AttributeError(name)
     return installed(name)

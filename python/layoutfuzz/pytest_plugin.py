@@ -11,7 +11,7 @@ from typing import Any
 
 import pytest
 
-from layoutfuzz import _api
+from layoutfuzz import _session
 
 _OVERRIDES = {
     "time": "search this long in each check, as in 30s or 10m",
@@ -40,14 +40,13 @@ def _folder_name(item: pytest.Item) -> str:
 def pytest_runtest_call(item: pytest.Item) -> Iterator[None]:
     given = {name: item.config.getoption(f"layoutfuzz_{name}") for name in _OVERRIDES}
     root = Path(item.config.getoption("layoutfuzz_out")) / _folder_name(item)
-    outer = _api.session
-    _api.session = _api.Session(root, {k: v for k, v in given.items() if v is not None})
-    yield
+    overrides = {name: value for name, value in given.items() if value is not None}
+    with _session.activate(_session.Session(root, overrides)) as session:
+        yield
     # Properties reach the summary from xdist's workers too, and appear in JUnit files.
     item.user_properties += [
-        (_PROPERTY, str(report.out)) for report in _api.session.reports if report.findings
+        (_PROPERTY, str(report.out)) for report in session.reports if report.findings
     ]
-    _api.session = outer
 
 
 def pytest_terminal_summary(terminalreporter: Any) -> None:

@@ -6,6 +6,7 @@
 
 #include "generators/draw/problem.h"
 #include "reports/export/inputs.h"
+#include "reports/export/literals.h"
 #include "reports/export/loading.h"
 #include "support/escape.h"
 #include "support/text.h"
@@ -15,19 +16,18 @@ namespace {
 
 class CheckWriter {
  public:
-  CheckWriter(const Reproducer& finding, const Operator& op, const Call& call)
-      : finding_(finding), op_(op), call_(call) {}
+  CheckWriter(const Reproducer& finding, const Operator& op, const Call& call, Dependencies& needs)
+      : finding_(finding), op_(op), call_(call), needs_(needs) {}
 
   std::string write() {
     const bool compares = shows(Kind::kWrongValue) || shows(Kind::kWrongMetadata);
-    line("args, kwargs = make_inputs()");
     // A kernel that is its own reference has seen the packed inputs first.
     if (compares || op_.reference == "self") compute_expected();
     call_kernel(compares || shows(Kind::kUnexpectedAlias));
     if (shows(Kind::kWrongMetadata)) compare_metadata();
     if (shows(Kind::kWrongValue)) compare_values();
     if (shows(Kind::kUnexpectedAlias)) refuse_aliases();
-    return "def check(kernel):\n" + code_ + "\n\n";
+    return std::move(code_);
   }
 
  private:
@@ -46,36 +46,39 @@ class CheckWriter {
       if (role_of(i) == Role::kInOut || role_of(i) == Role::kOutput)
         written.push_back(prefix + place(i));
     }
-    if (written.empty()) return "flat(" + returned + ")";
+    if (written.empty()) return fmt::format("{}({})", needs_.use("flat"), returned);
     const bool returns_only_written =
         op_.dispatched && std::ranges::all_of(op_.schema.returns, [&](const Return& each) {
           const Parameter* parameter = op_.schema.find(each.aliases);
           return parameter != nullptr && parameter->written;
         });
     if (returns_only_written) return "[" + join(written) + "]";
-    return fmt::format("with_written({}, [{}])", returned, join(written));
+    return fmt::format("{}({}, [{}])", needs_.use("with_written"), returned, join(written));
   }
 
   std::string reference() const {
     if (op_.reference == "self") return "kernel";
     if (!op_.reference.empty()) {
-      const std::string own = kernel_expression(op_.reference, op_, call_);
-      return op_.name().ends_with(".backward") ? "gradients_like(kernel, " + own + ")" : own;
+      const std::string own = kernel_expression(op_.reference, op_, call_, needs_);
+      if (!op_.name().ends_with(".backward")) return own;
+      return fmt::format("{}(kernel, {}, DEVICE)", needs_.use("gradients_like"), own);
     }
-    std::string native = kernel_expression("aten", op_, call_);
+    std::string native = kernel_expression("aten", op_, call_, needs_);
     const auto narrow = std::ranges::find_if(call_.tensors, [](const Tensor& tensor) {
       return is_inexact(tensor.dtype) && info(tensor.dtype).precision < 24;
     });
     if (narrow != call_.tensors.end())
-      return fmt::format("wherever_implemented({}, torch.{})", native, name_of(narrow->dtype));
+      return fmt::format("{}({}, DEVICE, torch.{})", needs_.use("wherever_implemented"), native,
+                         name_of(narrow->dtype));
     const bool cpu_has_it = finding_.settings.device == "cpu" || call_.tensors.empty() ||
                             call_.tensors[0].dtype == DType::kFloat32;
-    return cpu_has_it ? native : fmt::format("wherever_implemented({})", native);
+    if (cpu_has_it) return native;
+    return fmt::format("{}({}, DEVICE)", needs_.use("wherever_implemented"), native);
   }
 
   void compute_expected() {
-    line(fmt::format("packed_args, packed_kwargs = packed([args, kwargs], {}",
-                     op_.reference.empty() ? "\"cpu\")" : "DEVICE)"));
+    line(fmt::format("packed_args, packed_kwargs = {}([args, kwargs], {})", needs_.use("packed"),
+                     op_.reference.empty() ? "\"cpu\"" : "DEVICE"));
     line(fmt::format("returned = {}(*packed_args, **packed_kwargs)", reference()));
     line(fmt::format("expected = {}", results_of("returned", "packed_")));
   }
@@ -93,7 +96,7 @@ class CheckWriter {
     return all;
   }
 
-  std::vector<std::string> watchers() const {
+  std::vector<std::string> context_managers() const {
     std::vector<std::string> managers;
     const Symptom* stray = finding_.verdict.in_family(Kind::kStrayWrite);
     const bool in_own_memory = shows(Kind::kStrayWrite) && stray != nullptr &&
@@ -101,32 +104,35 @@ class CheckWriter {
     if (shows(Kind::kStrayWrite) && !in_own_memory) {
       std::vector<std::string> places;
       for (std::size_t i = 0; i < call_.tensors.size(); ++i) places.push_back(place(i));
-      managers.push_back("surroundings_unchanged([" + join(places) + "])");
+      managers.push_back(
+          fmt::format("{}([{}])", needs_.use("surroundings_unchanged"), join(places)));
     }
     if (shows(Kind::kInputMutated)) {
       for (const std::size_t i : inputs_named_by(Kind::kInputMutated, "the input "))
-        managers.push_back(
-            fmt::format("unchanged({}, {})", python_string(call_.label_of(i)), place(i)));
+        managers.push_back(fmt::format("{}({}, {})", needs_.use("unchanged"),
+                                       python_string(call_.label_of(i)), place(i)));
     }
     const Symptom* wrong = finding_.verdict.in_family(Kind::kWrongValue);
     const bool sees_fresh_memory =
         shows(Kind::kWrongValue) && wrong != nullptr &&
         (wrong->kind == Kind::kUnwrittenOutput || wrong->kind == Kind::kIndexOutOfRange);
     if (in_own_memory || sees_fresh_memory) {
-      managers.push_back(fmt::format("dirty_allocations({}{}", int{call_.fresh_fill},
-                                     in_own_memory ? ", check_bounds=True)" : ")"));
+      managers.push_back(fmt::format("{}({}, DEVICE{})", needs_.use("dirty_allocations"),
+                                     int{call_.fresh_fill},
+                                     in_own_memory ? ", check_bounds=True" : ""));
     } else if (faults_on_memory(finding_) && finding_.settings.device.starts_with("cuda")) {
       // PyTorch's allocator maps large segments, inside which no access faults.
-      managers.push_back(fmt::format("dirty_allocations({}, memory={})", int{call_.fresh_fill},
-                                     fenced_memory_on("cuda")));
+      managers.push_back(fmt::format("{}({}, DEVICE, memory={})", needs_.use("dirty_allocations"),
+                                     int{call_.fresh_fill}, needs_.use("fenced_cuda_memory")));
     }
     if (shows(Kind::kTimeout))
-      managers.push_back("deadline(" + python_real(finding_.settings.timeout) + ")");
+      managers.push_back(fmt::format("{}({}, DEVICE)", needs_.use("deadline"),
+                                     python_real(finding_.settings.timeout, needs_)));
     return managers;
   }
 
   void call_kernel(bool keeps_results) {
-    const std::vector<std::string> managers = watchers();
+    const std::vector<std::string> managers = context_managers();
     if (!managers.empty()) line(fmt::format("with {}:", join(managers)));
     const char* indent = managers.empty() ? "" : "    ";
     line(fmt::format("{}{}kernel(*args, **kwargs)", indent, keeps_results ? "returned = " : ""));
@@ -140,13 +146,19 @@ class CheckWriter {
     for (const auto& [index, spec] : op_.results) {
       if (about(spec.ignore).truthy()) unspecified.push_back(index);
     }
-    line(fmt::format("assert_same_metadata(actual, expected{}",
-                     unspecified.empty() ? ")" : ", unspecified=[" + join(unspecified) + "])"));
+    line(fmt::format("{}(actual, expected{})", needs_.use("assert_same_metadata"),
+                     unspecified.empty() ? "" : ", unspecified=[" + join(unspecified) + "]"));
     for (const auto& [index, spec] : op_.results) {
       const Value promise = about(spec.strides);
       if (!promise.is_none())
-        line(fmt::format("assert_strides(actual[{}], {})", index, python_value(promise)));
+        line(fmt::format("{}(actual[{}], {})", needs_.use("assert_strides"), index,
+                         python_value(promise, needs_)));
     }
+  }
+
+  void assert_close(const std::string& part, double tolerance) {
+    line(fmt::format("{0}(actual{1}, expected{1}, atol={2})", needs_.use("assert_close"), part,
+                     python_real(tolerance, needs_)));
   }
 
   // Only the result that was wrong has a recorded tolerance.
@@ -160,33 +172,34 @@ class CheckWriter {
     const Value* source = call_.find(spec.gathers);
     if (source != nullptr && source->is<TensorRef>()) {
       return line(fmt::format(
-          "assert_selects(actual, expected, {}, {}, packed_{}, dim={}, span={}, distinct={})",
-          index, spec.equals, place(source->get_if<TensorRef>()->index),
-          python_value(about(spec.along)), spec.span, python_value(about(spec.distinct).truthy())));
+          "{}(actual, expected, {}, {}, packed_{}, along=({}, {}), distinct={})",
+          needs_.use("assert_selects"), index, spec.equals,
+          place(source->get_if<TensorRef>()->index), python_value(about(spec.along), needs_),
+          spec.span, python_bool(about(spec.distinct).truthy())));
     }
     const Value along = about(spec.unordered_along);
-    const std::string result = fmt::format(
-        "[{}]{}", index, along.is_none() ? "" : ".sort(" + python_value(along) + ").values");
-    line(fmt::format("assert_close(actual{}, expected{}, atol={})", result, result,
-                     python_real(symptom->tolerance)));
+    const std::string result =
+        fmt::format("[{}]{}", index,
+                    along.is_none() ? "" : ".sort(" + python_value(along, needs_) + ").values");
+    assert_close(result, symptom->tolerance);
     // That is the bound of the largest element. A small one can be wrong by less.
     const double error = std::abs(std::strtod(symptom->actual.c_str(), nullptr) -
                                   std::strtod(symptom->expected.c_str(), nullptr));
     if (symptom->wrong_elements.empty() || !(error > 0 && error <= 2 * symptom->tolerance)) return;
     const std::string element = fmt::format("{}.flatten()[{}]", result, symptom->wrong_elements[0]);
-    line(fmt::format("assert_close(actual{}, expected{}, atol={})", element, element,
-                     python_real(error / 2)));
+    assert_close(element, error / 2);
   }
 
   void refuse_aliases() {
     for (const std::size_t i : inputs_named_by(Kind::kUnexpectedAlias, "memory with "))
-      line(fmt::format("assert_no_alias(actual, {}, {})", python_string(call_.label_of(i)),
-                       place(i)));
+      line(fmt::format("{}(actual, {}, {})", needs_.use("assert_no_alias"),
+                       python_string(call_.label_of(i)), place(i)));
   }
 
   const Reproducer& finding_;
   const Operator& op_;
   const Call& call_;
+  Dependencies& needs_;
   std::string code_;
 };
 
@@ -206,8 +219,9 @@ bool faults_on_memory(const Reproducer& finding) {
       [&](const char* sign) { return summary.find(sign) != std::string::npos; });
 }
 
-std::string check_function(const Reproducer& finding, const Operator& op, const Call& call) {
-  return CheckWriter(finding, op, call).write();
+std::string check_statements(const Reproducer& finding, const Operator& op, const Call& call,
+                             Dependencies& needs) {
+  return CheckWriter(finding, op, call, needs).write();
 }
 
 }  // namespace layoutfuzz

@@ -1,10 +1,11 @@
-// The part of an exported script that makes the call and asserts what the finding denies.
+// The part of an exported script that makes the call and asserts that the bug is absent.
 #pragma once
 
 #include <string>
 
 #include "generators/case/call.h"
 #include "generators/spec/operator.h"
+#include "reports/export/dependencies.h"
 #include "reports/formats/reproducer.h"
 
 namespace layoutfuzz {
@@ -15,7 +16,8 @@ bool shows_family(const Reproducer& finding, Kind family);
 // Whether it touches unmapped memory, which a script has to provide.
 bool faults_on_memory(const Reproducer& finding);
 
-// Defines `check(kernel)`, which takes its arguments from `make_inputs()`.
-std::string check_function(const Reproducer& finding, const Operator& op, const Call& call);
+// The body of `check(kernel)`, after it has set `args` and `kwargs`.
+std::string check_statements(const Reproducer& finding, const Operator& op, const Call& call,
+                             Dependencies& needs);
 
 }  // namespace layoutfuzz

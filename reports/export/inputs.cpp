@@ -2,11 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <utility>
 
 #include "generators/case/construction.h"
-#include "reports/export/helper_library.h"
+#include "reports/export/literals.h"
 #include "support/escape.h"
 #include "support/text.h"
 
@@ -14,29 +13,25 @@ namespace layoutfuzz {
 namespace {
 
 constexpr std::size_t kLineWidth = 92;
+// The globals that a function of inputs reads, which a tensor's variable must not hide.
+constexpr std::array kGlobalsOfInputs{
+    "DEVICE", "amid_poison", "at_edge", "complex", "fenced_cuda_memory", "fenced_host_memory",
+    "inf",    "nan",         "put",     "torch"};
 
-std::string python_complex(Number number) {
-  return fmt::format("complex({}, {})", python_real(number.real()), python_real(number.imag()));
-}
-
-std::string python_element(DType dtype, const std::byte* element) {
-  if (dtype == DType::kBool) return read_integer(dtype, element) != 0 ? "True" : "False";
-  if (!is_inexact(dtype)) return std::to_string(read_integer(dtype, element));
-  const Number number = read_number(dtype, element);
-  return is_complex(dtype) ? python_complex(number) : python_real(number.real());
-}
-
-std::string nested_list(DType dtype, const Dims& sizes, const std::byte*& next) {
-  if (sizes.empty()) return python_element(dtype, std::exchange(next, next + element_bytes(dtype)));
+std::string nested_list(DType dtype, const Dims& sizes, const std::byte*& next,
+                        Dependencies& needs) {
+  if (sizes.empty())
+    return python_element(dtype, std::exchange(next, next + element_bytes(dtype)), needs);
   const Dims inner(sizes.begin() + 1, sizes.end());
   std::vector<std::string> items;
-  for (std::int64_t i = 0; i < sizes[0]; ++i) items.push_back(nested_list(dtype, inner, next));
+  for (std::int64_t i = 0; i < sizes[0]; ++i)
+    items.push_back(nested_list(dtype, inner, next, needs));
   return "[" + join(items) + "]";
 }
 
-std::string literal_of(DType dtype, const Dims& sizes, const Bytes& values) {
+std::string literal_of(DType dtype, const Dims& sizes, const Bytes& values, Dependencies& needs) {
   const std::byte* next = values.data();
-  std::string text = nested_list(dtype, sizes, next);
+  std::string text = nested_list(dtype, sizes, next, needs);
   if (text.size() < kLineWidth / 2) return text;
   std::string wrapped;
   for (std::size_t at = 0; at < text.size();) {
@@ -48,14 +43,18 @@ std::string literal_of(DType dtype, const Dims& sizes, const Bytes& values) {
   return wrapped;
 }
 
+bool has_fenced_memory(const std::string& device) {
+  return device == "cpu" || device.starts_with("cuda");
+}
+
 class InputWriter {
  public:
-  InputWriter(const Operator& op, const Call& call, const InputStyle& style)
-      : op_(op), call_(call), style_(style) {
+  InputWriter(const Operator& op, const Call& call, const InputStyle& style, Dependencies& needs)
+      : op_(op), call_(call), style_(style), needs_(needs) {
     for (std::size_t i = 0; i < call.tensors.size(); ++i) {
       std::string name = replace_all(replace_all(call.label_of(i), "[", "_"), "]", "");
       if (!is_python_name(name)) name = "tensor";
-      while (is_helper_name(name) || name == "complex" || name.starts_with("storage") ||
+      while (std::ranges::count(kGlobalsOfInputs, name) != 0 || name.starts_with("storage") ||
              std::ranges::count(names_, name) != 0)
         name.insert(0, "a_");
       names_.push_back(name);
@@ -92,7 +91,7 @@ class InputWriter {
 
   std::string argument(const Value& value, const Parameter& parameter) const {
     if (const auto* tensor = value.get_if<TensorRef>()) return names_[tensor->index];
-    if (!value.is<Value::List>()) return python_value(value, parameter.type);
+    if (!value.is<Value::List>()) return python_value(value, needs_, parameter.type);
     std::vector<std::string> items;
     for (const Value& item : value.list()) items.push_back(argument(item, parameter));
     return "[" + join(items) + "]";
@@ -151,59 +150,63 @@ class InputWriter {
         memory.insert(memory.end(), poison.begin(), poison.end());
       for (const Tensor* view : views)
         scatter(view->layout, element_bytes(dtype), view->stored_values()->data(), memory.data());
-      return line(
-          fmt::format("{} = torch.tensor({}{}", buffer, literal_of(dtype, shape, memory), options));
+      return line(fmt::format("{} = torch.tensor({}{}", buffer,
+                              literal_of(dtype, shape, memory, needs_), options));
     }
     if (storage.is_sparse()) {  // Untouched host pages are zero, and cost nothing.
       line(fmt::format("{} = torch.{}{}{}", buffer, style_.device == "cpu" ? "empty(" : "zeros(",
                        format_dims(shape), options));
     } else {
       line(fmt::format("{} = torch.tensor({}{}.repeat({})", buffer,
-                       python_element(dtype, poison.data()), options, format_dims(shape)));
+                       python_element(dtype, poison.data(), needs_), options, format_dims(shape)));
     }
     for (const Tensor* view : views) {
       const Layout& layout = view->layout;
-      line(fmt::format("put({}, {}, {}, {}, {})", buffer, format_dims(layout.sizes),
-                       format_dims(layout.strides), layout.offset,
-                       literal_of(dtype, {layout.numel()}, *view->stored_values())));
+      line(fmt::format("{}({}, {}, {}, {}, {})", needs_.use("put"), buffer,
+                       format_dims(layout.sizes), format_dims(layout.strides), layout.offset,
+                       literal_of(dtype, {layout.numel()}, *view->stored_values(), needs_)));
     }
   }
 
   void surround(const std::string& buffer, std::size_t index, DType dtype) {
     const Storage& storage = call_.storages[index];
-    const std::string head =
-        fmt::format("({}, slot={}, poison={}", buffer, index,
-                    python_element(dtype, poison_element(storage, dtype).data()));
-    const std::string fenced = fenced_memory_on(style_.device);
-    if (storage.guard != Guard::kNone && !fenced.empty()) {
-      line(fmt::format("{} = at_edge{}, memory={}, edge={}", buffer, head, fenced,
-                       storage.guard == Guard::kAfter ? "\"after\")" : "\"before\")"));
-    } else if (!storage.is_sparse() && (style_.margins || storage.misalignment != 0)) {
-      line(fmt::format(
-          "{} = amid_poison{}, before={}, after={}{}{})", buffer, head, storage.margin_before,
-          storage.margin_after,
-          storage.misalignment == 0 ? "" : fmt::format(", misalignment={}", storage.misalignment),
-          style_.fenced && !fenced.empty() ? ", memory=" + fenced : ""));
+    const bool has_fences = has_fenced_memory(style_.device);
+    const bool is_at_edge = storage.guard != Guard::kNone && has_fences;
+    if (!is_at_edge && (storage.is_sparse() || (!style_.margins && storage.misalignment == 0)))
+      return;
+    std::vector<std::string> arguments{
+        buffer, fmt::format("slot={}", index),
+        "poison=" + python_element(dtype, poison_element(storage, dtype).data(), needs_)};
+    if (!is_at_edge) {
+      arguments.push_back(
+          fmt::format("margins=({}, {})", storage.margin_before, storage.margin_after));
+      if (storage.misalignment != 0)
+        arguments.push_back(fmt::format("shift={}", storage.misalignment));
     }
+    if (is_at_edge || (style_.fenced && has_fences))
+      arguments.push_back("memory=" + (style_.device == "cpu" ? needs_.use("fenced_host_memory")
+                                                              : needs_.use("fenced_cuda_memory")));
+    if (is_at_edge)
+      arguments.push_back("edge=" +
+                          python_string(storage.guard == Guard::kAfter ? "after" : "before"));
+    line(fmt::format("{} = {}({})", buffer,
+                     is_at_edge ? needs_.use("at_edge") : needs_.use("amid_poison"),
+                     join(arguments)));
   }
 
   const Operator& op_;
   const Call& call_;
   const InputStyle& style_;
+  Dependencies& needs_;
   std::vector<std::string> names_;  // Of each tensor's variable.
   std::string code_;
 };
 
 }  // namespace
 
-std::string fenced_memory_on(const std::string& device) {
-  if (device == "cpu") return "fenced_host_memory";
-  return device.starts_with("cuda") ? "fenced_cuda_memory" : "";
-}
-
 std::string inputs_function(const std::string& name, const Operator& op, const Call& call,
-                            const InputStyle& style) {
-  return fmt::format("def {}():\n{}\n\n", name, InputWriter(op, call, style).write());
+                            const InputStyle& style, Dependencies& needs) {
+  return fmt::format("def {}():\n{}\n\n", name, InputWriter(op, call, style, needs).write());
 }
 
 std::string place_of_tensor(const Operator& op, const Call& call, std::size_t tensor) {
@@ -216,34 +219,6 @@ std::string place_of_tensor(const Operator& op, const Call& call, std::size_t te
   return parameters[index].keyword_only
              ? fmt::format("kwargs[{}]{}", python_string(parameters[index].name), member)
              : fmt::format("args[{}]{}", position, member);
-}
-
-std::string python_value(const Value& value, const std::string& type) {
-  constexpr std::array kMemoryFormats{"contiguous_format", "preserve_format", "channels_last",
-                                      "channels_last_3d"};
-  if (value.is<bool>()) return value.truthy() ? "True" : "False";
-  if (value.is<std::int64_t>()) return std::to_string(value.integer());
-  if (value.is<double>()) return python_real(value.real());
-  if (const auto* number = value.get_if<Number>()) return python_complex(*number);
-  if (const auto* text = value.get_if<std::string>()) {
-    if (type.starts_with("ScalarType") || type.starts_with("MemoryFormat") || type == "Any") {
-      const std::optional<DType> dtype = find_dtype(*text);
-      if (dtype && (type != "Any" || name_of(*dtype) == *text)) return "torch." + name_of(*dtype);
-      if (std::ranges::count(kMemoryFormats, *text) != 0) return "torch." + *text;
-    }
-    return python_string(*text);
-  }
-  if (!value.is<Value::List>()) return "None";
-  std::vector<std::string> items;
-  for (const Value& item : value.list()) items.push_back(python_value(item, type));
-  return "[" + join(items) + "]";
-}
-
-std::string python_real(double number) {
-  if (std::isnan(number)) return "nan";
-  if (std::isinf(number)) return number > 0 ? "inf" : "-inf";
-  const std::string text = shortest_decimal(number);
-  return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
 }
 
 }  // namespace layoutfuzz

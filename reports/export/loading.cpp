@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "generators/spec/target_name.h"
-#include "reports/export/inputs.h"
+#include "reports/export/literals.h"
 #include "support/errors.h"
 #include "support/escape.h"
 #include "support/text.h"
@@ -26,8 +26,9 @@ std::string dispatcher_expression(const Operator& op) {
   return with_members("torch.ops", path);
 }
 
-std::string callable_expression(const std::string& target, const Operator& op, const Call& call) {
-  std::string function = python_callable(target);
+std::string callable_expression(const std::string& target, const Operator& op, const Call& call,
+                                Dependencies& needs) {
+  std::string function = python_callable(target, needs);
   std::vector<std::string> defaults;
   bool has_default_value = false;
   for (std::size_t i = 0; i < op.schema.parameters.size(); ++i) {
@@ -36,48 +37,54 @@ std::string callable_expression(const std::string& target, const Operator& op, c
     has_default_value = has_default_value || parameter.default_value == call.arguments.at(i).value;
     defaults.push_back(fmt::format(
         "{}: {}", parameter.keyword_only ? python_string(parameter.name) : std::to_string(i),
-        python_value(*parameter.default_value, parameter.type)));
+        python_value(*parameter.default_value, needs, parameter.type)));
   }
   if (has_default_value)
-    function = fmt::format("defaults_optional({}, {{{}}})", function, join(defaults));
+    function =
+        fmt::format("{}({}, {{{}}})", needs.use("defaults_optional"), function, join(defaults));
   if (!op.name().ends_with(".backward")) return function;
   std::vector<std::string> forward;
   for (const Parameter& parameter : op.schema.parameters) {
     if (parameter.name == "wrt") break;
     if (!parameter.keyword_only) forward.push_back(python_string(parameter.name));
   }
-  return fmt::format("with_backward({}, [{}])", function, join(forward));
+  return fmt::format("{}({}, [{}])", needs.use("with_backward"), function, join(forward));
 }
 
-std::string flaggems_expression(const Operator& op, const Call& call) {
-  std::string function = fmt::format(
-      "{{entry[0]: entry[1] for entry in importlib.import_module(\"flag_gems\")._FULL_CONFIG}}[{}]",
-      python_string(replace_all(op.name(), "aten::", "")));
+std::string flaggems_expression(const Operator& op, const Call& call, Dependencies& needs) {
+  std::string function = fmt::format("{{entry[0]: entry[1] for entry in {}._FULL_CONFIG}}[{}]",
+                                     module_expression("flag_gems", needs),
+                                     python_string(replace_all(op.name(), "aten::", "")));
   if (std::ranges::none_of(call.tensors, [](const Tensor& each) { return each.conj || each.neg; }))
     return function;
-  return fmt::format("with_lazy_bits_resolved({}, {})", function, python_string(op.name()));
+  return fmt::format("{}({}, {})", needs.use("with_lazy_bits_resolved"), function,
+                     python_string(op.name()));
 }
 
 }  // namespace
 
-std::string module_expression(const std::string& module) {
-  return fmt::format("{}{})", is_python_file(module) ? "import_file(" : "importlib.import_module(",
-                     python_string(module));
+std::string module_expression(const std::string& module, Dependencies& needs) {
+  if (is_python_file(module))
+    return fmt::format("{}({})", needs.use("import_file"), python_string(module));
+  needs.add_import("importlib");
+  return fmt::format("importlib.import_module({})", python_string(module));
 }
 
-std::string python_callable(const std::string& target) {
+std::string python_callable(const std::string& target, Dependencies& needs) {
   const TargetName name = parse_target_name(target);
-  return with_members(module_expression(name.source), split(name.member, "."));
+  return with_members(module_expression(name.source, needs), split(name.member, "."));
 }
 
-std::string kernel_expression(const std::string& target, const Operator& op, const Call& call) {
+std::string kernel_expression(const std::string& target, const Operator& op, const Call& call,
+                              Dependencies& needs) {
   if (target == "aten") return dispatcher_expression(op);
-  if (target == "flaggems") return flaggems_expression(op, call);
+  if (target == "flaggems") return flaggems_expression(op, call, needs);
   const TargetName name = parse_target_name(target);
-  if (name.scheme == Scheme::kPython) return callable_expression(target, op, call);
+  if (name.scheme == Scheme::kPython) return callable_expression(target, op, call, needs);
   if (name.scheme == Scheme::kLibrary) {
-    return fmt::format("library_kernel({}, {}, {})", python_string(name.source),
-                       python_string(name.member), python_string(op.name()));
+    return fmt::format("{}({}, {}, {}, DEVICE)", needs.use("library_kernel"),
+                       python_string(name.source), python_string(name.member),
+                       python_string(op.name()));
   }
   throw InputError("a script cannot call the target '" + target +
                    "'; use layoutfuzz replay, or name a Python wrapper with --target py:FILE:NAME");

@@ -5,11 +5,12 @@
 #include "generators/case/case_json.h"
 #include "generators/draw/problem.h"
 #include "reports/export/checks.h"
-#include "reports/export/helper_library.h"
+#include "reports/export/dependencies.h"
 #include "reports/export/inputs.h"
 #include "reports/export/loading.h"
 #include "reports/export/tile_script.h"
 #include "reports/formats/environment.h"
+#include "reports/render/assets.h"
 #include "reports/render/text_report.h"
 #include "support/escape.h"
 #include "support/text.h"
@@ -37,24 +38,30 @@ class ScriptWriter {
         op_(operator_of(finding)),
         case_(within("case", [&] { return adopt(op_, case_from_json(finding.input)); })) {}
 
-  std::string write(bool as_test) const {
-    const InputStyle style{settings_.device, needs_margins(), is_flaggems(),
-                           faults_on_memory(finding_)};
-    std::string body = load_function();
-    for (std::size_t i = 0; i < case_.before.size(); ++i)
-      body += inputs_function(fmt::format("earlier_inputs{}", i), op_, case_.before[i], style);
-    body += inputs_function("make_inputs", op_, case_.call, style);
-    body += check_function(finding_, op_, case_.call) + main_function();
-    const bool isolates = as_test && needs_own_process();
-    if (as_test) body += test_function(isolates);
-    const std::string entry =
-        as_test && !isolates ? "" : "if __name__ == \"__main__\":\n    main()\n";
-    const ScriptSupport support = support_for(body);
-    std::string script = fmt::format("{}{}{}{}\nDEVICE = {}\n{}\n\n{}{}{}", script_header(finding_),
-                                     early_lines(), isolates ? "import subprocess\n" : "",
-                                     support.imports, python_string(settings_.device),
-                                     pins() ? fmt::format("TUNING = {}\n", case_.call.tuning) : "",
-                                     body, support.definitions, entry);
+  std::string write(bool as_test) {
+    // First, so that only its own imports precede it.
+    const std::string environment = environment_setup();
+    const bool isolates =
+        as_test && (ends_process() || pins() || !environment.empty() || !case_.before.empty());
+    needs_.add_import("torch");
+    const std::string before_loading = adaptations();
+    const std::string kernel = kernel_expression(settings_.target, op_, case_.call, needs_);
+    const std::string inputs = input_functions();
+    const std::string check = check_statements(finding_, op_, case_.call, needs_);
+    const std::string setup = process_setup();
+    const std::string calls = earlier_calls() + checked_call();
+    const std::string test = as_test ? test_function(isolates) : "";
+    const Dependencies::Code code = needs_.take();
+    std::string script = fmt::format(
+        fmt::runtime(asset("tensor_script.py.in")), fmt::arg("header", script_header(finding_)),
+        fmt::arg("environment", environment), fmt::arg("imports", code.imports),
+        fmt::arg("device", python_string(settings_.device)),
+        fmt::arg("tuning", pins() ? fmt::format("TUNING = {}\n", case_.call.tuning) : ""),
+        fmt::arg("before_loading", before_loading), fmt::arg("kernel", kernel),
+        fmt::arg("inputs", inputs), fmt::arg("check", check), fmt::arg("setup", setup),
+        fmt::arg("calls", calls), fmt::arg("test", test), fmt::arg("fragments", code.fragments),
+        fmt::arg("entry",
+                 as_test && !isolates ? "" : "if __name__ == \"__main__\":\n    main()\n"));
     return script.erase(script.find_last_not_of('\n') + 2);
   }
 
@@ -75,8 +82,7 @@ class ScriptWriter {
     // A call that dies leaves no remark on what ran.
     const bool is_tuned =
         is_flaggems() || has_remark("autotune") || (ends_process() && case_.call.tuning != 0);
-    return is_tuned && settings_.target != "aten" &&
-           (!settings_.tunes_itself || is_interpreted());
+    return is_tuned && settings_.target != "aten" && (!settings_.tunes_itself || is_interpreted());
   }
   // A plain wrong value is known not to depend on what surrounds the storages.
   bool needs_margins() const {
@@ -87,12 +93,9 @@ class ScriptWriter {
     return finding_.is_flaky() || !case_.before.empty() || !is_plain(finding_.kind) ||
            !std::ranges::all_of(finding_.verdict.symptoms, is_plain, &Symptom::kind);
   }
-  bool needs_own_process() const {
-    return ends_process() || pins() || !early_lines().empty() || !case_.before.empty();
-  }
 
   // What must happen before torch and triton are imported.
-  std::string early_lines() const {
+  std::string environment_setup() {
     std::string lines;
     const bool may_be_triton =
         settings_.device == "cpu" && settings_.target.starts_with("py:") && ends_process();
@@ -103,73 +106,97 @@ class ScriptWriter {
           fmt::format("os.environ[{}] = {}{}", python_string(name), python_string(shown),
                       shown == value ? "\n" : ".replace(\"~/\", os.path.expanduser(\"~/\"))\n");
     }
-    for (const std::string& module : settings_.imports) lines += module_expression(module) + "\n";
+    if (!lines.empty()) needs_.add_import("os");
+    for (const std::string& module : settings_.imports)
+      lines += module_expression(module, needs_) + "\n";
     if (lines.empty()) return "";
-    const ScriptSupport support = support_for(lines);
-    return fmt::format("{}\n{}{}\n", support.imports, support.definitions, lines);
+    const Dependencies::Code code = needs_.take();
+    return fmt::format("{}\n{}{}\n", code.imports, code.fragments, lines);
   }
 
-  std::string load_function() const {
-    std::string code = "def load_kernel():\n";
-    if (is_interpreted()) code += "    repair()  # Of Triton's interpreter; a GPU needs none.\n";
-    if (pins()) code += "    pin_autotuning()\n";
-    if (is_flaggems()) code += "    os.environ[\"FLAGGEMS_DB_URL\"] = \"sqlite:///:memory:\"\n";
-    if (is_flaggems() && is_interpreted()) {
-      code +=
-          "    _imitate_gpu()\n    _disguise_interpreted_functions()\n"
-          "    entries = importlib.import_module(\"flag_gems.utils.libentry\")\n"
-          "    _adapt_kernel_cache(entries.LibEntry, True)\n";
-    }
-    return fmt::format("{}    return {}\n\n\n", code,
-                       kernel_expression(settings_.target, op_, case_.call));
-  }
-
-  std::string earlier_calls() const {
+  // What a worker does to Triton and FlagGems before it loads the kernel.
+  std::string adaptations() {
     std::string code;
-    for (std::size_t i = 0; i < case_.before.size(); ++i) {
-      if (pins()) code += fmt::format("    globals()[\"TUNING\"] = {}\n", case_.before[i].tuning);
-      code += fmt::format(
-          "    args, kwargs = earlier_inputs{}()\n    with contextlib.suppress(Exception):\n{}     "
-          "   kernel(*args, **kwargs)\n",
-          i,
-          op_.reference == "self"
-              ? "        kernel(*packed(args, DEVICE), **packed(kwargs, DEVICE))\n"
-              : "");
-    }
-    if (pins() && !code.empty())
-      code += fmt::format("    globals()[\"TUNING\"] = {}\n", case_.call.tuning);
-    return code;
+    if (is_interpreted())
+      code += fmt::format("    {}()  # Triton's; a GPU needs none of this.\n",
+                          needs_.use("repair_interpreter"));
+    if (pins()) code += fmt::format("    {}(lambda: TUNING)\n", needs_.use("pin_autotuning"));
+    if (!is_flaggems()) return code;
+    needs_.add_import("os");
+    code += "    os.environ[\"FLAGGEMS_DB_URL\"] = \"sqlite:///:memory:\"\n";
+    if (!is_interpreted()) return code;
+    code += fmt::format("    {}()\n", needs_.use("interpret_flaggems"));
+    return code + fmt::format("    {}()\n", needs_.use("bypass_flaggems_cache"));
   }
 
-  std::string main_function() const {
-    const char* packages = is_flaggems()                ? R"("triton", "flag_gems")"
+  std::string input_functions() {
+    const InputStyle style{settings_.device, needs_margins(), is_flaggems(),
+                           faults_on_memory(finding_)};
+    std::string code;
+    for (std::size_t i = 0; i < case_.before.size(); ++i)
+      code +=
+          inputs_function(fmt::format("earlier_inputs{}", i), op_, case_.before[i], style, needs_);
+    return code + inputs_function("make_inputs", op_, case_.call, style, needs_);
+  }
+
+  std::string process_setup() {
+    const char* packages = is_flaggems()                ? R"(, "triton", "flag_gems")"
                            : settings_.target == "aten" ? ""
-                                                        : R"("triton")";
-    std::string code = fmt::format("def main():\n    print_environment({})\n", packages);
-    if (ends_process()) code += "    faulthandler.enable()\n";
+                                                        : R"(, "triton")";
+    std::string code = fmt::format("    {}(DEVICE{})\n", needs_.use("print_environment"), packages);
+    if (ends_process()) {
+      needs_.add_import("faulthandler");
+      code += "    faulthandler.enable()\n";
+    }
     if (settings_.device == "cpu" && (settings_.threads > 1 || settings_.target == "aten"))
       code += fmt::format("    torch.set_num_threads({})\n", settings_.threads);
     if (settings_.device.find(':') != std::string::npos)
       code += "    torch.get_device_module(DEVICE).set_device(DEVICE)\n";
-    code += "    kernel = load_kernel()\n" + earlier_calls();
-    if (finding_.is_flaky()) {
-      const std::int64_t tries = 20 * finding_.runs / std::max<std::int64_t>(finding_.failures, 1);
-      code += fmt::format("    for _ in range({}):\n    ", tries);
-    }
-    return code + "    check(kernel)\n    print(\"passes\")\n\n\n";
+    return code;
   }
 
-  std::string test_function(bool isolates) const {
-    return fmt::format("def {}():\n{}", test_name(finding_),
-                       isolates ? "    # It may end its process, or depend on what has run in it.\n"
-                                  "    subprocess.run([sys.executable, __file__], check=True)\n\n\n"
-                                : "    main()\n\n\n");
+  std::string set_tuning(const Call& call) const {
+    return pins() ? fmt::format("    globals()[\"TUNING\"] = {}\n", call.tuning) : "";
+  }
+
+  std::string earlier_calls() {
+    if (case_.before.empty()) return "";
+    needs_.add_import("contextlib");
+    std::string code;
+    for (std::size_t i = 0; i < case_.before.size(); ++i) {
+      code += set_tuning(case_.before[i]);
+      code += fmt::format("    args, kwargs = earlier_inputs{}()\n", i);
+      code += "    with contextlib.suppress(Exception):\n";
+      if (op_.reference == "self")
+        code += fmt::format("        kernel(*{0}(args, DEVICE), **{0}(kwargs, DEVICE))\n",
+                            needs_.use("packed"));
+      code += "        kernel(*args, **kwargs)\n";
+    }
+    return code + set_tuning(case_.call);
+  }
+
+  std::string checked_call() const {
+    if (!finding_.is_flaky()) return "    check(kernel)\n";
+    const std::int64_t tries = 20 * finding_.runs / std::max<std::int64_t>(finding_.failures, 1);
+    return fmt::format("    for _ in range({}):\n        check(kernel)\n", tries);
+  }
+
+  std::string test_function(bool isolates) {
+    if (!isolates) return fmt::format("def {}():\n    main()\n\n\n", test_name(finding_));
+    needs_.add_import("subprocess");
+    needs_.add_import("sys");
+    return fmt::format(
+        "def {}():\n"
+        "    # It may end its process, or depend on what has run in it.\n"
+        "    subprocess.run([sys.executable, __file__], check=True)\n\n\n",
+        test_name(finding_));
   }
 
   const Reproducer& finding_;
   const Settings& settings_;
   Operator op_;
   Case case_;
+  Dependencies needs_;
 };
 
 }  // namespace

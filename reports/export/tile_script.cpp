@@ -3,7 +3,7 @@
 #include "generators/tile/notation.h"
 #include "generators/tile/rules.h"
 #include "generators/tile/tile_json.h"
-#include "reports/export/helper_library.h"
+#include "reports/export/literals.h"
 #include "reports/export/loading.h"
 #include "reports/export/script.h"
 #include "reports/render/assets.h"
@@ -15,40 +15,19 @@ namespace {
 
 constexpr std::string_view kDslTarget = "py:layoutfuzz.cute_dsl:";
 
-std::string text_after(std::string_view file, std::string_view marker) {
-  const std::string_view text = asset(file);
-  return std::string(text.substr(text.find(marker) + marker.size()));
-}
-
-std::string script_part(std::string_view file) {
-  return text_after(file, "# The script starts here.\n");
-}
-
-// A module of the Python package, without its docstring.
-std::string package_module(std::string_view file) {
-  const std::string source = replace_all(text_after(file, "\n\"\"\"\n\n"),
-                                         "from layoutfuzz._loading import import_or_explain\n", "");
-  return replace_all(source, "import_or_explain(", "import_file(");
-}
-
-std::string loader(const std::string& adapter, const std::string& encoder) {
-  const std::string function = fmt::format("def load_encoder():\n    return {}\n", encoder);
-  const ScriptSupport support = support_for(adapter + function);
-  return fmt::format("{}{}\n\n{}{}", support.imports, adapter, support.definitions, function);
-}
-
-std::string loader_of(const std::string& target) {
-  if (target == "cutlass")
-    return loader(package_module("_cutlass_source.py") + script_part("tile_cutlass.py"),
-                  "cutlass_encoder");
-  if (target.starts_with(kDslTarget))
-    return loader(package_module("cute_dsl.py"),
-                  fmt::format("installed({})", python_string(target.substr(kDslTarget.size()))));
-  if (target.starts_with("py:")) return loader("", python_callable(target));
+std::string encoder_expression(const std::string& target, tile::Isa isa, Dependencies& needs) {
+  if (target == "cutlass") {
+    return fmt::format("lambda *tile: {}({}, *tile)", needs.use("cutlass_encoder"),
+                       python_string(isa == tile::Isa::kUmma ? "umma" : "gmma"));
+  }
+  if (target.starts_with(kDslTarget)) {
+    const std::string load = needs.use("import_file");
+    return fmt::format("{}({}, {})", needs.use("cute_encoder"),
+                       python_string(target.substr(kDslTarget.size())), load);
+  }
+  if (target.starts_with("py:")) return python_callable(target, needs);
   throw InputError("the target '" + target + "' is no descriptor encoder that a script can call");
 }
-
-const char* python_bool(bool value) { return value ? "True" : "False"; }
 
 }  // namespace
 
@@ -64,21 +43,27 @@ std::string tile_script(const Reproducer& finding, bool as_test) {
   std::string earlier;
   for (const tile::Tile& each : given.before)
     earlier += fmt::format("({}), ", python_arguments(each));
-  std::string entry = "    main()\n";
+  Dependencies needs;
+  const std::string check = needs.use("check_descriptor");
+  const std::string encoder = encoder_expression(finding.settings.target, isa, needs);
+  std::string deadline;
   if (finding.kind == Kind::kTimeout) {
-    entry = fmt::format(
-        "    import faulthandler\n\n    faulthandler.dump_traceback_later({}, exit=True)\n{}",
-        finding.settings.timeout, entry);
+    needs.add_import("faulthandler");
+    deadline = fmt::format("    faulthandler.dump_traceback_later({}, exit=True)\n",
+                           finding.settings.timeout);
   }
+  const Dependencies::Code code = needs.take();
   return fmt::format(
-      "{}# shape, stride, swizzle, major, element bits, byte address\nTILE = ({})\nEARLIER_TILES = "
-      "[{}]\nIS_UMMA = {}\nIS_CANONICAL = {}\nIS_ILLEGAL_COMBINATION = {}\n\n{}\n\n{}\n\n{}{}",
-      script_header(finding), python_arguments(given.tile), earlier,
-      python_bool(isa == tile::Isa::kUmma), python_bool(must_be_accepted(given.tile, isa)),
-      python_bool(is_illegal_combination(given.tile, isa)), loader_of(finding.settings.target),
-      script_part("tile_check.py"),
-      as_test ? fmt::format("def {}():\n", test_name(finding)) : "if __name__ == \"__main__\":\n",
-      entry);
+      fmt::runtime(asset("tile_script.py.in")), fmt::arg("header", script_header(finding)),
+      fmt::arg("imports", code.imports), fmt::arg("tile", python_arguments(given.tile)),
+      fmt::arg("earlier_tiles", earlier), fmt::arg("encoder", encoder), fmt::arg("check", check),
+      fmt::arg("is_umma", python_bool(isa == tile::Isa::kUmma)),
+      fmt::arg("canonical", python_bool(must_be_accepted(given.tile, isa))),
+      fmt::arg("illegal", python_bool(is_illegal_combination(given.tile, isa))),
+      fmt::arg("fragments", code.fragments),
+      fmt::arg("entry", as_test ? fmt::format("def {}():", test_name(finding))
+                                : "if __name__ == \"__main__\":"),
+      fmt::arg("deadline", deadline));
 }
 
 }  // namespace layoutfuzz

@@ -1,0 +1,102 @@
+"""The installed FlagGems as a target.
+
+Its functions are called directly, which leaves native PyTorch intact as the reference.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import importlib.util
+import json
+import os
+import sys
+from typing import Any
+
+from layoutfuzz._adapters.protocol import Context
+from layoutfuzz._loading import import_or_explain
+from layoutfuzz._standalone.bypass_flaggems_cache import bypass_flaggems_cache
+from layoutfuzz._standalone.interpret_flaggems import interpret_flaggems
+from layoutfuzz._worker.caller import Caller
+from layoutfuzz._worker.launches import Launches
+
+_DEPENDENCIES = ("triton", "yaml", "sqlalchemy", "sqlalchemy.orm", "torch._prims_common", "sympy")
+
+
+def _cache_by_configuration(launches: Launches) -> None:
+    """A launch from FlagGems's kernel cache skips the autotuner, and so its pinning."""
+    entry_class = sys.modules["flag_gems.utils.libentry"].LibEntry
+    run, key = entry_class.run, entry_class.key
+
+    def run_recording_config(self: Any, *args: Any, **kwargs: Any) -> Any:
+        kernel, constants = run(self, *args, **kwargs)
+        if "num_warps" in constants:
+            launches.record_config(self.jit_function.__name__, constants)
+        return kernel, constants
+
+    def key_with_tuning(self: Any, *args: Any) -> Any:
+        return (*key(self, *args), launches.tuning)
+
+    entry_class.run, entry_class.key = run_recording_config, key_with_tuning
+
+
+def _import_dependencies() -> None:
+    for name in _DEPENDENCIES:
+        with contextlib.suppress(ImportError):
+            importlib.import_module(name)
+
+
+def _import_quickly() -> Any:
+    """Every fresh GPU worker imports it, and half of that time is PyYAML's Python parser."""
+    yaml: Any = import_or_explain("yaml")
+    plain = yaml.SafeLoader
+    yaml.SafeLoader = getattr(yaml, "CSafeLoader", plain)
+    try:
+        return import_or_explain("flag_gems")
+    finally:
+        yaml.SafeLoader = plain
+
+
+class FlagGemsAdapter:
+    compiles = True
+
+    def __init__(self, name: str, context: Context) -> None:
+        self.is_interpreted, self._launches = context.on_cpu, context.launches
+        if importlib.util.find_spec("flag_gems") is None:
+            raise ImportError(
+                "FlagGems is not installed: "
+                "pip install --no-deps flag-gems sqlalchemy pyyaml packaging"
+            )
+        # Parallel workers would lock a shared tuning database.
+        os.environ["FLAGGEMS_DB_URL"] = "sqlite:///:memory:"
+        if self.is_interpreted:
+            import_or_explain("triton")
+            interpret_flaggems()
+        _import_dependencies()
+        self.module = flag_gems = _import_quickly()
+        if self.is_interpreted:
+            bypass_flaggems_cache()
+        else:
+            _cache_by_configuration(context.launches)
+        # A third member is a condition on registering the operator.
+        self._functions = {
+            f"aten::{entry[0]}": entry[1]
+            for entry in flag_gems._FULL_CONFIG
+            if len(entry) < 3 or entry[2] is None or entry[2]()
+        }
+
+    @staticmethod
+    def preload(name: str, device: str) -> None:
+        _import_dependencies()
+
+    def operators(self) -> list[str] | None:
+        return list(self._functions)
+
+    def caller(self, schema: str) -> Caller:
+        parsed = json.loads(schema)
+        if parsed["name"] not in self._functions:
+            raise ImportError(f"this FlagGems does not register {parsed['name']}")
+        return Caller(self._functions[parsed["name"]], parsed, self._launches, as_dispatcher=True)
+
+    def provenance(self) -> None:
+        """Every environment lists FlagGems among its packages."""

@@ -1,0 +1,61 @@
+"""What a target that is written in Python provides. targets/python/python_host.cpp calls it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any, Protocol
+
+from layoutfuzz._worker.launches import Launches
+from layoutfuzz._worker.progress import Progress
+from layoutfuzz._worker.reply import LaunchMode, Reply
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a worker gives an adapter."""
+
+    on_cpu: bool  # Triton's kernels then run under its interpreter.
+    launches: Launches
+    progress: Progress
+    candidate: Adapter | None  # The target under test, when this adapter loads its reference.
+
+
+class Kernel(Protocol):
+    """One operator of a target."""
+
+    def __call__(self, values: list[Any], device: str, tuning: int) -> Reply:
+        """Takes a value for each parameter of the schema. The kernel's exceptions are replies."""
+
+    def launch_mode(self) -> LaunchMode:
+        """Of the last call."""
+
+    def remarks(self) -> list[str]:
+        """What a finding should tell its reader about the last call."""
+
+
+class Adapter(Protocol):
+    """Raises ImportError for what cannot be tested, and ValueError for bad usage."""
+
+    compiles: bool  # Whether a call may compile.
+    is_interpreted: bool
+
+    def __init__(self, name: str, context: Context) -> None:
+        """Loads the target `name`, which may initialise the device."""
+
+    @staticmethod
+    def preload(name: str, device: str) -> None:
+        """Imports what leaves the device alone, so that every forked worker has it."""
+
+    @property
+    def module(self) -> ModuleType | None:
+        """The code under test, if it is Python."""
+
+    def operators(self) -> list[str] | None:
+        """None if it implements whichever operator the user names."""
+
+    def caller(self, schema: str) -> Kernel:
+        """The schema is JSON."""
+
+    def provenance(self) -> dict[str, Any] | None:
+        """The "target" entry of a reproducer's environment, if it has one."""

@@ -1,0 +1,72 @@
+"""Hooks into Triton: counts launches, reports compiling, and pins autotune configurations."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+from collections.abc import Callable
+from typing import Any
+
+from layoutfuzz._standalone.pin_autotuning import pin_autotuning
+from layoutfuzz._worker.launches import Launches
+from layoutfuzz._worker.progress import Progress
+
+
+def _report_as_compiling(
+    progress: Progress, owner: Any, name: str, is_needed: Callable[[Any], bool] = lambda _: True
+) -> None:
+    original = getattr(owner, name, None)
+    if original is None:
+        return
+
+    @functools.wraps(original)
+    def reporting(self: Any, *args: Any, **kwargs: Any) -> Any:
+        if progress.in_triton_compiler or not is_needed(self):
+            return original(self, *args, **kwargs)
+        progress.in_triton_compiler = True
+        progress.report(True)
+        try:
+            return original(self, *args, **kwargs)
+        finally:
+            progress.in_triton_compiler = False
+            progress.report(False)
+
+    setattr(owner, name, reporting)
+
+
+def _hook_interpreter(launches: Launches, progress: Progress) -> None:
+    from layoutfuzz._standalone.repair_interpreter import repair_interpreter  # Imports Triton.
+
+    launches.are_interpreted = True
+    repair_interpreter()
+    interpreter = importlib.import_module("triton.runtime.interpreter")
+    prepare_arguments = interpreter.GridExecutor._init_args_hst
+    select_program = interpreter.interpreter_builder.set_grid_idx
+
+    def count_and_prepare(*args: Any) -> Any:
+        launches.record_launch()
+        return prepare_arguments(*args)
+
+    def report_and_select(*index: int) -> None:
+        """The interpreter is slow, so only a single program that never ends is a hang."""
+        progress.report(False)
+        select_program(*index)
+
+    interpreter.GridExecutor._init_args_hst = count_and_prepare
+    interpreter.interpreter_builder.set_grid_idx = report_and_select
+
+
+def hook_triton(launches: Launches, progress: Progress, interpreted: bool, pinned: bool) -> None:
+    """Call it once Triton is imported, and before any kernel is defined."""
+    if interpreted:
+        _hook_interpreter(launches, progress)
+    triton = importlib.import_module("triton")
+    triton.knobs.runtime.launch_enter_hook.add(launches.record_launch)
+    _report_as_compiling(progress, triton.runtime.JITFunction, "_do_compile")
+    compiled = importlib.import_module("triton.compiler").CompiledKernel
+    _report_as_compiling(progress, compiled, "_init_handles", lambda kernel: kernel.module is None)
+    # Loading a module waits for the kernels before it, and one of those may hang.
+    triton.knobs.runtime.kernel_load_start_hook.add(lambda *_: progress.report(False))
+    _report_as_compiling(progress, triton.runtime.Autotuner, "_bench")
+    if pinned or interpreted:
+        pin_autotuning(lambda: launches.tuning, launches.record_config)

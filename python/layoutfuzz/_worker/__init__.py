@@ -1,0 +1,1 @@
+"""What runs in a worker process, which starts as `python -m layoutfuzz._worker`."""

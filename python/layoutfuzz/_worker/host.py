@@ -1,0 +1,99 @@
+"""What the C++ core asks of Python: devices, targets and the environment."""
+
+from __future__ import annotations
+
+import gc
+import json
+import os
+from collections.abc import Callable
+from typing import Any
+
+import torch
+
+from layoutfuzz._adapters.protocol import Adapter, Context
+from layoutfuzz._adapters.registry import adapter_for
+from layoutfuzz._adapters.triton_hooks import hook_triton
+from layoutfuzz._worker import caller, environment, loaded_code
+from layoutfuzz._worker.import_hooks import after_import, report_imports
+from layoutfuzz._worker.launches import Launches
+from layoutfuzz._worker.progress import Progress
+from layoutfuzz._worker.torch_hooks import hook_torch
+
+
+class Host:
+    """A process has one, because its hooks into PyTorch and Triton stay for good."""
+
+    def __init__(self, settings: dict[str, Any]) -> None:
+        self._settings = settings
+        self._on_cpu = settings["device"] == "cpu"
+        self._targets: dict[str, Adapter] = {}
+        self._launches, self._progress = Launches(), Progress()
+        torch.set_num_threads(settings["threads"])
+        hook_torch(self._progress)
+        after_import("triton", self._hook_triton)
+        # Whatever is loaded here is free in every fork. On a GPU, loading initialises the device.
+        if self._on_cpu and settings["threads"] == 1:
+            self.load(settings["target"])
+        elif adapter := adapter_for(settings["target"]):
+            adapter.preload(settings["target"], settings["device"])
+        gc.freeze()  # Collecting would touch, and so copy, every page in every fork.
+
+    def _hook_triton(self) -> None:
+        pinned = self._settings["autotune"] == "pinned"
+        hook_triton(self._launches, self._progress, interpreted=self._on_cpu, pinned=pinned)
+
+    def _candidate(self) -> Adapter | None:
+        return self._targets.get(self._settings["target"])
+
+    def load(self, name: str) -> Adapter | None:
+        """None for a target that needs no Python."""
+        if name not in self._targets and (adapter := adapter_for(name)):
+            context = Context(self._on_cpu, self._launches, self._progress, self._candidate())
+            self._targets[name] = adapter(name, context)
+        return self._targets.get(name)
+
+    def open_device(self, name: str) -> None:
+        try:
+            device = torch.device(name)
+            if device.type == "cpu":
+                return
+            backend = torch.get_device_module(device)
+            count = backend.device_count() if backend.is_available() else 0
+        except RuntimeError:
+            raise ImportError(
+                f"PyTorch knows no device '{name}'; a vendor's needs --import MODULE"
+            ) from None
+        if (device.index or 0) >= count:
+            raise ImportError(
+                f"the device '{name}' is not available: PyTorch sees {count} of its type"
+            )
+        if device.index is not None and hasattr(backend, "set_device"):
+            backend.set_device(device.index)
+        torch.empty(1, device=device)
+
+    def can_fork(self) -> bool:
+        """False if a device may have been initialised, as by a vendor's import."""
+        if "LAYOUTFUZZ_SANITIZE" in os.environ:  # The sanitizer follows one process.
+            return False
+        backend = getattr(torch, self._settings["device"].partition(":")[0], None)
+        is_started = (
+            getattr(backend, "is_initialized", lambda: True)() or torch.cuda.is_initialized()
+        )
+        return self._on_cpu or not is_started
+
+    def synchronize(self) -> None:
+        caller.synchronize(self._settings["device"])
+
+    def report_progress_to(self, publish: Callable[[bool], None]) -> None:
+        self._progress.publish = publish
+        report_imports(self._progress)
+
+    def loaded_code(self) -> str:
+        candidate = self._candidate()
+        return json.dumps(loaded_code.record(candidate.module if candidate else None))
+
+    def environment(self) -> str:
+        recorded = environment.record(self._settings)
+        if (candidate := self._candidate()) and (provenance := candidate.provenance()):
+            recorded["target"] = provenance
+        return json.dumps(recorded)

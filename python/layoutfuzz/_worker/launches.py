@@ -1,0 +1,33 @@
+"""The Triton launches of the call in progress."""
+
+from typing import Any
+
+from layoutfuzz._worker.reply import LaunchMode
+
+
+class Launches:
+    """A Caller resets it, and the hooks into Triton and FlagGems fill it in."""
+
+    def __init__(self) -> None:
+        self.are_interpreted = False
+        self.count = 0
+        self.tuning = 0  # The number of the autotune configuration that the case asks for.
+        self._configs: dict[str, Any] = {}
+
+    def begin_call(self, tuning: int) -> None:
+        self.count, self.tuning, self._configs = 0, tuning, {}
+
+    def record_launch(self, *_: object) -> None:
+        self.count += 1
+
+    def record_config(self, kernel: str, config: Any) -> None:
+        self._configs[kernel] = config
+
+    def mode(self) -> LaunchMode:
+        return LaunchMode(self.are_interpreted and self.count > 0, bool(self._configs))
+
+    def remarks(self) -> list[str]:
+        found = [f"autotune: {name} ran with {config}" for name, config in self._configs.items()]
+        if self.mode().is_interpreted:
+            found.append("interpreted: found under Triton's interpreter, not on a GPU")
+        return found

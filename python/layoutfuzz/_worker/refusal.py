@@ -1,0 +1,191 @@
+"""Classifies a kernel's exception by type and place. oracles/verdict/refusal.h reads its text."""
+
+from __future__ import annotations
+
+import contextlib
+import dis
+import importlib
+import itertools
+import os
+import sys
+import traceback
+from collections.abc import Callable, Iterator
+from types import CodeType, FrameType, TracebackType
+from typing import Any
+
+import torch
+
+from layoutfuzz._loading import short_path
+from layoutfuzz._standalone.interpreter_limit import InterpreterLimitError
+from layoutfuzz._worker.reply import Ending, Form, Reply
+
+_FRAMEWORKS = ("torch", "triton", "numpy", "layoutfuzz")
+_REFUSAL_TYPES = (AssertionError, ValueError, TypeError, IndexError, KeyError)
+_CPP_STACK = (
+    "\nException raised from "  # Starts the C++ stack that PyTorch adds to an error's text.
+)
+_MAX_CAUSES = 16  # A chain of causes may be cyclic.
+_MAX_TEXT_LENGTH = 4000
+# By call site, because finding out costs a second call of the kernel.
+_COMPILED_CHECKS: dict[tuple[CodeType, int], bool] = {}
+
+
+class SpecMismatchError(Exception):
+    """The kernel cannot be tested as it is described."""
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error is not None:
+        yield error
+        error = error.__cause__
+
+
+def _innermost(error: BaseException) -> TracebackType | None:
+    entry = error.__traceback__
+    while entry is not None and entry.tb_next is not None:
+        entry = entry.tb_next
+    return entry
+
+
+def _package(frame: FrameType) -> str:
+    name = str(frame.f_globals.get("__name__", "")).partition(".")[0]
+    return "stdlib" if name in sys.stdlib_module_names else name
+
+
+def _encodable(text: str) -> str:
+    return text.encode(errors="backslashreplace").decode()
+
+
+def _text_of(error: BaseException) -> str:
+    try:
+        text = str(error)
+    except BaseException:
+        return "(its text cannot be printed)"
+    half = _MAX_TEXT_LENGTH // 2
+    return _encodable(text if len(text) <= _MAX_TEXT_LENGTH else f"{text[:half]}...{text[-half:]}")
+
+
+def _is_own_raise(error: BaseException) -> bool:
+    entry = _innermost(error)
+    if entry is None:
+        return False
+    frame = entry.tb_frame
+    is_raise = dis.opname[frame.f_code.co_code[entry.tb_lasti]] == "RAISE_VARARGS"
+    return is_raise and _package(frame) not in (*_FRAMEWORKS, "stdlib")
+
+
+def _is_framework_check(error: BaseException) -> bool:
+    """torch._check, torch._assert and tl.static_assert raise for their caller."""
+    entry = _innermost(error)
+    names = ("_check_with", "_assert", "_new_static_assert")
+    return entry is not None and entry.tb_frame.f_code.co_name in names
+
+
+def _is_own_compiled_check(error: BaseException, call_again: Callable[[], Any]) -> bool:
+    """Whether the error is a TORCH_CHECK in the target's extension rather than in PyTorch."""
+    entry = _innermost(error)
+    is_check = type(error) in (RuntimeError, ValueError) or _CPP_STACK in _text_of(error)
+    if entry is None or not is_check:
+        return False
+    frame = entry.tb_frame
+    if frame.f_globals.get("__name__") == "torch._ops":
+        operator = frame.f_locals.get("self")
+        name = getattr(operator, "_qualified_op_name", None) or getattr(operator, "_name", "aten::")
+        return not name.startswith("aten::")
+    is_called_directly = frame.f_globals.get("__name__") == "layoutfuzz._worker.caller"
+    if _package(frame) in _FRAMEWORKS and not is_called_directly:
+        return False
+    place = (frame.f_code, entry.tb_lasti)
+    if place not in _COMPILED_CHECKS or is_called_directly:
+        # Only a profile hook sees which compiled function raised.
+        raisers: list[Any] = []
+        sys.setprofile(
+            lambda _, event, arg: raisers.append(arg) if event == "c_exception" else None
+        )
+        with contextlib.suppress(BaseException):
+            call_again()
+        sys.setprofile(None)
+        module = getattr(raisers[-1], "__module__", None) if raisers else None
+        package = (module or "torch").partition(".")[0]
+        _COMPILED_CHECKS[place] = package not in (*_FRAMEWORKS, *sys.stdlib_module_names)
+    return _COMPILED_CHECKS[place]
+
+
+def describe(error: BaseException) -> str:
+    lines = [line for line in _text_of(error).partition(_CPP_STACK)[0].splitlines() if line.strip()]
+    # Triton's compiler quotes the kernel first and gives the cause last.
+    is_quoting = str(type(error).__module__).startswith("triton.compiler")
+    name = _encodable(type(error).__name__)
+    return f"{name}: {(lines[-1] if is_quoting else lines[0]) if lines else ''}"
+
+
+def place_of(code: CodeType, scope: dict[str, Any], line: int | None) -> str:
+    """With the path cut to what identifies the file. Pickled code has lost its file's name."""
+    file = code.co_filename
+    file = str(scope.get("__file__") or file) if file.startswith("<") else file
+    _, folder, inside = file.rpartition("site-packages/")
+    return _encodable(f"{inside if folder else short_path(file)}:{line}")
+
+
+def _origin_of(causes: list[BaseException]) -> str:
+    """The innermost line of the user's own code."""
+    for error in causes:
+        for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+            if _package(frame) not in (*_FRAMEWORKS, "stdlib"):
+                return place_of(frame.f_code, frame.f_globals, line)
+    return ""
+
+
+def _user_traceback(error: BaseException) -> str:
+    """The last frames that are not ours."""
+    ours = os.path.dirname(os.path.dirname(__file__))
+    frames = [
+        f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith(ours)
+    ]
+    return _encodable(
+        "".join(
+            f"{frame.filename.rpartition('site-packages/')[2]}:{frame.lineno} in {frame.name}: "
+            f"{frame.line}\n"
+            for frame in frames[-8:]
+        )
+    )
+
+
+def _form_of(error: BaseException, call_again: Callable[[], Any]) -> Form:
+    if isinstance(error, NotImplementedError) or _is_framework_check(error):
+        return Form.REFUSAL
+    if _is_own_raise(error):
+        return Form.REFUSAL if isinstance(error, _REFUSAL_TYPES) else Form.OWN_RAISE
+    if _is_own_compiled_check(error, call_again):
+        return Form.REFUSAL if isinstance(error, _REFUSAL_TYPES) else Form.COMPILED_CHECK
+    return Form.ACCIDENT
+
+
+def classify(error: BaseException, call_again: Callable[[], Any], device: str) -> Reply:
+    causes = list(itertools.islice(_causes(error), _MAX_CAUSES))
+    root, names = causes[-1], {type(cause).__name__ for cause in causes}
+    if "InterpreterError" in names or "CompilationError" in names:
+        causes.reverse()  # Triton only wraps what the kernel raised.
+    raised, origin = causes[0], _origin_of(causes)
+    if isinstance(root, (InterpreterLimitError, SpecMismatchError)):
+        return Reply(Ending.CANNOT_RUN, [], str(root))
+    if "OutOfResources" in names or isinstance(error, torch.OutOfMemoryError):
+        return Reply(Ending.CANNOT_RUN, [], describe(error))  # An autotuner would skip it too.
+    if isinstance(root, KeyError) and "complex" in _text_of(root):
+        return Reply(Ending.DECLINED, [], "Triton has no complex types", origin=origin)
+    if "CompileTimeAssertionFailure" in names:
+        return Reply(Ending.DECLINED, [], describe(raised), origin=origin)
+    if isinstance(raised, ImportError):
+        return Reply(Ending.BROKEN, [], describe(raised))
+    if any(_package(frame) == "triton" for frame, _ in traceback.walk_tb(error.__traceback__)):
+        check = importlib.import_module("layoutfuzz._adapters.triton_check")
+        if failure := check.toolchain_failure(error, device):
+            return Reply(Ending.BROKEN, [], failure)
+    is_interpreted = "InterpreterError" in names
+    form = _form_of(raised, (lambda: None) if is_interpreted else call_again)
+    if is_interpreted and form is Form.ACCIDENT:
+        return Reply(Ending.CANNOT_RUN, [], f"Triton's interpreter stopped at {describe(root)}")
+    # The kernel may have wrapped a device error in its own, so the causes' texts count too.
+    relevant = causes if form is Form.OWN_RAISE else [raised]
+    text = "\n".join(map(_text_of, relevant))
+    return Reply(Ending.RAISED, [], describe(raised), _user_traceback(error), origin, form, text)

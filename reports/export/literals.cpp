@@ -1,0 +1,60 @@
+#include "reports/export/literals.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "support/escape.h"
+#include "support/text.h"
+
+namespace layoutfuzz {
+namespace {
+
+std::string python_complex(Number number, Dependencies& needs) {
+  return fmt::format("complex({}, {})", python_real(number.real(), needs),
+                     python_real(number.imag(), needs));
+}
+
+}  // namespace
+
+std::string python_bool(bool value) { return value ? "True" : "False"; }
+
+std::string python_real(double number, Dependencies& needs) {
+  if (!std::isfinite(number)) {
+    const std::string name = std::isnan(number) ? "nan" : "inf";
+    needs.add_import("math:" + name);
+    return number < 0 ? "-" + name : name;
+  }
+  const std::string text = shortest_decimal(number);
+  return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
+}
+
+std::string python_element(DType dtype, const std::byte* element, Dependencies& needs) {
+  if (dtype == DType::kBool) return python_bool(read_integer(dtype, element) != 0);
+  if (!is_inexact(dtype)) return std::to_string(read_integer(dtype, element));
+  const Number number = read_number(dtype, element);
+  return is_complex(dtype) ? python_complex(number, needs) : python_real(number.real(), needs);
+}
+
+std::string python_value(const Value& value, Dependencies& needs, const std::string& type) {
+  constexpr std::array kMemoryFormats{"contiguous_format", "preserve_format", "channels_last",
+                                      "channels_last_3d"};
+  if (value.is<bool>()) return python_bool(value.truthy());
+  if (value.is<std::int64_t>()) return std::to_string(value.integer());
+  if (value.is<double>()) return python_real(value.real(), needs);
+  if (const auto* number = value.get_if<Number>()) return python_complex(*number, needs);
+  if (const auto* text = value.get_if<std::string>()) {
+    if (type.starts_with("ScalarType") || type.starts_with("MemoryFormat") || type == "Any") {
+      const std::optional<DType> dtype = find_dtype(*text);
+      if (dtype && (type != "Any" || name_of(*dtype) == *text)) return "torch." + name_of(*dtype);
+      if (std::ranges::count(kMemoryFormats, *text) != 0) return "torch." + *text;
+    }
+    return python_string(*text);
+  }
+  if (!value.is<Value::List>()) return "None";
+  std::vector<std::string> items;
+  for (const Value& item : value.list()) items.push_back(python_value(item, needs, type));
+  return "[" + join(items) + "]";
+}
+
+}  // namespace layoutfuzz
