@@ -1,7 +1,11 @@
 import json
 import os
+import shlex
 import shutil
+import socket
 import subprocess
+import sys
+import tempfile
 import textwrap
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,14 +19,60 @@ KERNELS = ROOT / "tests" / "kernels"
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)]
 
 
+def pytest_addoption(parser):
+    parser.addoption("--cold-start", action="store_true", help="import PyTorch in every command")
+
+
 def pytest_configure(config):
     config.addinivalue_line("markers", "gpu: needs a CUDA GPU")
+    config.addinivalue_line("markers", "cold_start: is about how Python starts, or its process")
 
 
 def pytest_runtest_setup(item):
     has_gpu = shutil.which("nvidia-smi") and Path("/dev/nvidiactl").exists()
     if item.get_closest_marker("gpu") and not has_gpu:
         pytest.skip("no CUDA GPU on this machine")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def warm_start(request):
+    """Has the program fork its Python from one that has imported PyTorch: see warm_start/."""
+    if request.config.getoption("cold_start"):
+        yield
+        return
+    scripts = ROOT / "tests" / "warm_start"
+    # As the program sets them for its Python.
+    threads = dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
+    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+        with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as listener:
+            listener.bind(f"{folder}/socket")
+            listener.listen()
+            server = subprocess.Popen(
+                [sys.executable, "-u", scripts / "server.py", str(listener.fileno())],
+                stdin=subprocess.PIPE,
+                pass_fds=[listener.fileno()],
+                env=os.environ | threads,
+            )
+        client = [sys.executable, "-IS", f"{scripts}/client.py", f"{folder}/socket"]
+        python = Path(folder, "python")
+        python.write_text(f'#!/bin/sh\nexec {shlex.join(client)} "$@"\n')
+        python.chmod(0o755)
+        patch.setenv("LAYOUTFUZZ_PYTHON", str(python))
+        with server:
+            yield
+
+
+@pytest.fixture(autouse=True)
+def cold_start(request, monkeypatch):
+    if any(map(request.node.get_closest_marker, ["cold_start", "gpu"])):
+        monkeypatch.setenv("LAYOUTFUZZ_PYTHON", sys.executable)
+
+
+@pytest.fixture
+def api(tmp_path, monkeypatch):
+    """For tests of the Python API, which writes here and starts its workers with sys.executable."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "executable", os.environ.get("LAYOUTFUZZ_PYTHON", sys.executable))
 
 
 def layoutfuzz(*arguments, status=None, **options):

@@ -29,9 +29,7 @@ if __name__ == "__main__":
 """
 
 
-@pytest.fixture(autouse=True)
-def in_a_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("api")
 
 
 def from_offset_zero(x):

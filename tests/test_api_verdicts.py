@@ -17,9 +17,7 @@ ROWS = {"x": "[size(1, 8), 4]"}
 QUICK = {"cases": 96, "dtypes": "float32"}
 
 
-@pytest.fixture(autouse=True)
-def in_a_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("api")
 
 
 def from_offset_zero(x):
