@@ -13,7 +13,7 @@ endfunction()
 layoutfuzz_require(nlohmann_json 3.11 https://github.com/nlohmann/json/releases/download/v3.11.3/json.tar.xz)
 layoutfuzz_require(CLI11 2.1 https://github.com/CLIUtils/CLI11/archive/refs/tags/v2.4.2.tar.gz)
 layoutfuzz_require(fmt 8.1 https://github.com/fmtlib/fmt/archive/refs/tags/10.2.1.tar.gz)
-add_library(spdlog::spdlog INTERFACE IMPORTED)  # // SHIM: until tools/CMakeLists.txt no longer links it.
+layoutfuzz_require(spdlog 1.10 https://github.com/gabime/spdlog/archive/refs/tags/v1.13.0.tar.gz)
 
 # RapidJSON's own CMake files define no target, and are too old for CMake 4.
 find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h)

@@ -3,7 +3,6 @@ layoutfuzz_library(layoutfuzz_supervisor FOLDERS process triage campaign gate gu
                    LINKS layoutfuzz_protocol Threads::Threads)
 if(LAYOUTFUZZ_ENGINE)
   layoutfuzz_library(layoutfuzz_worker FOLDERS worker LINKS layoutfuzz_protocol layoutfuzz_targets)
-  target_link_libraries(layoutfuzz_worker PRIVATE layoutfuzz::torch)  # SHIM: for server.cpp
 endif()
 set_source_files_properties(process/installation.cpp PROPERTIES COMPILE_DEFINITIONS
                             "LAYOUTFUZZ_BUILD_PYTHON=\"${Python_EXECUTABLE}\"")

@@ -20,7 +20,6 @@ inline constexpr int kMaxJsonDepth = 32;
 // Refuses duplicate keys and nesting past kMaxJsonDepth.
 Json parse_json(std::string_view text);
 
-std::string read_text_file(const std::filesystem::path& path);
 Json read_json_file(const std::filesystem::path& path);
 
 // Never throws: bytes that are not UTF-8, as kernels may print, are replaced.

@@ -94,7 +94,6 @@ void fit_storages(Call& call);
 void reconcile_values(Call& call);
 // Both of the above, as every edit needs.
 void restore_invariants(Call& call);
-inline void settle(Call& call) { restore_invariants(call); }  // SHIM
 
 // Gives one tensor a storage of its own and a packed layout. Call restore_invariants after it.
 void pack_tensor(Call& call, std::size_t tensor);

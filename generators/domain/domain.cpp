@@ -20,11 +20,7 @@ DomainKind domain_kind_of(const Json& definition) {
 
 std::unique_ptr<Domain> make_domain(const Json& definition) {
   if (domain_kind_of(definition) == DomainKind::kTile) return make_tile_domain(definition);
-  std::unique_ptr<Domain> domain =
-      make_tensor_domain(std::make_shared<SpecSource>(make_operator(definition)));
-  if (definition.contains("only_dtypes"))  // SHIM
-    return domain->with_dtypes(parse_dtype_set(word_list(definition["only_dtypes"])));
-  return domain;
+  return make_tensor_domain(std::make_shared<SpecSource>(make_operator(definition)));
 }
 
 }  // namespace layoutfuzz

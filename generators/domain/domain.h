@@ -54,9 +54,6 @@ class Domain {
   // Lines that construct the input, for a person to read.
   virtual std::vector<std::string> describe(const Json& given) const = 0;
   virtual bool may_meet(const Json& given, const Trigger& trigger) const = 0;
-  bool may_meet(const Json& given, const std::string& trigger) const {  // SHIM
-    return may_meet(given, Trigger::parse(trigger));
-  }
   virtual std::int64_t size(const Json& given) const = 0;
 };
 

@@ -28,7 +28,6 @@ std::vector<DType> usable_dtypes(const Operator& op, const DrawSettings& setting
 
 // Those of the `wanted` classes that the source never gives, whatever the settings.
 ClassSet undrawable_classes(const ProblemSource& source, ClassSet wanted);
-ClassSet undrawable_classes(const Operator& op, ClassSet wanted);  // SHIM
 
 // It must not outlive its source.
 class Group {
@@ -41,11 +40,6 @@ class Group {
   // From a fuzzer's bytes; draw its variants from the rest of them.
   static Group from_choices(const ProblemSource& source, const DrawSettings& settings,
                             ChoiceSource& choices, const Completion& complete);
-
-  static Group numbered(const Operator& op, const DrawSettings& settings, std::int64_t number,
-                        const Completion& complete);  // SHIM
-  static Group from_choices(const Operator& op, const DrawSettings& settings, ChoiceSource& choices,
-                            const Completion& complete);  // SHIM
 
   // False when no draw was valid within the size limit.
   bool exists() const { return base_.op != nullptr; }

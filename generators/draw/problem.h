@@ -5,7 +5,6 @@
 
 #include "generators/case/call.h"
 #include "generators/draw/values.h"
-#include "generators/spec/evaluator.h"  // SHIM
 #include "generators/spec/operator.h"
 
 namespace layoutfuzz {
@@ -32,8 +31,5 @@ struct Problem {
 // Whether overlap has changed an example's values, which may then be no valid input.
 bool departs_from_example(const Operator& op, const Call& call);
 
-Problem adopt(const Operator& op, const Call& given);                   // SHIM
-Case adopt(const Operator& op, const Case& given);                      // SHIM
-std::optional<Problem> repair(const Operator& op, const Call& edited);  // SHIM
 
 }  // namespace layoutfuzz

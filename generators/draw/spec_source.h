@@ -9,7 +9,6 @@ namespace layoutfuzz {
 class SpecSource final : public ProblemSource {
  public:
   explicit SpecSource(Operator op) : op_(std::make_shared<const Operator>(std::move(op))) {}
-  explicit SpecSource(const Operator* op) : op_(std::shared_ptr<void>(), op) {}  // SHIM
 
   const Operator& op() const override { return *op_; }
   std::optional<Problem> draw(ChoiceSource& choices, const DrawRequest& request) const override;

@@ -18,14 +18,7 @@ class Probe {
  public:
   virtual ~Probe() = default;
   // Answers are remembered, so asking twice is free, even once the probe is exhausted.
-  virtual ProbeResult run(const Json& candidate) {  // SHIM: to be pure.
-    return fails(candidate) ? ProbeResult::kFails
-           : exhausted()    ? ProbeResult::kUnknown
-                            : ProbeResult::kPasses;
-  }
-  virtual bool fails(const Json& candidate) {
-    return run(candidate) == ProbeResult::kFails;
-  }  // SHIM
+  virtual ProbeResult run(const Json& candidate) = 0;
   // Whether the budget or the time has run out.
   virtual bool exhausted() const = 0;
   // Has a worker fill in the parts that only it can compute. Nothing if the case is invalid, or if

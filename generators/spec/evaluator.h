@@ -20,8 +20,6 @@ namespace layoutfuzz {
 // By argument name; a tensor stands for its shape, and "<name>.dtype" for its dtype.
 using Hints = std::map<std::string, Value, std::less<>>;
 Hints hints_of(const Call& call);
-using Wishes = Hints;                                                // SHIM
-inline Hints wishes_of(const Call& call) { return hints_of(call); }  // SHIM
 // Asks for this shape in the operator's first tensor; for two of it, if that is a list.
 Hints hints_for_shape(const Operator& op, const Dims& shape);
 

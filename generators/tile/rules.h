@@ -13,8 +13,6 @@ struct Breach {
   Condition condition;  // The part of the tile, and the rule.
   std::string detail;
 
-  std::string subject = condition.subject.text();  // SHIM
-  std::string rule = condition.property_text();    // SHIM
 };
 
 // Empty for a canonical tile.

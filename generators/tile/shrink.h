@@ -4,7 +4,6 @@
 
 #include <functional>
 
-#include "generators/tile/conditions.h"  // SHIM
 #include "generators/tile/tile.h"
 
 namespace layoutfuzz::tile {

@@ -31,7 +31,6 @@ class Trigger {
   bool operator==(const Trigger& other) const { return text_ == other.text_; }
   std::strong_ordering operator<=>(const Trigger& other) const { return text_ <=> other.text_; }
 
-  operator const std::string&() const { return text_; }  // SHIM
 
  private:
   std::vector<Condition> conditions_;
@@ -49,8 +48,5 @@ bool is_special_case(const Trigger& narrow, const Trigger& general);
 // Only the conditions on where tensors lie in memory, whatever the distances.
 Trigger layout_conditions(const Trigger& trigger);
 
-inline constexpr std::string_view kAnyInput = "any input";                              // SHIM
-inline Trigger parse_trigger(const std::string& text) { return Trigger::parse(text); }  // SHIM
-inline std::string format_trigger(const Trigger& trigger) { return trigger.text(); }    // SHIM
 
 }  // namespace layoutfuzz

@@ -10,6 +10,7 @@
 #include "reports/render/bench_report.h"
 #include "support/files.h"
 #include "support/text.h"
+#include "generators/spec/evaluator.h"
 
 namespace layoutfuzz {
 namespace {
@@ -24,7 +25,7 @@ std::vector<std::string> timed_layouts(const std::vector<LayoutClass>& chosen) {
 }
 
 std::string describe_call(const Operator& op, const Call& call, DType dtype) {
-  const Wishes values = wishes_of(call);
+  const Hints values = hints_of(call);
   std::vector<std::string> arguments;
   for (const Argument& argument : call.arguments)
     arguments.push_back(argument.name + "=" + values.at(argument.name).repr());
@@ -32,13 +33,13 @@ std::string describe_call(const Operator& op, const Call& call, DType dtype) {
 }
 
 Json plan_for(const Subject& subject, const Settings& settings, const BenchOptions& options) {
-  if (domain_kind_of(subject.definition) != DomainKind::kTensor)
-    throw InputError(subject.name + " is no tensor operator, so it cannot be timed");
-  const Operator op = make_operator(subject.definition);
+  if (!subject.is_tensor_operator())
+    throw InputError(subject.name() + " is no tensor operator, so it cannot be timed");
+  const Operator& op = *subject.domain().tensor_operator();
   const Dims shape = options.shape.value_or(Dims(2, settings.device == "cpu" ? 1024 : 4096));
   const bool has_native = op.reference.empty() && settings.target != "aten";
   const Problem problem = fixed_problem(op, shape, options.dtype, options.arguments);
-  return {{"op", subject.name},
+  return {{"op", subject.name()},
           {"call", describe_call(op, problem.call, options.dtype)},
           {"shape", shape},
           {"dtype", name_of(options.dtype)},
@@ -49,16 +50,16 @@ Json plan_for(const Subject& subject, const Settings& settings, const BenchOptio
 
 Json measure_rows(Launcher& launcher, const Subject& subject, Json plan,
                   const std::vector<std::string>& layouts, const BenchEvents& events) {
-  plan["definition"] = subject.definition;
+  plan["definition"] = subject.definition();
   LayoutTimer timer(launcher, std::move(plan));
   Json rows = Json::array();
   for (const std::string& layout : layouts) {
-    events.started(subject.name, layout);
+    events.started(subject.name(), layout);
     if (Json row = timer.measure(layout); !row.empty()) rows.push_back(std::move(row));
   }
   if (rows.empty()) {
     events.notify(
-        fmt::format("This problem of {} cannot be {}", subject.name, join(layouts, " or ")));
+        fmt::format("This problem of {} cannot be {}", subject.name(), join(layouts, " or ")));
   }
   return rows;
 }

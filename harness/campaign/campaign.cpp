@@ -55,7 +55,7 @@ Campaign::Campaign(Launcher& launcher, std::vector<Subject> subjects, CampaignOp
       events_(std::move(events)),
       overdue_(options_.budget.jobs),
       summary_(std::move(start)),
-      casebooks_(subjects_.size()),
+      operators_(subjects_.size()),
       scheduler_(restore(), options_.budget, summary_.search_seconds) {
   for (std::size_t op = 0; op < subjects_.size(); ++op) close_if_hopeless(op);
   summary_.finished = false;
@@ -65,12 +65,12 @@ Campaign::Campaign(Launcher& launcher, std::vector<Subject> subjects, CampaignOp
 }
 
 Checkpoint Campaign::checkpoint_of(std::size_t op) {
-  const std::string& name = subjects_[op].name;
+  const std::string& name = subjects_[op].name();
   OperatorRecord& record = summary_.operators[name];
   const auto is_own = [&](const Note& note) { return note.op == name; };
   // What was broken may have been mended since, and its cases have proved nothing.
   if (std::ranges::any_of(summary_.notes, [&](const Note& note) {
-        return is_own(note) && note.kind == kBrokenNote;
+        return is_own(note) && note.kind == NoteKind::kBroken;
       })) {
     std::erase_if(summary_.notes, is_own);
     record = {};
@@ -89,17 +89,17 @@ Checkpoint Campaign::checkpoint_of(std::size_t op) {
   return checkpoint;
 }
 
-std::vector<Standing> Campaign::restore() {
+std::vector<ResumePoint> Campaign::restore() {
   // Their cases were left open, and are tried again now.
-  std::erase_if(summary_.notes, [](const Note& note) { return note.kind == kCouldNotTestNote; });
-  std::vector<Standing> standings;
+  std::erase_if(summary_.notes, [](const Note& note) { return note.kind == NoteKind::kCouldNotTest; });
+  std::vector<ResumePoint> points;
   for (std::size_t op = 0; op < subjects_.size(); ++op) {
     Checkpoint saved = checkpoint_of(op);
-    casebooks_[op] = {.ledger = std::move(saved.ledger), .origins = std::move(saved.origins)};
-    const OperatorRecord& record = summary_.operators[subjects_[op].name];
-    standings.push_back({std::move(saved.open), cases_done(record.tally), record.seconds});
+    operators_[op] = {.ledger = std::move(saved.ledger), .origins = std::move(saved.origins)};
+    const OperatorRecord& record = summary_.operators[subjects_[op].name()];
+    points.push_back({std::move(saved.open), cases_done(record.tally), record.seconds});
   }
-  return standings;
+  return points;
 }
 
 bool Campaign::has_fixed_cases_left() const {
@@ -159,13 +159,13 @@ void Campaign::watch(Lock& lock) {
 Summary Campaign::snapshot() const {
   Summary snapshot = summary_;
   for (std::size_t op = 0; op < subjects_.size(); ++op) {
-    const Casebook& book = casebooks_[op];
+    const OperatorState& book = operators_[op];
     Checkpoint checkpoint{scheduler_.unfinished(op), book.ledger, book.origins};
     for (const auto& entry : book.parked) checkpoint.open.push_back(entry.second.cases);
     std::erase_if(checkpoint.open,
                   [](const CaseRange& range) { return range.first == range.last; });
     std::ranges::sort(checkpoint.open, {}, &CaseRange::first);
-    snapshot.operators[subjects_[op].name].checkpoint = to_json(checkpoint);
+    snapshot.operators[subjects_[op].name()].checkpoint = to_json(checkpoint);
   }
   return snapshot;
 }
@@ -221,7 +221,7 @@ void Campaign::work(int job, Runner& runner) {
 }
 
 void Campaign::search(int job, const Slice& slice, Runner& runner, Lock& lock) {
-  Casebook& book = casebooks_[slice.op];
+  OperatorState& book = operators_[slice.op];
   const SearchRequest request{
       options_.draw,          slice.first,          slice.last, slice.seconds,
       !options_.budget.cases, book.ledger.settled()};
@@ -254,28 +254,28 @@ void Campaign::search(int job, const Slice& slice, Runner& runner, Lock& lock) {
   overdue_[job] = false;
   is_cut_short_ = is_cut_short_ || result.leaves_doubt;
   // Waiting out a hang is free only while hangs lead somewhere, or --time would bound nothing.
-  if (!result.failure || book.ledger.has_dead_end(Kind::kTimeout)) result.seconds += result.waited;
+  if (!result.failure || book.ledger.has_dead_end(Family::kTimeout)) result.seconds += result.waited;
   const std::int64_t next = std::clamp(result.next, slice.first, slice.last);
   scheduler_.give_back(job, next, result.seconds);
   status_.cases += result.tally.cases;
   status_.progress = scheduler_.progress();
   status_.search_seconds = summary_.search_seconds = scheduler_.search_seconds();
   if (!result.failure) return commit(slice.op, result);
-  if (!book.parked.try_emplace(slice.first, Stretch{{slice.first, next}, result}).second)
+  if (!book.parked.try_emplace(slice.first, PendingFailure{{slice.first, next}, result}).second)
     return commit(slice.op, result);
-  if (scheduler_.is_under_study(slice.op)) return scheduler_.hold(slice.op, slice.first);
+  if (scheduler_.is_in_triage(slice.op)) return scheduler_.hold(slice.op, slice.first);
   scheduler_.hold(slice.op, book.parked.begin()->first);
   waiting_.insert(slice.op);
 }
 
 void Campaign::commit(std::size_t op, const SearchResult& result) {
-  OperatorRecord& record = summary_.operators[subjects_[op].name];
+  OperatorRecord& record = summary_.operators[subjects_[op].name()];
   if (shows_novelty(record.tally, result.tally)) scheduler_.note_novelty(op);
   record.tally += result.tally;
   record.seconds += result.seconds;
   for (const Note& note : result.notes) summary_.add_note(note);
   // Each further case would only wait for the same broken compiler.
-  if (std::ranges::count(result.notes, kBrokenNote, &Note::kind) != 0 &&
+  if (std::ranges::count(result.notes, NoteKind::kBroken, &Note::kind) != 0 &&
       cases_done(record.tally) >= kGroupSize && !record.tally.has_real_pass())
     scheduler_.close(op);
 }
@@ -283,28 +283,28 @@ void Campaign::commit(std::size_t op, const SearchResult& result) {
 std::optional<std::size_t> Campaign::next_study() const {
   const bool is_over = !scheduler_.has_slices_out() && scheduler_.is_out_of_time();
   for (const std::size_t op : waiting_) {
-    if (!options_.budget.cases || is_over || casebooks_[op].mishaps > 0) return op;
+    if (!options_.budget.cases || is_over || operators_[op].mishaps > 0) return op;
     const std::vector<CaseRange> ranges = scheduler_.unfinished(op);
-    if (ranges.empty() || ranges[0].first >= casebooks_[op].parked.begin()->first) return op;
+    if (ranges.empty() || ranges[0].first >= operators_[op].parked.begin()->first) return op;
   }
   return std::nullopt;
 }
 
 // One job studies an operator at a time, since what it learns may explain the parked failures.
 void Campaign::study(std::size_t op, Runner& runner, Lock& lock) {
-  Casebook& book = casebooks_[op];
+  OperatorState& book = operators_[op];
   const auto stretch = book.parked.begin();
   const std::int64_t origin = stretch->second.cases.last - 1;
   waiting_.erase(op);
-  scheduler_.set_under_study(op, true);
+  scheduler_.set_in_triage(op, true);
   if (book.parked.size() == 1) scheduler_.hold(op, std::nullopt);
   ++status_.shrinking;
   // On a copy: a campaign that is killed meanwhile then repeats the study from its start.
-  Ledger ledger = book.ledger;
+  KnownFaults ledger = book.ledger;
   std::vector<Note> notes;
   // What an earlier deadline left of this very study.
   std::set<std::string> outdated = cut_short_findings(op, origin);
-  const double searched = summary_.operators[subjects_[op].name].seconds;
+  const double searched = summary_.operators[subjects_[op].name()].seconds;
   const Study study{.subject = subjects_[op],
                     .draw = options_.draw,
                     .shrink_budget = options_.shrink_budget,
@@ -347,7 +347,7 @@ void Campaign::study(std::size_t op, Runner& runner, Lock& lock) {
   book.ledger = std::move(ledger);
   for (const Note& note : notes) summary_.add_note(note);
   book.parked.erase(stretch);
-  scheduler_.set_under_study(op, false);
+  scheduler_.set_in_triage(op, false);
   scheduler_.hold(op,
                   book.parked.empty() ? std::nullopt : std::optional(book.parked.begin()->first));
   if (!book.parked.empty()) waiting_.insert(op);
@@ -358,8 +358,8 @@ std::set<std::string> Campaign::cut_short_findings(std::size_t op, std::int64_t 
   std::set<std::string> ids;
   for (const Reproducer& finding : summary_.findings) {
     if (!finding.is_cut_short) continue;
-    const auto entry = casebooks_[op].origins.find(finding.id());
-    if (entry != casebooks_[op].origins.end() && entry->second == origin) ids.insert(entry->first);
+    const auto entry = operators_[op].origins.find(finding.id());
+    if (entry != operators_[op].origins.end() && entry->second == origin) ids.insert(entry->first);
   }
   return ids;
 }
@@ -376,7 +376,7 @@ void Campaign::withdraw(const std::set<std::string>& ids) {
 
 void Campaign::report(std::size_t op, Reproducer finding, std::int64_t origin) {
   const std::scoped_lock lock(mutex_);
-  casebooks_[op].origins.try_emplace(finding.id(), origin);
+  operators_[op].origins.try_emplace(finding.id(), origin);
   // It may have been saved before the campaign was resumed.
   const auto same = std::ranges::find(summary_.findings, finding.identity(), &Reproducer::identity);
   if (same == summary_.findings.end() ? has_failed_fast() : !same->is_cut_short) return;
@@ -409,11 +409,11 @@ bool Campaign::has_failed_fast() const {
 void Campaign::note_mishap(std::size_t op, const std::exception& error) {
   if (!mishap_) mishap_ = std::current_exception();
   const std::string reason = error.what();
-  const Note note{subjects_[op].name, kCouldNotTestNote, reason.substr(0, reason.find('\n')), 1};
+  const Note note{subjects_[op].name(), NoteKind::kCouldNotTest, reason.substr(0, reason.find('\n')), 1};
   summary_.add_note(note);
-  if (++casebooks_[op].mishaps == 1 && subjects_.size() > 1 && events_.troubled)
+  if (++operators_[op].mishaps == 1 && subjects_.size() > 1 && events_.troubled)
     events_.troubled(note);
-  if (casebooks_[op].mishaps >= kMostMishaps) scheduler_.close(op);
+  if (operators_[op].mishaps >= kMostMishaps) scheduler_.close(op);
 }
 
 void Campaign::close_if_hopeless(std::size_t op) {
@@ -421,7 +421,7 @@ void Campaign::close_if_hopeless(std::size_t op) {
     return fault.trigger == kAnyInput && fault.family <= Kind::kTimeout;
   };
   if (!options_.budget.cases &&
-      std::ranges::any_of(casebooks_[op].ledger.settled(), ends_every_call))
+      std::ranges::any_of(operators_[op].ledger.settled(), ends_every_call))
     scheduler_.close(op);
 }
 

@@ -13,7 +13,7 @@
 
 #include "harness/campaign/checkpoint.h"
 #include "harness/campaign/scheduler.h"
-#include "harness/triage/study.h"
+#include "harness/triage/triage.h"
 
 namespace layoutfuzz {
 
@@ -65,19 +65,19 @@ class Campaign {
 
  private:
   // Cases that have run, the last of which may have failed.
-  struct Stretch {
+  struct PendingFailure {
     CaseRange cases;
     SearchResult result;
   };
-  struct Casebook {
-    Ledger ledger;
-    std::map<std::int64_t, Stretch> parked;  // By first case; each waits for or is under study.
+  struct OperatorState {
+    KnownFaults ledger;
+    std::map<std::int64_t, PendingFailure> parked;  // By first case; each waits for or is under study.
     std::map<std::string, std::int64_t> origins;
     int mishaps = 0;
   };
   using Lock = std::unique_lock<std::mutex>;
 
-  std::vector<Standing> restore();
+  std::vector<ResumePoint> restore();
   Checkpoint checkpoint_of(std::size_t op);
   Summary snapshot() const;
   bool has_fixed_cases_left() const;
@@ -107,7 +107,7 @@ class Campaign {
   std::mutex mutex_;  // Guards all below.
   std::condition_variable changed_;
   Summary summary_;
-  std::vector<Casebook> casebooks_;
+  std::vector<OperatorState> operators_;
   Scheduler scheduler_;
   std::set<std::size_t> waiting_;  // Operators with a parked failure and none under study.
   Status status_;

@@ -11,7 +11,7 @@ Json to_json(const Checkpoint& checkpoint) {
 }
 
 Checkpoint checkpoint_from_json(const Json& json) {
-  Checkpoint checkpoint{.ledger = Ledger::restore(json)};
+  Checkpoint checkpoint{.ledger = KnownFaults::restore(json)};
   std::int64_t reached = 0;
   for (const Json& range : required(json, "open")) {
     const std::int64_t first = integer_between(range.at(0), reached, INT64_MAX / 2);

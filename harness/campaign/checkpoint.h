@@ -4,13 +4,13 @@
 #include <map>
 
 #include "harness/campaign/shard.h"
-#include "harness/triage/ledger.h"
+#include "harness/triage/known_faults.h"
 
 namespace layoutfuzz {
 
 struct Checkpoint {
   std::vector<CaseRange> open;  // Cases that have not run, or whose failure is not yet studied.
-  Ledger ledger;
+  KnownFaults ledger;
   std::map<std::string, std::int64_t> origins;  // The case that led to each finding, by its id.
 };
 

@@ -33,7 +33,7 @@ std::optional<std::string> obstacle_to(const std::vector<std::string>& operators
     if (has_empty_share(summary, op)) {
       is_left_to_other_shards = true;
     } else if (!obstacle ||
-               std::ranges::count(digest->second.notes, kBrokenNote, &Note::kind) != 0) {
+               std::ranges::count(digest->second.notes, NoteKind::kBroken, &Note::kind) != 0) {
       obstacle = one_line(digest->second.obstacle(), 400);
     }
   }
@@ -46,7 +46,7 @@ std::optional<std::string> obstacle_to(const std::vector<std::string>& operators
 void require_working_tools(const Summary& summary) {
   std::map<std::string, std::int64_t> cases;
   for (const Note& note : summary.notes) {
-    if (note.kind == kBrokenNote) cases[note.reason] += note.count;
+    if (note.kind == NoteKind::kBroken) cases[note.reason] += note.count;
   }
   const auto worst = std::ranges::max_element(cases, {}, [](const auto& of) { return of.second; });
   const Tally total = summary.total();
@@ -57,7 +57,7 @@ void require_working_tools(const Summary& summary) {
 void require_tested(const Summary& summary) {
   if (interruption() != 0) throw Interrupted();
   if (!summary.finished) {
-    throw CannotTest(summary.has_note(kCouldNotTestNote)
+    throw CannotTest(summary.has_note(NoteKind::kCouldNotTest)
                          ? "there is no answer: an operator could not be tested"
                          : "there is no answer: the deadline passed before all was tested");
   }
@@ -66,7 +66,7 @@ void require_tested(const Summary& summary) {
   for (const auto& entry : digests) all.push_back(entry.first);
   if (const auto obstacle = obstacle_to(all, summary, digests))
     throw CannotTest("nothing was tested: " + *obstacle);
-  const auto example = std::ranges::find(summary.notes, kExampleRefusedNote, &Note::kind);
+  const auto example = std::ranges::find(summary.notes, NoteKind::kExampleRefused, &Note::kind);
   if (example != summary.notes.end())
     throw CannotTest("the example itself was refused: " + one_line(example->reason, 400));
   std::vector<std::string> untested;

@@ -79,7 +79,7 @@ void Merger::keep_findings(std::vector<Sighting> sightings) {
         return each.part == later.part && each.origin <= later.origin &&
                each.finding.identity() == earlier->finding.identity();
       };
-      Ledger ledger;
+      KnownFaults ledger;
       ledger.add(earlier->finding);
       return std::ranges::none_of(sightings, is_own) &&
              (ledger.covers(finding) || (finding.definition.is_object() &&

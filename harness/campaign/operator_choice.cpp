@@ -21,10 +21,10 @@ void check_tolerances(const OpenTarget& target, const Notify& notify) {
 
 // As opposed to the in-place and out= forms that are derived from a spec.
 bool is_in_own_spec(const Subject& subject) {
-  if (subject.definition.value("bundled", true)) return false;
-  const Json& spec = subject.definition["spec"];
-  return !subject.definition.contains("schema") || !spec.contains("ops") ||
-         std::ranges::count(word_list(spec["ops"]), subject.name, qualified_name) != 0;
+  if (subject.definition().value("bundled", true)) return false;
+  const Json& spec = subject.definition()["spec"];
+  return !subject.definition().contains("schema") || !spec.contains("ops") ||
+         std::ranges::count(word_list(spec["ops"]), subject.name(), qualified_name) != 0;
 }
 
 NamedOperators named_by(const OpenTarget& target, const std::vector<std::string>& patterns,
@@ -38,9 +38,9 @@ NamedOperators named_by(const OpenTarget& target, const std::vector<std::string>
     named[pattern] = target.survey.catalog.select({pattern});
   // A user's spec names its operator too, unless the target lists its own operators.
   for (const Subject& subject : subjects) {
-    const auto is_it = [&](const auto& entry) { return entry.second == std::vector{subject.name}; };
+    const auto is_it = [&](const auto& entry) { return entry.second == std::vector{subject.name()}; };
     if (!target.own_offer && is_in_own_spec(subject) && std::ranges::none_of(named, is_it))
-      named[subject.name] = {subject.name};
+      named[subject.name()] = {subject.name()};
   }
   return named;
 }
@@ -49,9 +49,9 @@ NamedOperators named_by(const OpenTarget& target, const std::vector<std::string>
 
 void OperatorChoice::keep_only(const std::vector<std::string>& operators) {
   std::erase_if(subjects, [&](const Subject& subject) {
-    if (std::ranges::count(operators, subject.name) != 0) return false;
+    if (std::ranges::count(operators, subject.name()) != 0) return false;
     std::erase_if(named, [&](const auto& entry) {
-      return std::ranges::count(entry.second, subject.name) != 0;
+      return std::ranges::count(entry.second, subject.name()) != 0;
     });
     return true;
   });
@@ -62,14 +62,14 @@ OperatorChoice choose_operators(OpenTarget& target, const std::vector<std::strin
   std::vector<Subject> subjects = target.select(patterns);
   check_tolerances(target, notify);
   std::erase_if(subjects, [&](const Subject& subject) {
-    return !draw.dtypes.empty() && domain_kind_of(subject.definition) == DomainKind::kTensor &&
-           usable_dtypes(make_operator(subject.definition), draw).empty();
+    return !draw.dtypes.empty() && domain_kind_of(subject.definition()) == DomainKind::kTensor &&
+           usable_dtypes(make_operator(subject.definition()), draw).empty();
   });
   if (subjects.empty())
     throw InputError("--dtypes: none of the chosen operators takes any of these");
   for (Subject& subject : subjects) {
-    if (subject.definition.contains("inferred_grads"))
-      infer_gradients(subject.definition, target.runner.differentiable_results(subject));
+    if (subject.definition().contains("inferred_grads"))
+      infer_gradients(subject.definition(), target.runner.differentiable_results(subject));
   }
   NamedOperators named = named_by(target, patterns, subjects);
   return {std::move(subjects), std::move(named)};

@@ -28,14 +28,14 @@ constexpr double kMovingCost = 2;
 
 }  // namespace
 
-Scheduler::Scheduler(const std::vector<Standing>& operators, Budget budget, double search_seconds)
+Scheduler::Scheduler(const std::vector<ResumePoint>& operators, Budget budget, double search_seconds)
     : budget_(budget), spent_(search_seconds * budget.jobs) {
-  for (const Standing& standing : operators) {
+  for (const ResumePoint& point : operators) {
     Progress& progress = operators_.emplace_back();
-    progress.done = standing.done;
-    progress.seconds = standing.seconds;
-    total_cases_ += static_cast<double>(standing.done);
-    for (const CaseRange& range : standing.open) {
+    progress.done = point.done;
+    progress.seconds = point.seconds;
+    total_cases_ += static_cast<double>(point.done);
+    for (const CaseRange& range : point.open) {
       if (range.first < range.last) progress.open[range.first] = range.last;
       total_cases_ += static_cast<double>(range.last - range.first);
     }
@@ -69,8 +69,8 @@ bool Scheduler::is_opening(const Progress& progress, double opening) {
 // A slice that overruns, as when it compiles, is charged as it goes.
 double Scheduler::unpromised_seconds() const {
   double left = budget_.seconds.value_or(kEndless) * budget_.jobs - spent_;
-  for (const auto& [job, loan] : loans_)
-    left -= std::max(std::min(loan.slice.seconds, budget_.longest_slice), loan.age());
+  for (const auto& [job, assignment] : assignments_)
+    left -= std::max(std::min(assignment.slice.seconds, budget_.longest_slice), assignment.age());
   return std::min(left, seconds_left(Stage::kSearching) * budget_.jobs);
 }
 
@@ -78,7 +78,7 @@ double Scheduler::unpromised_seconds() const {
 Scheduler::Rank Scheduler::rank_of(const Progress& progress, int job, double opening,
                                    bool is_timed) {
   const bool is_home = progress.home == job;
-  if (progress.is_under_study) return {kOpeningGroups + 2, progress.jobs};
+  if (progress.is_in_triage) return {kOpeningGroups + 2, progress.jobs};
   if (is_opening(progress, opening))
     return {static_cast<int>(progress.done / kGroupSize), is_home ? 0 : progress.home < 0 ? 1 : 2};
   const int tier = kOpeningGroups + (progress.jobs > 0 ? 1 : 0);
@@ -120,12 +120,12 @@ std::optional<Slice> Scheduler::take(int job) {
   if (slice.last < end) progress.open[slice.last] = end;
   ++progress.jobs;
   progress.home = job;
-  loans_[job] = {slice, {}};
+  assignments_[job] = {slice, {}};
   return slice;
 }
 
 void Scheduler::give_back(int job, std::int64_t next, double seconds) {
-  const Slice slice = loans_.extract(job).mapped().slice;
+  const Slice slice = assignments_.extract(job).mapped().slice;
   Progress& progress = operators_[slice.op];
   if (next < slice.last) {
     const auto following = progress.open.extract(slice.last);
@@ -154,17 +154,17 @@ void Scheduler::note_finding(std::size_t op) {
 std::vector<CaseRange> Scheduler::unfinished(std::size_t op) const {
   std::vector<CaseRange> ranges;
   for (const auto& [first, last] : operators_[op].open) ranges.push_back({first, last});
-  for (const auto& [job, loan] : loans_) {
-    if (loan.slice.op == op) ranges.push_back({loan.slice.first, loan.slice.last});
+  for (const auto& [job, assignment] : assignments_) {
+    if (assignment.slice.op == op) ranges.push_back({assignment.slice.first, assignment.slice.last});
   }
   std::ranges::sort(ranges, {}, &CaseRange::first);
   return ranges;
 }
 
 bool Scheduler::is_overdue(int job) const {
-  const auto loan = loans_.find(job);
-  if (loan == loans_.end()) return false;
-  const double overrun = loan->second.age() - loan->second.slice.seconds;
+  const auto assignment = assignments_.find(job);
+  if (assignment == assignments_.end()) return false;
+  const double overrun = assignment->second.age() - assignment->second.slice.seconds;
   if (overrun <= kGraceSeconds) return false;
   return is_out_of_time() ||
          (overrun > std::max(kHoggingSeconds, 3 * fair_share()) && untried() > 0);

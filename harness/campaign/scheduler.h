@@ -30,7 +30,7 @@ struct Slice {
 };
 
 // Where one operator stands when a campaign starts or resumes.
-struct Standing {
+struct ResumePoint {
   std::vector<CaseRange> open;  // Still to run.
   std::int64_t done = 0;
   double seconds = 0;
@@ -38,29 +38,29 @@ struct Standing {
 
 class Scheduler {
  public:
-  Scheduler(const std::vector<Standing>& operators, Budget budget, double search_seconds = 0);
+  Scheduler(const std::vector<ResumePoint>& operators, Budget budget, double search_seconds = 0);
 
   // Nothing when the budget is spent, or all that is left is held or in other jobs' hands.
   std::optional<Slice> take(int job);
   // The job's worker is ready, and the time of its slice runs from now.
-  void start(int job) { loans_.at(job).clock.emplace(); }
+  void start(int job) { assignments_.at(job).clock.emplace(); }
   // The cases before `next` of the job's slice have run; the others are dealt again.
   void give_back(int job, std::int64_t next, double seconds);
 
   // Deals none of its cases from `number` on; without a number, all again.
   void hold(std::size_t op, std::optional<std::int64_t> number);
   // While a failure of it is studied, it is dealt only to a job with nothing else to do.
-  void set_under_study(std::size_t op, bool is_so) { operators_[op].is_under_study = is_so; }
+  void set_in_triage(std::size_t op, bool is_so) { operators_[op].is_in_triage = is_so; }
   void note_novelty(std::size_t op) { operators_[op].quiet_seconds = 0; }
   void note_finding(std::size_t op);
   // No more of it: every case would fail as a known one did.
   void close(std::size_t op) { operators_[op].is_closed = true; }
 
-  bool is_under_study(std::size_t op) const { return operators_[op].is_under_study; }
+  bool is_in_triage(std::size_t op) const { return operators_[op].is_in_triage; }
   bool is_closed(std::size_t op) const { return operators_[op].is_closed; }
   // In order, with the slices that are out.
   std::vector<CaseRange> unfinished(std::size_t op) const;
-  bool has_slices_out() const { return !loans_.empty(); }
+  bool has_slices_out() const { return !assignments_.empty(); }
   // Time spent searching, as if all jobs had searched at once.
   double search_seconds() const { return spent_ / budget_.jobs; }
   bool is_out_of_time() const { return unpromised_seconds() <= 0; }
@@ -80,10 +80,10 @@ class Scheduler {
     int findings = 0;
     int jobs = 0;
     int home = -1;  // The job that ran it last.
-    bool is_under_study = false;
+    bool is_in_triage = false;
     bool is_closed = false;
   };
-  struct Loan {
+  struct Assignment {
     Slice slice;
     std::optional<Stopwatch> clock;
 
@@ -100,7 +100,7 @@ class Scheduler {
 
   Budget budget_;
   std::vector<Progress> operators_;
-  std::map<int, Loan> loans_;  // By job.
+  std::map<int, Assignment> assignments_;  // By job.
   double spent_ = 0;           // Summed over jobs.
   double total_cases_ = 0;
   double first_turns_ = 0;

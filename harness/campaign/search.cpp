@@ -32,8 +32,8 @@ Json plan_of(const std::vector<Subject>& subjects, const CampaignOptions& campai
              const Json& environment) {
   std::uint64_t digest = 0;
   for (Subject subject : subjects) {
-    subject.definition.erase("inferred_grads");  // It follows from the spec.
-    digest += stable_hash(subject.name + dump_json(subject.definition));
+    subject.definition().erase("inferred_grads");  // It follows from the spec.
+    digest += stable_hash(subject.name() + dump_json(subject.definition()));
   }
   Json plan = to_json(campaign.draw);
   plan["cases"] = campaign.budget.cases ? Json(*campaign.budget.cases) : Json();
@@ -95,7 +95,7 @@ std::string describe_start(const OpenTarget& target, const std::vector<Subject>&
                            const CampaignOptions& campaign) {
   return fmt::format(
       "Fuzzing {} of {} on {}{}, seed {}{}",
-      subjects.size() == 1 ? subjects[0].name : fmt::format("{} operators", subjects.size()),
+      subjects.size() == 1 ? subjects[0].name() : fmt::format("{} operators", subjects.size()),
       target.settings().target, target.settings().device,
       target.survey.is_interpreted
           ? fmt::format(" under Triton's interpreter, with at most {} elements",

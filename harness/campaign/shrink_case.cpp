@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "harness/campaign/campaign_folder.h"
-#include "harness/protocol/could_not_run.h"
 #include "harness/triage/stored_case.h"
 #include "reports/formats/relocation.h"
 #include "support/text.h"

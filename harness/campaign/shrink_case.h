@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/process/target_options.h"
-#include "harness/triage/investigation.h"
+#include "harness/triage/isolation.h"
 #include "support/notify.h"
 
 namespace layoutfuzz {

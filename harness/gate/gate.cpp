@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "harness/process/deadline.h"
-#include "harness/protocol/could_not_run.h"
 #include "reports/formats/environment.h"
 #include "support/text.h"
 
@@ -32,10 +31,10 @@ Gate::Gate(Baseline baseline, Runner& runner, const std::vector<Subject>& subjec
       runner_(runner),
       shrink_budget_(shrink_budget),
       shrink_seconds_(shrink_seconds) {
-  for (const Subject& subject : subjects) subjects_.emplace(subject.name, subject);
+  for (const Subject& subject : subjects) subjects_.emplace(subject.name(), subject);
 }
 
-std::vector<Reproducer> Gate::follow(const Subject& subject, Failure failure, Ledger& ledger) {
+std::vector<Reproducer> Gate::follow(const Subject& subject, Failure failure, KnownFaults& ledger) {
   std::vector<Reproducer> found;
   const Study study{.subject = subject,
                     .shrink_budget = shrink_budget_,
@@ -62,7 +61,7 @@ void Gate::replay_baseline() {
 
 Gate::EntryState Gate::replay_entry(const Subject& subject, const Reproducer& known) {
   const Json input = within("the baseline's " + known.id(), [&] {
-    return make_domain(subject.definition)->normalise(known.input);
+    return make_domain(subject.definition())->normalise(known.input);
   });
   const Verdict verdict = check_again(runner_, subject, input, known, false);
   if (verdict.symptoms.empty()) {
@@ -76,7 +75,7 @@ Gate::EntryState Gate::replay_entry(const Subject& subject, const Reproducer& kn
   // Only an upgrade may rename an entry: otherwise a bug that grew would pass as the old one.
   const bool is_upgraded = known.environment.value("layoutfuzz", Json()) != layoutfuzz_version();
   if (fails_alike && !is_upgraded) return {};
-  Ledger unprejudiced;
+  KnownFaults unprejudiced;
   const std::vector<Reproducer> found = follow(subject, {input, verdict}, unprejudiced);
   if (!fails_alike) return {"fails in another way: " + name_of(verdict.symptoms[0].kind)};
   const auto alike = std::ranges::find(found, family_of(known.kind),
@@ -89,9 +88,9 @@ bool Gate::replay(const Reproducer& stored) {
   if (entry == subjects_.end()) return false;
   const Subject& subject = entry->second;
   const Json input =
-      within("case", [&] { return make_domain(subject.definition)->normalise(stored.input); });
+      within("case", [&] { return make_domain(subject.definition())->normalise(stored.input); });
   const Verdict verdict = check_again(runner_, subject, input, stored, false);
-  if (!verdict.symptoms.empty()) follow(subject, {input, verdict}, ledgers_[subject.name]);
+  if (!verdict.symptoms.empty()) follow(subject, {input, verdict}, ledgers_[subject.name()]);
   return true;
 }
 
@@ -119,7 +118,7 @@ void Gate::judge_coverage(const Summary& search, GateReport& report) const {
           return each.op == op && (each.is_flaky() || each.needs_earlier_call());
         });
     const bool has_fresh = std::ranges::count(report.fresh, op, &Reproducer::op) != 0;
-    const Json& definition = subjects_.at(op).definition;
+    const Json& definition = subjects_.at(op).definition();
     PassedCells& cells = report.updated.coverage[op];
     PassedCells lost;
     if (!definition.value("bundled", true))

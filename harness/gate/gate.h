@@ -1,7 +1,7 @@
 // Holds a target against its baseline.
 #pragma once
 
-#include "harness/triage/study.h"
+#include "harness/triage/triage.h"
 #include "reports/formats/baseline.h"
 
 namespace layoutfuzz {
@@ -44,7 +44,7 @@ class Gate {
   bool entry_accepts(std::size_t at, const Reproducer& finding) const;
   void judge_coverage(const Summary& search, GateReport& report) const;
   EntryState replay_entry(const Subject& subject, const Reproducer& known);
-  std::vector<Reproducer> follow(const Subject& subject, Failure failure, Ledger& ledger);
+  std::vector<Reproducer> follow(const Subject& subject, Failure failure, KnownFaults& ledger);
 
   Baseline baseline_;
   Runner& runner_;
@@ -52,7 +52,7 @@ class Gate {
   std::int64_t shrink_budget_;
   double shrink_seconds_;
   std::map<std::size_t, EntryState> replayed_;  // By the entry's position.
-  std::map<std::string, Ledger> ledgers_;
+  std::map<std::string, KnownFaults> ledgers_;
   std::vector<Reproducer> findings_;
 };
 

@@ -73,7 +73,7 @@ void require_gate_answer(const GateResult& result, const GateOptions& options) {
   require_working_tools(result.summary);
   if (!options.updates_baseline && !result.report.passes()) return;
   require_tested(result.summary);
-  if (result.summary.has_note(kUnstudiedNote))
+  if (result.summary.has_note(NoteKind::kUnstudied))
     throw CannotTest("the gate has no answer: a failure was not studied; raise --shrink-time");
 }
 

@@ -33,7 +33,7 @@ LoadedCode loaded_code(const OpenTarget& target, const TargetOptions& options,
   for (const fs::path& file : options.files) files.insert(resolved(file));
   for (const Subject& subject : subjects) {
     const std::string reference =
-        subject.definition.value("spec", Json::object()).value("reference", "self");
+        subject.definition().value("spec", Json::object()).value("reference", "self");
     if (const fs::path file = parse_target_name(reference).file(); !file.empty())
       files.insert(resolved(file));
   }
@@ -55,7 +55,7 @@ void announce_loaded_code(const LoadedCode& loaded, const Notify& notify) {
 void keep_changed(OperatorChoice& choice, const std::string& target, const std::string& revision,
                   const LoadedCode& loaded, const Notify& notify) {
   std::vector<std::string> names;
-  for (const Subject& subject : choice.subjects) names.push_back(subject.name);
+  for (const Subject& subject : choice.subjects) names.push_back(subject.name());
   const Selection selection = changed_operators(source_folder(target), revision, names, loaded);
   choice.keep_only(selection.operators);
   notify(selection.reason.empty() ? fmt::format("{} of {} operators may have changed since {}",

@@ -16,14 +16,6 @@ namespace fs = std::filesystem;
 // The random engine's first cases hold the likeliest triggers, and need no worker of their own.
 constexpr std::int64_t kOpeningCases = 2 * kGroupSize;
 
-// A worker keeps it apart from the plain operator, which shrinking uses.
-Subject guided(const Subject& subject, Json guide) {
-  Subject result(subject.name + " by libFuzzer", subject.definition);
-  guide["op"] = subject.name;
-  result.definition["guide"] = std::move(guide);
-  return result;
-}
-
 void make_folder(const fs::path& folder) {
   std::error_code error;
   fs::create_directories(folder, error);
@@ -46,7 +38,7 @@ GuidedSearch::GuidedSearch(fs::path corpus, const std::vector<Subject>& subjects
 }
 
 fs::path GuidedSearch::folder_of(const Subject& subject) const {
-  return fs::absolute(corpus_) / join(split(subject.name, ":/"), "-");
+  return fs::absolute(corpus_) / join(split(subject.name(), ":/"), "-");
 }
 
 SearchResult GuidedSearch::search(Runner& runner, const Subject& subject,
@@ -56,14 +48,13 @@ SearchResult GuidedSearch::search(Runner& runner, const Subject& subject,
   Job& job = jobs_[&runner];
   lock.unlock();
   const Stopwatch clock;
-  if (job.op != subject.name || job.calls != runner.candidate_calls()) runner.refresh();
-  job.op = subject.name;
+  if (job.op != subject.name() || job.calls != runner.candidate_calls()) runner.refresh();
+  job.op = subject.name();
   SearchResult result = runner.search(
-      guided(subject, {{"corpus", folder_of(subject).string()}, {"journal", job.journal.path}}),
+      subject.guided_by({folder_of(subject), job.journal.path}),
       request);
   job.calls = runner.candidate_calls();
   result.seconds = clock.seconds() - result.waited;
-  for (Note& note : result.notes) note.op = subject.name;
   if (result.failure) result.failure->number = -1;  // The cases before it cannot be drawn again.
   return result;
 }
@@ -81,8 +72,7 @@ Pruning GuidedSearch::minimise(Runner& runner, const Subject& subject,
   const Journal shared;
   const std::shared_ptr<FuzzerJournal> journal = map_journal(shared.path);
   const Subject importing =
-      guided(subject,
-             {{"corpus", scratch.string()}, {"journal", shared.path}, {"import", folder.string()}});
+      subject.guided_by({scratch, shared.path, folder});
   runner.refresh();
   // A worker replays what has been kept before it imports more, which bounds a fruitless stretch.
   for (std::int64_t next = 0, last_progress = 0; journal->imported < files.size();) {
@@ -99,7 +89,7 @@ Pruning GuidedSearch::minimise(Runner& runner, const Subject& subject,
   Pruning pruning{files.size(), files.size()};
   for (const fs::path& file : files) {
     const FuzzerInput input = read_fuzzer_input(file);
-    if (kept.erase(input) == 0 && !journal->is_barred(key_of(subject.name, input)))
+    if (kept.erase(input) == 0 && !journal->is_barred(key_of(subject.name(), input)))
       pruning.after -= fs::remove(file) ? 1 : 0;
   }
   fs::remove_all(scratch);

@@ -19,8 +19,8 @@ void LibFuzzerEngine::check(const std::vector<Subject>& subjects) const {
         "(on Debian and Ubuntu: clang libclang-rt-dev), and build it again");
   }
   for (const Subject& subject : subjects) {
-    if (domain_kind_of(subject.definition) != DomainKind::kTensor)
-      throw InputError("--engine libfuzzer takes only tensor operators, unlike " + subject.name);
+    if (!subject.is_tensor_operator())
+      throw InputError("--engine libfuzzer takes only tensor operators, unlike " + subject.name());
   }
 }
 
@@ -34,7 +34,7 @@ void LibFuzzerEngine::install(Runner& runner, const std::vector<Subject>& subjec
   for (const Subject& subject : subjects) {
     const Pruning pruning = search->minimise(runner, subject, campaign.draw);
     notify_(
-        fmt::format("Kept {} of the {} inputs of {}", pruning.after, pruning.before, subject.name));
+        fmt::format("Kept {} of the {} inputs of {}", pruning.after, pruning.before, subject.name()));
   }
 }
 

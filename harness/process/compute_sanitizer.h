@@ -5,6 +5,7 @@
 #include <string>
 
 #include "harness/process/runner.h"
+#include "reports/formats/reproducer.h"
 
 namespace layoutfuzz {
 

@@ -1,43 +1,22 @@
 #include "harness/process/launcher.h"
 
-#include <fcntl.h>
-#include <spawn.h>
 #include <sys/wait.h>
 
 #include <csignal>
-#include <cstring>
 
 #include "harness/process/deadline.h"
 #include "harness/process/interruption.h"
 #include "support/text.h"
+#include "support/subprocess.h"
+#include "reports/formats/verdict_text.h"
 
 namespace layoutfuzz {
 namespace {
 
 constexpr int kControlSocket = 3;
 
-std::vector<char*> c_strings(std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (std::string& text : strings) pointers.push_back(text.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
-std::vector<std::string> environment_with(const std::map<std::string, std::string>& added) {
-  std::vector<std::string> entries;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (!added.contains(std::string(*entry, std::strcspn(*entry, "="))))
-      entries.emplace_back(*entry);
-  }
-  for (const auto& [name, value] : added) {
-    if (!value.empty()) entries.push_back(fmt::format("{}={}", name, value));
-  }
-  return entries;
-}
-
-Settings on_native_route(Settings settings) {
-  const Route route = std::exchange(settings.native, {});
+Settings on_vendor_route(Settings settings) {
+  const Route route = std::exchange(settings.vendor_route, {});
   settings.target = "aten";
   settings.strict = false;
   if (!route.imports.empty()) settings.imports = route.imports;
@@ -64,27 +43,13 @@ ParentProcess::ParentProcess(const Command& command) : log_(make_memory_file(0))
 ParentProcess::~ParentProcess() { wait(); }
 
 void ParentProcess::spawn(const Command& command, const FileDescriptor& socket) {
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_adddup2(&files, log_.get(), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&files, log_.get(), STDERR_FILENO);
-  posix_spawn_file_actions_adddup2(&files, socket.get(), kControlSocket);
   // A group of its own: Ctrl-C is for the supervisor, and must not look like a kernel's crash.
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  std::vector<std::string> words = command.words;
-  std::vector<std::string> variables = environment_with(command.variables);
-  int pid = 0;
-  const int error = posix_spawnp(&pid, words[0].c_str(), &files, &attributes,
-                                 c_strings(words).data(), c_strings(variables).data());
-  posix_spawn_file_actions_destroy(&files);
-  posix_spawnattr_destroy(&attributes);
-  if (error != 0)
-    throw CannotTest(fmt::format("cannot start {}: {}", words[0], std::strerror(error)));
-  pid_ = pid;
-  lifeline_ = Lifeline(pid);
+  pid_ = spawn_process(command.words, {.variables = command.variables,
+                                       .descriptors = {{STDOUT_FILENO, log_.get()},
+                                                       {STDERR_FILENO, log_.get()},
+                                                       {kControlSocket, socket.get()}},
+                                       .has_own_group = true});
+  lifeline_ = Lifeline(pid_);
 }
 
 Json ParentProcess::receive() {
@@ -95,7 +60,7 @@ Json ParentProcess::receive() {
   const std::optional<Json> reply = control_.receive();
   if (!reply)
     throw CannotTest(fmt::format("the process that loads PyTorch and the target {}\n{}",
-                                 describe_wait_status(wait()), read_log(log_)));
+                                 describe_death(crash_of(wait())), read_log(log_)));
   throw_if_error(*reply);
   return *reply;
 }
@@ -133,9 +98,9 @@ Launcher::Launcher(Settings settings, const Command& wrapper)
   command_.variables.insert(wrapper.variables.begin(), wrapper.variables.end());
   parent_ = std::make_shared<ParentProcess>(command_);
   can_fork_ = parent_->can_fork();
-  if (settings_.native.empty()) return;
+  if (settings_.vendor_route.empty()) return;
   try {
-    native_route_ = std::make_unique<Launcher>(on_native_route(settings_));
+    vendor_route_ = std::make_unique<Launcher>(on_vendor_route(settings_));
   } catch (const CannotTest& error) {
     throw CannotTest(fmt::format("the native route: {}", error.what()));
   }

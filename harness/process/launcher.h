@@ -55,8 +55,8 @@ class Launcher {
   void allow_for_setup(double seconds) {
     setup_seconds_ = std::max<double>(setup_seconds_, seconds);
   }
-  // Starts workers for the vendor's native kernels. Null unless the settings describe that route.
-  Launcher* native_route() { return native_route_.get(); }
+  // Starts workers for the vendor's own kernels. Null unless the settings describe that route.
+  Launcher* vendor_route() { return vendor_route_.get(); }
 
  private:
   std::shared_ptr<ParentProcess> living_parent();
@@ -67,7 +67,7 @@ class Launcher {
   std::shared_ptr<ParentProcess> parent_;
   bool can_fork_ = false;
   std::atomic<double> setup_seconds_ = 0;
-  std::unique_ptr<Launcher> native_route_;
+  std::unique_ptr<Launcher> vendor_route_;
 };
 
 }  // namespace layoutfuzz

@@ -48,7 +48,7 @@ std::vector<Subject> Survey::select(const std::vector<std::string>& patterns,
   std::vector<std::string> names =
       catalog.select(patterns.empty() ? std::vector<std::string>{"*"} : patterns);
   // No kernel is both a tensor operator and a descriptor encoder, so a wide glob means the former.
-  const auto is_tile = [](const std::string& name) { return name.starts_with("tile::"); };
+  const auto is_tile = tile::is_tile_operator;
   if (!offered && !std::ranges::all_of(names, is_tile) && std::ranges::none_of(patterns, is_tile))
     std::erase_if(names, is_tile);
   if (offered) {

@@ -6,6 +6,7 @@
 #include "generators/spec/catalog.h"
 #include "harness/process/loaded_code.h"
 #include "harness/process/runner.h"
+#include "reports/formats/summary.h"
 
 namespace layoutfuzz {
 

@@ -20,7 +20,7 @@ struct SettingsOverrides {
   bool strict = false;
   // Imports replace the recorded ones; variables and tolerances are added to them.
   Route route;
-  Route native;
+  Route vendor_route;
   std::vector<OperatorTolerance> tolerances;
 };
 

@@ -50,12 +50,6 @@ std::string read_log(const FileDescriptor& log) {
   return kept;
 }
 
-std::string describe_wait_status(int status) {
-  if (status < 0) return "was lost";
-  if (!WIFSIGNALED(status)) return fmt::format("exited with status {}", WEXITSTATUS(status));
-  return fmt::format("was killed by signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)));
-}
-
 WorkerProcess::WorkerProcess()
     : board_file_(make_memory_file(sizeof(Board))),
       board_(map_board(board_file_)),
@@ -80,20 +74,20 @@ void WorkerProcess::wait_until_ready(const Supervision& supervision) {
   if (ready_) return;
   const Reply reply = await(0, {.cancelled = supervision.cancelled});
   if (const auto* death = std::get_if<Death>(&reply)) {
-    if (death->ending == Demise::kLate) throw OutOfTime();
+    if (death->kind == DeathKind::kLate) throw OutOfTime();
     const std::string message =
-        fmt::format("the worker {} while it loaded the target{}{}", death->cause,
+        fmt::format("the worker {} while it loaded the target{}{}", describe_death(*death),
                     death->log.empty() ? "" : ":\n", death->log);
-    if (death->ending == Demise::kKilled) throw KilledWhileLoading(message);
+    if (death->kind == DeathKind::kKilled) throw KilledWhileLoading(message);
     throw CannotTest(message);
   }
   loaded_bytes_ = private_memory_of(pid_);
   ready_ = true;
 }
 
-Reply WorkerProcess::ask(const Json& request, double timeout, const Supervision& supervision) {
+Reply WorkerProcess::ask(const Request& request, double timeout, const Supervision& supervision) {
   wait_until_ready(supervision);
-  if (ftruncate(log_.get(), 0) != 0 || !channel_.send(request)) return end(Demise::kDied);
+  if (ftruncate(log_.get(), 0) != 0 || !channel_.send(to_json(request))) return end(DeathKind::kDied);
   return await(timeout, supervision);
 }
 
@@ -115,7 +109,7 @@ Reply WorkerProcess::await(double timeout, const Supervision& supervision) {
     if (lseek(log_.get(), 0, SEEK_END) > kMaxLogBytes) std::ignore = ftruncate(log_.get(), 0);
   }
   std::optional<Json> reply = channel_.receive();
-  if (!reply) return end(Demise::kDied);
+  if (!reply) return end(DeathKind::kDied);
   throw_if_error(*reply);
   return std::move(*reply);
 }
@@ -129,14 +123,14 @@ std::optional<Death> WorkerProcess::enforce(double timeout, const Supervision& s
   if (has_ticked) since_tick_ = {};
   if (has_compiler_) since_compiler_ = {};
   if (exceeds(supervision.memory_limit)) {
-    return end(Demise::kOutOfMemory,
-               fmt::format("exceeded the memory limit of {} MiB", supervision.memory_limit >> 20));
+    return end(DeathKind::kOutOfMemory,
+               Crash{Crash::Cause::kMemoryLimit, supervision.memory_limit >> 20});
   }
   const double waited = since_tick_.seconds();
-  if (seconds_left() <= 0) return end(Demise::kLate, "was stopped at the deadline", waited);
+  if (seconds_left() <= 0) return end(DeathKind::kLate, {}, waited);
   const bool in_kernel = (is_calling && !has_compiler_) || board_->phase == Phase::kShaping;
-  if (!in_kernel && is_set(supervision.is_overdue)) return end(Demise::kAbandoned);
-  const bool is_known_hang = (board_->expected & family_bit(Kind::kTimeout)) != 0;
+  if (!in_kernel && is_set(supervision.is_overdue)) return end(DeathKind::kAbandoned);
+  const bool is_known_hang = (board_->expected & family_bit(Family::kTimeout)) != 0;
   const double limit = !in_kernel      ? std::max(kPatientSeconds, timeout)
                        : is_known_hang ? std::min(kKnownHangSeconds, timeout)
                                        : timeout;
@@ -148,7 +142,7 @@ std::optional<Death> WorkerProcess::enforce(double timeout, const Supervision& s
     since_compiler_ = {};
     return std::nullopt;
   }
-  return end(Demise::kTimedOut, fmt::format("did not return within {:g} s", limit), waited);
+  return end(DeathKind::kTimedOut, Timeout{limit}, waited);
 }
 
 bool WorkerProcess::is_in_linked_compiler() {
@@ -159,16 +153,16 @@ bool WorkerProcess::is_in_linked_compiler() {
   return board_->is_in_compiler == Answer::kYes;
 }
 
-Death WorkerProcess::end(Demise ending, std::string cause, double waited) {
+Death WorkerProcess::end(DeathKind kind, std::optional<std::variant<Crash, Timeout>> cause, double waited) {
   const Phase phase =
-      has_compiler_ && ending != Demise::kDied ? Phase::kCompiling : board_->phase.load();
+      has_compiler_ && kind != DeathKind::kDied ? Phase::kCompiling : board_->phase.load();
   if (board_->wait_status < 0) kill(pid_, SIGKILL);
   if (!parent_->can_fork()) board_->wait_status = parent_->wait();
   // One that was killed in mid-search may still be writing to its board. Of one that is gone, the
   // parent has yet to tell, unless that is gone too.
   const Stopwatch clock;
-  const double patience = ending == Demise::kTimedOut ? 0
-                          : ending == Demise::kLate   ? kPollSeconds
+  const double patience = kind == DeathKind::kTimedOut ? 0
+                          : kind == DeathKind::kLate   ? kPollSeconds
                                                       : kDyingSeconds;
   while (board_->wait_status < 0 && !parent_->has_died() && clock.seconds() < patience)
     usleep(1000);
@@ -176,10 +170,9 @@ Death WorkerProcess::end(Demise ending, std::string cause, double waited) {
   const int status = board_->wait_status;
   const bool was_killed =
       status < 0 ? parent_->has_died() : WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
-  if (ending == Demise::kDied && was_killed) ending = Demise::kKilled;
-  if (ending == Demise::kKilled && status < 0) cause = "ended the process that starts workers";
-  if (cause.empty()) cause = describe_wait_status(board_->wait_status);
-  return {phase, ending, std::move(cause), read_log(log_), waited};
+  if (kind == DeathKind::kDied && was_killed) kind = DeathKind::kKilled;
+  if (kind == DeathKind::kKilled && status < 0) cause = Crash{Crash::Cause::kParentDied};
+  return {phase, kind, cause.value_or(crash_of(status)), read_log(log_), waited};
 }
 
 }  // namespace layoutfuzz

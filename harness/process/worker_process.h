@@ -10,6 +10,8 @@
 #include "harness/protocol/board.h"
 #include "harness/protocol/channel.h"
 #include "support/stopwatch.h"
+#include "harness/process/death.h"
+#include "harness/protocol/messages.h"
 
 namespace layoutfuzz {
 
@@ -23,38 +25,15 @@ struct Supervision {
   const std::atomic<bool>* is_overdue = nullptr;
 };
 
-enum class Demise : std::uint8_t {
-  kDied,
-  kKilled,  // By someone else, or with its parent.
-  kTimedOut,
-  kOutOfMemory,
-  kAbandoned,
-  kLate,  // The deadline passed.
-};
-
 // A worker was killed while it loaded, which says nothing about the target.
 struct KilledWhileLoading : CannotTest {
   using CannotTest::CannotTest;
-};
-
-struct Death {
-  Phase phase = Phase::kHarness;
-  Demise ending = Demise::kDied;
-  std::string cause;  // "was killed by SIGSEGV", "exited with status 1", ...
-  std::string log;
-  double waited = 0;  // Seconds, for a call that never returned.
-
-  // A compiler that is slow or greedy says nothing about the kernel; one that crashes does.
-  bool is_candidates() const {
-    return phase == Phase::kCandidate || (phase == Phase::kCompiling && ending == Demise::kDied);
-  }
 };
 
 using Reply = std::variant<Json, Death>;
 
 // The end of what a process has printed.
 std::string read_log(const FileDescriptor& log);
-std::string describe_wait_status(int status);
 
 class WorkerProcess {
  public:
@@ -68,7 +47,7 @@ class WorkerProcess {
   // Throws when the target or the device does not load.
   void wait_until_ready(const Supervision& supervision = {});
   // `timeout` bounds each call of the candidate. After a Death the worker is gone.
-  Reply ask(const Json& request, double timeout, const Supervision& supervision = {});
+  Reply ask(const Request& request, double timeout, const Supervision& supervision = {});
   // It looks at most once in a polling interval, and is false in between.
   bool exceeds(std::int64_t memory_limit);
 
@@ -78,7 +57,8 @@ class WorkerProcess {
   Reply await(double timeout, const Supervision& supervision);
   std::optional<Death> enforce(double timeout, const Supervision& supervision);
   bool is_in_linked_compiler();
-  Death end(Demise ending, std::string cause = "", double waited = 0);
+  // Without a `cause`, the wait status gives it.
+  Death end(DeathKind kind, std::optional<std::variant<Crash, Timeout>> cause = {}, double waited = 0);
 
   FileDescriptor board_file_;
   std::shared_ptr<Board> board_;

@@ -21,7 +21,7 @@ enum class Phase : std::uint8_t {
 
 // A bit for each family of kinds.
 using FamilySet = std::uint32_t;
-constexpr FamilySet family_bit(Kind family) {
+constexpr FamilySet family_bit(Family family) {
   return FamilySet{1} << static_cast<unsigned>(family);
 }
 
@@ -38,6 +38,7 @@ struct Board {
   std::atomic<std::int64_t> tries = 0;  // Of the last TrialRequest.
   std::atomic<int> wait_status = -1;    // Written by the worker's parent.
   std::atomic<Answer> is_in_compiler = Answer::kNone;
+  std::atomic<bool> has_lost_device = false;  // The worker lives, but can run no more kernels.
   Coverage coverage;
   Tally tally;
 

@@ -58,8 +58,8 @@ void CaseProbe::note_other(const Json& candidate, const Verdict& verdict) {
   };
   if (!verdict.symptoms.empty() && std::ranges::none_of(others_, is_noted))
     others_.push_back({candidate, verdict});
-  if (verdict.in_family(Kind::kWrongValue) != nullptr ||
-      verdict.in_family(Kind::kStrayWrite) != nullptr)
+  if (verdict.in_family(Family::kWrongResult) != nullptr ||
+      verdict.in_family(Family::kStrayWrite) != nullptr)
     last_mild_ = {candidate, verdict};
 }
 

@@ -8,8 +8,8 @@
 namespace layoutfuzz {
 
 // What it takes to see a failure again.
-struct Conditions {
-  Kind family = Kind::kWrongValue;
+struct ReproOptions {
+  Family family = Kind::kWrongValue;
   double timeout = 0;
   std::int64_t tries = 1;    // More than one for a flaky failure.
   int repeats = 1;           // How often in a row it must fail, where another fault is flaky.
@@ -21,7 +21,7 @@ struct Conditions {
 
 class CaseProbe final : public Probe {
  public:
-  CaseProbe(Runner& runner, const Subject& subject, Conditions conditions)
+  CaseProbe(Runner& runner, const Subject& subject, ReproOptions conditions)
       : runner_(runner), subject_(subject), conditions_(conditions) {}
 
   bool fails(const Json& candidate) override;
@@ -49,7 +49,7 @@ class CaseProbe final : public Probe {
 
   Runner& runner_;
   const Subject& subject_;
-  Conditions conditions_;
+  ReproOptions conditions_;
   std::int64_t budget_ = 0;
   Stopwatch clock_;
   double seconds_ = 0;

@@ -38,7 +38,7 @@ Primitives::Primitives(const Catalog& catalog, const std::string& target) {
     if (definition == catalog.definitions().end()) continue;
     // A worker keeps the target's own operator of that name apart.
     Subject subject(is_native ? name : name + " natively", definition->second);
-    if (!is_native) subject.definition["target"] = "aten";
+    if (!is_native) subject.definition()["target"] = "aten";
     primitives_.push_back({std::move(subject)});
   }
 }
@@ -50,8 +50,8 @@ std::optional<Primitives::Culprit> Primitives::culprit_of(Runner& runner,
   const Call whole = case_from_json(finding.input).call;
   for (Primitive& primitive : primitives_) {
     const Subject& subject = primitive.subject;
-    if (subject.name == finding.op) break;
-    const Operator op = make_operator(subject.definition);
+    if (subject.name() == finding.op) break;
+    const Operator op = make_operator(subject.definition());
     for (const Tensor& tensor : whole.tensors) {
       for (const Call& call : calls_reading(op.name(), whole, tensor)) {
         Json input = to_json(Case{in_schema_order(op.schema, call), {}});

@@ -6,7 +6,7 @@
 
 #include "generators/spec/catalog.h"
 #include "harness/process/runner.h"
-#include "harness/triage/ledger.h"
+#include "harness/triage/known_faults.h"
 
 namespace layoutfuzz {
 
@@ -14,7 +14,7 @@ class Primitives {
  public:
   struct Primitive {
     Subject subject;
-    Ledger ledger;
+    KnownFaults ledger;
   };
   struct Culprit {
     Primitive& primitive;

@@ -31,7 +31,7 @@ bool accounts_for(const Reproducer& general, const Reproducer& narrow) {
   if (general.needs_earlier_call() && narrow.needs_earlier_call()) return true;
   if (general.is_flaky() && !narrow.is_flaky()) return false;
   if (family_of(general.kind) == family_of(narrow.kind))
-    return is_special_case(parse_trigger(narrow.trigger), parse_trigger(general.trigger));
+    return is_special_case(Trigger::parse(narrow.trigger), Trigger::parse(general.trigger));
   // A store to the wrong address may land in a gap, or on another element.
   return general.kind == Kind::kStrayWrite && family_of(narrow.kind) == Kind::kWrongValue &&
          general.trigger == narrow.trigger && general.trigger != kAnyInput;
@@ -84,7 +84,7 @@ std::vector<Reproducer> take_common_errors(Summary& summary,
     const bool has_accepted = accepted && std::erase_if(group, accepted) != 0;
     if (is_anything_tested && !has_accepted) group.erase(group.begin());
     for (Reproducer& finding : group) {
-      summary.add_note({finding.op, kBrokenNote, reason, 1});
+      summary.add_note({finding.op, NoteKind::kBroken, reason, 1});
       std::erase_if(summary.findings,
                     [&](const Reproducer& each) { return each.identity() == finding.identity(); });
       taken.push_back(std::move(finding));

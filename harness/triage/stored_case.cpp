@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "generators/case/case_json.h"
-#include "harness/triage/study.h"
+#include "harness/triage/triage.h"
 #include "reports/formats/relocation.h"
 #include "support/text.h"
 
@@ -63,20 +63,20 @@ OpenTarget& Replayer::open(StoredCase& stored) {
   if (!target_ || to_json(target_->settings()) != to_json(settings)) {
     notify_(fmt::format("Loading {} on {}{}", settings.target, settings.device,
                         describe_route({settings.imports, settings.env})));
-    if (!settings.native.empty())
-      notify_("Loading the native route" + describe_route(settings.native));
+    if (!settings.vendor_route.empty())
+      notify_("Loading the native route" + describe_route(settings.vendor_route));
     target_.reset();
     target_ = std::make_unique<OpenTarget>(settings, options_.specs(), notify_, wrapper_);
   }
   within(stored.file.string(), [&] {
     const Subject subject = target_->survey.subject_of(reproducer);
     const std::string reference =
-        subject.definition.value("spec", Json::object()).value("reference", "self");
+        subject.definition().value("spec", Json::object()).value("reference", "self");
     if (reference != "self") notify_("Loading " + reference + " as the reference");
-    reproducer.op = subject.name;
-    reproducer.definition = subject.definition;
+    reproducer.op = subject.name();
+    reproducer.definition = subject.definition();
     reproducer.input = within(
-        "case", [&] { return make_domain(subject.definition)->normalise(reproducer.input); });
+        "case", [&] { return make_domain(subject.definition())->normalise(reproducer.input); });
   });
   return *target_;
 }

@@ -92,7 +92,7 @@ class LayoutBenchmark final : public Benchmark {
           {"outcome", is_reference ? "reference" : name_of(verdict.outcome)},
           {"detail", failed ? summary_of(verdict.symptoms[0]) : reason_of(verdict)}};
       if (verdict.in_family(Family::kCrash) != nullptr) {
-        row["spent"] = true;
+        context_.board.has_lost_device = true;
         return row;
       }
       if (is_reference || verdict.outcome == Outcome::kPassed ||

@@ -106,7 +106,7 @@ bool Completer::complete(Problem& problem) {
     }
   }
   if (op_.infers_gradients()) shape_gradients(call);
-  settle(call);
+  restore_invariants(call);
   return true;
 }
 

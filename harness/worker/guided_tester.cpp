@@ -39,13 +39,13 @@ void note_layout_features(const Call& call, Fuzzer& fuzzer) {
 
 class GuidedTester final : public Tester {
  public:
-  GuidedTester(Board& board, std::unique_ptr<Tester> plain, const Json& guide)
+  GuidedTester(Board& board, std::unique_ptr<Tester> plain, const std::string& op, const Guide& guide)
       : board_(board),
         plain_(std::move(plain)),
-        op_(guide.at("op")),
-        corpus_(guide.at("corpus")),
-        import_(guide.value("import", "")),
-        journal_(map_journal(guide.at("journal"))) {}
+        op_(op),
+        corpus_(guide.corpus),
+        import_(guide.import),
+        journal_(map_journal(guide.journal)) {}
 
   bool draw(const DrawSettings& settings, std::int64_t number) override {
     // The supervisor asks again for the case that killed the last worker.
@@ -70,7 +70,7 @@ class GuidedTester final : public Tester {
     if (verdict.outcome == Outcome::kPassed || verdict.outcome == Outcome::kNumerics)
       note_layout_features(*call_, *fuzzer_);
     hand_back(std::ranges::any_of(verdict.symptoms, [&](const Symptom& symptom) {
-      return (board_.expected & family_bit(family_of(symptom.kind))) == 0;
+      return (board_.expected & family_bit(symptom.family())) == 0;
     }));
     return verdict;
   }
@@ -134,8 +134,8 @@ class GuidedTester final : public Tester {
 }  // namespace
 
 std::unique_ptr<Tester> make_guided_tester(Board& board, std::unique_ptr<Tester> plain,
-                                           const Json& guide) {
-  return std::make_unique<GuidedTester>(board, std::move(plain), guide);
+                                           const std::string& op, const Guide& guide) {
+  return std::make_unique<GuidedTester>(board, std::move(plain), op, guide);
 }
 
 }  // namespace layoutfuzz

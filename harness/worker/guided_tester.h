@@ -5,9 +5,8 @@
 
 namespace layoutfuzz {
 
-// `guide` has "op", "corpus", "journal" and perhaps "import", a corpus to run instead of mutations.
 // Only one such tester in a process may search.
 std::unique_ptr<Tester> make_guided_tester(Board& board, std::unique_ptr<Tester> plain,
-                                           const Json& guide);
+                                           const std::string& op, const Guide& guide);
 
 }  // namespace layoutfuzz

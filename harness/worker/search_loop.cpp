@@ -4,16 +4,14 @@
 #include <chrono>
 #include <map>
 
-#include "generators/domain/domain.h"
-#include "reports/formats/summary.h"
-#include "support/text.h"
+#include "reports/formats/verdict_text.h"
 
 namespace layoutfuzz {
 namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr FamilySet kFatal = family_bit(Kind::kCrash) | family_bit(Kind::kTimeout);
+constexpr FamilySet kFatal = family_bit(Family::kCrash) | family_bit(Family::kTimeout);
 
 struct Expectation {
   FamilySet families = 0;
@@ -26,7 +24,7 @@ Expectation expectation_of(Tester& tester, const SearchRequest& request) {
     if (!tester.may_meet(fault.trigger)) continue;
     expectation.families |= family_bit(fault.family);
     const bool is_always_met =
-        fault.trigger == kAnyInput || fault.trigger == "call: after_earlier_call";
+fault.trigger.empty() || fault.trigger.is_only(Property::kAfterEarlierCall);
     expectation.is_avoidable = expectation.is_avoidable || !is_always_met;
   }
   return expectation;
@@ -34,12 +32,16 @@ Expectation expectation_of(Tester& tester, const SearchRequest& request) {
 
 }  // namespace
 
-Json search(Tester& tester, Board& board, const SearchRequest& request) {
+SearchReply search(Tester& tester, Board& board, const SearchRequest& request) {
   const auto deadline = Clock::now() + std::chrono::duration<double>(request.seconds);
-  std::map<std::pair<std::string, std::string>, std::int64_t> notes;
-  Json reply = Json::object();
+  std::map<std::pair<std::string, std::string>, Note> notes;  // By kind and reason.
+  const auto add = [&](const Note& note) {
+    const auto [entry, is_new] = notes.try_emplace({note.kind_name(), note.reason}, note);
+    if (!is_new) ++entry->second.count;
+  };
+  SearchReply reply;
   std::int64_t number = request.first;
-  for (; number < request.last && reply.empty() &&
+  for (; number < request.last && !reply.failing && !board.has_lost_device &&
          (number == request.first || Clock::now() < deadline);
        ++number) {
     board.case_number = number;
@@ -48,7 +50,7 @@ Json search(Tester& tester, Board& board, const SearchRequest& request) {
     board.enter(Phase::kHarness);
     if (!tester.draw(request.draw, number)) {
       board.tally.count(Outcome::kInvalid, {});
-      ++notes[{name_of(Outcome::kInvalid), "no draw met the spec within --max-elements"}];
+      add(note_of("", Incident::kNoValidDraw));
       continue;
     }
     const Expectation expectation = expectation_of(tester, request);
@@ -63,44 +65,40 @@ Json search(Tester& tester, Board& board, const SearchRequest& request) {
     Verdict verdict = tester.check(Depth::kFamily);
     board.tally.count(verdict.outcome, board.coverage);
     if (verdict.is_hollow) ++board.tally.hollow_passes;
-    const bool lost_device = verdict.in_family(Kind::kCrash) != nullptr;
+    if (verdict.in_family(Family::kCrash) != nullptr) board.has_lost_device = true;
     std::erase_if(verdict.symptoms, [&](const Symptom& symptom) {
-      return (expectation.families & family_bit(family_of(symptom.kind))) != 0;
+      return (expectation.families & family_bit(symptom.family())) != 0;
     });
-    if (!verdict.symptoms.empty())
-      reply = {{"case", tester.current()}, {"verdict", to_json(verdict)}};
-    if (lost_device) reply["spent"] = true;
-    if (number == 0 && tester.has_example() &&
-        (verdict.outcome == Outcome::kDeclined || verdict.outcome == Outcome::kInvalid)) {
-      ++notes[{kExampleRefusedNote, verdict.reason_with_origin()}];
-    } else if (verdict.outcome > Outcome::kFailed ||
-               (verdict.outcome == Outcome::kPassed && !verdict.reason.empty())) {
-      verdict.reason = gist_of(verdict.reason);
-      ++notes[{verdict.is_broken ? kBrokenNote : name_of(verdict.outcome),
-               verdict.reason_with_origin()}];
+    if (!verdict.symptoms.empty()) {
+      reply.failing = tester.current();
+      reply.verdict = std::move(verdict);
+    } else if (number == 0 && tester.has_example() &&
+               (verdict.outcome == Outcome::kDeclined || verdict.outcome == Outcome::kInvalid)) {
+      add({"", NoteKind::kExampleRefused, reason_with_origin(verdict)});
+    } else if (is_inconclusive(verdict.outcome) ||
+               (verdict.outcome == Outcome::kPassed && verdict.why != Reason::kNone)) {
+      add(note_of("", verdict));
     }
   }
-  reply["next"] = number;
-  reply["notes"] = Json::array();
-  for (const auto& [note, count] : notes)
-    reply["notes"].push_back({{"kind", note.first}, {"reason", note.second}, {"count", count}});
+  reply.next = number;
+  for (auto& entry : notes) reply.notes.push_back(std::move(entry.second));
   return reply;
 }
 
-Json repeat(Tester& tester, Board& board, const TrialRequest& request) {
-  const auto deadline = Clock::now() + std::chrono::duration<double>(request.seconds);
+Verdict repeat(Tester& tester, Board& board, const TrialOptions& options) {
+  const auto deadline = Clock::now() + std::chrono::duration<double>(options.seconds);
   const auto ends_it = [&](const Symptom& symptom) {
-    return symptom.kind == Kind::kCrash ||
-           (request.families & family_bit(family_of(symptom.kind))) != 0;
+    return symptom.kind == Kind::kCrash || (options.families & family_bit(symptom.family())) != 0;
   };
   Verdict verdict;
   board.tries = 0;
   do {
     ++board.tries;
-    verdict = tester.check(request.full ? Depth::kFull : Depth::kFamily);
-  } while (board.tries < request.tries && std::ranges::none_of(verdict.symptoms, ends_it) &&
+    verdict = tester.check(options.full ? Depth::kFull : Depth::kFamily);
+  } while (board.tries < options.tries && std::ranges::none_of(verdict.symptoms, ends_it) &&
            Clock::now() < deadline);
-  return {{"verdict", to_json(verdict)}, {"spent", verdict.in_family(Kind::kCrash) != nullptr}};
+  if (verdict.in_family(Family::kCrash) != nullptr) board.has_lost_device = true;
+  return verdict;
 }
 
 }  // namespace layoutfuzz

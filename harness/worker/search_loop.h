@@ -2,16 +2,15 @@
 #pragma once
 
 #include "harness/protocol/board.h"
-#include "harness/protocol/search_request.h"
+#include "harness/protocol/messages.h"
 #include "harness/worker/tester.h"
 
 namespace layoutfuzz {
 
-// Counts on the board, and stops at the first failure that no known fault explains. The reply has
-// "next" and "notes", and after such a failure its "case" and "verdict".
-Json search(Tester& tester, Board& board, const SearchRequest& request);
+// Counts on the board, and stops at the first failure that no known fault explains.
+SearchReply search(Tester& tester, Board& board, const SearchRequest& request);
 
-// Of the tester's current case. The reply has the last "verdict".
-Json repeat(Tester& tester, Board& board, const TrialRequest& request);
+// Runs the tester's current case until it fails, and returns the last verdict.
+Verdict repeat(Tester& tester, Board& board, const TrialOptions& options);
 
 }  // namespace layoutfuzz

@@ -1,114 +1,104 @@
 #include "harness/worker/server.h"
 
-#include <ATen/Parallel.h>
-#include <c10/util/Exception.h>
-#include <c10/util/Logging.h>
-#include <malloc.h>
-
 #include "harness/worker/benchmark.h"
 #include "harness/worker/compiler_query.h"
 #include "harness/worker/search_loop.h"
-#include "harness/worker/workbench.h"
-#include "targets/native.h"
+#include "reports/formats/verdict_json.h"
+#include "targets/torch/dispatcher.h"
 
 namespace layoutfuzz {
 namespace {
 
-// Deprecation warnings would repeat for every case.
-struct SilentWarnings final : c10::WarningHandler {
-  void process(const c10::Warning&) override {}
-};
-
 class Server {
  public:
-  explicit Server(Workbench& bench) : bench_(bench) {}
+  explicit Server(WorkerContext& context) : context_(context) {}
 
-  Json answer(const Json& request) {
-    const std::string action = request.at("action");
-    if (action == "describe") return describe(request.at("base_names"));
-    if (action == "bench") {
-      if (!benchmark_) benchmark_ = make_benchmark(bench_, request.at("plan"));
-      return benchmark_->measure(request.at("layout"));
-    }
-    Tester* const tester = &engine_for(request);
-    if (action == "search") return search(*tester, bench_.board, search_request_from_json(request));
-    if (action == "differentiate") return {{"results", tester->differentiable_results()}};
-    if (action == "draw") {
-      const bool exists =
-          tester->draw(draw_settings_from_json(request.at("draw")), request.at("number"));
-      return exists ? Json{{"case", tester->current()}} : Json::object();
-    }
-    tester->load(request.at("case"));
-    if (action == "complete")
-      return tester->complete() ? Json{{"case", tester->current()}} : Json::object();
-    return repeat(*tester, bench_.board, trial_request_from_json(request));
+  Json answer(const Request& request) {
+    if (!request.operator_key.empty()) select_operator(request);
+    return std::visit([this](const auto& action) { return answer_to(action); }, request.action);
   }
 
  private:
-  // An tester holds buffers as large as its largest case, so a thousand would fill the memory.
-  Tester& engine_for(const Json& request) {
-    const std::string op = request.at("op");
-    const bool is_new = request.contains("definition");
-    if (is_new) definitions_[op] = dump_json(request["definition"]);
-    if (is_new || !tester_ || op != engine_op_) {
-      tester_.reset();
-      release_buffers();
-      tester_ = bench_.make_tester(parse_json(definitions_.at(op)));
-      engine_op_ = op;
+  // Only one Tester lives at a time: each holds buffers as large as its largest case.
+  void select_operator(const Request& request) {
+    if (request.setup) {
+      const auto& [name, definition, target, guide] = *request.setup;
+      operators_[request.operator_key] = {{name, {}, target, guide}, dump_json(definition)};
     }
-    return *tester_;
+    if (!request.setup && tester_ && request.operator_key == tester_key_) return;
+    tester_.reset();
+    context_.release_buffers();
+    auto [setup, definition] = operators_.at(request.operator_key);
+    setup.definition = parse_json(definition);
+    tester_ = context_.make_tester(setup);
+    tester_key_ = request.operator_key;
   }
 
-  // They grow to the largest case so far, and over a night that is far above the usual one.
-  void release_buffers() {
-    bench_.on_host = Executor(c10::kCPU);
-    if (bench_.on_device.device().is_cpu()) bench_.on_device = Executor(c10::kCPU);
-    malloc_trim(0);
+  Json answer_to(const BenchRequest& request) {
+    if (!benchmark_) benchmark_ = make_benchmark(context_, request.plan);
+    return benchmark_->measure(request.layout);
   }
 
-  Json describe(std::vector<std::string> base_names) const {
-    const Json specs = parse_json(bench_.traits.specs);
+  Json answer_to(const SearchRequest& request) {
+    return to_json(search(*tester_, context_.board, request));
+  }
+
+  Json answer_to(const RedrawRequest& request) {
+    return tester_->draw(request.draw, request.number) ? tester_->current() : Json();
+  }
+
+  Json answer_to(const CompleteRequest& request) {
+    tester_->load(request.input);
+    return tester_->complete() ? tester_->current() : Json();
+  }
+
+  Json answer_to(const DifferentiateRequest&) { return tester_->differentiable_results(); }
+
+  Json answer_to(const TrialRequest& request) {
+    tester_->load(request.input);
+    return to_json(repeat(*tester_, context_.board, request.options));
+  }
+
+  Json answer_to(const DescribeRequest& request) const {
+    std::vector<std::string> base_names = request.base_names;
+    const Json specs = parse_json(context_.traits.specs);
     for (const Json& spec : specs) {
       for (const std::string& name : word_list(spec.at("ops")))
         base_names.push_back(qualified_name(name.substr(0, name.find('.'))));
     }
     Json reply{{"schemas", Json::array()},
                {"specs", specs},
-               {"environment", bench_.host.environment()},
-               {"loaded_code", bench_.host.loaded_code()},
-               {"has_guard_pages", has_guard_pages(bench_.on_device.device())},
-               {"is_interpreted", bench_.traits.is_interpreted},
-               {"compiles", bench_.traits.compiles}};
+               {"environment", context_.host.environment()},
+               {"loaded_code", context_.host.loaded_code()},
+               {"has_guard_pages", has_guard_pages(context_.on_device.device())},
+               {"is_interpreted", context_.traits.is_interpreted},
+               {"compiles", context_.traits.compiles}};
     for (const Schema& schema : dispatcher_schemas(base_names))
       reply["schemas"].push_back(to_json(schema));
-    if (bench_.traits.operators) reply["operators"] = *bench_.traits.operators;
+    if (context_.traits.operators) reply["operators"] = *context_.traits.operators;
     return reply;
   }
 
-  Workbench& bench_;
-  std::map<std::string, std::string> definitions_;
+  WorkerContext& context_;
+  // By key. The definition is kept as text, which is far smaller than its tree.
+  std::map<std::string, std::pair<OperatorSetup, std::string>> operators_;
   std::unique_ptr<Tester> tester_;
-  std::string engine_op_;
+  std::string tester_key_;
   std::unique_ptr<Benchmark> benchmark_;  // A worker serves one plan.
 };
 
 }  // namespace
 
 void serve_requests(Host& host, const Settings& settings, const Channel& channel, Board& board) {
-  SilentWarnings silence;
-  const c10::WarningUtils::WarningHandlerGuard guard(&silence);
-  // An error then names only the place that threw it. Its whole stack would take milliseconds.
-  c10::SetStackTraceFetcher([] { return std::string(); });
   answer_compiler_queries(board);
   try {
-    if (at::get_num_threads() != settings.threads) at::set_num_threads(settings.threads);
-    Workbench bench(host, settings, board);
-    Server server(bench);
+    WorkerContext context(host, settings, board);
+    Server server(context);
     channel.send({{"ready", true}});
     while (const std::optional<Json> request = channel.receive()) {
       Json reply;
       try {
-        reply = server.answer(*request);
+        reply = server.answer(request_from_json(*request));
       } catch (const InputError& error) {
         reply = error_reply(error);
       }

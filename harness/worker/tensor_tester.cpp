@@ -3,24 +3,24 @@
 #include "generators/case/case_json.h"
 #include "generators/trigger/trigger.h"
 #include "harness/worker/completion.h"
-#include "reports/formats/verdict_text.h"  // SHIM
+#include "generators/draw/spec_source.h"
 
 namespace layoutfuzz {
 namespace {
 
 class TensorTester final : public Tester {
  public:
-  TensorTester(WorkerContext& context, const Json& definition)
-      : op_(make_operator(definition)),
+  TensorTester(WorkerContext& context, const Json& definition, const std::string& target)
+      : source_(make_operator(definition)),
         checker_(
-            context.checker_setup(op_, optional_as(definition, "target", context.settings.target))),
+            context.checker_setup(op_, target)),
         completer_(context, op_) {}
 
   bool draw(const DrawSettings& settings, std::int64_t number) override {
     if (!group_ || number / kGroupSize != group_number_ || settings != settings_) {
       settings_ = settings;
       group_number_ = number / kGroupSize;
-      group_ = Group::numbered(op_, settings, group_number_,
+      group_ = Group::numbered(source_, settings, group_number_,
                                [&](Problem& problem) { completer_.complete(problem); });
     }
     loaded_.before.clear();
@@ -31,14 +31,14 @@ class TensorTester final : public Tester {
   const Call* draw_from(const DrawSettings& settings, ChoiceSource& problem,
                         ChoiceSource& layouts) override {
     group_number_ = -1;
-    group_ = Group::from_choices(op_, settings, problem,
+    group_ = Group::from_choices(source_, settings, problem,
                                  [&](Problem& drawn) { completer_.complete(drawn); });
     loaded_.before.clear();
     return call_ = group_->exists() ? &group_->variant(layouts) : nullptr;
   }
 
   void load(const Json& input) override {
-    loaded_ = adopt(op_, case_from_json(input));
+    loaded_ = source_.with_defaults(case_from_json(input));
     call_ = &loaded_.call;
   }
 
@@ -60,14 +60,12 @@ class TensorTester final : public Tester {
 
   Verdict check(Depth depth) override {
     for (const Call& earlier : loaded_.before) checker_.warm_up(earlier);
-    Verdict verdict = checker_.check(*call_, depth);
-    verdict.reason = reason_of(verdict);  // SHIM
-    return verdict;
+    return checker_.check(*call_, depth);
   }
 
   bool complete() override {
     const auto complete_call = [&](Call& call) {
-      Problem problem = adopt(op_, call);
+      Problem problem = source_.problem_of(call);
       const bool completed = completer_.complete(problem);
       call = std::move(problem.call);
       return completed;
@@ -81,7 +79,7 @@ class TensorTester final : public Tester {
     constexpr std::int64_t kGroups = 4;  // An argument may decide how many results there are.
     std::vector<bool> found;
     for (std::int64_t number = 0; number < kGroups; ++number) {
-      Group group = Group::numbered(op_, {}, number, [](Problem&) {});
+      Group group = Group::numbered(source_, {}, number, [](Problem&) {});
       if (!group.exists()) continue;
       const std::vector<bool> here = completer_.differentiable_results(group.variant(0));
       found.resize(std::max(found.size(), here.size()));
@@ -91,7 +89,8 @@ class TensorTester final : public Tester {
   }
 
  private:
-  Operator op_;
+  SpecSource source_;
+  const Operator& op_ = source_.op();
   Checker checker_;
   Completer completer_;
   DrawSettings settings_;
@@ -103,8 +102,8 @@ class TensorTester final : public Tester {
 
 }  // namespace
 
-std::unique_ptr<Tester> make_tensor_tester(WorkerContext& context, const Json& definition) {
-  return std::make_unique<TensorTester>(context, definition);
+std::unique_ptr<Tester> make_tensor_tester(WorkerContext& context, const Json& definition, const std::string& target) {
+  return std::make_unique<TensorTester>(context, definition, target);
 }
 
 }  // namespace layoutfuzz

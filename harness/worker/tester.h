@@ -30,12 +30,6 @@ class Tester {
   virtual Json current() const = 0;
   virtual Coverage coverage() const = 0;
   virtual bool may_meet(const Trigger& trigger) const = 0;
-  bool may_meet(const std::string& trigger) {  // SHIM
-    const auto [parsed, is_new] = shim_triggers.try_emplace(trigger);
-    if (is_new) parsed->second = Trigger::parse(trigger);
-    return may_meet(parsed->second);
-  }
-  std::map<std::string, Trigger> shim_triggers;  // SHIM
   virtual Verdict check(Depth depth) = 0;
   // See Probe::complete. False when the case is invalid.
   virtual bool complete() { return true; }

@@ -6,7 +6,6 @@
 #include "generators/tile/draw.h"
 #include "generators/tile/tile_json.h"
 #include "oracles/tile/judge.h"
-#include "reports/formats/verdict_text.h"  // SHIM
 #include "support/text.h"
 #include "targets/torch/tensor_ops.h"
 
@@ -93,7 +92,6 @@ class TileTester final : public Tester {
       verdict.remarks = encoder_->remarks();
       verdict.launch = encoder_->launch_mode();
     }
-    verdict.reason = reason_of(verdict);  // SHIM
     return verdict;
   }
 

@@ -73,11 +73,13 @@ CheckerSetup WorkerContext::checker_setup(const Operator& op, const std::string&
   return setup;
 }
 
-std::unique_ptr<Tester> WorkerContext::make_tester(const Json& definition) {
-  if (definition.contains("guide"))
-    return make_guided_tester(board, make_tensor_tester(*this, definition), definition["guide"]);
-  return domain_kind_of(definition) == DomainKind::kTile ? make_tile_tester(*this, definition)
-                                                         : make_tensor_tester(*this, definition);
+std::unique_ptr<Tester> WorkerContext::make_tester(const OperatorSetup& setup) {
+  if (domain_kind_of(setup.definition) == DomainKind::kTile)
+    return make_tile_tester(*this, setup.definition);
+  std::unique_ptr<Tester> plain = make_tensor_tester(
+      *this, setup.definition, setup.target.empty() ? settings.target : setup.target);
+  if (!setup.guide) return plain;
+  return make_guided_tester(board, std::move(plain), setup.name, *setup.guide);
 }
 
 void WorkerContext::release_buffers() {

@@ -4,7 +4,7 @@
 #include <map>
 #include <memory>
 
-#include "harness/protocol/board.h"
+#include "harness/protocol/messages.h"
 #include "harness/worker/tester.h"
 #include "oracles/check/checker.h"
 #include "reports/formats/settings.h"
@@ -21,7 +21,7 @@ class WorkerContext final : private CheckObserver {
   Target& target_named(const std::string& name);
   // With `target` as the candidate. `op` outlives the result. Throws CannotTest.
   CheckerSetup checker_setup(const Operator& op, const std::string& target);
-  std::unique_ptr<Tester> make_tester(const Json& definition);
+  std::unique_ptr<Tester> make_tester(const OperatorSetup& setup);
   // They grow to the largest case so far, which after hours is far above the usual one.
   void release_buffers();
 

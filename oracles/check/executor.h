@@ -9,15 +9,11 @@
 
 namespace layoutfuzz {
 
-Framework& torch_framework();  // SHIM
 
 class Executor {
  public:
   Executor(Framework& framework, Device device)
       : framework_(&framework), device_(device), fresh_(framework, device) {}
-  template <class Type>  // SHIM
-  requires std::is_enum_v<Type>
-  explicit Executor(Type) : Executor(torch_framework(), {}) {}
 
   Device device() const { return device_; }
   // Reuses the buffers of `observation`.

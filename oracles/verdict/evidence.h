@@ -213,17 +213,10 @@ struct Site {
 struct Symptom {
   Kind kind = Kind::kWrongValue;
   Evidence evidence;
-  std::string summary;  // SHIM
   std::string log;      // What the kernel printed or raised.
   std::optional<Site> site;
-  int result = -1;       // SHIM
-  Dims sizes;            // SHIM
-  Dims wrong_elements;   // SHIM
-  std::string expected;  // SHIM
-  std::string actual;    // SHIM
-  double tolerance = 0;  // SHIM
 
-  Family family() const { return to_family(kind); }
+  Family family() const { return family_of(kind); }
   // Null for other evidence.
   template <class Alternative>
   const Alternative* as() const {

@@ -44,7 +44,7 @@ bool precedes(Kind first, Kind second) {
          std::ranges::find(kKindsByPrecedence, second);
 }
 
-Family to_family(Kind kind) {
+Family family_of(Kind kind) {
   return std::ranges::find(kMemberships, kind, &Membership::kind)->family;
 }
 

@@ -44,7 +44,7 @@ enum class Family : std::uint8_t {
 };
 inline constexpr int kFamilyCount = 8;
 
-Family to_family(Kind kind);
+Family family_of(Kind kind);
 // The member that says the least: kWrongValue for kWrongResult. Files name a family by it.
 Kind plainest_kind(Family family);
 // Whether each such failure costs a worker.
@@ -56,8 +56,7 @@ std::string name_of(Kind kind);
 inline std::string name_of(Family family) { return name_of(plainest_kind(family)); }
 // Both throw an InputError.
 Kind parse_kind(std::string_view name);
-inline Family parse_family(std::string_view name) { return to_family(parse_kind(name)); }
+inline Family parse_family(std::string_view name) { return family_of(parse_kind(name)); }
 
-inline Kind family_of(Kind kind) { return plainest_kind(to_family(kind)); }  // SHIM
 
 }  // namespace layoutfuzz

@@ -52,6 +52,7 @@ Outcome outcome_of(Reason reason) {
     case Reason::kIllegalTileAccepted:
     case Reason::kUnmodelledDescriptor:
     case Reason::kAddressesWrapAround:
+    case Reason::kNotDrawnAgain:
       return Outcome::kNotExercised;
     case Reason::kNone:
     case Reason::kOther:
@@ -76,9 +77,7 @@ Verdict Verdict::because(Reason why, std::string detail, std::string origin) {
 }
 
 Verdict Verdict::noted(Outcome outcome, std::string reason) {
-  Verdict verdict{outcome, Reason::kOther, std::move(reason)};
-  verdict.reason = verdict.detail;  // SHIM
-  return verdict;
+  return {outcome, Reason::kOther, std::move(reason)};
 }
 
 void Verdict::add(Symptom symptom) {

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "oracles/verdict/evidence.h"
-#include "support/json_fwd.h"  // SHIM
 
 namespace layoutfuzz {
 
@@ -77,6 +76,7 @@ enum class Reason : std::uint8_t {
   kIllegalTileAccepted,   // The rule that it breaks.
   kUnmodelledDescriptor,  // The feature that it uses.
   kAddressesWrapAround,
+  kNotDrawnAgain,
 };
 
 // Not for kNone or kOther.
@@ -119,9 +119,6 @@ struct Verdict {
   std::vector<std::string> remarks;  // For people only, such as the configuration that ran.
   bool is_broken = false;  // A toolchain or a runtime library kept the kernel from running.
   bool is_hollow = false;  // A pass in which the kernel had nothing to compute.
-  std::string reason;      // SHIM
-  std::string twin;        // SHIM
-  std::string native;      // SHIM
 
   static Verdict failure(Symptom symptom);
   static Verdict because(Reason why, std::string detail = "", std::string origin = "");
@@ -133,17 +130,8 @@ struct Verdict {
   const Symptom* in_family(Family family) const;
   // The kernel never returned, as against one that ran but proved nothing.
   bool could_not_run() const { return why == Reason::kCouldNotRun || why == Reason::kCompilerDied; }
-  bool is_shared_with_native() const {
-    return opinions.native == Opinion::kSameAnswer || native == "same answer";  // SHIM: the ||.
-  }
-
-  const Symptom* in_family(Kind family) const { return in_family(to_family(family)); }  // SHIM
-  std::string reason_with_origin() const {                                              // SHIM
-    return origin.empty() ? reason : reason + " (" + origin + ")";
-  }
+  bool is_shared_with_native() const { return opinions.native == Opinion::kSameAnswer; }
 };
 
-Json to_json(const Verdict& verdict);         // SHIM: reports/formats/verdict_json.h
-Verdict verdict_from_json(const Json& json);  // SHIM
 
 }  // namespace layoutfuzz

@@ -20,19 +20,19 @@ class CheckWriter {
       : finding_(finding), op_(op), call_(call), needs_(needs) {}
 
   std::string write() {
-    const bool compares = shows(Kind::kWrongValue) || shows(Kind::kWrongMetadata);
+    const bool compares = shows(Family::kWrongResult) || shows(Family::kWrongMetadata);
     // A kernel that is its own reference has seen the packed inputs first.
     if (compares || op_.reference == "self") compute_expected();
-    call_kernel(compares || shows(Kind::kUnexpectedAlias));
-    if (shows(Kind::kWrongMetadata)) compare_metadata();
-    if (shows(Kind::kWrongValue)) compare_values();
-    if (shows(Kind::kUnexpectedAlias)) refuse_aliases();
+    call_kernel(compares || shows(Family::kUnexpectedAlias));
+    if (shows(Family::kWrongMetadata)) compare_metadata();
+    if (shows(Family::kWrongResult)) compare_values();
+    if (shows(Family::kUnexpectedAlias)) refuse_aliases();
     return std::move(code_);
   }
 
  private:
   void line(std::string_view code) { code_ += fmt::format("    {}\n", code); }
-  bool shows(Kind family) const { return shows_family(finding_, family); }
+  bool shows(Family family) const { return shows_family(finding_, family); }
   Role role_of(std::size_t tensor) const {
     return op_.arguments[call_.tensors[tensor].argument].role;
   }
@@ -98,23 +98,23 @@ class CheckWriter {
 
   std::vector<std::string> context_managers() const {
     std::vector<std::string> managers;
-    const Symptom* stray = finding_.verdict.in_family(Kind::kStrayWrite);
-    const bool in_own_memory = shows(Kind::kStrayWrite) && stray != nullptr &&
+    const Symptom* stray = finding_.verdict.in_family(Family::kStrayWrite);
+    const bool in_own_memory = shows(Family::kStrayWrite) && stray != nullptr &&
                                stray->summary.find("itself allocated") != std::string::npos;
-    if (shows(Kind::kStrayWrite) && !in_own_memory) {
+    if (shows(Family::kStrayWrite) && !in_own_memory) {
       std::vector<std::string> places;
       for (std::size_t i = 0; i < call_.tensors.size(); ++i) places.push_back(place(i));
       managers.push_back(
           fmt::format("{}([{}])", needs_.use("surroundings_unchanged"), join(places)));
     }
-    if (shows(Kind::kInputMutated)) {
+    if (shows(Family::kInputMutated)) {
       for (const std::size_t i : inputs_named_by(Kind::kInputMutated, "the input "))
         managers.push_back(fmt::format("{}({}, {})", needs_.use("unchanged"),
                                        python_string(call_.label_of(i)), place(i)));
     }
-    const Symptom* wrong = finding_.verdict.in_family(Kind::kWrongValue);
+    const Symptom* wrong = finding_.verdict.in_family(Family::kWrongResult);
     const bool sees_fresh_memory =
-        shows(Kind::kWrongValue) && wrong != nullptr &&
+        shows(Family::kWrongResult) && wrong != nullptr &&
         (wrong->kind == Kind::kUnwrittenOutput || wrong->kind == Kind::kIndexOutOfRange);
     if (in_own_memory || sees_fresh_memory) {
       managers.push_back(fmt::format("{}({}, DEVICE{})", needs_.use("dirty_allocations"),
@@ -125,7 +125,7 @@ class CheckWriter {
       managers.push_back(fmt::format("{}({}, DEVICE, memory={})", needs_.use("dirty_allocations"),
                                      int{call_.fresh_fill}, needs_.use("fenced_cuda_memory")));
     }
-    if (shows(Kind::kTimeout))
+    if (shows(Family::kTimeout))
       managers.push_back(fmt::format("{}({}, DEVICE)", needs_.use("deadline"),
                                      python_real(finding_.settings.timeout, needs_)));
     return managers;
@@ -163,7 +163,7 @@ class CheckWriter {
 
   // Only the result that was wrong has a recorded tolerance.
   void compare_values() {
-    const Symptom* symptom = finding_.verdict.in_family(Kind::kWrongValue);
+    const Symptom* symptom = finding_.verdict.in_family(Family::kWrongResult);
     if (symptom == nullptr || symptom->result < 0)
       throw InputError("it does not record which result is wrong; layoutfuzz shrink adds that");
     const std::size_t index = symptom->result;
@@ -205,14 +205,14 @@ class CheckWriter {
 
 }  // namespace
 
-bool shows_family(const Reproducer& finding, Kind family) {
+bool shows_family(const Reproducer& finding, Family family) {
   return family_of(finding.kind) == family ||
          std::ranges::count(finding.also, family, family_of) != 0;
 }
 
 bool faults_on_memory(const Reproducer& finding) {
-  const Symptom* crash = finding.verdict.in_family(Kind::kCrash);
-  if (crash == nullptr || !shows_family(finding, Kind::kCrash)) return false;
+  const Symptom* crash = finding.verdict.in_family(Family::kCrash);
+  if (crash == nullptr || !shows_family(finding, Family::kCrash)) return false;
   const std::string summary = lowercase(crash->summary);
   return std::ranges::any_of(
       std::array{"segv", "segmentation", "illegal memory access"},

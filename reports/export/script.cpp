@@ -68,7 +68,7 @@ class ScriptWriter {
  private:
   bool is_flaggems() const { return settings_.target == "flaggems"; }
   bool ends_process() const {
-    return shows_family(finding_, Kind::kCrash) || shows_family(finding_, Kind::kTimeout);
+    return shows_family(finding_, Family::kCrash) || shows_family(finding_, Family::kTimeout);
   }
   bool has_remark(const char* start) const {
     return std::ranges::any_of(finding_.verdict.remarks,

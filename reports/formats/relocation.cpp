@@ -123,7 +123,7 @@ bool names_code(const std::string& target) {
 }  // namespace
 
 void record_directory(const Settings& settings, Json& environment) {
-  if (names_code(settings.target) || !settings.imports.empty() || !settings.native.empty())
+  if (names_code(settings.target) || !settings.imports.empty() || !settings.vendor_route.empty())
     environment["directory"] = anonymous((fs::current_path() / "").string());
 }
 
@@ -131,7 +131,7 @@ void relocate(Reproducer& reproducer, const fs::path& file) {
   Locator locator(reproducer, file);
   Settings& settings = reproducer.settings;
   if (names_code(settings.target)) settings.target = locator.located(settings.target);
-  for (auto* imports : {&settings.imports, &settings.native.imports}) {
+  for (auto* imports : {&settings.imports, &settings.vendor_route.imports}) {
     for (std::string& module : *imports) module = locator.located(module);
   }
   const Json::json_pointer reference("/spec/reference");

@@ -8,10 +8,10 @@
 namespace layoutfuzz {
 namespace {
 
-Json homeless(Json json) {
+Json json_without_home(Json json) {
   if (json.is_string()) return without_home(json.get<std::string>());
   if (!json.is_structured()) return json;
-  for (Json& item : json) item = homeless(std::move(item));
+  for (Json& item : json) item = json_without_home(std::move(item));
   return json;
 }
 
@@ -44,15 +44,15 @@ Json to_json(const Reproducer& reproducer) {
             {"device", reproducer.settings.device},
             {"size", reproducer.size},
             {"case", reproducer.input},
-            {"verdict", homeless(to_json(reproducer.verdict))},
+            {"verdict", json_without_home(to_json(reproducer.verdict))},
             {"confirmation", {{"runs", reproducer.runs}, {"failures", reproducer.failures}}},
             {"shrinking",
              {{"calls", reproducer.shrink_calls},
               {"explain_calls", reproducer.explain_calls},
               {"complete", reproducer.is_minimal}}},
-            {"settings", homeless(settings)},
+            {"settings", json_without_home(settings)},
             {"environment", reproducer.environment},
-            {"operator", homeless(reproducer.definition)}};
+            {"operator", json_without_home(reproducer.definition)}};
   if (reproducer.is_cut_short) json["shrinking"]["cut_short"] = true;
   if (!reproducer.sanitizer.empty()) json["sanitizer"] = reproducer.sanitizer;
   return json;
@@ -69,7 +69,7 @@ Reproducer reproducer_from_json(const Json& json) {
   }
   reproducer.settings = within(
       "settings", [&] { return settings_from_json(json.value("settings", Json::object())); });
-  for (auto* variables : {&reproducer.settings.env, &reproducer.settings.native.env}) {
+  for (auto* variables : {&reproducer.settings.env, &reproducer.settings.vendor_route.env}) {
     for (auto& variable : *variables) variable.second = with_home(variable.second);
   }
   reproducer.settings.target = optional_as<std::string>(json, "target", "");

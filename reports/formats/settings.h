@@ -34,7 +34,7 @@ struct Settings {
   std::vector<std::string> imports;           // Python modules, imported in order before torch.
   std::vector<OperatorTolerance> tolerances;  // The last that matches holds.
   std::map<std::string, std::string> env;     // Added to the workers' environment.
-  Route native;  // What differs in the process that runs a vendor's native kernels.
+  Route vendor_route;  // What differs in the process that runs a vendor's native kernels.
 };
 
 Json to_json(const Settings& settings);

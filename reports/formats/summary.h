@@ -14,10 +14,10 @@ namespace layoutfuzz {
 inline constexpr int kSummaryVersion = 1;
 
 // The kinds of note that decide something. docs/verdicts.md lists the others.
-inline constexpr const char* kBrokenNote = "broken";  // What the operator depends on is.
-inline constexpr const char* kCouldNotTestNote = "could_not_test";
-inline constexpr const char* kExampleRefusedNote = "example_refused";
-inline constexpr const char* kUnstudiedNote = "unstudied";  // A failure, for lack of time.
+inline constexpr const char* NoteKind::kBroken = "broken";  // What the operator depends on is.
+inline constexpr const char* NoteKind::kCouldNotTest = "could_not_test";
+inline constexpr const char* NoteKind::kExampleRefused = "example_refused";
+inline constexpr const char* NoteKind::kUnstudied = "unstudied";  // A failure, for lack of time.
 
 // Something that happened and is no finding.
 struct Note {

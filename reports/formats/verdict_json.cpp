@@ -57,15 +57,6 @@ Symptom symptom_from_json(const Json& json) {
     symptom.evidence = migrate_evidence(symptom.kind, stored);
   if (json.contains("site"))
     symptom.site = within("site", [&] { return site_from_json(json["site"]); });
-  symptom.summary = stored.summary;                       // SHIM
-  symptom.expected = stored.expected;                     // SHIM
-  symptom.actual = stored.actual;                         // SHIM
-  if (const WrongElements* wrong = symptom.elements()) {  // SHIM
-    symptom.result = wrong->result;
-    symptom.sizes = wrong->sizes;
-    symptom.wrong_elements = wrong->positions;
-    symptom.tolerance = wrong->tolerance;
-  }
   return symptom;
 }
 
@@ -103,7 +94,6 @@ Json to_json(const Verdict& verdict) {
     json["symptoms"].push_back(symptom_to_json(symptom));
   put_unless_empty(json, "twin", name_of(verdict.opinions.twin));
   put_unless_empty(json, "native", name_of(verdict.opinions.native));
-  put_unless_empty(json, "native", verdict.native);  // SHIM
   if (!verdict.remarks.empty()) json["remarks"] = verdict.remarks;
   if (!verdict.remarks.empty() || verdict.launch != LaunchMode()) {
     json["launch"] = {{"interpreted", verdict.launch.is_interpreted},
@@ -124,9 +114,6 @@ Verdict verdict_from_json(const Json& json) {
       });
   for (const Json& symptom : json.value("symptoms", Json::array()))
     verdict.add(symptom_from_json(symptom));
-  verdict.reason = reason_of(verdict);                // SHIM
-  verdict.twin = name_of(verdict.opinions.twin);      // SHIM
-  verdict.native = name_of(verdict.opinions.native);  // SHIM
   return verdict;
 }
 

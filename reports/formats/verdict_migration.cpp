@@ -208,7 +208,7 @@ bool has_words(const Symptom& symptom, const FreeText& stored) {
 }
 
 Evidence migrate_evidence(Kind kind, const FreeText& stored) {
-  Symptom symptom{kind, likeliest_evidence(to_family(kind), stored)};
+  Symptom symptom{kind, likeliest_evidence(family_of(kind), stored)};
   if (has_words(symptom, stored)) return std::move(symptom.evidence);
   FreeText text = stored;
   if (text.elements) text.elements = old_elements(stored, std::ssize(text.elements->positions));

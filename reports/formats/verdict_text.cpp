@@ -52,6 +52,7 @@ constexpr auto kReasonWordings = std::to_array<ReasonWording>({
     {Reason::kUnmodelledDescriptor, "unmodelled_descriptor", "the decoder does not model "},
     {Reason::kAddressesWrapAround, "addresses_wrap_around",
      "it is right only if addresses wrap around"},
+    {Reason::kNotDrawnAgain, "not_drawn_again", "a failing case could not be drawn again"},
 });
 
 std::string expected_of(const Mismatch& mismatch) {
@@ -159,7 +160,6 @@ std::string sentence_of(const NotADescriptor&) {
 }  // namespace
 
 std::string summary_of(const Symptom& symptom) {
-  if (!symptom.summary.empty()) return symptom.summary;  // SHIM
   return std::visit([](const auto& evidence) { return sentence_of(evidence); }, symptom.evidence);
 }
 

@@ -30,7 +30,7 @@ bool tells_of_death(const Note& note) {
 bool OperatorDigest::is_tested() const {
   if (!findings.empty()) return true;
   return record != nullptr && record->tally.has_real_pass() &&
-         std::ranges::count(notes, kBrokenNote, &Note::kind) == 0;
+         std::ranges::count(notes, NoteKind::kBroken, &Note::kind) == 0;
 }
 
 std::string OperatorDigest::standing() const {
@@ -41,7 +41,7 @@ std::string OperatorDigest::standing() const {
 
 std::string OperatorDigest::obstacle() const {
   if (record == nullptr || record->tally.outcomes == OutcomeCounts{}) return "no case of it ran";
-  const auto broken = std::ranges::find(notes, kBrokenNote, &Note::kind);
+  const auto broken = std::ranges::find(notes, NoteKind::kBroken, &Note::kind);
   if (broken != notes.end()) return (*broken)->reason;
   if (notes.empty()) return "the kernel had nothing to compute in any case";
   return fmt::format(

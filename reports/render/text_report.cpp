@@ -109,8 +109,8 @@ std::string meaning_of(Kind kind) {
 std::vector<const Symptom*> own_symptoms(const Reproducer& finding) {
   std::vector<const Symptom*> own;
   for (const Symptom& symptom : finding.verdict.symptoms) {
-    if (symptom.family() == to_family(finding.kind) ||
-        std::ranges::count(finding.also, symptom.family(), to_family) != 0)
+    if (symptom.family() == family_of(finding.kind) ||
+        std::ranges::count(finding.also, symptom.family(), family_of) != 0)
       own.push_back(&symptom);
   }
   return own;
@@ -146,10 +146,7 @@ std::string describe_finding(const Reproducer& finding, const std::filesystem::p
   std::vector<std::string> opinions;
   const auto [twin, native] = finding.verdict.opinions;
   if (twin != Opinion::kNotAsked) opinions.push_back("on packed copies: " + name_of(twin));
-  if (native != Opinion::kNotAsked && finding.verdict.native.empty())  // SHIM: the &&.
-    opinions.push_back("native PyTorch: " + name_of(native));
-  if (!finding.verdict.native.empty())
-    opinions.push_back("native PyTorch: " + finding.verdict.native);  // SHIM
+  if (native != Opinion::kNotAsked) opinions.push_back("native PyTorch: " + name_of(native));
   if (!opinions.empty()) add_field(text, "others", {join(opinions, "; ")});
   add_field(text, "note", caveats_of(finding));
   add_field(text, "replay", {"layoutfuzz replay " + shell_word(file.string())});

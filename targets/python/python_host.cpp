@@ -78,12 +78,8 @@ class PythonKernel final : public Kernel {
   }
 
   LaunchMode launch_mode() const override {
-    LaunchMode mode;  // SHIM: return caller_.attr("launch_mode")() instead.
-    for (const std::string& remark : remarks()) {
-      mode.is_interpreted = mode.is_interpreted || remark.starts_with("interpreted");
-      mode.is_autotuned = mode.is_autotuned || remark.starts_with("autotune");
-    }
-    return mode;
+    const py::object mode = caller_.attr("launch_mode")();
+    return {mode.attr("is_interpreted").cast<bool>(), mode.attr("is_autotuned").cast<bool>()};
   }
 
  private:

@@ -11,7 +11,7 @@ namespace layoutfuzz {
 namespace {
 
 Scheduler scheduler_of(std::size_t operators, Budget budget) {
-  return {std::vector(operators, Standing{{{0, budget.cases.value_or(1 << 30)}}}), budget};
+  return {std::vector(operators, ResumePoint{{{0, budget.cases.value_or(1 << 30)}}}), budget};
 }
 
 // Runs one job to the end at `case_seconds` a case, and returns each operator's time.

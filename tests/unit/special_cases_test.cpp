@@ -10,7 +10,7 @@ namespace layoutfuzz {
 namespace {
 
 bool is_special(const std::string& narrow, const std::string& general) {
-  return is_special_case(parse_trigger(narrow), parse_trigger(general));
+  return is_special_case(Trigger::parse(narrow), Trigger::parse(general));
 }
 
 TEST(SpecialCases, HaveNarrowerStridesOrIncidentalConditions) {

@@ -48,13 +48,13 @@ Options target_options() {
        }},
       {"--native-import", "MODULE",
        "As --import, in a second process that runs the vendor's native kernels",
-       Code{[](RunConfig& c, Word text) { c.target.overrides.native.imports.push_back(text); }},
+       Code{[](RunConfig& c, Word text) { c.target.overrides.vendor_route.imports.push_back(text); }},
        Repetition::kRepeats},
       {"--native-env", "NAME=VALUE", "As --env, in that second process",
-       Text{[](RunConfig& c, Word text) { add_variable(c.target.overrides.native, text); }},
+       Text{[](RunConfig& c, Word text) { add_variable(c.target.overrides.vendor_route, text); }},
        Repetition::kAccumulates,
        [](RunConfig& c, const Json& json, const Origin&) {
-         add_variables(c.target.overrides.native, json);
+         add_variables(c.target.overrides.vendor_route, json);
        }},
       {"--timeout", "10s", "The longest that one call may take",
        Duration{[](RunConfig& c, double seconds) { c.target.overrides.timeout = seconds; }}},

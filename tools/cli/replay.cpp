@@ -1,4 +1,3 @@
-#include "harness/protocol/could_not_run.h"
 #include "harness/triage/sanitized_replay.h"
 #include "reports/render/text_report.h"
 #include "support/escape.h"

@@ -1,16 +1,15 @@
 #include "tools/cli/terminal.h"
 
+#include <spdlog/logger.h>
+#include <spdlog/sinks/stdout_color_sinks.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdio>
-#include <cstdlib>
-#include <ctime>
 #include <utility>
 
-#include "support/escape.h"
 #include "support/stopwatch.h"
+#include "support/escape.h"
 
 namespace layoutfuzz {
 namespace {
@@ -24,22 +23,12 @@ void erase_progress() {
   if (std::exchange(progress_is_shown, false)) std::fputs("\r\033[K", stderr);
 }
 
-void log_line(const std::string& prefix, const std::string& line) {
+void log_line(spdlog::level::level_enum level, const char* pattern, const std::string& line) {
+  static spdlog::logger logger("layoutfuzz",
+                               std::make_shared<spdlog::sinks::stderr_color_sink_mt>());
   erase_progress();
-  std::fputs((prefix + printable(line) + "\n").c_str(), stderr);
-}
-
-bool has_colour() {
-  const char* term = std::getenv("TERM");
-  return isatty(STDERR_FILENO) != 0 && term != nullptr && std::string_view(term) != "dumb";
-}
-
-std::string time_stamp() {
-  const std::time_t now = std::time(nullptr);
-  std::tm local{};
-  std::array<char, 16> text{};
-  std::strftime(text.data(), text.size(), "[%T] ", localtime_r(&now, &local));
-  return text.data();
+  logger.set_pattern(pattern);
+  logger.log(level, spdlog::string_view_t(printable(line)));
 }
 
 }  // namespace
@@ -50,11 +39,10 @@ void print(const std::string& text) {
   std::fflush(stdout);
 }
 
-void print_notice(const std::string& line) { log_line("", line); }
+void print_notice(const std::string& line) { log_line(spdlog::level::info, "%v", line); }
 
 void print_error(const std::string& message) {
-  log_line(has_colour() ? "layoutfuzz: \033[31m\033[1merror\033[m: " : "layoutfuzz: error: ",
-           message);
+  log_line(spdlog::level::err, "layoutfuzz: %^error%$: %v", message);
 }
 
 void print_progress(const std::string& line) {
@@ -64,7 +52,7 @@ void print_progress(const std::string& line) {
     std::fprintf(stderr, "\r%s\033[K", line.c_str());
     progress_is_shown = true;
   } else if (since_line.seconds() >= interval) {
-    log_line(time_stamp(), line);
+    log_line(spdlog::level::info, "[%T] %v", line);
     since_line = {};
     interval = std::min(2 * interval, kLastLogSeconds);
   }

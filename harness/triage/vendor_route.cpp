@@ -1,4 +1,4 @@
-#include "harness/triage/native_route.h"
+#include "harness/triage/vendor_route.h"
 
 #include "support/text.h"
 
@@ -21,9 +21,9 @@ std::string opinion_of(const Verdict& native, const Reproducer& finding) {
 }  // namespace
 
 Conclusion ask_native_route(Launcher& launcher, const Subject& subject, Conclusion conclusion) {
-  Launcher* route = launcher.native_route();
+  Launcher* route = launcher.vendor_route();
   if (route == nullptr || !conclusion.finding || conclusion.finding->symptom() == nullptr ||
-      !subject.name.starts_with("aten::") || subject.name.ends_with(".backward"))
+      !subject.name().starts_with("aten::") || subject.name().ends_with(".backward"))
     return conclusion;
   Reproducer& finding = *conclusion.finding;
   Verdict native;
@@ -38,7 +38,7 @@ Conclusion ask_native_route(Launcher& launcher, const Subject& subject, Conclusi
     verdict.remarks.push_back("the native route has no opinion: " + native.reason);
   const bool is_result = finding.kind == Kind::kWrongValue || finding.kind == Kind::kWrongMetadata;
   if (is_result && verdict.is_shared_with_native() && verdict.twin != "right") {
-    conclusion.note = Note{subject.name, name_of(Outcome::kPlatformDifference),
+    conclusion.note = Note{subject.name(), name_of(Outcome::kPlatformDifference),
                            "the vendor's native route differs from the CPU in the same way", 1};
     conclusion.finding.reset();
   }

@@ -4,23 +4,23 @@
 #include <array>
 
 #include "generators/domain/domain.h"
-#include "harness/protocol/search_request.h"
+#include "harness/protocol/messages.h"
 #include "reports/formats/reproducer.h"
 
 namespace layoutfuzz {
 
 enum class Recurrence : std::uint8_t { kSteady, kFlaky, kAfterEarlierCall };
 
-class Ledger {
+class KnownFaults {
  public:
-  bool knows(Kind family) const;
+  bool knows(Family family) const;
   bool knows(Recurrence recurrence) const;
   std::size_t size() const { return entries_.size(); }
   // A failure that meets one of these is nothing new. A fault that is not steady may strike any
   // case, and so would hide other bugs: it is here only once screening has been given up.
   std::vector<KnownFault> settled() const;
-  bool explains(const Domain& domain, const Json& input, Kind family) const;
-  bool may_be_flake(const Domain& domain, const Json& input, Kind family) const;
+  bool explains(const Domain& domain, const Json& input, Family family) const;
+  bool may_be_flake(const Domain& domain, const Json& input, Family family) const;
   // Whether a finding like this one already accounts for its family.
   bool covers(const Reproducer& finding) const;
   void add(const Reproducer& finding);
@@ -31,13 +31,13 @@ class Ledger {
 
   // A trigger may be narrower than its bug, and then failures keep leading back to it. Each that
   // leads nowhere new doubles the number passed over, once `patience` of them have.
-  bool is_worth_study(Kind family, int patience);
-  void note_dead_end(Kind family) { ++dead_ends_[static_cast<std::size_t>(family)]; }
+  bool is_worth_triage(Family family, int patience);
+  void note_dead_end(Family family) { ++dead_ends_[static_cast<std::size_t>(family)]; }
   void forget_dead_ends() { dead_ends_ = {}; }
-  bool has_dead_end(Kind family) const { return dead_ends_[static_cast<std::size_t>(family)] > 0; }
+  bool has_dead_end(Family family) const { return dead_ends_[static_cast<std::size_t>(family)] > 0; }
 
   Json save() const;
-  static Ledger restore(const Json& json);
+  static KnownFaults restore(const Json& json);
 
   double triage_seconds = 0;
 

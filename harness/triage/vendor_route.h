@@ -2,7 +2,7 @@
 // asked in another process. That process gives the third opinion on a confirmed finding.
 #pragma once
 
-#include "harness/triage/investigation.h"
+#include "harness/triage/isolation.h"
 
 namespace layoutfuzz {
 

@@ -1,4 +1,4 @@
-#include "harness/triage/study.h"
+#include "harness/triage/triage.h"
 
 #include <algorithm>
 
@@ -35,9 +35,9 @@ Verdict check_again(Runner& runner, const Subject& subject, const Json& input,
       .full = full, .tries = tries_to_repeat(stored), .seconds = kLongestReplay};
   Verdict verdict = runner.attempt(subject, input, request, runner.timeout()).verdict;
   const bool is_same_hang = stored.kind == Kind::kTimeout && runner.is_on_cpu();
-  if (verdict.in_family(Kind::kTimeout) == nullptr || is_same_hang) return verdict;
+  if (verdict.in_family(Family::kTimeout) == nullptr || is_same_hang) return verdict;
   verdict = check_patiently(runner, subject, input);
-  if (verdict.in_family(Kind::kTimeout) != nullptr) return verdict;
+  if (verdict.in_family(Family::kTimeout) != nullptr) return verdict;
   return runner.attempt(subject, input, request, runner.timeout()).verdict;
 }
 
@@ -45,7 +45,7 @@ double default_shrink_seconds(const Settings& settings) {
   return settings.device == "cpu" ? kCpuShrinkSeconds : kDeviceShrinkSeconds;
 }
 
-std::optional<Outcome> Study::follow(Runner& runner, Failure failure, Ledger& ledger) const {
+std::optional<Outcome> Study::follow(Runner& runner, Failure failure, KnownFaults& ledger) const {
   std::deque<Failure> others;
   try {
     const Outcome outcome = follow_families(runner, std::move(failure), ledger, others);
@@ -57,11 +57,11 @@ std::optional<Outcome> Study::follow(Runner& runner, Failure failure, Ledger& le
   }
 }
 
-Outcome Study::follow_families(Runner& runner, Failure failure, Ledger& ledger,
+Outcome Study::follow_families(Runner& runner, Failure failure, KnownFaults& ledger,
                                std::deque<Failure>& others) const {
   Outcome gravest = Outcome::kNotExercised;
   while (!failure.verdict.symptoms.empty()) {
-    const Kind family = leading_family(failure.verdict);
+    const Family family = leading_family(failure.verdict);
     gravest = std::min(gravest, follow_lead(runner, {failure, family}, ledger, others));
     std::erase_if(failure.verdict.symptoms,
                   [&](const Symptom& symptom) { return family_of(symptom.kind) == family; });
@@ -71,7 +71,7 @@ Outcome Study::follow_families(Runner& runner, Failure failure, Ledger& ledger,
 
 // No trigger tells such a fault from another, but a second look does. If it is another, the lead
 // learns how to keep the two apart.
-bool Study::is_known_unsteady_fault(Runner& runner, Lead& lead, Ledger& ledger) const {
+bool Study::is_known_unsteady_fault(Runner& runner, Lead& lead, KnownFaults& ledger) const {
   const Json& input = lead.failure.input;
   const auto fails = [&] {
     return runner.check(subject, input, false, runner.timeout()).in_family(lead.family) != nullptr;
@@ -88,22 +88,22 @@ bool Study::is_known_unsteady_fault(Runner& runner, Lead& lead, Ledger& ledger) 
     runner.refresh();
     if (input.contains("before") || !fails()) return screened(Recurrence::kAfterEarlierCall, true);
   }
-  lead.is_amid_flakes = ledger.may_be_flake(*make_domain(subject.definition), input, lead.family);
-  const bool is_costly = Conditions{lead.family}.is_costly();
+  lead.is_amid_flakes = ledger.may_be_flake(*make_domain(subject.definition()), input, lead.family);
+  const bool is_costly = ReproOptions{lead.family}.is_costly();
   for (int run = 0; lead.is_amid_flakes && run < (is_costly ? 2 : kSteadyRuns); ++run) {
     if (!fails()) return screened(Recurrence::kFlaky, is_costly);
   }
   return false;
 }
 
-Outcome Study::follow_lead(Runner& runner, Lead lead, Ledger& ledger,
+Outcome Study::follow_lead(Runner& runner, Lead lead, KnownFaults& ledger,
                            std::deque<Failure>& others) const {
-  if (ledger.explains(*make_domain(subject.definition), lead.failure.input, lead.family))
+  if (ledger.explains(*make_domain(subject.definition()), lead.failure.input, lead.family))
     return Outcome::kFailed;
-  if (!ledger.is_worth_study(lead.family, is_thorough ? kThoroughPatience : 1)) {
+  if (!ledger.is_worth_triage(lead.family, is_thorough ? kThoroughPatience : 1)) {
     if (ledger.knows(lead.family) || ledger.knows(Recurrence::kAfterEarlierCall))
       return Outcome::kFailed;
-    noted({subject.name, name_of(Outcome::kNotExercised),
+    noted({subject.name(), name_of(Outcome::kNotExercised),
            fmt::format("a seeming {} was passed over, as earlier ones led to no finding",
                        name_of(lead.family)),
            1});
@@ -113,7 +113,7 @@ Outcome Study::follow_lead(Runner& runner, Lead lead, Ledger& ledger,
   lead.seconds = kLeadsShare * (shrink_seconds - ledger.triage_seconds);
   if (ledger.knows(lead.family) && seconds_left(Stage::kSearching) <= 0) throw OutOfTime();
   if (ledger.knows(lead.family) && lead.seconds < kShortestLead) {
-    noted({subject.name, kUnstudiedNote,
+    noted({subject.name(), NoteKind::kUnstudied,
            fmt::format("--shrink-time ran out, so a further {} was not studied",
                        name_of(lead.family)),
            1});
@@ -127,7 +127,7 @@ Outcome Study::follow_lead(Runner& runner, Lead lead, Ledger& ledger,
   if (!runner.is_on_cpu()) runner.prepare_spare();
   const Stopwatch clock;
   Conclusion conclusion = investigate(runner, subject, lead, shrink_budget,
-                                      std::bind_front(&Ledger::covers, std::cref(ledger)));
+                                      std::bind_front(&KnownFaults::covers, std::cref(ledger)));
   ledger.triage_seconds += clock.seconds();
   const bool is_flake = lead.is_amid_flakes && !conclusion.finding && !conclusion.is_late;
   if (!is_flake) return accept(runner, lead.family, std::move(conclusion), ledger, others);
@@ -135,7 +135,7 @@ Outcome Study::follow_lead(Runner& runner, Lead lead, Ledger& ledger,
   return Outcome::kFailed;
 }
 
-Outcome Study::accept(Runner& runner, Kind family, Conclusion conclusion, Ledger& ledger,
+Outcome Study::accept(Runner& runner, Family family, Conclusion conclusion, KnownFaults& ledger,
                       std::deque<Failure>& others) const {
   if (conclusion.note) noted(*conclusion.note);
   const bool is_new = conclusion.finding && !ledger.covers(*conclusion.finding);
@@ -161,16 +161,16 @@ bool Study::blames_primitive(Runner& runner, const Reproducer& finding) const {
     auto culprit = primitives != nullptr ? primitives->culprit_of(runner, finding) : std::nullopt;
     if (!culprit) return false;
     auto& [primitive, failure] = *culprit;
-    const std::string name = primitive.subject.definition["schema"]["name"];
+    const std::string name = primitive.subject.definition()["schema"]["name"];
     // Where the backend itself is under test, its fault is a finding, whichever operator led to it.
-    if (primitive.subject.name == name) {
+    if (primitive.subject.name() == name) {
       const std::scoped_lock lock(primitives->mutex);
       const Study study{primitive.subject, draw,    shrink_budget, shrink_seconds,
                         is_thorough,       nullptr, found,         noted};
       if (study.follow(runner, std::move(failure), primitive.ledger) != Outcome::kFailed)
         return false;
     }
-    noted({subject.name, "shared_primitive",
+    noted({subject.name(), "shared_primitive",
            fmt::format("fails on inputs that this backend's own {} gets wrong", name), 1});
     return true;
   } catch (const OutOfTime&) {

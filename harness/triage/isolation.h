@@ -5,7 +5,7 @@
 #include <functional>
 #include <limits>
 
-#include "harness/triage/recurrence.h"
+#include "harness/triage/reproduction.h"
 
 namespace layoutfuzz {
 
@@ -13,7 +13,7 @@ inline constexpr std::int64_t kDefaultShrinkBudget = 600;
 
 struct Lead {
   Failure failure;
-  Kind family;
+  Family family;
   EarlierCases earlier;
   std::vector<DType> dtypes;  // Those that shrinking may move to; empty for all.
   double seconds = std::numeric_limits<double>::infinity();  // Then it is saved as it stands.

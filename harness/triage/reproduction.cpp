@@ -1,4 +1,4 @@
-#include "harness/triage/recurrence.h"
+#include "harness/triage/reproduction.h"
 
 #include <algorithm>
 
@@ -16,7 +16,7 @@ constexpr std::int64_t kWaitsForAMiss = 14;
 
 }  // namespace
 
-bool RecipeFinder::fails_when_fresh(const Json& input, int times) {
+bool ReproFinder::fails_when_fresh(const Json& input, int times) {
   for (int turn = 0; turn < times; ++turn) {
     runner_.refresh();
     Verdict verdict = runner_.check(subject_, input, false, runner_.timeout());
@@ -26,7 +26,7 @@ bool RecipeFinder::fails_when_fresh(const Json& input, int times) {
   return true;
 }
 
-void RecipeFinder::extend(Sample& sample, const Json& input, std::int64_t most_runs) {
+void ReproFinder::extend(Sample& sample, const Json& input, std::int64_t most_runs) {
   const std::int64_t enough = conditions().is_costly() ? kEnoughCostlyFailures : kEnoughFailures;
   const Stopwatch clock;
   while (sample.runs < most_runs && sample.failures < enough &&
@@ -42,21 +42,21 @@ void RecipeFinder::extend(Sample& sample, const Json& input, std::int64_t most_r
   }
 }
 
-std::optional<Recipe> RecipeFinder::flaky(const Json& input, const Sample& sample) const {
+std::optional<Reproduction> ReproFinder::flaky(const Json& input, const Sample& sample) const {
   if (sample.failures == 0 || sample.failures == sample.runs) return std::nullopt;
-  Recipe recipe{{input, last_failure_}, conditions()};
+  Reproduction recipe{{input, last_failure_}, conditions()};
   recipe.conditions.tries = kWaitsForAMiss * sample.runs / sample.failures;
   return recipe;
 }
 
-std::optional<Recipe> RecipeFinder::steady(Json input) const {
-  Recipe recipe{{std::move(input), last_failure_}, conditions()};
+std::optional<Reproduction> ReproFinder::steady(Json input) const {
+  Reproduction recipe{{std::move(input), last_failure_}, conditions()};
   recipe.conditions.needs_fresh = true;
   return recipe;
 }
 
 // Twice, or a flaky failure would now and then pass for one that needs these calls.
-std::optional<Recipe> RecipeFinder::after_earlier_cases(
+std::optional<Reproduction> ReproFinder::after_earlier_cases(
     Json input, const EarlierCases& earlier, std::initializer_list<std::int64_t> reaches) {
   for (const std::int64_t reach : reaches) {
     const std::size_t had = before_.size();
@@ -72,7 +72,7 @@ std::optional<Recipe> RecipeFinder::after_earlier_cases(
   return std::nullopt;
 }
 
-std::optional<Recipe> RecipeFinder::find(const Json& input, const EarlierCases& earlier) {
+std::optional<Reproduction> ReproFinder::find(const Json& input, const EarlierCases& earlier) {
   if (input.contains("before")) return fails_when_fresh(input, 2) ? steady(input) : std::nullopt;
   const bool fails_first = fails_when_fresh(input, 1);
   Sample sample;
@@ -96,7 +96,7 @@ std::optional<Recipe> RecipeFinder::find(const Json& input, const EarlierCases& 
   return after_earlier_cases(input, earlier, {512, 4096});
 }
 
-std::optional<Recipe> RecipeFinder::find_flaky(const Json& input) {
+std::optional<Reproduction> ReproFinder::find_flaky(const Json& input) {
   if (input.contains("before")) return std::nullopt;
   runner_.refresh();
   Sample sample;

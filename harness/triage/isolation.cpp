@@ -1,11 +1,11 @@
-#include "harness/triage/investigation.h"
+#include "harness/triage/isolation.h"
 
 #include <algorithm>
 #include <utility>
 
 #include "generators/trigger/trigger.h"
 #include "harness/process/deadline.h"
-#include "harness/triage/native_route.h"
+#include "harness/triage/vendor_route.h"
 #include "support/stopwatch.h"
 #include "support/text.h"
 
@@ -27,7 +27,7 @@ constexpr double kSetupTimeouts = 6;
 constexpr double kShortestSetupSeconds = 20;
 
 std::unique_ptr<Domain> domain_for(const Subject& subject, const Lead& lead) {
-  Json definition = subject.definition;
+  Json definition = subject.definition();
   for (const DType dtype : lead.dtypes) definition["only_dtypes"].push_back(name_of(dtype));
   return make_domain(definition);
 }
@@ -95,7 +95,7 @@ class Investigation {
     shrink_and_explain();
     if (is_known && is_known(finding_)) return conclude();
     Verdict verdict = check_patiently(runner_, subject_, finding_.input);
-    if (verdict.in_family(Kind::kTimeout) == nullptr) return dismiss("slow", slow);
+    if (verdict.in_family(Family::kTimeout) == nullptr) return dismiss("slow", slow);
     finding_.verdict = std::move(verdict);
     return conclude();
   }
@@ -114,7 +114,7 @@ class Investigation {
     return {std::move(finding_), std::nullopt, std::move(others_), is_late};
   }
   Conclusion dismiss(const char* kind, const std::string& reason) {
-    return {std::nullopt, Note{subject_.name, kind, reason, 1}, std::move(others_)};
+    return {std::nullopt, Note{subject_.name(), kind, reason, 1}, std::move(others_)};
   }
 
   // A crash or an error that milder poison turns into a wrong result is a stray read: poison was
@@ -124,8 +124,8 @@ class Investigation {
     if (forms.empty() || forms.back() == failure_.input) return;
     Verdict verdict = check(forms.back(), false);
     // Twice, since a wrong result may also be chance.
-    if (verdict.in_family(Kind::kWrongValue) == nullptr ||
-        check(forms.back(), false).in_family(Kind::kWrongValue) == nullptr)
+    if (verdict.in_family(Family::kWrongResult) == nullptr ||
+        check(forms.back(), false).in_family(Family::kWrongResult) == nullptr)
       return;
     failure_ = {forms.back(), std::move(verdict)};
     also_.push_back(std::exchange(conditions_.family, Kind::kWrongValue));
@@ -135,15 +135,15 @@ class Investigation {
   bool find_recipe(const std::optional<Json>& wavering) {
     is_in_doubt_ = true;
     finding_ = {};
-    RecipeFinder finder(runner_, subject_, conditions_.family,
+    ReproFinder finder(runner_, subject_, conditions_.family,
                         std::min(kLongestSampling, own_seconds_left() / 4));
-    std::optional<Recipe> recipe = finder.find(failure_.input, lead_.earlier);
+    std::optional<Reproduction> recipe = finder.find(failure_.input, lead_.earlier);
     if (!recipe) return false;
     is_in_doubt_ = false;
     if (wavering && recipe->conditions.tries == 1 && !lead_.is_amid_flakes) {
       // A race that a large case always loses, or a second fault. With the flaky one known, the
       // steady failure can be told from it.
-      if (std::optional<Recipe> flaky = finder.find_flaky(*wavering)) {
+      if (std::optional<Reproduction> flaky = finder.find_flaky(*wavering)) {
         others_.push_back(std::exchange(recipe, std::move(flaky))->failure);
       }
     }
@@ -162,7 +162,7 @@ class Investigation {
     runner_.warm_up();
     const Stopwatch clock;
     const bool ends = runner_.check(subject_, *plain, false, conditions_.timeout / 2 + setup)
-                          .in_family(Kind::kTimeout) == nullptr;
+                          .in_family(Family::kTimeout) == nullptr;
     return std::min(conditions_.timeout,
                     std::max(kShortestDeadline, ends ? 5 * clock.seconds() : 0));
   }
@@ -170,7 +170,7 @@ class Investigation {
   // Returns a case that failed on the way and does not fail again, if there is one: the trigger
   // then names what happened to pass.
   std::optional<Json> shrink_and_explain() {
-    Conditions conditions = conditions_;
+    ReproOptions conditions = conditions_;
     if (conditions.family == Kind::kTimeout) conditions.timeout = short_deadline();
     CaseProbe probe(runner_, subject_, conditions);
     probe.assume_failing(failure_);
@@ -180,10 +180,10 @@ class Investigation {
     const Json minimal = domain_->shrink(failure_.input, probe);
     if (conditions.family == Kind::kCrash && probe.last_mild())
       others_.push_back(*probe.last_mild());
-    finding_ = {.op = subject_.name,
+    finding_ = {.op = subject_.name(),
                 .kind = conditions_.family,
                 .settings = runner_.settings(),
-                .definition = subject_.definition,
+                .definition = subject_.definition(),
                 .shrink_calls = runner_.candidate_calls() - calls_at_start,
                 .is_minimal = !probe.exhausted(),
                 .is_cut_short = probe.is_out_of_time()};
@@ -219,9 +219,9 @@ class Investigation {
 
   // A glance shows an index out of range, and a write that NaN poison absorbed, as in x *= 2.
   bool may_say_more(const Verdict& glance, const Symptom& best) const {
-    const Symptom* seen = glance.in_family(Kind::kWrongValue);
-    const bool adds_write = glance.in_family(Kind::kStrayWrite) != nullptr &&
-                            finding_.verdict.in_family(Kind::kStrayWrite) == nullptr;
+    const Symptom* seen = glance.in_family(Family::kWrongResult);
+    const bool adds_write = glance.in_family(Family::kStrayWrite) != nullptr &&
+                            finding_.verdict.in_family(Family::kStrayWrite) == nullptr;
     return seen != nullptr && (seen->kind < best.kind || adds_write);
   }
 
@@ -234,7 +234,7 @@ class Investigation {
     for (const Json& form : forms) {
       if (best && !may_say_more(check(form, false), *finding_.symptom())) continue;
       Verdict verdict = check(form, true);
-      const Symptom* symptom = verdict.in_family(Kind::kWrongValue);
+      const Symptom* symptom = verdict.in_family(Family::kWrongResult);
       if (symptom == nullptr || (best && symptom->kind > *best)) continue;
       best = finding_.kind = symptom->kind;
       finding_.input = form;
@@ -274,7 +274,7 @@ class Investigation {
     runner_.refresh();
     std::int64_t runs = 0;
     std::int64_t failures = 0;
-    const Kind family = family_of(finding_.kind);
+    const Family family = family_of(finding_.kind);
     while (!is_confirmed(runs, failures)) {
       if (conditions_.needs_fresh) runner_.refresh();
       const TrialRequest request{failures == 0, family_bit(family),
@@ -298,7 +298,7 @@ class Investigation {
   std::int64_t budget_;
   std::unique_ptr<Domain> domain_;
   Failure failure_;
-  Conditions conditions_;
+  ReproOptions conditions_;
   Stopwatch clock_;
   Reproducer finding_;
   std::vector<Kind> also_;
@@ -312,17 +312,17 @@ class Investigation {
 std::optional<Conclusion> milder_form(Runner& runner, const Subject& subject, const Lead& first,
                                       const Conclusion& crash, std::int64_t budget,
                                       const Stopwatch& clock) {
-  const std::unique_ptr<Domain> domain = make_domain(subject.definition);
+  const std::unique_ptr<Domain> domain = make_domain(subject.definition());
   const Reproducer& fatal = *crash.finding;
   // Only how far the address strays decides between the two.
-  const Trigger of_layout = layout_conditions(parse_trigger(fatal.trigger));
+  const Trigger of_layout = layout_conditions(Trigger::parse(fatal.trigger));
   const auto is_alike = [&](const Reproducer& mild) {
     return mild.trigger == fatal.trigger ||
-           (!of_layout.empty() && !layout_conditions(parse_trigger(mild.trigger)).empty() &&
+           (!of_layout.empty() && !layout_conditions(Trigger::parse(mild.trigger)).empty() &&
             domain->may_meet(fatal.input, mild.trigger));
   };
   for (const Failure& other : crash.others) {
-    const Kind family = leading_family(other.verdict);
+    const Family family = leading_family(other.verdict);
     if ((family != Kind::kWrongValue && family != Kind::kStrayWrite) ||
         !domain->may_meet(other.input,
                           of_layout.empty() ? fatal.trigger : format_trigger(of_layout)))
@@ -350,9 +350,9 @@ Verdict check_patiently(Runner& runner, const Subject& subject, const Json& inpu
   Verdict first = runner.check(subject, input, false,
                                std::max(kSetupTimeouts * timeout, kShortestSetupSeconds));
   const double seconds = clock.seconds();
-  if (first.in_family(Kind::kTimeout) != nullptr || seconds <= timeout) return first;
+  if (first.in_family(Family::kTimeout) != nullptr || seconds <= timeout) return first;
   Verdict second = runner.check(subject, input, false, timeout);
-  if (second.in_family(Kind::kTimeout) == nullptr) runner.launcher().allow_for_setup(2 * seconds);
+  if (second.in_family(Family::kTimeout) == nullptr) runner.launcher().allow_for_setup(2 * seconds);
   return second;
 }
 
@@ -369,7 +369,7 @@ Conclusion investigate(Runner& runner, const Subject& subject, const Lead& lead,
 }
 
 Kind leading_family(const Verdict& verdict) {
-  return verdict.in_family(Kind::kWrongValue) != nullptr ? Kind::kWrongValue
+  return verdict.in_family(Family::kWrongResult) != nullptr ? Kind::kWrongValue
                                                          : family_of(verdict.symptoms.at(0).kind);
 }
 

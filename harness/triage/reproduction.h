@@ -10,21 +10,21 @@ namespace layoutfuzz {
 // The case that ran so many before the failure, if there was one.
 using EarlierCases = std::function<std::optional<Json>(std::int64_t)>;
 
-struct Recipe {
+struct Reproduction {
   Failure failure;  // With the earlier calls that it needs.
-  Conditions conditions;
+  ReproOptions conditions;
 };
 
-class RecipeFinder {
+class ReproFinder {
  public:
   // `seconds` bounds the repeating of one case.
-  RecipeFinder(Runner& runner, const Subject& subject, Kind family, double seconds)
+  ReproFinder(Runner& runner, const Subject& subject, Family family, double seconds)
       : runner_(runner), subject_(subject), family_(family), seconds_(seconds) {}
 
   // Tries ever more costly ways in a fresh worker: alone, repeated, after the calls before it.
-  std::optional<Recipe> find(const Json& input, const EarlierCases& earlier);
+  std::optional<Reproduction> find(const Json& input, const EarlierCases& earlier);
   // Nothing unless the case both fails and passes.
-  std::optional<Recipe> find_flaky(const Json& input);
+  std::optional<Reproduction> find_flaky(const Json& input);
 
  private:
   struct Sample {
@@ -32,12 +32,12 @@ class RecipeFinder {
     std::int64_t failures = 0;
   };
 
-  Conditions conditions() const { return {family_, runner_.timeout()}; }
+  ReproOptions conditions() const { return {family_, runner_.timeout()}; }
   bool fails_when_fresh(const Json& input, int times);
   void extend(Sample& sample, const Json& input, std::int64_t most_runs);
-  std::optional<Recipe> flaky(const Json& input, const Sample& sample) const;
-  std::optional<Recipe> steady(Json input) const;
-  std::optional<Recipe> after_earlier_cases(Json input, const EarlierCases& earlier,
+  std::optional<Reproduction> flaky(const Json& input, const Sample& sample) const;
+  std::optional<Reproduction> steady(Json input) const;
+  std::optional<Reproduction> after_earlier_cases(Json input, const EarlierCases& earlier,
                                             std::initializer_list<std::int64_t> reaches);
 
   Runner& runner_;

@@ -3,7 +3,7 @@
 
 #include <deque>
 
-#include "harness/triage/investigation.h"
+#include "harness/triage/isolation.h"
 #include "harness/triage/primitives.h"
 
 namespace layoutfuzz {
@@ -29,16 +29,16 @@ struct Study {
   // Passes over what the ledger explains, and adds to it what is learnt. Returns what the case
   // should count as, which is a failure only where a finding accounts for it; or nothing, when the
   // deadline has left it undecided.
-  std::optional<Outcome> follow(Runner& runner, Failure failure, Ledger& ledger) const;
+  std::optional<Outcome> follow(Runner& runner, Failure failure, KnownFaults& ledger) const;
 
  private:
   // These add to `others` the failures that they meet on the way, and throw OutOfTime.
-  Outcome follow_families(Runner& runner, Failure failure, Ledger& ledger,
+  Outcome follow_families(Runner& runner, Failure failure, KnownFaults& ledger,
                           std::deque<Failure>& others) const;
-  Outcome follow_lead(Runner& runner, Lead lead, Ledger& ledger, std::deque<Failure>& others) const;
-  Outcome accept(Runner& runner, Kind family, Conclusion conclusion, Ledger& ledger,
+  Outcome follow_lead(Runner& runner, Lead lead, KnownFaults& ledger, std::deque<Failure>& others) const;
+  Outcome accept(Runner& runner, Family family, Conclusion conclusion, KnownFaults& ledger,
                  std::deque<Failure>& others) const;
-  bool is_known_unsteady_fault(Runner& runner, Lead& lead, Ledger& ledger) const;
+  bool is_known_unsteady_fault(Runner& runner, Lead& lead, KnownFaults& ledger) const;
   bool blames_primitive(Runner& runner, const Reproducer& finding) const;
 };
 

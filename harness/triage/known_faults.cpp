@@ -1,4 +1,4 @@
-#include "harness/triage/ledger.h"
+#include "harness/triage/known_faults.h"
 
 #include <algorithm>
 
@@ -22,16 +22,16 @@ Recurrence parse_recurrence(const std::string& name) {
 
 }  // namespace
 
-bool Ledger::knows(Kind family) const {
+bool KnownFaults::knows(Family family) const {
   return std::ranges::any_of(entries_,
                              [&](const Entry& entry) { return entry.fault.family == family; });
 }
 
-bool Ledger::knows(Recurrence recurrence) const {
+bool KnownFaults::knows(Recurrence recurrence) const {
   return std::ranges::count(entries_, recurrence, &Entry::recurrence) != 0;
 }
 
-std::vector<KnownFault> Ledger::settled() const {
+std::vector<KnownFault> KnownFaults::settled() const {
   std::vector<KnownFault> faults;
   for (const Entry& entry : entries_) {
     if (entry.is_settled) faults.push_back(entry.fault);
@@ -39,13 +39,13 @@ std::vector<KnownFault> Ledger::settled() const {
   return faults;
 }
 
-bool Ledger::explains(const Domain& domain, const Json& input, Kind family) const {
+bool KnownFaults::explains(const Domain& domain, const Json& input, Family family) const {
   return std::ranges::any_of(settled(), [&](const KnownFault& fault) {
     return fault.family == family && domain.may_meet(input, fault.trigger);
   });
 }
 
-bool Ledger::may_be_flake(const Domain& domain, const Json& input, Kind family) const {
+bool KnownFaults::may_be_flake(const Domain& domain, const Json& input, Family family) const {
   return std::ranges::any_of(entries_, [&](const Entry& entry) {
     return entry.recurrence == Recurrence::kFlaky && entry.fault.family == family &&
            domain.may_meet(input, entry.fault.trigger);
@@ -53,7 +53,7 @@ bool Ledger::may_be_flake(const Domain& domain, const Json& input, Kind family) 
 }
 
 // Stale state shows in whichever way the earlier calls happen to leave it.
-bool Ledger::covers(const Reproducer& finding) const {
+bool KnownFaults::covers(const Reproducer& finding) const {
   return (finding.needs_earlier_call() && knows(Recurrence::kAfterEarlierCall)) ||
          std::ranges::any_of(entries_, [&](const Entry& entry) {
            return entry.fault.family == family_of(finding.kind) &&
@@ -61,7 +61,7 @@ bool Ledger::covers(const Reproducer& finding) const {
          });
 }
 
-void Ledger::add(const Reproducer& finding) {
+void KnownFaults::add(const Reproducer& finding) {
   const Recurrence recurrence = recurrence_of(finding);
   std::vector<Kind> kinds = finding.also;
   kinds.push_back(finding.kind);
@@ -76,7 +76,7 @@ void Ledger::add(const Reproducer& finding) {
   }
 }
 
-bool Ledger::note_screening(Recurrence recurrence, std::int64_t most) {
+bool KnownFaults::note_screening(Recurrence recurrence, std::int64_t most) {
   bool was_settled = true;
   for (Entry& entry : entries_) {
     if (entry.recurrence != recurrence || entry.is_settled) continue;
@@ -86,7 +86,7 @@ bool Ledger::note_screening(Recurrence recurrence, std::int64_t most) {
   return was_settled;
 }
 
-bool Ledger::is_worth_study(Kind family, int patience) {
+bool KnownFaults::is_worth_triage(Family family, int patience) {
   const auto index = static_cast<std::size_t>(family);
   const int excess = std::clamp(dead_ends_[index] - patience, 0, 40);
   if (++passed_over_[index] < std::int64_t{1} << excess) return false;
@@ -94,7 +94,7 @@ bool Ledger::is_worth_study(Kind family, int patience) {
   return true;
 }
 
-Json Ledger::save() const {
+Json KnownFaults::save() const {
   Json json = Json::object();
   for (const Entry& entry : entries_) {
     Json& saved = json["known"].emplace_back(
@@ -112,8 +112,8 @@ Json Ledger::save() const {
   return json;
 }
 
-Ledger Ledger::restore(const Json& json) {
-  Ledger ledger;
+KnownFaults KnownFaults::restore(const Json& json) {
+  KnownFaults ledger;
   for (const Json& fault : json.value("known", Json::array())) {
     ledger.entries_.push_back(
         {{parse_kind(required_as<std::string>(fault, "family")),

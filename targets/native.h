@@ -1,3 +1,0 @@
-#pragma once  // SHIM: delete this file.
-
-#include "targets/torch/dispatcher.h"
