@@ -18,7 +18,7 @@ constexpr double kSaveSeconds = 1;
 constexpr double kSavePause = 50;
 constexpr double kUrgentSavePause = 10;
 constexpr double kLongestSavePause = 10;  // Seconds: a slow disk costs no processor time.
-constexpr int kMostMishaps = 3;
+constexpr int kMostHarnessErrors = 3;
 
 // Whether a layout class and dtype has passed or failed for the first time.
 bool shows_novelty(const Tally& before, const Tally& added) {
@@ -84,7 +84,7 @@ Checkpoint Campaign::checkpoint_of(std::size_t op) {
   share.first = std::min(share.last, share.first + cases_done(record.tally));
   Checkpoint checkpoint{.open = {share}};
   for (const Reproducer& finding : summary_.findings) {
-    if (finding.op == name && cases_done(record.tally) > 0) checkpoint.ledger.add(finding);
+    if (finding.op == name && cases_done(record.tally) > 0) checkpoint.known.add(finding);
   }
   return checkpoint;
 }
@@ -95,7 +95,7 @@ std::vector<ResumePoint> Campaign::restore() {
   std::vector<ResumePoint> points;
   for (std::size_t op = 0; op < subjects_.size(); ++op) {
     Checkpoint saved = checkpoint_of(op);
-    operators_[op] = {.ledger = std::move(saved.ledger), .origins = std::move(saved.origins)};
+    operators_[op] = {.known = std::move(saved.known), .origins = std::move(saved.origins)};
     const OperatorRecord& record = summary_.operators[subjects_[op].name()];
     points.push_back({std::move(saved.open), cases_done(record.tally), record.seconds});
   }
@@ -129,11 +129,11 @@ Summary Campaign::run(Runner& first) {
   }
   watch(lock);
   summary_.finished =
-      !error_ && !mishap_ && interruption() == 0 && !is_cut_short_ && !has_fixed_cases_left();
+      !error_ && !harness_error_ && interruption() == 0 && !is_cut_short_ && !has_fixed_cases_left();
   std::ranges::sort(summary_.findings, {}, &Reproducer::id);
   save(lock);
   if (error_) std::rethrow_exception(error_);
-  if (mishap_ && summary_.findings.empty()) std::rethrow_exception(mishap_);
+  if (harness_error_ && summary_.findings.empty()) std::rethrow_exception(harness_error_);
   return snapshot();
 }
 
@@ -159,9 +159,9 @@ void Campaign::watch(Lock& lock) {
 Summary Campaign::snapshot() const {
   Summary snapshot = summary_;
   for (std::size_t op = 0; op < subjects_.size(); ++op) {
-    const OperatorState& book = operators_[op];
-    Checkpoint checkpoint{scheduler_.unfinished(op), book.ledger, book.origins};
-    for (const auto& entry : book.parked) checkpoint.open.push_back(entry.second.cases);
+    const OperatorState& state = operators_[op];
+    Checkpoint checkpoint{scheduler_.unfinished(op), state.known, state.origins};
+    for (const auto& entry : state.pending) checkpoint.open.push_back(entry.second.cases);
     std::erase_if(checkpoint.open,
                   [](const CaseRange& range) { return range.first == range.last; });
     std::ranges::sort(checkpoint.open, {}, &CaseRange::first);
@@ -197,8 +197,8 @@ void Campaign::work(int job, Runner& runner) {
   Lock lock(mutex_);
   try {
     while (!stopping_) {
-      if (const std::optional<std::size_t> op = next_study()) {
-        study(*op, runner, lock);
+      if (const std::optional<std::size_t> op = next_triage()) {
+        triage_next_failure(*op, runner, lock);
       } else if (const std::optional<Slice> slice = scheduler_.take(job)) {
         search(job, *slice, runner, lock);
       } else if (scheduler_.has_slices_out() || status_.shrinking > 0) {
@@ -221,10 +221,10 @@ void Campaign::work(int job, Runner& runner) {
 }
 
 void Campaign::search(int job, const Slice& slice, Runner& runner, Lock& lock) {
-  OperatorState& book = operators_[slice.op];
+  OperatorState& state = operators_[slice.op];
   const SearchRequest request{
       options_.draw,          slice.first,          slice.last, slice.seconds,
-      !options_.budget.cases, book.ledger.settled()};
+      !options_.budget.cases, state.known.settled()};
   Stopwatch clock;
   SearchResult result;
   bool has_started = false;
@@ -246,25 +246,25 @@ void Campaign::search(int job, const Slice& slice, Runner& runner, Lock& lock) {
   } catch (const std::exception& error) {
     if (!has_started) throw;  // Without a worker, no other operator fares better.
     lock.lock();
-    note_mishap(slice.op, error);
+    note_harness_error(slice.op, error);
     // Fixed cases stay open for a resumed run; otherwise the next ones may fare better.
     result = {.next = options_.budget.cases ? slice.first : slice.last, .seconds = clock.seconds()};
     if (options_.budget.cases) scheduler_.close(slice.op);
   }
   overdue_[job] = false;
   is_cut_short_ = is_cut_short_ || result.leaves_doubt;
-  // Waiting out a hang is free only while hangs lead somewhere, or --time would bound nothing.
-  if (!result.failure || book.ledger.has_dead_end(Family::kTimeout)) result.seconds += result.waited;
+  // Waiting for a hang counts against --time, unless it may still become a finding.
+  if (!result.failure || state.known.has_dead_end(Family::kTimeout)) result.seconds += result.waited;
   const std::int64_t next = std::clamp(result.next, slice.first, slice.last);
   scheduler_.give_back(job, next, result.seconds);
   status_.cases += result.tally.cases;
   status_.progress = scheduler_.progress();
   status_.search_seconds = summary_.search_seconds = scheduler_.search_seconds();
   if (!result.failure) return commit(slice.op, result);
-  if (!book.parked.try_emplace(slice.first, PendingFailure{{slice.first, next}, result}).second)
+  if (!state.pending.try_emplace(slice.first, PendingFailure{{slice.first, next}, result}).second)
     return commit(slice.op, result);
   if (scheduler_.is_in_triage(slice.op)) return scheduler_.hold(slice.op, slice.first);
-  scheduler_.hold(slice.op, book.parked.begin()->first);
+  scheduler_.hold(slice.op, state.pending.begin()->first);
   waiting_.insert(slice.op);
 }
 
@@ -280,33 +280,32 @@ void Campaign::commit(std::size_t op, const SearchResult& result) {
     scheduler_.close(op);
 }
 
-std::optional<std::size_t> Campaign::next_study() const {
+std::optional<std::size_t> Campaign::next_triage() const {
   const bool is_over = !scheduler_.has_slices_out() && scheduler_.is_out_of_time();
   for (const std::size_t op : waiting_) {
-    if (!options_.budget.cases || is_over || operators_[op].mishaps > 0) return op;
+    if (!options_.budget.cases || is_over || operators_[op].harness_errors > 0) return op;
     const std::vector<CaseRange> ranges = scheduler_.unfinished(op);
-    if (ranges.empty() || ranges[0].first >= operators_[op].parked.begin()->first) return op;
+    if (ranges.empty() || ranges[0].first >= operators_[op].pending.begin()->first) return op;
   }
   return std::nullopt;
 }
 
-// One job studies an operator at a time, since what it learns may explain the parked failures.
-void Campaign::study(std::size_t op, Runner& runner, Lock& lock) {
-  OperatorState& book = operators_[op];
-  const auto stretch = book.parked.begin();
-  const std::int64_t origin = stretch->second.cases.last - 1;
+// One job triages an operator at a time, since what it learns may explain the pending failures.
+void Campaign::triage_next_failure(std::size_t op, Runner& runner, Lock& lock) {
+  OperatorState& state = operators_[op];
+  const auto pending = state.pending.begin();
+  const std::int64_t origin = pending->second.cases.last - 1;
   waiting_.erase(op);
   scheduler_.set_in_triage(op, true);
-  if (book.parked.size() == 1) scheduler_.hold(op, std::nullopt);
+  if (state.pending.size() == 1) scheduler_.hold(op, std::nullopt);
   ++status_.shrinking;
-  // On a copy: a campaign that is killed meanwhile then repeats the study from its start.
-  KnownFaults ledger = book.ledger;
+  // On a copy: a campaign that is killed meanwhile then repeats the triage from its start.
+  KnownFaults known = state.known;
   std::vector<Note> notes;
-  // What an earlier deadline left of this very study.
+  // What an earlier deadline left of this very triage.
   std::set<std::string> outdated = cut_short_findings(op, origin);
   const double searched = summary_.operators[subjects_[op].name()].seconds;
-  const Study study{.subject = subjects_[op],
-                    .draw = options_.draw,
+  const TriageOptions options{.draw = options_.draw,
                     .shrink_budget = options_.shrink_budget,
                     .shrink_seconds = options_.shrink_seconds.value_or(
                         std::max(default_shrink_seconds(runner.settings()), searched)),
@@ -320,37 +319,37 @@ void Campaign::study(std::size_t op, Runner& runner, Lock& lock) {
                           withdraw(std::exchange(outdated, {}));
                         },
                     .noted = [&](const Note& note) { notes.push_back(note); }};
-  Failure failure = stretch->second.result.failure.value();
+  Failure failure = pending->second.result.failure.value();
   std::optional<Outcome> outcome = Outcome::kFailed;
   lock.unlock();
   try {
-    outcome = study.follow(runner, std::move(failure), ledger);
+    outcome = triage(runner, subjects_[op], std::move(failure), known, options);
   } catch (const Interrupted&) {
     // Under --fail-fast, the cases up to the finding still count.
-    if (!options_.fail_fast || ledger.size() == book.ledger.size()) throw;
+    if (!options_.fail_fast || known.size() == state.known.size()) throw;
   } catch (const std::exception& error) {
     const std::scoped_lock guard(mutex_);
     if (error_) throw;
-    note_mishap(op, error);
+    note_harness_error(op, error);
     outdated.clear();
   }
   lock.lock();
-  recount_failure(stretch->second.result, outcome);
-  commit(op, stretch->second.result);
+  recount_failure(pending->second.result, outcome);
+  commit(op, pending->second.result);
   --status_.shrinking;
-  if (!outcome) {  // The failure stays open, so that a resumed campaign studies it to the end.
-    stretch->second.cases.first = origin;
+  if (!outcome) {  // The failure stays open, so that a resumed campaign triages it to the end.
+    pending->second.cases.first = origin;
     is_cut_short_ = true;
     return;
   }
   withdraw(outdated);
-  book.ledger = std::move(ledger);
+  state.known = std::move(known);
   for (const Note& note : notes) summary_.add_note(note);
-  book.parked.erase(stretch);
+  state.pending.erase(pending);
   scheduler_.set_in_triage(op, false);
   scheduler_.hold(op,
-                  book.parked.empty() ? std::nullopt : std::optional(book.parked.begin()->first));
-  if (!book.parked.empty()) waiting_.insert(op);
+                  state.pending.empty() ? std::nullopt : std::optional(state.pending.begin()->first));
+  if (!state.pending.empty()) waiting_.insert(op);
   close_if_hopeless(op);
 }
 
@@ -406,22 +405,22 @@ bool Campaign::has_failed_fast() const {
 }
 
 // To be called while `error` is being handled.
-void Campaign::note_mishap(std::size_t op, const std::exception& error) {
-  if (!mishap_) mishap_ = std::current_exception();
+void Campaign::note_harness_error(std::size_t op, const std::exception& error) {
+  if (!harness_error_) harness_error_ = std::current_exception();
   const std::string reason = error.what();
-  const Note note{subjects_[op].name(), NoteKind::kCouldNotTest, reason.substr(0, reason.find('\n')), 1};
+  const Note note = note_of(subjects_[op].name(), Incident::kHarnessError, {reason.substr(0, reason.find('\n'))});
   summary_.add_note(note);
-  if (++operators_[op].mishaps == 1 && subjects_.size() > 1 && events_.troubled)
+  if (++operators_[op].harness_errors == 1 && subjects_.size() > 1 && events_.troubled)
     events_.troubled(note);
-  if (operators_[op].mishaps >= kMostMishaps) scheduler_.close(op);
+  if (operators_[op].harness_errors >= kMostHarnessErrors) scheduler_.close(op);
 }
 
 void Campaign::close_if_hopeless(std::size_t op) {
   const auto ends_every_call = [](const KnownFault& fault) {
-    return fault.trigger == kAnyInput && fault.family <= Kind::kTimeout;
+    return fault.trigger.empty() && ends_worker(fault.family);
   };
   if (!options_.budget.cases &&
-      std::ranges::any_of(operators_[op].ledger.settled(), ends_every_call))
+      std::ranges::any_of(operators_[op].known.settled(), ends_every_call))
     scheduler_.close(op);
 }
 

@@ -1,7 +1,7 @@
 // A search over many operators by several jobs, saved as it goes.
 //
-// With a fixed number of cases, each operator's failures are studied in the order of their cases,
-// and a case counts as run only once its failure has been studied. So the findings do not depend on
+// With a fixed number of cases, each operator's failures are triaged in the order of their cases,
+// and a case counts as run only once its failure has been triaged. So the findings do not depend on
 // the number of jobs, nor on where a campaign was killed and resumed.
 #pragma once
 
@@ -60,7 +60,7 @@ class Campaign {
   // `first` is a runner that is already warm. An interruption ends it early, with all saved. An
   // operator that the harness cannot test does not stop the others: the campaign is then
   // unfinished, and unless it has findings, the first such error is thrown at its end. It is
-  // unfinished too when the deadline cuts off a study, a long call, or some of its fixed cases.
+  // unfinished too when the deadline cuts off a triage, a long call, or some of its fixed cases.
   Summary run(Runner& first);
 
  private:
@@ -70,10 +70,10 @@ class Campaign {
     SearchResult result;
   };
   struct OperatorState {
-    KnownFaults ledger;
-    std::map<std::int64_t, PendingFailure> parked;  // By first case; each waits for or is under study.
+    KnownFaults known;
+    std::map<std::int64_t, PendingFailure> pending;  // By first case.
     std::map<std::string, std::int64_t> origins;
-    int mishaps = 0;
+    int harness_errors = 0;
   };
   using Lock = std::unique_lock<std::mutex>;
 
@@ -84,16 +84,16 @@ class Campaign {
   void work(int job, Runner& runner);
   // These three let go of the lock while they wait for a worker or the disk.
   void search(int job, const Slice& slice, Runner& runner, Lock& lock);
-  void study(std::size_t op, Runner& runner, Lock& lock);
+  void triage_next_failure(std::size_t op, Runner& runner, Lock& lock);
   void save(Lock& lock);
-  std::optional<std::size_t> next_study() const;
+  std::optional<std::size_t> next_triage() const;
   void commit(std::size_t op, const SearchResult& result);
   void report(std::size_t op, Reproducer finding, std::int64_t origin);
   std::set<std::string> cut_short_findings(std::size_t op, std::int64_t origin) const;
   void withdraw(const std::set<std::string>& ids);
   bool has_failed_fast() const;
   void close_if_hopeless(std::size_t op);
-  void note_mishap(std::size_t op, const std::exception& error);
+  void note_harness_error(std::size_t op, const std::exception& error);
   void stop(std::exception_ptr error);
   void watch(Lock& lock);
 
@@ -109,14 +109,14 @@ class Campaign {
   Summary summary_;
   std::vector<OperatorState> operators_;
   Scheduler scheduler_;
-  std::set<std::size_t> waiting_;  // Operators with a parked failure and none under study.
+  std::set<std::size_t> waiting_;  // Operators with a pending failure and none in triage.
   Status status_;
   int working_ = 0;
   bool has_unsaved_finding_ = false;
   bool is_cut_short_ = false;
   std::vector<std::filesystem::path> withdrawn_;  // Removed once the summary no longer lists them.
   std::exception_ptr error_;
-  std::exception_ptr mishap_;
+  std::exception_ptr harness_error_;
 };
 
 }  // namespace layoutfuzz

@@ -3,7 +3,7 @@
 namespace layoutfuzz {
 
 Json to_json(const Checkpoint& checkpoint) {
-  Json json = checkpoint.ledger.save();
+  Json json = checkpoint.known.save();
   Json& open = json["open"] = Json::array();
   for (const CaseRange& range : checkpoint.open) open.push_back({range.first, range.last});
   if (!checkpoint.origins.empty()) json["origins"] = checkpoint.origins;
@@ -11,7 +11,7 @@ Json to_json(const Checkpoint& checkpoint) {
 }
 
 Checkpoint checkpoint_from_json(const Json& json) {
-  Checkpoint checkpoint{.ledger = KnownFaults::restore(json)};
+  Checkpoint checkpoint{.known = KnownFaults::restore(json)};
   std::int64_t reached = 0;
   for (const Json& range : required(json, "open")) {
     const std::int64_t first = integer_between(range.at(0), reached, INT64_MAX / 2);

@@ -9,8 +9,8 @@
 namespace layoutfuzz {
 
 struct Checkpoint {
-  std::vector<CaseRange> open;  // Cases that have not run, or whose failure is not yet studied.
-  KnownFaults ledger;
+  std::vector<CaseRange> open;  // Cases that have not run, or whose failure is not yet triaged.
+  KnownFaults known;
   std::map<std::string, std::int64_t> origins;  // The case that led to each finding, by its id.
 };
 

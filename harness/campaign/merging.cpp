@@ -5,6 +5,7 @@
 #include "harness/campaign/campaign_folder.h"
 #include "harness/campaign/checkpoint.h"
 #include "support/text.h"
+#include "harness/triage/relation.h"
 
 namespace layoutfuzz {
 namespace {
@@ -73,18 +74,18 @@ void Merger::keep_findings(std::vector<Sighting> sightings) {
   std::vector<const Sighting*> kept_here;
   for (const Sighting& later : sightings) {
     const Reproducer& finding = later.finding;
+    const Subject subject(finding.op, finding.definition);
     const auto hides = [&](const Sighting* earlier) {
-      if (earlier->finding.op != finding.op) return false;
       const auto is_own = [&](const Sighting& each) {
         return each.part == later.part && each.origin <= later.origin &&
                each.finding.identity() == earlier->finding.identity();
       };
-      KnownFaults ledger;
-      ledger.add(earlier->finding);
-      return std::ranges::none_of(sightings, is_own) &&
-             (ledger.covers(finding) || (finding.definition.is_object() &&
-                                         ledger.explains(*make_domain(finding.definition),
-                                                         finding.input, family_of(finding.kind))));
+      const Fault known = Fault::of(earlier->finding);
+      const auto accounts = [&](Policy policy) {
+        return accounts_for(known, Fault::of(finding), subject, policy);
+      };
+      return (accounts(kDuplicate) || (known.is_steady() && accounts(kExplained))) &&
+             std::ranges::none_of(sightings, is_own);
     };
     if (std::ranges::any_of(kept_here, hides)) continue;
     kept_here.push_back(&later);

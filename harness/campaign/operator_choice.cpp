@@ -21,7 +21,7 @@ void check_tolerances(const OpenTarget& target, const Notify& notify) {
 
 // As opposed to the in-place and out= forms that are derived from a spec.
 bool is_in_own_spec(const Subject& subject) {
-  if (subject.definition().value("bundled", true)) return false;
+  if (subject.is_bundled()) return false;
   const Json& spec = subject.definition()["spec"];
   return !subject.definition().contains("schema") || !spec.contains("ops") ||
          std::ranges::count(word_list(spec["ops"]), subject.name(), qualified_name) != 0;
@@ -62,14 +62,16 @@ OperatorChoice choose_operators(OpenTarget& target, const std::vector<std::strin
   std::vector<Subject> subjects = target.select(patterns);
   check_tolerances(target, notify);
   std::erase_if(subjects, [&](const Subject& subject) {
-    return !draw.dtypes.empty() && domain_kind_of(subject.definition()) == DomainKind::kTensor &&
-           usable_dtypes(make_operator(subject.definition()), draw).empty();
+    return !draw.dtypes.empty() && subject.is_tensor_operator() &&
+           usable_dtypes(*subject.domain().tensor_operator(), draw).empty();
   });
   if (subjects.empty())
     throw InputError("--dtypes: none of the chosen operators takes any of these");
   for (Subject& subject : subjects) {
-    if (subject.definition().contains("inferred_grads"))
-      infer_gradients(subject.definition(), target.runner.differentiable_results(subject));
+    if (!subject.definition().contains("inferred_grads")) continue;
+    Json definition = subject.definition();
+    infer_gradients(definition, target.runner.differentiable_results(subject));
+    subject = Subject(subject.name(), std::move(definition));
   }
   NamedOperators named = named_by(target, patterns, subjects);
   return {std::move(subjects), std::move(named)};

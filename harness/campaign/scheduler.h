@@ -49,7 +49,7 @@ class Scheduler {
 
   // Deals none of its cases from `number` on; without a number, all again.
   void hold(std::size_t op, std::optional<std::int64_t> number);
-  // While a failure of it is studied, it is dealt only to a job with nothing else to do.
+  // While a failure of it is triaged, it is dealt only to a job with nothing else to do.
   void set_in_triage(std::size_t op, bool is_so) { operators_[op].is_in_triage = is_so; }
   void note_novelty(std::size_t op) { operators_[op].quiet_seconds = 0; }
   void note_finding(std::size_t op);

@@ -31,9 +31,10 @@ std::vector<std::string> devices_for(const OpenTarget& target, int jobs) {
 Json plan_of(const std::vector<Subject>& subjects, const CampaignOptions& campaign,
              const Json& environment) {
   std::uint64_t digest = 0;
-  for (Subject subject : subjects) {
-    subject.definition().erase("inferred_grads");  // It follows from the spec.
-    digest += stable_hash(subject.name() + dump_json(subject.definition()));
+  for (const Subject& subject : subjects) {
+    Json definition = subject.definition();
+    definition.erase("inferred_grads");  // It follows from the spec.
+    digest += stable_hash(subject.name() + dump_json(definition));
   }
   Json plan = to_json(campaign.draw);
   plan["cases"] = campaign.budget.cases ? Json(*campaign.budget.cases) : Json();
@@ -47,17 +48,13 @@ Json plan_of(const std::vector<Subject>& subjects, const CampaignOptions& campai
 }
 
 // Those that were asked for, and that this target cannot have.
-std::vector<std::string> checks_that_are_off(const OpenTarget& target, const DrawSettings& draw) {
+std::vector<Note> checks_that_are_off(const OpenTarget& target, const DrawSettings& draw) {
   const Settings& settings = target.settings();
-  std::vector<std::string> off;
-  if (draw.guard && !target.survey.has_guard_pages) {
-    off.push_back(
-        fmt::format("--guard is off on {}: guard pages need the CPU, or CUDA and a layoutfuzz "
-                    "built with its toolkit, so an over-read that is masked afterwards is not seen",
-                    settings.device));
-  }
+  std::vector<Note> off;
+  if (draw.guard && !target.survey.has_guard_pages)
+    off.push_back(note_of("*", Incident::kGuardOff, {settings.device}));
   if (settings.tunes_itself && target.survey.is_interpreted)
-    off.emplace_back("--autotune native is off under Triton's interpreter, which times nothing");
+    off.push_back(note_of("*", Incident::kAutotuneOff));
   return off;
 }
 
@@ -160,10 +157,10 @@ Summary run_search(OpenTarget& target, const SearchOptions& options, OperatorCho
                               campaign.out.string(), start.total().cases, start.findings.size()));
   }
   campaign.budget.seconds = time_limit_of(options, start.search_seconds);
-  std::erase_if(start.notes, [](const Note& note) { return note.kind == "check_off"; });
-  for (const std::string& check : checks_that_are_off(target, campaign.draw)) {
-    events.notify(check);
-    start.add_note({"*", "check_off", check, 1});
+  std::erase_if(start.notes, [](const Note& note) { return note.kind == NoteKind::kCheckOff; });
+  for (const Note& check : checks_that_are_off(target, campaign.draw)) {
+    events.notify(check.reason);
+    start.add_note(check);
   }
   Primitives primitives(target.survey.catalog, target.settings().target);
   campaign.primitives = &primitives;

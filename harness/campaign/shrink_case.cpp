@@ -6,6 +6,7 @@
 #include "harness/triage/stored_case.h"
 #include "reports/formats/relocation.h"
 #include "support/text.h"
+#include "reports/formats/verdict_text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -16,10 +17,11 @@ Failure first_failure(Replayer& replayer, StoredCase& stored) {
   const Verdict as_given = replayer.replay(stored);
   Failure failure{given.input, as_given};
   Runner& runner = replayer.open(stored).runner;
-  for (const Json& form : make_domain(given.definition)->refillings(given.input)) {
+  const Subject subject(given.op, given.definition);
+  for (const Json& form : subject.domain().refillings(given.input)) {
     if (failure.verdict.outcome == Outcome::kFailed) return failure;
     failure = {form,
-               runner.check({given.op, given.definition}, form, false, given.settings.timeout)};
+               runner.check(subject, form, false, given.settings.timeout)};
   }
   return failure;
 }
@@ -64,20 +66,20 @@ Verdict shrink_case(const TargetOptions& target_options, const ShrinkOptions& op
   const Failure failure = first_failure(replayer, stored);
   const Verdict& verdict = failure.verdict;
   if (verdict.outcome == Outcome::kInvalid)
-    throw InputError("the reference refuses this case: " + verdict.reason);
+    throw InputError("the reference refuses this case: " + reason_of(verdict));
   if (verdict.outcome == Outcome::kDeclined)
-    throw CannotTest("the target declines this case: " + verdict.reason_with_origin());
-  if (verdict.reason.starts_with(kCouldNotRun)) throw CannotTest("the case " + verdict.reason);
+    throw CannotTest("the target declines this case: " + reason_with_origin(verdict));
+  if (verdict.could_not_run()) throw CannotTest("the case " + reason_of(verdict));
   if (verdict.outcome != Outcome::kFailed) return verdict;
   OpenTarget& target = replayer.open(stored);
   const Reproducer& given = stored.reproducer;
-  const Kind recorded = family_of(given.kind);
+  const Family recorded = family_of(given.kind);
   const bool keeps_kind = verdict.in_family(recorded) != nullptr && given.also.empty();
-  const Lead lead{failure, keeps_kind ? recorded : leading_family(verdict)};
-  Conclusion conclusion =
-      investigate(target.runner, {given.op, given.definition}, lead, options.budget);
-  if (!conclusion.finding) throw CannotTest(conclusion.note.value_or(Note()).reason);
-  Reproducer& finding = *conclusion.finding;
+  const IsolationTask task{failure, keeps_kind ? recorded : leading_family(verdict), options.budget};
+  IsolationResult result =
+      isolate(target.runner, {given.op, given.definition}, task);
+  if (!result.finding) throw CannotTest(result.note.value_or(Note()).reason);
+  Reproducer& finding = *result.finding;
   finding.environment = target.survey.environment;
   finding.environment["command"] = options.command;
   record_directory(finding.settings, finding.environment);

@@ -4,28 +4,11 @@
 
 #include "harness/process/deadline.h"
 #include "reports/formats/environment.h"
-#include "support/text.h"
+#include "harness/triage/confirmation.h"
 
 namespace layoutfuzz {
-namespace {
 
-// Where chance, the order of calls or the clock had a hand in a trigger, it may differ from run to
-// run, and the case says more.
-bool is_same_unsteady_fault(const Reproducer& known, const Reproducer& finding) {
-  if (known.op != finding.op) return false;
-  if (known.needs_earlier_call() && finding.needs_earlier_call()) return true;
-  const bool are_flaky = known.is_flaky() && finding.is_flaky();
-  if (family_of(known.kind) != family_of(finding.kind) ||
-      (!are_flaky && (known.is_flaky() || (!known.is_cut_short && !finding.is_cut_short))))
-    return false;
-  const std::unique_ptr<Domain> domain = make_domain(finding.definition);
-  return (!known.is_cut_short && domain->may_meet(finding.input, known.trigger)) ||
-         ((are_flaky || known.is_cut_short) && domain->may_meet(known.input, finding.trigger));
-}
-
-}  // namespace
-
-Gate::Gate(Baseline baseline, Runner& runner, const std::vector<Subject>& subjects,
+Gate::Gate(Baseline baseline, CaseRunner& runner, const std::vector<Subject>& subjects,
            std::int64_t shrink_budget, double shrink_seconds)
     : baseline_(std::move(baseline)),
       runner_(runner),
@@ -34,16 +17,15 @@ Gate::Gate(Baseline baseline, Runner& runner, const std::vector<Subject>& subjec
   for (const Subject& subject : subjects) subjects_.emplace(subject.name(), subject);
 }
 
-std::vector<Reproducer> Gate::follow(const Subject& subject, Failure failure, KnownFaults& ledger) {
+std::vector<Reproducer> Gate::follow(const Subject& subject, Failure failure, KnownFaults& known) {
   std::vector<Reproducer> found;
-  const Study study{.subject = subject,
-                    .shrink_budget = shrink_budget_,
+  const TriageOptions options{.shrink_budget = shrink_budget_,
                     .shrink_seconds = shrink_seconds_,
                     .is_thorough = true,
                     .found = [&](Reproducer finding) { found.push_back(std::move(finding)); },
                     .noted = [](const Note&) {}};
-  ledger.forget_dead_ends();  // Every stored case deserves a study.
-  if (!study.follow(runner_, std::move(failure), ledger) && found.empty()) throw OutOfTime();
+  known.forget_dead_ends();  // No stored case is passed over.
+  if (!triage(runner_, subject, std::move(failure), known, options) && found.empty()) throw OutOfTime();
   for (const Reproducer& finding : found) {
     if (std::ranges::count(findings_, finding.identity(), &Reproducer::identity) == 0)
       findings_.push_back(finding);
@@ -61,26 +43,21 @@ void Gate::replay_baseline() {
 
 Gate::EntryState Gate::replay_entry(const Subject& subject, const Reproducer& known) {
   const Json input = within("the baseline's " + known.id(), [&] {
-    return make_domain(subject.definition())->normalise(known.input);
+    return subject.domain().normalise(known.input);
   });
   const Verdict verdict = check_again(runner_, subject, input, known, false);
-  if (verdict.symptoms.empty()) {
-    return {verdict.outcome == Outcome::kPassed
-                ? "passes"
-                : fmt::format("is {}: {}", name_of(verdict.outcome), verdict.reason_with_origin()),
-            std::nullopt,
-            verdict.outcome != Outcome::kInvalid && !verdict.reason.starts_with(kCouldNotRun)};
-  }
+  if (verdict.symptoms.empty())
+    return {verdict, std::nullopt, verdict.outcome != Outcome::kInvalid && !verdict.could_not_run()};
   const bool fails_alike = verdict.in_family(family_of(known.kind)) != nullptr;
   // Only an upgrade may rename an entry: otherwise a bug that grew would pass as the old one.
   const bool is_upgraded = known.environment.value("layoutfuzz", Json()) != layoutfuzz_version();
   if (fails_alike && !is_upgraded) return {};
-  KnownFaults unprejudiced;
-  const std::vector<Reproducer> found = follow(subject, {input, verdict}, unprejudiced);
-  if (!fails_alike) return {"fails in another way: " + name_of(verdict.symptoms[0].kind)};
+  KnownFaults none;
+  const std::vector<Reproducer> found = follow(subject, {input, verdict}, none);
+  if (!fails_alike) return {verdict};
   const auto alike = std::ranges::find(found, family_of(known.kind),
                                        [](const Reproducer& each) { return family_of(each.kind); });
-  return alike == found.end() ? EntryState() : EntryState{"", *alike};
+  return alike == found.end() ? EntryState() : EntryState{.renamed = *alike};
 }
 
 bool Gate::replay(const Reproducer& stored) {
@@ -88,20 +65,19 @@ bool Gate::replay(const Reproducer& stored) {
   if (entry == subjects_.end()) return false;
   const Subject& subject = entry->second;
   const Json input =
-      within("case", [&] { return make_domain(subject.definition())->normalise(stored.input); });
+      within("case", [&] { return subject.domain().normalise(stored.input); });
   const Verdict verdict = check_again(runner_, subject, input, stored, false);
-  if (!verdict.symptoms.empty()) follow(subject, {input, verdict}, ledgers_[subject.name()]);
+  if (!verdict.symptoms.empty()) follow(subject, {input, verdict}, known_faults_[subject.name()]);
   return true;
 }
 
 bool Gate::entry_accepts(std::size_t at, const Reproducer& finding) const {
   const Reproducer& known = baseline_.entries[at].finding;
-  if (finding.identity() == known.identity()) return true;
   const auto state = replayed_.find(at);
-  if (state == replayed_.end()) return false;
+  if (state == replayed_.end()) return finding.identity() == known.identity();
   const std::optional<Reproducer>& renamed = state->second.renamed;
   return (renamed && finding.identity() == renamed->identity()) ||
-         is_same_unsteady_fault(known, finding);
+         accounts_for(Fault::of(known), Fault::of(finding), subjects_.at(known.op), kAcceptedByGate);
 }
 
 bool Gate::accepts(const Reproducer& finding) const {
@@ -115,14 +91,14 @@ void Gate::judge_coverage(const Summary& search, GateReport& report) const {
   for (const auto& [op, record] : search.operators) {
     const bool is_unsteady =
         std::ranges::any_of(search.findings, [&, &op = op](const Reproducer& each) {
-          return each.op == op && (each.is_flaky() || each.needs_earlier_call());
+          return each.op == op && !Fault::of(each).is_steady();
         });
     const bool has_fresh = std::ranges::count(report.fresh, op, &Reproducer::op) != 0;
-    const Json& definition = subjects_.at(op).definition();
+    const Subject& subject = subjects_.at(op);
     PassedCells& cells = report.updated.coverage[op];
     PassedCells lost;
-    if (!definition.value("bundled", true))
-      lost = excluded_cells(cells, record.tally, make_operator(definition));
+    if (!subject.is_bundled())
+      lost = excluded_cells(cells, record.tally, *subject.domain().source());
     // A new finding already says why its cells fail.
     add_cells(lost, lost_cells(cells, record.tally, is_unsteady || has_fresh));
     remove_cells(cells, lost_cells(cells, record.tally, is_unsteady));
@@ -137,7 +113,7 @@ GateReport Gate::judge(const Summary& search, const std::vector<std::string>& wi
   for (std::size_t at = 0; at < baseline_.entries.size(); ++at) {
     const BaselineEntry& entry = baseline_.entries[at];
     if (std::ranges::count(withdrawn, entry.finding.op) != 0) {
-      report.gone.emplace_back(entry, "has no operator in the target");
+      report.gone.push_back({entry});
       continue;
     }
     const auto is_accepted = [&](const Reproducer& finding) { return entry_accepts(at, finding); };
@@ -145,13 +121,13 @@ GateReport Gate::judge(const Summary& search, const std::vector<std::string>& wi
     // A shared primitive can have a finding without being among the operators under test.
     const EntryState state =
         replayed_.contains(at) ? replayed_.at(at) : EntryState{.is_tested = false};
-    if (seen == search.findings.end() && (!state.now.empty() || !state.is_tested)) {
-      if (!state.now.empty()) report.gone.emplace_back(entry, state.now);
+    if (seen == search.findings.end() && (state.now || !state.is_tested)) {
+      if (state.now) report.gone.push_back({entry, state.now});
       if (!state.is_tested) report.updated.entries.push_back(entry);
       continue;
     }
     std::erase_if(report.fresh, is_accepted);
-    const bool is_current = state.now.empty() && !state.renamed;
+    const bool is_current = !state.now && !state.renamed;
     report.known.push_back(entry);
     report.updated.entries.push_back(
         {is_current || seen == search.findings.end() ? entry.finding : *seen, entry.issue});

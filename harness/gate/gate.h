@@ -6,10 +6,16 @@
 
 namespace layoutfuzz {
 
+// A baseline entry that no longer fails as recorded.
+struct GoneEntry {
+  BaselineEntry entry;
+  std::optional<Verdict> now;  // Of its case. Nothing when the target no longer has the operator.
+};
+
 struct GateReport {
   std::vector<Reproducer> fresh;  // Findings that the baseline does not accept.
   std::vector<BaselineEntry> known;
-  std::vector<std::pair<BaselineEntry, std::string>> gone;  // Each with what happens now.
+  std::vector<GoneEntry> gone;
   std::map<std::string, PassedCells> lost;
   Baseline updated;  // Accepts all that was seen; other operators' entries are as they were.
 
@@ -18,7 +24,7 @@ struct GateReport {
 
 class Gate {
  public:
-  Gate(Baseline baseline, Runner& runner, const std::vector<Subject>& subjects,
+  Gate(Baseline baseline, CaseRunner& runner, const std::vector<Subject>& subjects,
        std::int64_t shrink_budget, double shrink_seconds);
 
   // Runs each entry's reproducer on today's target, whatever target it names.
@@ -36,7 +42,7 @@ class Gate {
 
  private:
   struct EntryState {
-    std::string now;                    // Empty while it still fails.
+    std::optional<Verdict> now;  // Nothing while it fails as recorded.
     std::optional<Reproducer> renamed;  // What this layoutfuzz makes of another version's entry.
     bool is_tested = true;              // False when its case could not run at all.
   };
@@ -44,15 +50,15 @@ class Gate {
   bool entry_accepts(std::size_t at, const Reproducer& finding) const;
   void judge_coverage(const Summary& search, GateReport& report) const;
   EntryState replay_entry(const Subject& subject, const Reproducer& known);
-  std::vector<Reproducer> follow(const Subject& subject, Failure failure, KnownFaults& ledger);
+  std::vector<Reproducer> follow(const Subject& subject, Failure failure, KnownFaults& known);
 
   Baseline baseline_;
-  Runner& runner_;
+  CaseRunner& runner_;
   std::map<std::string, Subject> subjects_;
   std::int64_t shrink_budget_;
   double shrink_seconds_;
   std::map<std::size_t, EntryState> replayed_;  // By the entry's position.
-  std::map<std::string, KnownFaults> ledgers_;
+  std::map<std::string, KnownFaults> known_faults_;
   std::vector<Reproducer> findings_;
 };
 

@@ -32,9 +32,7 @@ LoadedCode loaded_code(const OpenTarget& target, const TargetOptions& options,
   std::set<fs::path> files(loaded.files.begin(), loaded.files.end());
   for (const fs::path& file : options.files) files.insert(resolved(file));
   for (const Subject& subject : subjects) {
-    const std::string reference =
-        subject.definition().value("spec", Json::object()).value("reference", "self");
-    if (const fs::path file = parse_target_name(reference).file(); !file.empty())
+    if (const fs::path file = parse_target_name(subject.other_reference()).file(); !file.empty())
       files.insert(resolved(file));
   }
   if (!loaded.target.empty()) files.insert(loaded.target);

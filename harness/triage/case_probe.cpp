@@ -15,36 +15,44 @@ constexpr int kLongStreak = 6;
 
 }  // namespace
 
-bool CaseProbe::fails(const Json& candidate) {
+Verdict check_as(CaseRunner& runner, const Subject& subject, const Json& input,
+                 const ReproOptions& options, bool full) {
+  if (options.needs_fresh) runner.refresh();
+  return runner.check(subject, input, full, runner.timeout());
+}
+
+ProbeResult CaseProbe::run(const Json& candidate) {
   const std::string text = dump_json(candidate);
   const std::uint64_t key = stable_hash(text);
   if (const auto known = answers_.find(key); known != answers_.end())
-    return known->second.has_value();
-  if (exhausted()) return false;
+    return known->second ? ProbeResult::kFails : ProbeResult::kPasses;
+  if (exhausted()) return ProbeResult::kUnknown;
   // A huge case takes seconds to try, and one that will not shrink would hold up the campaign.
   budget_ -= 1 + std::min<std::int64_t>(std::ssize(text) >> 20, 15);
   try {
     const std::optional<Verdict> verdict = failure_of(candidate);
+    // A flaky case may have had too few of its tries.
+    if (!verdict && options_.tries > 1 && is_out_of_time()) return ProbeResult::kUnknown;
     answers_[key] = verdict;
-    if (!verdict) return false;
+    if (!verdict) return ProbeResult::kPasses;
   } catch (const OutOfTime&) {
     seconds_ = 0;
-    return false;
+    return ProbeResult::kUnknown;
   }
   if (text.size() <= kLargestRemembered) failed_.push_back(candidate);
   if (failed_.size() > kRememberedFailures) failed_.pop_front();
-  return true;
+  return ProbeResult::kFails;
 }
 
 std::optional<Verdict> CaseProbe::failure_of(const Json& candidate) {
-  const TrialRequest request{.families = family_bit(conditions_.family),
-                             .tries = conditions_.tries,
+  const TrialOptions trying{.families = family_bit(options_.family),
+                             .tries = options_.tries,
                              .seconds = std::min(seconds_ - clock_.seconds(), 1e9)};
   Verdict verdict;
-  for (int streak = 0; streak < conditions_.repeats; ++streak) {
-    if (conditions_.needs_fresh && streak == 0) runner_.refresh();
-    verdict = runner_.attempt(subject_, candidate, request, conditions_.timeout).verdict;
-    if (verdict.in_family(conditions_.family) != nullptr) continue;
+  for (int streak = 0; streak < options_.repeats; ++streak) {
+    if (options_.needs_fresh && streak == 0) runner_.refresh();
+    verdict = runner_.attempt(subject_, candidate, trying, options_.timeout).verdict;
+    if (verdict.in_family(options_.family) != nullptr) continue;
     saw_waning_ = saw_waning_ || streak >= kLongStreak;
     note_other(candidate, verdict);
     return std::nullopt;
@@ -54,7 +62,7 @@ std::optional<Verdict> CaseProbe::failure_of(const Json& candidate) {
 
 void CaseProbe::note_other(const Json& candidate, const Verdict& verdict) {
   const auto is_noted = [&](const Failure& other) {
-    return other.verdict.in_family(family_of(verdict.symptoms[0].kind)) != nullptr;
+    return other.verdict.in_family(verdict.symptoms[0].family()) != nullptr;
   };
   if (!verdict.symptoms.empty() && std::ranges::none_of(others_, is_noted))
     others_.push_back({candidate, verdict});

@@ -1,30 +1,33 @@
 // The Probe that shrinking and explaining ask: it owns the budget and remembers every answer.
 #pragma once
 
+#include <deque>
 #include <unordered_map>
 
-#include "harness/process/runner.h"
+#include "harness/process/case_runner.h"
+#include "support/stopwatch.h"
 
 namespace layoutfuzz {
 
 // What it takes to see a failure again.
 struct ReproOptions {
-  Family family = Kind::kWrongValue;
+  Family family = Family::kWrongResult;
   double timeout = 0;
   std::int64_t tries = 1;    // More than one for a flaky failure.
   int repeats = 1;           // How often in a row it must fail, where another fault is flaky.
   bool needs_fresh = false;  // The kernel keeps state between calls.
-
-  // Each such failure takes a worker with it.
-  bool is_costly() const { return family == Kind::kCrash || family == Kind::kTimeout; }
 };
+
+// One call, in a fresh worker if the options need that. `full` is as in TrialOptions.
+Verdict check_as(CaseRunner& runner, const Subject& subject, const Json& input,
+                 const ReproOptions& options, bool full);
 
 class CaseProbe final : public Probe {
  public:
-  CaseProbe(Runner& runner, const Subject& subject, ReproOptions conditions)
-      : runner_(runner), subject_(subject), conditions_(conditions) {}
+  CaseProbe(CaseRunner& runner, const Subject& subject, ReproOptions options)
+      : runner_(runner), subject_(subject), options_(options) {}
 
-  bool fails(const Json& candidate) override;
+  ProbeResult run(const Json& candidate) override;
   bool exhausted() const override { return budget_ <= 0 || is_out_of_time(); }
   std::optional<Json> complete(const Json& candidate) override;
 
@@ -47,9 +50,9 @@ class CaseProbe final : public Probe {
   std::optional<Verdict> failure_of(const Json& candidate);
   void note_other(const Json& candidate, const Verdict& verdict);
 
-  Runner& runner_;
+  CaseRunner& runner_;
   const Subject& subject_;
-  ReproOptions conditions_;
+  ReproOptions options_;
   std::int64_t budget_ = 0;
   Stopwatch clock_;
   double seconds_ = 0;

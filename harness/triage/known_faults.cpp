@@ -39,26 +39,35 @@ std::vector<KnownFault> KnownFaults::settled() const {
   return faults;
 }
 
-bool KnownFaults::explains(const Domain& domain, const Json& input, Family family) const {
-  return std::ranges::any_of(settled(), [&](const KnownFault& fault) {
-    return fault.family == family && domain.may_meet(input, fault.trigger);
-  });
+Fault KnownFaults::Entry::as_fault(const Subject& subject) const {
+  return {.op = subject.name(),
+          .kind = plainest_kind(fault.family),
+          .trigger = &fault.trigger,
+          .is_flaky = recurrence == Recurrence::kFlaky,
+          .needs_earlier_call = recurrence == Recurrence::kAfterEarlierCall};
 }
 
-bool KnownFaults::may_be_flake(const Domain& domain, const Json& input, Family family) const {
+bool KnownFaults::Entry::explains(const Subject& subject, const Json& input, Family family) const {
+  const Fault failure{.op = subject.name(), .kind = plainest_kind(family), .input = &input};
+  return accounts_for(as_fault(subject), failure, subject, kExplained);
+}
+
+bool KnownFaults::explains(const Subject& subject, const Json& input, Family family) const {
   return std::ranges::any_of(entries_, [&](const Entry& entry) {
-    return entry.recurrence == Recurrence::kFlaky && entry.fault.family == family &&
-           domain.may_meet(input, entry.fault.trigger);
+    return entry.is_settled && entry.explains(subject, input, family);
   });
 }
 
-// Stale state shows in whichever way the earlier calls happen to leave it.
-bool KnownFaults::covers(const Reproducer& finding) const {
-  return (finding.needs_earlier_call() && knows(Recurrence::kAfterEarlierCall)) ||
-         std::ranges::any_of(entries_, [&](const Entry& entry) {
-           return entry.fault.family == family_of(finding.kind) &&
-                  entry.fault.trigger == finding.trigger;
-         });
+bool KnownFaults::may_be_flake(const Subject& subject, const Json& input, Family family) const {
+  return std::ranges::any_of(entries_, [&](const Entry& entry) {
+    return entry.recurrence == Recurrence::kFlaky && entry.explains(subject, input, family);
+  });
+}
+
+bool KnownFaults::covers(const Subject& subject, const Reproducer& finding) const {
+  return std::ranges::any_of(entries_, [&](const Entry& entry) {
+    return accounts_for(entry.as_fault(subject), Fault::of(finding), subject, kDuplicate);
+  });
 }
 
 void KnownFaults::add(const Reproducer& finding) {
@@ -98,38 +107,38 @@ Json KnownFaults::save() const {
   Json json = Json::object();
   for (const Entry& entry : entries_) {
     Json& saved = json["known"].emplace_back(
-        Json{{"family", name_of(entry.fault.family)}, {"trigger", entry.fault.trigger}});
+        Json{{"family", name_of(entry.fault.family)}, {"trigger", entry.fault.trigger.text()}});
     if (entry.recurrence == Recurrence::kSteady) continue;
     saved["recurrence"] = kRecurrenceNames[static_cast<std::size_t>(entry.recurrence)];
     saved["screenings"] = entry.screenings;
     saved["settled"] = entry.is_settled;
   }
   if (triage_seconds > 0) json["triage_seconds"] = triage_seconds;
-  for (std::size_t kind = 0; kind < dead_ends_.size(); ++kind) {
-    if (dead_ends_[kind] > 0)
-      json["dead_ends"][name_of(static_cast<Kind>(kind))] = {dead_ends_[kind], passed_over_[kind]};
+  for (std::size_t family = 0; family < dead_ends_.size(); ++family) {
+    if (dead_ends_[family] > 0)
+      json["dead_ends"][name_of(static_cast<Family>(family))] = {dead_ends_[family], passed_over_[family]};
   }
   return json;
 }
 
 KnownFaults KnownFaults::restore(const Json& json) {
-  KnownFaults ledger;
+  KnownFaults known;
   for (const Json& fault : json.value("known", Json::array())) {
-    ledger.entries_.push_back(
-        {{parse_kind(required_as<std::string>(fault, "family")),
-          required_as<std::string>(fault, "trigger")},
+    known.entries_.push_back(
+        {{parse_family(required_as<std::string>(fault, "family")),
+          Trigger::parse(required_as<std::string>(fault, "trigger"))},
          parse_recurrence(optional_as<std::string>(fault, "recurrence", "steady")),
          integer_between(fault.value("screenings", Json(0)), 0, INT64_MAX / 2),
          optional_as(fault, "settled", true)});
   }
-  ledger.triage_seconds = optional_as(json, "triage_seconds", 0.0);
+  known.triage_seconds = optional_as(json, "triage_seconds", 0.0);
   const Json dead_ends = json.value("dead_ends", Json::object());
   for (const auto& item : dead_ends.items()) {
-    const auto kind = static_cast<std::size_t>(parse_kind(item.key()));
-    ledger.dead_ends_[kind] = static_cast<int>(integer_between(item.value().at(0), 0, 1 << 20));
-    ledger.passed_over_[kind] = integer_between(item.value().at(1), 0, INT64_MAX / 2);
+    const auto family = static_cast<std::size_t>(parse_family(item.key()));
+    known.dead_ends_[family] = static_cast<int>(integer_between(item.value().at(0), 0, 1 << 20));
+    known.passed_over_[family] = integer_between(item.value().at(1), 0, INT64_MAX / 2);
   }
-  return ledger;
+  return known;
 }
 
 }  // namespace layoutfuzz

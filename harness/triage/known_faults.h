@@ -1,11 +1,9 @@
-// What is known about one operator's faults, so that one bug is one finding and is studied once.
+// What is known about one operator's faults, so that one bug is one finding and is triaged once.
 #pragma once
 
 #include <array>
 
-#include "generators/domain/domain.h"
-#include "harness/protocol/messages.h"
-#include "reports/formats/reproducer.h"
+#include "harness/triage/relation.h"
 
 namespace layoutfuzz {
 
@@ -19,10 +17,10 @@ class KnownFaults {
   // A failure that meets one of these is nothing new. A fault that is not steady may strike any
   // case, and so would hide other bugs: it is here only once screening has been given up.
   std::vector<KnownFault> settled() const;
-  bool explains(const Domain& domain, const Json& input, Family family) const;
-  bool may_be_flake(const Domain& domain, const Json& input, Family family) const;
+  bool explains(const Subject& subject, const Json& input, Family family) const;
+  bool may_be_flake(const Subject& subject, const Json& input, Family family) const;
   // Whether a finding like this one already accounts for its family.
-  bool covers(const Reproducer& finding) const;
+  bool covers(const Subject& subject, const Reproducer& finding) const;
   void add(const Reproducer& finding);
 
   // A failure proved to be a known fault that is not steady. After `most` of them, it is settled.
@@ -47,11 +45,14 @@ class KnownFaults {
     Recurrence recurrence = Recurrence::kSteady;
     std::int64_t screenings = 0;
     bool is_settled = true;
+
+    Fault as_fault(const Subject& subject) const;
+    bool explains(const Subject& subject, const Json& input, Family family) const;
   };
 
   std::vector<Entry> entries_;
-  std::array<int, kKindCount> dead_ends_{};
-  std::array<std::int64_t, kKindCount> passed_over_{};
+  std::array<int, kFamilyCount> dead_ends_{};
+  std::array<std::int64_t, kFamilyCount> passed_over_{};
 };
 
 }  // namespace layoutfuzz

@@ -31,31 +31,27 @@ std::vector<Call> calls_reading(const std::string& primitive, const Call& whole,
 
 }  // namespace
 
-Primitives::Primitives(const Catalog& catalog, const std::string& target) {
-  const bool is_native = target == "aten";
+Primitives::Primitives(const Catalog& catalog, const std::string& target)
+    : are_under_test_(target == "aten") {
   for (const std::string name : {kCopy, kClone}) {
     const auto definition = catalog.definitions().find(name);
     if (definition == catalog.definitions().end()) continue;
-    // A worker keeps the target's own operator of that name apart.
-    Subject subject(is_native ? name : name + " natively", definition->second);
-    if (!is_native) subject.definition()["target"] = "aten";
-    primitives_.push_back({std::move(subject)});
+    const Subject subject(name, definition->second);
+    primitives_.push_back({are_under_test_ ? subject : subject.on_target("aten")});
   }
 }
 
-std::optional<Primitives::Culprit> Primitives::culprit_of(Runner& runner,
+std::optional<Primitives::Culprit> Primitives::culprit_of(CaseRunner& runner, const Subject& subject,
                                                           const Reproducer& finding) {
-  if (!finding.definition.contains("spec") || finding.is_flaky() || finding.needs_earlier_call())
-    return std::nullopt;
+  if (!subject.is_tensor_operator() || !Fault::of(finding).is_steady()) return std::nullopt;
   const Call whole = case_from_json(finding.input).call;
   for (Primitive& primitive : primitives_) {
-    const Subject& subject = primitive.subject;
-    if (subject.name() == finding.op) break;
-    const Operator op = make_operator(subject.definition());
+    if (are_under_test_ && primitive.subject.name() == subject.name()) break;
+    const Operator& op = *primitive.subject.domain().tensor_operator();
     for (const Tensor& tensor : whole.tensors) {
       for (const Call& call : calls_reading(op.name(), whole, tensor)) {
         Json input = to_json(Case{in_schema_order(op.schema, call), {}});
-        Verdict verdict = runner.check(subject, input, false, runner.timeout());
+        Verdict verdict = runner.check(primitive.subject, input, false, runner.timeout());
         if (!verdict.symptoms.empty())
           return Culprit{primitive, {std::move(input), std::move(verdict)}};
       }

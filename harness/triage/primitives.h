@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "generators/spec/catalog.h"
-#include "harness/process/runner.h"
+#include "harness/process/case_runner.h"
 #include "harness/triage/known_faults.h"
 
 namespace layoutfuzz {
@@ -14,22 +14,24 @@ class Primitives {
  public:
   struct Primitive {
     Subject subject;
-    KnownFaults ledger;
+    KnownFaults known;
   };
   struct Culprit {
     Primitive& primitive;
     Failure failure;
   };
 
-  // For a target other than aten, they run natively all the same.
+  // For a target other than aten, they are still PyTorch's own.
   Primitives(const Catalog& catalog, const std::string& target);
 
   // The primitive that fails on one of the finding's own tensors, if one does.
-  std::optional<Culprit> culprit_of(Runner& runner, const Reproducer& finding);
+  std::optional<Culprit> culprit_of(CaseRunner& runner, const Subject& subject, const Reproducer& finding);
+  bool are_under_test() const { return are_under_test_; }
 
-  std::mutex mutex;  // For the ledgers, which all jobs share.
+  std::mutex mutex;  // For their known faults, which all jobs share.
 
  private:
+  bool are_under_test_;
   std::vector<Primitive> primitives_;  // Each may be built on those before it.
 };
 

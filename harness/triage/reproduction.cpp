@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "generators/domain/earlier_calls.h"
+
 namespace layoutfuzz {
 namespace {
 
@@ -27,14 +29,14 @@ bool ReproFinder::fails_when_fresh(const Json& input, int times) {
 }
 
 void ReproFinder::extend(Sample& sample, const Json& input, std::int64_t most_runs) {
-  const std::int64_t enough = conditions().is_costly() ? kEnoughCostlyFailures : kEnoughFailures;
+  const std::int64_t enough = ends_worker(family_) ? kEnoughCostlyFailures : kEnoughFailures;
   const Stopwatch clock;
   while (sample.runs < most_runs && sample.failures < enough &&
          (sample.runs == 0 || clock.seconds() < seconds_)) {
-    const TrialRequest request{.families = family_bit(family_),
+    const TrialOptions trying{.families = family_bit(family_),
                                .tries = most_runs - sample.runs,
                                .seconds = seconds_ - clock.seconds()};
-    Trial trial = runner_.attempt(subject_, input, request, runner_.timeout());
+    Trial trial = runner_.attempt(subject_, input, trying, runner_.timeout());
     sample.runs += trial.tries;
     if (trial.verdict.in_family(family_) == nullptr) continue;
     ++sample.failures;
@@ -44,15 +46,15 @@ void ReproFinder::extend(Sample& sample, const Json& input, std::int64_t most_ru
 
 std::optional<Reproduction> ReproFinder::flaky(const Json& input, const Sample& sample) const {
   if (sample.failures == 0 || sample.failures == sample.runs) return std::nullopt;
-  Reproduction recipe{{input, last_failure_}, conditions()};
-  recipe.conditions.tries = kWaitsForAMiss * sample.runs / sample.failures;
-  return recipe;
+  Reproduction found{{input, last_failure_}, options()};
+  found.options.tries = kWaitsForAMiss * sample.runs / sample.failures;
+  return found;
 }
 
 std::optional<Reproduction> ReproFinder::steady(Json input) const {
-  Reproduction recipe{{std::move(input), last_failure_}, conditions()};
-  recipe.conditions.needs_fresh = true;
-  return recipe;
+  Reproduction found{{std::move(input), last_failure_}, options()};
+  found.options.needs_fresh = true;
+  return found;
 }
 
 // Twice, or a flaky failure would now and then pass for one that needs these calls.
@@ -66,14 +68,14 @@ std::optional<Reproduction> ReproFinder::after_earlier_cases(
       if (std::optional<Json> one = earlier(back)) before_.insert(before_.begin(), std::move(*one));
     }
     if (before_.size() == had) break;
-    input["before"] = before_;
+    input = with_earlier_calls(std::move(input), before_);
     if (fails_when_fresh(input, 2)) return steady(std::move(input));
   }
   return std::nullopt;
 }
 
 std::optional<Reproduction> ReproFinder::find(const Json& input, const EarlierCases& earlier) {
-  if (input.contains("before")) return fails_when_fresh(input, 2) ? steady(input) : std::nullopt;
+  if (has_earlier_calls(input)) return fails_when_fresh(input, 2) ? steady(input) : std::nullopt;
   const bool fails_first = fails_when_fresh(input, 1);
   Sample sample;
   extend(sample, input, kFirstRuns);
@@ -81,14 +83,13 @@ std::optional<Reproduction> ReproFinder::find(const Json& input, const EarlierCa
   if (fails_first && (fails_later || (sample.failures == 0 && fails_when_fresh(input, 3))))
     return steady(input);
   if (fails_later) {
-    Json twice = input;
-    twice["before"] = Json::array({input});
+    Json twice = with_earlier_calls(input, std::vector<Json>(1, input));
     if (fails_when_fresh(twice, 2) && !fails_when_fresh(input, 1)) return steady(std::move(twice));
   }
   ++sample.runs;
   sample.failures += fails_first ? 1 : 0;
   if (sample.failures == 0) {
-    if (auto recipe = after_earlier_cases(input, earlier, {8, 64})) return recipe;
+    if (auto found = after_earlier_cases(input, earlier, {8, 64})) return found;
     runner_.refresh();  // Those calls may have left it failing for good.
   }
   extend(sample, input, kMostSampledRuns);
@@ -97,7 +98,7 @@ std::optional<Reproduction> ReproFinder::find(const Json& input, const EarlierCa
 }
 
 std::optional<Reproduction> ReproFinder::find_flaky(const Json& input) {
-  if (input.contains("before")) return std::nullopt;
+  if (has_earlier_calls(input)) return std::nullopt;
   runner_.refresh();
   Sample sample;
   extend(sample, input, kMostSampledRuns);

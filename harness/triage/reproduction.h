@@ -7,18 +7,28 @@
 
 namespace layoutfuzz {
 
+// Seconds for which one case is repeated to see whether it is flaky.
+inline constexpr double kLongestSampling = 15;
+
+struct TimeLimit {
+  double seconds = 0;
+  Stopwatch clock;
+
+  double left() const { return seconds - clock.seconds(); }
+};
+
 // The case that ran so many before the failure, if there was one.
 using EarlierCases = std::function<std::optional<Json>(std::int64_t)>;
 
 struct Reproduction {
   Failure failure;  // With the earlier calls that it needs.
-  ReproOptions conditions;
+  ReproOptions options;
 };
 
 class ReproFinder {
  public:
   // `seconds` bounds the repeating of one case.
-  ReproFinder(Runner& runner, const Subject& subject, Family family, double seconds)
+  ReproFinder(CaseRunner& runner, const Subject& subject, Family family, double seconds)
       : runner_(runner), subject_(subject), family_(family), seconds_(seconds) {}
 
   // Tries ever more costly ways in a fresh worker: alone, repeated, after the calls before it.
@@ -32,7 +42,7 @@ class ReproFinder {
     std::int64_t failures = 0;
   };
 
-  ReproOptions conditions() const { return {family_, runner_.timeout()}; }
+  ReproOptions options() const { return {family_, runner_.timeout()}; }
   bool fails_when_fresh(const Json& input, int times);
   void extend(Sample& sample, const Json& input, std::int64_t most_runs);
   std::optional<Reproduction> flaky(const Json& input, const Sample& sample) const;
@@ -40,12 +50,12 @@ class ReproFinder {
   std::optional<Reproduction> after_earlier_cases(Json input, const EarlierCases& earlier,
                                             std::initializer_list<std::int64_t> reaches);
 
-  Runner& runner_;
+  CaseRunner& runner_;
   const Subject& subject_;
-  Kind family_;
+  Family family_;
   double seconds_;
   Verdict last_failure_;
-  Json before_ = Json::array();
+  std::vector<Json> before_;
 };
 
 }  // namespace layoutfuzz

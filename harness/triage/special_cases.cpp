@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "generators/domain/domain.h"
-#include "generators/trigger/trigger.h"
+#include "harness/triage/relation.h"
+#include "reports/formats/verdict_text.h"
 #include "support/escape.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -15,42 +15,20 @@ namespace {
 // Two operators may well share a bug of their own.
 constexpr std::size_t kFewestInCommon = 3;
 
-// A wild access can corrupt the heap, and a later call then crashes whatever its input.
-bool is_aftermath(const Reproducer& cause, const Reproducer& crash) {
-  const bool strays = cause.kind == Kind::kStrayWrite || cause.kind == Kind::kStrayRead;
-  if (!strays || crash.kind != Kind::kCrash || !crash.input.contains("before")) return false;
-  const std::unique_ptr<Domain> domain = make_domain(crash.definition);
-  return std::ranges::any_of(crash.input["before"], [&](const Json& earlier) {
-    return domain->may_meet(earlier, cause.trigger);
-  });
-}
-
-bool accounts_for(const Reproducer& general, const Reproducer& narrow) {
-  if (general.op != narrow.op || &general == &narrow || general.is_cut_short) return false;
-  if (is_aftermath(general, narrow)) return true;
-  if (general.needs_earlier_call() && narrow.needs_earlier_call()) return true;
-  if (general.is_flaky() && !narrow.is_flaky()) return false;
-  if (family_of(general.kind) == family_of(narrow.kind))
-    return is_special_case(Trigger::parse(narrow.trigger), Trigger::parse(general.trigger));
-  // A store to the wrong address may land in a gap, or on another element.
-  return general.kind == Kind::kStrayWrite && family_of(narrow.kind) == Kind::kWrongValue &&
-         general.trigger == narrow.trigger && general.trigger != kAnyInput;
-}
-
 std::vector<Reproducer> take_special_cases(Summary& summary) {
   std::vector<Reproducer> taken;
   std::vector<Reproducer>& findings = summary.findings;
   for (auto finding = findings.begin(); finding != findings.end();) {
-    const auto general = std::ranges::find_if(
-        findings, [&](const Reproducer& other) { return accounts_for(other, *finding); });
+    const Subject subject(finding->op, finding->definition);
+    const auto general = std::ranges::find_if(findings, [&](const Reproducer& other) {
+      return &other != &*finding && !other.is_cut_short &&
+             accounts_for(Fault::of(other), Fault::of(*finding), subject, kSpecialCase);
+    });
     if (general == findings.end()) {
       ++finding;
       continue;
     }
-    summary.add_note({finding->op, "special_case",
-                      fmt::format("{} ({}) is a special case of {} ({})", finding->id(),
-                                  finding->trigger, name_of(general->kind), general->trigger),
-                      1});
+    summary.add_note(note_of(finding->op, Incident::kSpecialCase, {finding->id(), finding->trigger.text(), name_of(general->kind), general->trigger.text()}));
     taken.push_back(std::move(*finding));
     finding = findings.erase(finding);
   }
@@ -79,12 +57,11 @@ std::vector<Reproducer> take_common_errors(Summary& summary,
     std::set<std::string> names;
     for (const Reproducer& finding : group) names.insert(bare_name(finding.op));
     if (names.size() < kFewestInCommon) continue;
-    const std::string reason = "several operators never pass, and end alike: " +
-                               one_line(group[0].symptom()->summary, 300);
+    const std::string words = one_line(summary_of(*group[0].symptom()), 300);
     const bool has_accepted = accepted && std::erase_if(group, accepted) != 0;
     if (is_anything_tested && !has_accepted) group.erase(group.begin());
     for (Reproducer& finding : group) {
-      summary.add_note({finding.op, NoteKind::kBroken, reason, 1});
+      summary.add_note(note_of(finding.op, Incident::kCommonError, {words}));
       std::erase_if(summary.findings,
                     [&](const Reproducer& each) { return each.identity() == finding.identity(); });
       taken.push_back(std::move(finding));
@@ -118,7 +95,7 @@ std::string common_message_of(const Reproducer& finding) {
   if (symptom == nullptr || (finding.kind != Kind::kError && finding.kind != Kind::kCrash))
     return "";
   // A vendor's message often names the operator, as in aclnnSin.
-  std::string message = gist_of(join(split(lowercase(symptom->summary), "_"), ""));
+  std::string message = gist_of(join(split(lowercase(summary_of(*symptom)), "_"), ""));
   const std::string name = bare_name(finding.op);
   return name.empty() ? message : replace_all(message, name, "");
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "generators/case/case_json.h"
-#include "harness/triage/triage.h"
+#include "harness/triage/confirmation.h"
 #include "reports/formats/relocation.h"
 #include "support/text.h"
 
@@ -70,13 +70,12 @@ OpenTarget& Replayer::open(StoredCase& stored) {
   }
   within(stored.file.string(), [&] {
     const Subject subject = target_->survey.subject_of(reproducer);
-    const std::string reference =
-        subject.definition().value("spec", Json::object()).value("reference", "self");
-    if (reference != "self") notify_("Loading " + reference + " as the reference");
+    if (const std::string reference = subject.other_reference(); !reference.empty())
+      notify_("Loading " + reference + " as the reference");
     reproducer.op = subject.name();
     reproducer.definition = subject.definition();
     reproducer.input = within(
-        "case", [&] { return make_domain(subject.definition())->normalise(reproducer.input); });
+        "case", [&] { return subject.domain().normalise(reproducer.input); });
   });
   return *target_;
 }

@@ -1,48 +1,41 @@
 #include "harness/triage/vendor_route.h"
 
-#include "support/text.h"
+#include "reports/formats/verdict_text.h"
 
 namespace layoutfuzz {
 namespace {
 
-bool is_same_answer(const Symptom& first, const Symptom& second) {
-  return first.summary == second.summary && first.wrong_elements == second.wrong_elements;
-}
-
-std::string opinion_of(const Verdict& native, const Reproducer& finding) {
-  if (native.outcome == Outcome::kPassed || native.outcome == Outcome::kNumerics) return "right";
-  if (native.outcome == Outcome::kDeclined) return "refused";
-  if (native.outcome == Outcome::kNotExercised || native.outcome == Outcome::kInvalid) return "";
-  const Symptom* symptom = native.in_family(family_of(finding.kind));
-  return symptom != nullptr && is_same_answer(*symptom, *finding.symptom()) ? "same answer"
-                                                                            : "wrong";
+Opinion opinion_of_vendor(const Verdict& vendors, const Symptom& candidates) {
+  if (vendors.outcome == Outcome::kPassed || vendors.outcome == Outcome::kNumerics)
+    return Opinion::kRight;
+  if (vendors.outcome == Outcome::kDeclined) return Opinion::kRefused;
+  if (vendors.outcome == Outcome::kNotExercised || vendors.outcome == Outcome::kInvalid)
+    return Opinion::kNotAsked;
+  const Symptom* symptom = vendors.in_family(candidates.family());
+  return symptom != nullptr && symptom->evidence == candidates.evidence ? Opinion::kSameAnswer
+                                                                        : Opinion::kWrong;
 }
 
 }  // namespace
 
-Conclusion ask_native_route(Launcher& launcher, const Subject& subject, Conclusion conclusion) {
-  Launcher* route = launcher.vendor_route();
-  if (route == nullptr || !conclusion.finding || conclusion.finding->symptom() == nullptr ||
+IsolationResult ask_vendor_route(CaseRunner& runner, const Subject& subject,
+                                 IsolationResult result) {
+  if (!result.finding || result.finding->symptom() == nullptr ||
       !subject.name().starts_with("aten::") || subject.name().ends_with(".backward"))
-    return conclusion;
-  Reproducer& finding = *conclusion.finding;
-  Verdict native;
-  try {
-    native = Runner(*route).check(subject, finding.input, true, route->settings().timeout);
-  } catch (const CannotTest& error) {  // The finding stands without it.
-    native = Verdict::noted(Outcome::kInvalid, error.what());
-  }
-  Verdict& verdict = finding.verdict;
-  verdict.native = opinion_of(native, finding);
-  if (verdict.native.empty())
-    verdict.remarks.push_back("the native route has no opinion: " + native.reason);
+    return result;
+  Reproducer& finding = *result.finding;
+  const std::optional<Verdict> vendors = runner.check_on_vendor_route(subject, finding.input);
+  if (!vendors) return result;
+  Opinions& opinions = finding.verdict.opinions;
+  opinions.native = opinion_of_vendor(*vendors, *finding.symptom());
+  if (opinions.native == Opinion::kNotAsked)
+    finding.verdict.remarks.push_back("the native route has no opinion: " + reason_of(*vendors));
   const bool is_result = finding.kind == Kind::kWrongValue || finding.kind == Kind::kWrongMetadata;
-  if (is_result && verdict.is_shared_with_native() && verdict.twin != "right") {
-    conclusion.note = Note{subject.name(), name_of(Outcome::kPlatformDifference),
-                           "the vendor's native route differs from the CPU in the same way", 1};
-    conclusion.finding.reset();
+  if (is_result && opinions.native == Opinion::kSameAnswer && opinions.twin != Opinion::kRight) {
+    result.note = note_of(subject.name(), Incident::kVendorRouteAlike);
+    result.finding.reset();
   }
-  return conclusion;
+  return result;
 }
 
 }  // namespace layoutfuzz

@@ -1,8 +1,6 @@
 #include "reports/export/checks.h"
 
 #include <algorithm>
-#include <array>
-#include <cmath>
 
 #include "generators/draw/problem.h"
 #include "reports/export/inputs.h"
@@ -10,6 +8,7 @@
 #include "reports/export/loading.h"
 #include "support/escape.h"
 #include "support/text.h"
+#include "generators/spec/evaluator.h"
 
 namespace layoutfuzz {
 namespace {
@@ -83,14 +82,12 @@ class CheckWriter {
     line(fmt::format("expected = {}", results_of("returned", "packed_")));
   }
 
-  std::vector<std::size_t> inputs_named_by(Kind kind, const std::string& lead) const {
-    const Symptom* symptom = finding_.verdict.in_family(kind);
+  // The one that the evidence names, or else all.
+  std::vector<std::size_t> inputs_at_fault(Family family) const {
+    const Symptom* symptom = finding_.verdict.in_family(family);
     std::vector<std::size_t> all;
     for (std::size_t i = 0; i < call_.tensors.size(); ++i) {
-      const std::string text = symptom == nullptr ? "" : symptom->summary;
-      for (const char* end : {"[", " ", ","}) {
-        if (text.find(lead + call_.label_of(i) + end) != std::string::npos) return {i};
-      }
+      if (symptom != nullptr && symptom->input() == call_.label_of(i)) return {i};
       if (role_of(i) == Role::kInput) all.push_back(i);
     }
     return all;
@@ -100,7 +97,7 @@ class CheckWriter {
     std::vector<std::string> managers;
     const Symptom* stray = finding_.verdict.in_family(Family::kStrayWrite);
     const bool in_own_memory = shows(Family::kStrayWrite) && stray != nullptr &&
-                               stray->summary.find("itself allocated") != std::string::npos;
+                               stray->as<AllocationOverrun>() != nullptr;
     if (shows(Family::kStrayWrite) && !in_own_memory) {
       std::vector<std::string> places;
       for (std::size_t i = 0; i < call_.tensors.size(); ++i) places.push_back(place(i));
@@ -108,7 +105,7 @@ class CheckWriter {
           fmt::format("{}([{}])", needs_.use("surroundings_unchanged"), join(places)));
     }
     if (shows(Family::kInputMutated)) {
-      for (const std::size_t i : inputs_named_by(Kind::kInputMutated, "the input "))
+      for (const std::size_t i : inputs_at_fault(Family::kInputMutated))
         managers.push_back(fmt::format("{}({}, {})", needs_.use("unchanged"),
                                        python_string(call_.label_of(i)), place(i)));
     }
@@ -164,9 +161,10 @@ class CheckWriter {
   // Only the result that was wrong has a recorded tolerance.
   void compare_values() {
     const Symptom* symptom = finding_.verdict.in_family(Family::kWrongResult);
-    if (symptom == nullptr || symptom->result < 0)
+    const WrongElements* wrong = symptom == nullptr ? nullptr : symptom->elements();
+    if (wrong == nullptr)
       throw InputError("it does not record which result is wrong; layoutfuzz shrink adds that");
-    const std::size_t index = symptom->result;
+    const std::size_t index = wrong->result;
     const auto listed = op_.results.find(index);
     const ResultSpec spec = listed == op_.results.end() ? ResultSpec() : listed->second;
     const Value* source = call_.find(spec.gathers);
@@ -181,17 +179,16 @@ class CheckWriter {
     const std::string result =
         fmt::format("[{}]{}", index,
                     along.is_none() ? "" : ".sort(" + python_value(along, needs_) + ").values");
-    assert_close(result, symptom->tolerance);
+    assert_close(result, wrong->tolerance);
     // That is the bound of the largest element. A small one can be wrong by less.
-    const double error = std::abs(std::strtod(symptom->actual.c_str(), nullptr) -
-                                  std::strtod(symptom->expected.c_str(), nullptr));
-    if (symptom->wrong_elements.empty() || !(error > 0 && error <= 2 * symptom->tolerance)) return;
-    const std::string element = fmt::format("{}.flatten()[{}]", result, symptom->wrong_elements[0]);
+    const double error = wrong->first_error();
+    if (wrong->positions.empty() || !(error > 0 && error <= 2 * wrong->tolerance)) return;
+    const std::string element = fmt::format("{}.flatten()[{}]", result, wrong->positions[0]);
     assert_close(element, error / 2);
   }
 
   void refuse_aliases() {
-    for (const std::size_t i : inputs_named_by(Kind::kUnexpectedAlias, "memory with "))
+    for (const std::size_t i : inputs_at_fault(Family::kUnexpectedAlias))
       line(fmt::format("{}(actual, {}, {})", needs_.use("assert_no_alias"),
                        python_string(call_.label_of(i)), place(i)));
   }
@@ -212,11 +209,7 @@ bool shows_family(const Reproducer& finding, Family family) {
 
 bool faults_on_memory(const Reproducer& finding) {
   const Symptom* crash = finding.verdict.in_family(Family::kCrash);
-  if (crash == nullptr || !shows_family(finding, Family::kCrash)) return false;
-  const std::string summary = lowercase(crash->summary);
-  return std::ranges::any_of(
-      std::array{"segv", "segmentation", "illegal memory access"},
-      [&](const char* sign) { return summary.find(sign) != std::string::npos; });
+  return crash != nullptr && shows_family(finding, Family::kCrash) && crash->is_memory_fault();
 }
 
 std::string check_statements(const Reproducer& finding, const Operator& op, const Call& call,

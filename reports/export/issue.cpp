@@ -8,6 +8,7 @@
 #include "support/escape.h"
 #include "support/files.h"
 #include "support/text.h"
+#include "reports/formats/verdict_text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -22,14 +23,14 @@ std::string block(const std::string& text) {
   return text.empty() ? "" : markdown_block(shortened(without_home(text), kMaxBlockBytes));
 }
 
-std::string summary_of(const Reproducer& finding) {
+std::string overview_of(const Reproducer& finding) {
   const Settings& settings = finding.settings;
   std::string text =
       fmt::format("{} of {} on {} {}.\n\n- Trigger: {}\n- Failed in {} of {} confirming runs\n",
                   markdown_code(shortened(finding.op, 200)),
                   markdown_code(shortened(without_home(settings.target), 200)),
                   markdown_code(shortened(settings.device, 40)), meaning_of(finding.kind),
-                  markdown_code(finding.trigger), finding.failures, finding.runs);
+                  markdown_code(finding.trigger.text()), finding.failures, finding.runs);
   std::vector<std::string> caveats = caveats_of(finding);
   caveats.resize(std::min<std::size_t>(caveats.size(), 6));
   for (const std::string& caveat : caveats)
@@ -40,7 +41,7 @@ std::string summary_of(const Reproducer& finding) {
 std::string output_of(const Reproducer& finding) {
   std::string output;
   for (const Symptom* symptom : own_symptoms(finding))
-    output += symptom->summary + "\n" + symptom->log;
+    output += summary_of(*symptom) + "\n" + symptom->log;
   for (const auto& [tool, report] : finding.sanitizer)
     output += fmt::format("compute-sanitizer --tool {}:\n{}", tool, report);
   return block(output);
@@ -48,27 +49,28 @@ std::string output_of(const Reproducer& finding) {
 
 std::string expected_against_actual(const Reproducer& finding) {
   const Symptom* symptom = finding.symptom();
-  if (symptom == nullptr || symptom->expected.empty()) return "";
+  if (symptom == nullptr || expected_text(*symptom).empty()) return "";
+  const WrongElements* wrong = symptom->elements();
   return fmt::format(
       "| | First wrong element |\n| --- | --- |\n| Expected | {} |\n| Actual | {} |\n{}",
-      markdown_cell(shortened(symptom->expected, 100)),
-      markdown_cell(shortened(symptom->actual, 100)),
-      symptom->tolerance > 0
-          ? fmt::format("\nRounding explains an error of at most {:g}.\n", symptom->tolerance)
+      markdown_cell(shortened(expected_text(*symptom), 100)),
+      markdown_cell(shortened(actual_text(*symptom), 100)),
+      wrong != nullptr && wrong->tolerance > 0
+          ? fmt::format("\nRounding explains an error of at most {:g}.\n", wrong->tolerance)
           : "");
 }
 
 std::string opinions_of(const Reproducer& finding) {
   if (is_tile_finding(finding))
     return "The byte address of each element, as the layout and as the descriptor give it.\n";
-  const auto cell = [](const std::string& opinion) {
-    return opinion.empty() ? "not asked" : markdown_cell(shortened(opinion, 40));
+  const auto cell = [](Opinion opinion) {
+    return opinion == Opinion::kNotAsked ? "not asked" : markdown_cell(name_of(opinion));
   };
   return fmt::format(
       "| Call | Result |\n| --- | --- |\n| The candidate on this input | `{}` |\n| The candidate "
       "on packed copies (the twin) | {} |\n| Native PyTorch on this input and device | {} |\n",
-      name_of(finding.kind), cell(finding.verdict.twin),
-      finding.settings.target == "aten" ? "is the candidate" : cell(finding.verdict.native));
+      name_of(finding.kind), cell(finding.verdict.opinions.twin),
+      finding.settings.target == "aten" ? "is the candidate" : cell(finding.verdict.opinions.native));
 }
 
 std::string way_to_reproduce(const Reproducer& finding, std::size_t room) {
@@ -97,7 +99,7 @@ std::string issue_markdown(const Reproducer& finding) {
   if (!finding.definition.is_object()) python_script(finding);  // It says what is missing.
   const std::string input = join(make_domain(finding.definition)->describe(finding.input), "\n");
   const std::string head = fmt::format(
-      "# {}\n{}{}{}{}{}", markdown_code(title_of(finding)), section("Summary", summary_of(finding)),
+      "# {}\n{}{}{}{}{}", markdown_code(title_of(finding)), section("Summary", overview_of(finding)),
       section("Input", block(input)), section("Actual output", output_of(finding)),
       section("Expected against actual", expected_against_actual(finding)),
       section("What was compared", opinions_of(finding)));

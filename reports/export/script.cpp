@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "generators/case/case_json.h"
-#include "generators/draw/problem.h"
+#include "generators/draw/spec_source.h"
 #include "reports/export/checks.h"
 #include "reports/export/dependencies.h"
 #include "reports/export/inputs.h"
@@ -14,6 +14,7 @@
 #include "reports/render/text_report.h"
 #include "support/escape.h"
 #include "support/text.h"
+#include "reports/formats/verdict_text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -24,9 +25,6 @@ Operator operator_of(const Reproducer& finding) {
         "it does not record its operator, as a file written by hand need not; export the "
         "reproducer that layoutfuzz shrink makes of it");
   }
-  const auto domain = optional_as<std::string>(finding.definition, "domain", "tensor");
-  if (domain != "tensor")
-    throw InputError("a " + domain + " case has no PyTorch script; use layoutfuzz replay");
   return within("operator", [&] { return make_operator(finding.definition); });
 }
 
@@ -35,8 +33,8 @@ class ScriptWriter {
   explicit ScriptWriter(const Reproducer& finding)
       : finding_(finding),
         settings_(finding.settings),
-        op_(operator_of(finding)),
-        case_(within("case", [&] { return adopt(op_, case_from_json(finding.input)); })) {}
+        source_(operator_of(finding)),
+        case_(within("case", [&] { return source_.with_defaults(case_from_json(finding.input)); })) {}
 
   std::string write(bool as_test) {
     // First, so that only its own imports precede it.
@@ -70,18 +68,14 @@ class ScriptWriter {
   bool ends_process() const {
     return shows_family(finding_, Family::kCrash) || shows_family(finding_, Family::kTimeout);
   }
-  bool has_remark(const char* start) const {
-    return std::ranges::any_of(finding_.verdict.remarks,
-                               [&](const std::string& each) { return each.starts_with(start); });
-  }
   bool is_interpreted() const {
     return settings_.device == "cpu" &&
-           (is_flaggems() || (settings_.target.starts_with("py:") && has_remark("interpreted")));
+           (is_flaggems() || (settings_.target.starts_with("py:") && finding_.verdict.launch.is_interpreted));
   }
   bool pins() const {
-    // A call that dies leaves no remark on what ran.
+    // A call that dies cannot say what it launched.
     const bool is_tuned =
-        is_flaggems() || has_remark("autotune") || (ends_process() && case_.call.tuning != 0);
+        is_flaggems() || finding_.verdict.launch.is_autotuned || (ends_process() && case_.call.tuning != 0);
     return is_tuned && settings_.target != "aten" && (!settings_.tunes_itself || is_interpreted());
   }
   // A plain wrong value is known not to depend on what surrounds the storages.
@@ -194,7 +188,8 @@ class ScriptWriter {
 
   const Reproducer& finding_;
   const Settings& settings_;
-  Operator op_;
+  SpecSource source_;
+  const Operator& op_ = source_.op();
   Case case_;
   Dependencies needs_;
 };
@@ -214,7 +209,7 @@ std::string script_header(const Reproducer& finding) {
   // The first two lines of a script could name its encoding, so they hold no foreign text.
   std::string text = "# Found by layoutfuzz. It fails while the bug exists.\n#\n";
   std::vector<std::string> lines = caveats_of(finding);
-  if (const Symptom* symptom = finding.symptom()) lines.insert(lines.begin(), symptom->summary);
+  if (const Symptom* symptom = finding.symptom()) lines.insert(lines.begin(), summary_of(*symptom));
   lines.insert(lines.begin(), title_of(finding));
   for (const std::string& line : lines) text += "# " + one_line(line, 300) + "\n";
   return text + "\n";
@@ -225,7 +220,7 @@ std::string test_name(const Reproducer& finding) {
 }
 
 std::string title_of(const Reproducer& finding) {
-  return one_line(fmt::format("{} in {} ({})", name_of(finding.kind), finding.op, finding.trigger),
+  return one_line(fmt::format("{} in {} ({})", name_of(finding.kind), finding.op, finding.trigger.text()),
                   200);
 }
 

@@ -9,6 +9,7 @@
 #include "reports/render/assets.h"
 #include "support/escape.h"
 #include "support/text.h"
+#include "generators/domain/domain.h"
 
 namespace layoutfuzz {
 namespace {
@@ -33,7 +34,7 @@ std::string encoder_expression(const std::string& target, tile::Isa isa, Depende
 
 bool is_tile_finding(const Reproducer& finding) {
   return finding.definition.is_object() &&
-         optional_as<std::string>(finding.definition, "domain", "") == tile::kDomainName;
+         domain_kind_of(finding.definition) == DomainKind::kTile;
 }
 
 std::string tile_script(const Reproducer& finding, bool as_test) {

@@ -62,7 +62,7 @@ BaselineEntry entry_from_json(const Json& json) {
   const Reproducer& finding = entry.finding;
   for (const auto& [key, value] : {std::pair{"op", finding.op},
                                    {"kind", name_of(finding.kind)},
-                                   {"trigger", finding.trigger}}) {
+                                   {"trigger", finding.trigger.text()}}) {
     if (required_as<std::string>(json, key) != value)
       throw InputError(fmt::format("{}: differs from its reproducer's, which is '{}'", key, value));
   }
@@ -91,14 +91,15 @@ PassedCells lost_cells(const PassedCells& before, const Tally& now, bool spares_
   });
 }
 
-PassedCells excluded_cells(const PassedCells& before, const Tally& now, const Operator& op) {
+PassedCells excluded_cells(const PassedCells& before, const Tally& now, const ProblemSource& source) {
+  const Operator& op = source.op();
   const PassedCells untried = cells_where(before, now, [](LayoutClass, DType, const auto& counts) {
     return counts == OutcomeCounts{};
   });
   ClassSet wanted = 0;
   for (const auto& row : untried) wanted |= set_of(row.first);
   // Only --large gives huge strides to a large tensor.
-  const ClassSet gone = undrawable_classes(op, wanted & ~set_of(LayoutClass::kHugeStride));
+  const ClassSet gone = undrawable_classes(source, wanted & ~set_of(LayoutClass::kHugeStride));
   const bool has_dtype = std::ranges::any_of(
       op.arguments, [](const ArgumentSpec& argument) { return argument.dtype.name == "T"; });
   return cells_where(untried, now, [&](LayoutClass layout_class, DType dtype, const auto&) {
@@ -126,7 +127,7 @@ Json to_json(const Baseline& baseline) {
   for (const auto& [finding, issue] : baseline.entries) {
     json["findings"].push_back({{"op", finding.op},
                                 {"kind", name_of(finding.kind)},
-                                {"trigger", finding.trigger},
+                                {"trigger", finding.trigger.text()},
                                 {"issue", issue},
                                 {"reproducer", to_json(finding)}});
   }

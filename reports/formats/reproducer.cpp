@@ -4,6 +4,7 @@
 #include "reports/formats/environment.h"
 #include "support/files.h"
 #include "support/text.h"
+#include "reports/formats/verdict_json.h"
 
 namespace layoutfuzz {
 namespace {
@@ -24,7 +25,7 @@ std::string Reproducer::id() const {
         (letter != '.' || &letter == name.data()))
       letter = '_';
   }
-  const std::uint64_t hash = stable_hash(fmt::format("{}\n{}\n{}", op, name_of(kind), trigger));
+  const std::uint64_t hash = stable_hash(fmt::format("{}\n{}\n{}", op, name_of(kind), trigger.text()));
   return fmt::format("{}-{}-{:08x}", name, name_of(kind), (hash ^ (hash >> 32U)) & UINT32_MAX);
 }
 
@@ -38,7 +39,7 @@ Json to_json(const Reproducer& reproducer) {
             {"id", reproducer.id()},
             {"op", reproducer.op},
             {"kind", name_of(reproducer.kind)},
-            {"trigger", reproducer.trigger},
+            {"trigger", reproducer.trigger.text()},
             {"also", also},
             {"target", without_home(reproducer.settings.target)},
             {"device", reproducer.settings.device},
@@ -53,6 +54,8 @@ Json to_json(const Reproducer& reproducer) {
             {"settings", json_without_home(settings)},
             {"environment", reproducer.environment},
             {"operator", json_without_home(reproducer.definition)}};
+  if (const Symptom* symptom = reproducer.symptom(); symptom != nullptr && symptom->site)
+    json["site"] = json_without_home(to_json(*symptom->site));
   if (reproducer.is_cut_short) json["shrinking"]["cut_short"] = true;
   if (!reproducer.sanitizer.empty()) json["sanitizer"] = reproducer.sanitizer;
   return json;
@@ -63,7 +66,7 @@ Reproducer reproducer_from_json(const Json& json) {
   Reproducer reproducer{.op = qualified_name(required_as<std::string>(json, "op")),
                         .input = required(json, "case")};
   reproducer.kind = within("kind", [&] { return parse_kind(json.value("kind", "wrong_value")); });
-  reproducer.trigger = optional_as<std::string>(json, "trigger", "");
+  reproducer.trigger = Trigger::parse(optional_as<std::string>(json, "trigger", ""));
   for (const std::string& kind : optional_as<std::vector<std::string>>(json, "also", {})) {
     reproducer.also.push_back(within("also", [&] { return parse_kind(kind); }));
   }

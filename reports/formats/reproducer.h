@@ -10,6 +10,8 @@
 #include "oracles/verdict/verdict.h"
 #include "reports/formats/settings.h"
 #include "support/json.h"
+#include "generators/domain/earlier_calls.h"
+#include "generators/trigger/trigger.h"
 
 namespace layoutfuzz {
 
@@ -18,7 +20,7 @@ inline constexpr int kReproducerVersion = 1;
 struct Reproducer {
   std::string op;
   Kind kind = Kind::kWrongValue;
-  std::string trigger;
+  Trigger trigger;
   std::vector<Kind> also;  // Other kinds that the same bug shows.
   Settings settings;
   Json input;       // The case; only its Domain looks inside.
@@ -40,7 +42,7 @@ struct Reproducer {
   // A readable hash of the identity. It is safe as a file name.
   std::string id() const;
   bool is_flaky() const { return failures < runs; }
-  bool needs_earlier_call() const { return input.contains("before"); }
+  bool needs_earlier_call() const { return has_earlier_calls(input); }
   const Symptom* symptom() const { return verdict.in_family(family_of(kind)); }
 };
 

@@ -12,7 +12,6 @@ namespace {
 
 constexpr const char* kSummaryFile = "summary.json";
 constexpr std::ptrdiff_t kReasonsPerKind = 6;
-constexpr std::int64_t kMaxNoteCount = std::int64_t{1} << 42;
 
 Json without_operators(const Summary& summary) {
   const Tally total = summary.total();
@@ -34,14 +33,12 @@ Json without_operators(const Summary& summary) {
     json["findings"].push_back({{"id", finding.id()},
                                 {"op", finding.op},
                                 {"kind", name_of(finding.kind)},
-                                {"trigger", finding.trigger},
+                                {"trigger", finding.trigger.text()},
                                 {"file", file_of(finding).string()}});
   }
-  for (const Note& note : summary.notes) {
-    json["notes"].push_back({{"op", note.op},
-                             {"kind", note.kind},
-                             {"reason", without_home(note.reason)},
-                             {"count", note.count}});
+  for (Note note : summary.notes) {
+    note.reason = without_home(note.reason);
+    json["notes"].push_back(to_json(note));
   }
   return json;
 }
@@ -78,13 +75,7 @@ Summary summary_from_json(const Json& json, const std::filesystem::path& folder)
       throw InputError("the finding " + file.string() + " lies outside the campaign");
     summary.findings.push_back(load_reproducer(folder / file));
   }
-  for (const Json& entry : required(json, "notes")) {
-    summary.notes.push_back({required_as<std::string>(entry, "op"),
-                             required_as<std::string>(entry, "kind"),
-                             required_as<std::string>(entry, "reason"), within("count", [&] {
-                               return integer_between(required(entry, "count"), 0, kMaxNoteCount);
-                             })});
-  }
+  for (const Json& entry : required(json, "notes")) summary.notes.push_back(note_from_json(entry));
   for (const auto& item : required(json, "operators").items()) {
     summary.operators[item.key()] = within("operators." + item.key(), [&] {
       return OperatorRecord{tally_from_json(item.value()),
@@ -103,13 +94,13 @@ Tally Summary::total() const {
   return sum;
 }
 
-bool Summary::has_note(std::string_view kind) const {
+bool Summary::has_note(NoteKind kind) const {
   return std::ranges::count(notes, kind, &Note::kind) != 0;
 }
 
 void Summary::add_note(const Note& note) {
   const auto is_alike = [&](const Note& each) {
-    return each.op == note.op && each.kind == note.kind;
+    return each.op == note.op && each.kind == note.kind && each.unknown_kind == note.unknown_kind;
   };
   const std::string reason =
       std::ranges::count_if(notes, is_alike) >= kReasonsPerKind ? "other reasons" : note.reason;
@@ -120,7 +111,7 @@ void Summary::add_note(const Note& note) {
     found->count += note.count;
     return;
   }
-  notes.push_back({note.op, note.kind, reason, note.count});
+  notes.push_back({note.op, note.kind, reason, note.count, note.is_death && reason == note.reason, note.unknown_kind});
 }
 
 std::filesystem::path file_of(const Reproducer& finding) {

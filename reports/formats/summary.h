@@ -8,24 +8,11 @@
 
 #include "oracles/verdict/tally.h"
 #include "reports/formats/reproducer.h"
+#include "reports/formats/note.h"
 
 namespace layoutfuzz {
 
 inline constexpr int kSummaryVersion = 1;
-
-// The kinds of note that decide something. docs/verdicts.md lists the others.
-inline constexpr const char* NoteKind::kBroken = "broken";  // What the operator depends on is.
-inline constexpr const char* NoteKind::kCouldNotTest = "could_not_test";
-inline constexpr const char* NoteKind::kExampleRefused = "example_refused";
-inline constexpr const char* NoteKind::kUnstudied = "unstudied";  // A failure, for lack of time.
-
-// Something that happened and is no finding.
-struct Note {
-  std::string op;
-  std::string kind;  // An outcome, or another word.
-  std::string reason;
-  std::int64_t count = 0;
-};
 
 struct OperatorRecord {
   Tally tally;
@@ -48,7 +35,7 @@ struct Summary {
   NamedOperators named;
 
   Tally total() const;
-  bool has_note(std::string_view kind) const;
+  bool has_note(NoteKind kind) const;
   // Adds to the count of an equal note. Each operator keeps a bounded number of reasons.
   void add_note(const Note& note);
 };

@@ -4,12 +4,13 @@
 #include "generators/case/case_json.h"
 #include "generators/case/construction.h"
 #include "generators/domain/domain.h"
-#include "generators/draw/problem.h"
+#include "generators/draw/problem_source.h"
 #include "reports/pages/pages.h"
 #include "reports/render/assets.h"
 #include "reports/render/digest.h"
 #include "reports/render/text_report.h"
 #include "support/text.h"
+#include "reports/formats/verdict_text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -42,7 +43,7 @@ Json operator_data(const std::string& name, const OperatorDigest& digest) {
   Json notes = Json::array();
   for (const Note* note : digest.notes)
     notes.push_back(
-        fmt::format("{} x{}: {}", note->kind, note->count, one_line(note->reason, 200)));
+        fmt::format("{} x{}: {}", note->kind_name(), note->count, one_line(note->reason, 200)));
   const bool ran = digest.record != nullptr;
   return {{"name", name},
           {"standing", digest.standing()},
@@ -76,10 +77,11 @@ Json tensor_data(const Call& call, std::size_t index) {
 
 // Tensors are drawn; whatever else the case holds is given as lines.
 void add_input(const Reproducer& finding, Json& data) {
-  std::vector<std::string> lines = make_domain(finding.definition)->describe(finding.input);
+  const std::unique_ptr<Domain> domain = make_domain(finding.definition);
+  std::vector<std::string> lines = domain->describe(finding.input);
   data["tensors"] = Json::array();
-  if (!finding.definition.contains("domain")) {
-    const Call call = adopt(make_operator(finding.definition), case_from_json(finding.input)).call;
+  if (const ProblemSource* source = domain->source()) {
+    const Call call = source->with_defaults(case_from_json(finding.input)).call;
     for (std::size_t i = 0; i < call.tensors.size(); ++i)
       data["tensors"].push_back(tensor_data(call, i));
     const auto first = lines.end() - std::ssize(describe_call(call));
@@ -88,25 +90,34 @@ void add_input(const Reproducer& finding, Json& data) {
   data["arguments"] = shortened(join(lines, "\n"), kMaxTextBytes);
 }
 
+Json symptom_data(const Symptom& symptom) {
+  const WrongElements wrong = symptom.elements() != nullptr ? *symptom.elements() : WrongElements();
+  Json data{{"kind", name_of(symptom.kind)},
+            {"summary", shortened(summary_of(symptom), kMaxTextBytes)},
+            {"log", shortened(symptom.log, kMaxTextBytes)},
+            {"sizes", wrong.sizes},
+            {"wrong", wrong.positions},
+            {"listsAll", wrong.count == std::ssize(wrong.positions)},
+            {"expected", one_line(expected_text(symptom), 100)},
+            {"actual", one_line(actual_text(symptom), 100)}};
+  if (const auto* stray = symptom.as<StrayWrite>())
+    data["stray"] = {{"tensor", stray->tensor}, {"element", stray->element}};
+  if (const auto* changed = symptom.as<InputChanged>())
+    data["changed"] = {{"tensor", changed->tensor}, {"index", changed->index}};
+  return data;
+}
+
 Json finding_data(const Reproducer& finding, const std::filesystem::path& file) {
   Json symptoms = Json::array();
-  for (const Symptom* symptom : own_symptoms(finding)) {
-    symptoms.push_back({{"kind", name_of(symptom->kind)},
-                        {"summary", shortened(symptom->summary, kMaxTextBytes)},
-                        {"log", shortened(symptom->log, kMaxTextBytes)},
-                        {"sizes", symptom->sizes},
-                        {"wrong", symptom->wrong_elements},
-                        {"expected", one_line(symptom->expected, 100)},
-                        {"actual", one_line(symptom->actual, 100)}});
-  }
+  for (const Symptom* symptom : own_symptoms(finding)) symptoms.push_back(symptom_data(*symptom));
   Json data{{"id", finding.id()},
             {"op", finding.op},
             {"kind", name_of(finding.kind)},
             {"meaning", meaning_of(finding.kind)},
-            {"trigger", finding.trigger},
+            {"trigger", finding.trigger.text()},
             {"symptoms", symptoms},
-            {"twin", finding.verdict.twin},
-            {"native", finding.verdict.native},
+            {"twin", name_of(finding.verdict.opinions.twin)},
+            {"native", name_of(finding.verdict.opinions.native)},
             {"caveats", caveats_of(finding)},
             {"file", shell_word(file.string())}};
   add_input(finding, data);

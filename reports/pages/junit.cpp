@@ -22,7 +22,7 @@ std::string failure_of(const OperatorDigest& digest, const std::filesystem::path
   std::vector<std::string> titles;
   std::vector<std::string> details;
   for (const Reproducer* finding : digest.findings) {
-    titles.push_back(fmt::format("{} ({})", name_of(finding->kind), finding->trigger));
+    titles.push_back(fmt::format("{} ({})", name_of(finding->kind), finding->trigger.text()));
     details.push_back(
         shortened(describe_finding(*finding, folder / file_of(*finding)), kMaxFindingBytes));
   }
@@ -41,7 +41,7 @@ std::string body_of(const OperatorDigest& digest, const std::filesystem::path& f
   std::string output =
       digest.record == nullptr ? "" : describe_outcomes(digest.record->tally) + "\n";
   for (const Note* note : digest.notes)
-    output += fmt::format("{} x{}: {}\n", note->kind, note->count, one_line(note->reason));
+    output += fmt::format("{} x{}: {}\n", note->kind_name(), note->count, one_line(note->reason));
   return fmt::format("{}      <system-out>{}</system-out>\n", body, xml_text(output));
 }
 

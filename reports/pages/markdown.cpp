@@ -55,7 +55,7 @@ std::string table_of_findings(const Summary& summary) {
   rows.reserve(summary.findings.size());
   for (const Reproducer& finding : summary.findings) {
     rows.push_back(fmt::format("| {} | `{}` | {} |\n", cell(finding.op), name_of(finding.kind),
-                               cell(finding.trigger)));
+                               cell(finding.trigger.text())));
   }
   return "\n| Operator | Kind | Trigger |\n| --- | --- | --- |\n" +
          first_of(rows, kRoomForFindings);
@@ -77,7 +77,7 @@ std::string table_of_notes(const Summary& summary) {
   std::vector<std::string> rows;
   for (const NoteGroup& group : group_notes(summary)) {
     if (group.is_routine) continue;
-    rows.push_back(fmt::format("| {} | {} | {} | {} |\n", cell(group.kind), group.count,
+    rows.push_back(fmt::format("| {} | {} | {} | {} |\n", cell(group.kind_name), group.count,
                                cell(group.place()), cell(group.reason)));
   }
   if (rows.empty()) return "";

@@ -83,7 +83,7 @@ Json result_of(const Reproducer& finding, const fs::path& file, const Json& kern
           {"locations", Json::array({location})},
           // GitHub matches alerts by this key alone, and all findings may share one line.
           {"partialFingerprints", {{"primaryLocationLineHash", finding.id()}}},
-          {"properties", {{"trigger", finding.trigger}, {"reproducer", uri_of(file)}}}};
+          {"properties", {{"trigger", finding.trigger.text()}, {"reproducer", uri_of(file)}}}};
 }
 
 }  // namespace

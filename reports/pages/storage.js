@@ -123,10 +123,9 @@ function marksOn(tensor, symptoms) {
   for (const symptom of symptoms) {
     if (symptom.sizes.join() === tensor.sizes.join())
       for (const position of symptom.wrong) marks.positions.add(position);
-    const stray = symptom.summary.match(/ to element (-?\d+) of the storage of (.*?), /);
-    const changed = symptom.summary.match(/^the input (.*)\[([\d, ]*)\] changed from /);
-    if (stray?.[2] === tensor.name) Object.assign(marks, { written: Number(stray[1]), value: symptom.actual });
-    if (changed?.[1] === tensor.name) marks.written = addressOf(tensor, (changed[2].match(/\d+/g) ?? []).map(Number));
+    const { stray, changed } = symptom;
+    if (stray?.tensor === tensor.name) Object.assign(marks, { written: stray.element, value: symptom.actual });
+    if (changed?.tensor === tensor.name) marks.written = addressOf(tensor, changed.index);
   }
   return marks;
 }
@@ -157,12 +156,11 @@ function drawTensor(tensor, finding) {
 // A reproducer lists only the first wrong elements, and has the values of the very first.
 function drawResult(symptom) {
   const wrong = new Set(symptom.wrong);
-  const isComplete = Number(symptom.summary.match(/\((\d+) of \d+ wrong\)$/)?.[1]) <= wrong.size;
   const drawing = drawElements("result", `sizes ${tuple(symptom.sizes)}`, symptom.sizes, (position, index) => {
     if (position === symptom.wrong[0])
       return makeCell("wrong", brief(symptom.actual), `[${index}] is ${symptom.actual}, expected ${symptom.expected}`);
     if (wrong.has(position)) return makeCell("wrong", "✕", `[${index}] is wrong`);
-    const isKnown = isComplete || position < symptom.wrong.at(-1);
+    const isKnown = symptom.listsAll || position < symptom.wrong.at(-1);
     return makeCell(isKnown ? "right" : "unlisted", isKnown ? "" : "?", `[${index}] is not listed as wrong`);
   });
   const first = `[${unravel(symptom.wrong[0], symptom.sizes).join(", ")}] is ${symptom.actual}, expected ${symptom.expected}`;

@@ -10,19 +10,14 @@ namespace {
 
 constexpr std::int64_t kCasesPerRoutineNote = 10;
 
-bool is_among(const std::string& kind, std::initializer_list<Outcome> outcomes) {
-  return std::ranges::any_of(outcomes, [&](Outcome outcome) { return name_of(outcome) == kind; });
+bool proves_nothing(NoteKind kind) {
+  return kind == NoteKind::kDeclined || kind == NoteKind::kNumerics || kind == NoteKind::kInvalid ||
+         kind == NoteKind::kNotExercised;
 }
 
-bool proves_nothing(const std::string& kind) {
-  return is_among(
-      kind, {Outcome::kDeclined, Outcome::kNumerics, Outcome::kInvalid, Outcome::kNotExercised});
-}
-
-// A death outside the candidate counts as an invalid case, but it is a bug all the same.
-bool tells_of_death(const Note& note) {
-  return note.reason.starts_with("the reference ") || note.reason.starts_with("native PyTorch ") ||
-         note.reason.starts_with("the worker, ") || note.reason.starts_with("the forward pass ");
+bool is_trouble(NoteKind kind) {
+  return !proves_nothing(kind) && kind != NoteKind::kPlatformDifference &&
+         kind != NoteKind::kReferenceInconsistent;
 }
 
 }  // namespace
@@ -45,8 +40,8 @@ std::string OperatorDigest::obstacle() const {
   if (broken != notes.end()) return (*broken)->reason;
   if (notes.empty()) return "the kernel had nothing to compute in any case";
   return fmt::format(
-      "{}: {}{}", notes[0]->kind, notes[0]->reason,
-      notes[0]->kind == name_of(Outcome::kNumerics) ? "; --tolerance accepts that" : "");
+      "{}: {}{}", notes[0]->kind_name(), notes[0]->reason,
+      notes[0]->kind == NoteKind::kNumerics ? "; --tolerance accepts that" : "");
 }
 
 std::map<std::string, OperatorDigest> digest_operators(const Summary& summary) {
@@ -82,9 +77,8 @@ std::vector<NoteGroup> group_notes(const Summary& summary) {
   const std::map<std::string, OperatorDigest> digests = digest_operators(summary);
   std::map<std::pair<std::string, std::string>, NoteGroup> by_reason;
   for (const Note& note : summary.notes) {
-    const bool is_death = note.kind == name_of(Outcome::kInvalid) && tells_of_death(note);
-    const NoteGroup fresh{note.kind, note.reason, 0, {}, proves_nothing(note.kind) && !is_death};
-    NoteGroup& group = by_reason.try_emplace({note.kind, note.reason}, fresh).first->second;
+    const NoteGroup fresh{note.kind, note.kind_name(), note.reason, 0, {}, proves_nothing(note.kind) && !note.is_death};
+    NoteGroup& group = by_reason.try_emplace({fresh.kind_name, note.reason}, fresh).first->second;
     group.count += note.count;
     group.operators.push_back(note.op);
     const auto digest = digests.find(note.op);
@@ -98,10 +92,7 @@ std::vector<NoteGroup> group_notes(const Summary& summary) {
     groups.push_back(std::move(group));
   }
   std::ranges::stable_sort(groups, std::greater(), [](const NoteGroup& group) {
-    const bool is_difference =
-        is_among(group.kind, {Outcome::kPlatformDifference, Outcome::kReferenceInconsistent});
-    return std::tuple(!proves_nothing(group.kind) && !is_difference, !group.is_routine,
-                      group.count);
+    return std::tuple(is_trouble(group.kind), !group.is_routine, group.count);
   });
   return groups;
 }

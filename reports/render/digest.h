@@ -36,7 +36,8 @@ struct CellCounts {
 
 // The notes of one kind and reason, over all operators.
 struct NoteGroup {
-  std::string kind;
+  NoteKind kind;
+  std::string kind_name;
   std::string reason;
   std::int64_t count = 0;
   std::vector<std::string> operators;

@@ -45,7 +45,7 @@ std::string describe_notes(const Summary& summary, NoteDetail detail) {
   if (is_cut) groups.resize(kShownNotes);
   std::string text;
   for (const NoteGroup& group : groups) {
-    text += one_line(fmt::format("  {} x{} in {}: {}", group.kind, group.count, group.place(),
+    text += one_line(fmt::format("  {} x{} in {}: {}", group.kind_name, group.count, group.place(),
                                  group.reason),
                      is_brief ? kNoteWidth : SIZE_MAX) +
             "\n";
@@ -135,7 +135,7 @@ std::vector<std::string> caveats_of(const Reproducer& finding) {
 std::string describe_finding(const Reproducer& finding, const std::filesystem::path& file) {
   std::string text =
       fmt::format("{} in {}  [{}]\n", name_of(finding.kind), one_line(finding.op), finding.id());
-  add_field(text, "trigger", {finding.trigger});
+  add_field(text, "trigger", {finding.trigger.text()});
   add_field(text, "input", make_domain(finding.definition)->describe(finding.input));
   for (const Symptom* symptom : own_symptoms(finding)) {
     add_field(text, "result", split(summary_of(*symptom), "\n"));
@@ -192,7 +192,7 @@ std::string describe_campaign(const Summary& summary, NoteDetail detail) {
                                    : plural(std::ssize(summary.findings), "finding") + ":\n";
   for (const Reproducer& finding : summary.findings) {
     text += fmt::format("  {:19}{}  ({}{}", name_of(finding.kind), one_line(finding.op),
-                        one_line(finding.trigger), finding.is_cut_short ? "; cut short)\n" : ")\n");
+                        one_line(finding.trigger.text()), finding.is_cut_short ? "; cut short)\n" : ")\n");
   }
   return printable(text + count_untested(summary));
 }

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import torch
 
-from layoutfuzz import _launches
+from layoutfuzz._worker.launches import Launches
 
 _hoard = []
 _calls = itertools.count()
@@ -56,7 +56,7 @@ def stalls_once(x):
 def corrupts_its_worker(x):
     """As a wild write does, it breaks the harness for a later call."""
     if next(_calls) == 20:
-        _launches.state.begin_call = lambda _: int("corrupted")
+        Launches.begin_call = lambda *_: int("corrupted")
     return -x
 
 

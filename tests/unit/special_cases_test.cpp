@@ -38,10 +38,10 @@ TEST(SpecialCases, BecomeNotesAndKeepTheirReproducers) {
   const auto folder =
       std::filesystem::temp_directory_path() / fmt::format("special-cases-{}", getpid());
   Summary summary;
-  summary.findings = {{.op = "aten::neg", .kind = Kind::kWrongValue, .trigger = "self: stepped"},
-                      {.op = "aten::neg", .kind = Kind::kStrayRead, .trigger = "self: gapped"},
-                      {.op = "aten::neg", .kind = Kind::kCrash, .trigger = "self: padded"},
-                      {.op = "aten::abs", .kind = Kind::kWrongValue, .trigger = "self: stepped"}};
+  summary.findings = {{.op = "aten::neg", .kind = Kind::kWrongValue, .trigger = Trigger::parse("self: stepped")},
+                      {.op = "aten::neg", .kind = Kind::kStrayRead, .trigger = Trigger::parse("self: gapped")},
+                      {.op = "aten::neg", .kind = Kind::kCrash, .trigger = Trigger::parse("self: padded")},
+                      {.op = "aten::abs", .kind = Kind::kWrongValue, .trigger = Trigger::parse("self: stepped")}};
   const std::filesystem::path narrow = file_of(summary.findings[0]);
   for (const Reproducer& finding : summary.findings) save_finding(folder, finding);
 
@@ -49,7 +49,7 @@ TEST(SpecialCases, BecomeNotesAndKeepTheirReproducers) {
 
   EXPECT_EQ(summary.findings.size(), 3U);
   ASSERT_EQ(summary.notes.size(), 1U);
-  EXPECT_EQ(summary.notes[0].kind, "special_case");
+  EXPECT_EQ(summary.notes[0].kind, NoteKind::kSpecialCase);
   EXPECT_FALSE(std::filesystem::exists(folder / narrow));
   EXPECT_TRUE(std::filesystem::exists(folder / "special_cases" / narrow.filename()));
   std::filesystem::remove_all(folder);

@@ -3,13 +3,21 @@
 #include "tools/cli/commands.h"
 #include "tools/cli/search_output.h"
 #include "tools/cli/terminal.h"
+#include "reports/formats/verdict_text.h"
 
 namespace layoutfuzz {
 namespace {
 
 std::string describe(const BaselineEntry& entry) {
   return fmt::format("{} in {}  ({}){}{}", name_of(entry.finding.kind), entry.finding.op,
-                     entry.finding.trigger, entry.issue.empty() ? "" : "  ", entry.issue);
+                     entry.finding.trigger.text(), entry.issue.empty() ? "" : "  ", entry.issue);
+}
+
+std::string describe_replay(const std::optional<Verdict>& now) {
+  if (!now) return "has no operator in the target";
+  if (now->outcome == Outcome::kPassed) return "passes";
+  if (!now->symptoms.empty()) return "fails in another way: " + name_of(now->symptoms[0].kind);
+  return fmt::format("is {}: {}", name_of(now->outcome), reason_with_origin(*now));
 }
 
 std::string describe(const GateReport& report) {
@@ -17,7 +25,7 @@ std::string describe(const GateReport& report) {
   for (const BaselineEntry& entry : report.known) text += "known   " + describe(entry) + "\n";
   for (const auto& [entry, now] : report.gone) {
     text += fmt::format("{}{}\n          no longer fails as recorded: its reproducer {}\n",
-                        now == "passes" ? "fixed   " : "stale   ", describe(entry), now);
+                        now && now->outcome == Outcome::kPassed ? "fixed   " : "stale   ", describe(entry), describe_replay(now));
   }
   for (const auto& [op, cells] : report.lost) {
     text += "LOST    coverage of " + op + ": these passed, and no longer do\n";

@@ -4,6 +4,7 @@
 #include "support/text.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/terminal.h"
+#include "reports/formats/verdict_text.h"
 
 namespace layoutfuzz {
 
@@ -31,9 +32,9 @@ ExitStatus replay_command(const RunConfig& config) {
       print("FAILS   " + describe_finding(finding, stored.file));
       continue;
     }
-    const std::string reason = finding.verdict.reason_with_origin();
+    const std::string reason = reason_with_origin(finding.verdict);
     if (outcome == Outcome::kDeclined) ++declined;
-    if (outcome == Outcome::kInvalid || reason.starts_with(kCouldNotRun)) ++untested;
+    if (outcome == Outcome::kInvalid || finding.verdict.could_not_run()) ++untested;
     print(printable(fmt::format("{}  {}{}{}\n",
                                 outcome == Outcome::kPassed ? "passes" : name_of(outcome),
                                 stored.file.string(), reason.empty() ? "" : ": ",
