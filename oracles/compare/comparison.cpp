@@ -10,6 +10,7 @@
 #include "generators/draw/problem.h"
 #include "generators/spec/arithmetic.h"
 #include "oracles/compare/error_bound.h"
+#include "generators/spec/evaluator.h"
 
 namespace layoutfuzz {
 namespace {
