@@ -14,6 +14,8 @@
 #include "harness/campaign/checkpoint.h"
 #include "harness/campaign/scheduler.h"
 #include "harness/triage/triage.h"
+#include "harness/process/runner.h"
+#include "reports/formats/summary.h"
 
 namespace layoutfuzz {
 

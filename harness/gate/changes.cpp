@@ -14,7 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 using Files = WorkingTree::Files;
-using Reason = std::optional<std::string>;  // For testing every operator.
+using Obstacle = std::optional<std::string>;  // To narrowing: why every operator is tested.
 
 bool has_extension(const fs::path& file, std::string_view extensions) {
   return std::ranges::count(split(extensions), lowercase(file.extension().string())) != 0;
@@ -46,7 +46,7 @@ void add_rebound_names(SourceNames& now, SourceNames before) {
   }
 }
 
-// Each check that gives a Reason may assume that those before it in select() gave none.
+// Each check that gives a Obstacle may assume that those before it in select() gave none.
 class ChangeAnalysis {
  public:
   ChangeAnalysis(WorkingTree tree, const std::vector<std::string>& operators,
@@ -65,13 +65,13 @@ class ChangeAnalysis {
   }
 
   Selection select(const std::vector<std::string>& operators) {
-    if (const Reason reason = untracked_code()) return {operators, *reason};
-    if (const Reason reason = shared_change()) return {operators, *reason};
+    if (const Obstacle reason = untracked_code()) return {operators, *reason};
+    if (const Obstacle reason = shared_change()) return {operators, *reason};
     const Sources sources = read_sources();
-    if (const Reason reason = unseen_file(sources)) return {operators, *reason};
+    if (const Obstacle reason = unseen_file(sources)) return {operators, *reason};
     if (changed_.empty() && !target_.empty()) return {};
     const Impact impact = changed_.empty() ? Impact{} : impact_of(changed_, sources);
-    if (const Reason reason = wide_impact(impact, sources)) return {operators, *reason};
+    if (const Obstacle reason = wide_impact(impact, sources)) return {operators, *reason};
 
     NameKeys affected = impact.names;
     NameKeys with_a_file;
@@ -100,7 +100,7 @@ class ChangeAnalysis {
     return is_source(file) && !is_package_source(file) && operators_.contains(module_key(file));
   }
 
-  Reason untracked_code() const {
+  Obstacle untracked_code() const {
     for (const fs::path& file : loaded_) {
       if (file.is_absolute()) return file.string() + " is loaded from outside the checkout";
       if (!tree_.tracked.contains(file))
@@ -113,7 +113,7 @@ class ChangeAnalysis {
     return std::nullopt;
   }
 
-  Reason shared_change() const {
+  Obstacle shared_change() const {
     for (const fs::path& file : changed_) {
       if (!is_an_operators(file))
         return file.string() + " changed, and is not one operator's own source";
@@ -142,7 +142,7 @@ class ChangeAnalysis {
   }
 
   // Code may load a file long after the target was loaded, so it is enough that it names one.
-  Reason unseen_file(const Sources& sources) const {
+  Obstacle unseen_file(const Sources& sources) const {
     NameKeys imported = operators_;
     NameKeys quoted;
     bool any_dynamic = false;
@@ -197,7 +197,7 @@ class ChangeAnalysis {
            std::ranges::any_of(loaded_, [&](const fs::path& code) { return is_inside(code, end); });
   }
 
-  Reason wide_impact(const Impact& impact, const Sources& sources) const {
+  Obstacle wide_impact(const Impact& impact, const Sources& sources) const {
     NameKeys imported;
     for (const auto& [file, names] : sources) {
       if (loaded_.contains(file)) imported.insert(names.imported.begin(), names.imported.end());

@@ -3,6 +3,7 @@
 
 #include "harness/triage/triage.h"
 #include "reports/formats/baseline.h"
+#include "reports/formats/summary.h"
 
 namespace layoutfuzz {
 

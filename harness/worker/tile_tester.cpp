@@ -125,9 +125,7 @@ class TileTester final : public Tester {
   Verdict judge(const Ending& ending, const Tensors& returned) const {
     if (ending.how == How::kCannotRun || ending.how == How::kBroken) return could_not_run(ending);
     // An encoder that says "not implemented", or takes other arguments, has not judged the tile.
-    const bool is_unimplemented = ending.message.starts_with("NotImplementedError") ||
-                                  ending.message.starts_with("the kernel does not take");
-    if (ending.how == How::kDeclined && is_unimplemented && !context_.settings.strict)
+    if (ending.how == How::kDeclined && ending.is_unimplemented && !context_.settings.strict)
       return Verdict::because(Reason::kRefused, ending.message, ending.origin);
     if (ending.how == How::kDeclined || ending.how == How::kRaised)
       return judge_refusal(case_.tile, isa_, ending);

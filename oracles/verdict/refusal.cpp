@@ -124,7 +124,8 @@ Ending ending_of(const Raised& raised, bool is_on_cpu) {
   const std::string_view said = text.substr(0, std::min(text.find(kThrower), kMostLetters));
   return {.how = how_of(raised.form, said, is_on_cpu),
           .message = raised.message,
-          .origin = thrower.empty() ? raised.origin : thrower};
+          .origin = thrower.empty() ? raised.origin : thrower,
+ .is_unimplemented = raised.message.starts_with("NotImplementedError")};
 }
 
 bool tells_of_lost_context(std::string_view message) {

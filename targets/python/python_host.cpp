@@ -44,12 +44,12 @@ py::object to_python(const Value& value, const Tensors& tensors) {
   return items;
 }
 
-// From a Reply of python/layoutfuzz/_caller.py.
+// From a Reply of python/layoutfuzz/_worker/reply.py.
 Ending ending_in(const py::tuple& reply, Device device) {
   const auto text_at = [&](int index) { return reply[index].cast<std::string>(); };
   const auto how = static_cast<Ending::How>(reply[0].cast<int>());
   if (how == Ending::How::kReturned) return {};
-  if (how != Ending::How::kRaised) return {how, text_at(2), "", text_at(4)};
+  if (how != Ending::How::kRaised) return {how, text_at(2), "", text_at(4), reply[7].cast<bool>()};
   const auto form = static_cast<Raised::Form>(reply[5].cast<int>());
   Ending ending = ending_of({form, text_at(2), text_at(6), text_at(4)}, device.is_cpu());
   ending.log = text_at(3);

@@ -1,5 +1,5 @@
 // The host of a worker that lives in the user's own interpreter. It converts arguments and results;
-// python/layoutfuzz/_host.py does the loading.
+// python/layoutfuzz/_worker/host.py does the loading.
 #pragma once
 
 #include <pybind11/pybind11.h>

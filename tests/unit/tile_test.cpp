@@ -11,6 +11,7 @@
 #include "oracles/tile/judge.h"
 #include "support/errors.h"
 #include "support/text.h"
+#include "reports/formats/verdict_text.h"
 
 namespace layoutfuzz::tile {
 namespace {
@@ -201,7 +202,7 @@ TEST(TileJudge, TellsTheFourOutcomesApart) {
   EXPECT_EQ(judge_refusal(canonical, Isa::kUmma, refusal).symptoms.at(0).kind, Kind::kError);
   const Symptom misencoded = judge_descriptor(holed, Isa::kUmma, kSwizzled128).symptoms.at(0);
   EXPECT_EQ(misencoded.kind, Kind::kWrongValue);
-  EXPECT_NE(misencoded.summary.find("960 of 1024"), std::string::npos);
+  EXPECT_NE(summary_of(misencoded).find("960 of 1024"), std::string::npos);
 }
 
 TEST(TileJudge, IgnoresUnusedFieldsAndAdmitsWhatItCannotTell) {

@@ -127,7 +127,8 @@ class Caller:
             if not self._binds(args, kwargs):
                 given = [p["name"] for p in self._parameters[: len(args)]] + list(kwargs)
                 reason = f"the kernel does not take ({', '.join(given)})"
-                return Reply(Ending.DECLINED, [], reason, origin=_definition_of(self._function))
+                origin = _definition_of(self._function)
+                return Reply(Ending.DECLINED, [], reason, origin=origin, is_unimplemented=True)
         return self._call(args, kwargs, device, tuning)
 
     def _invoke(self, args: list[Any], kwargs: dict[str, Any]) -> Any:

@@ -34,10 +34,11 @@ class Reply(NamedTuple):
     origin: str = ""
     form: Form = Form.ACCIDENT
     text: str = ""
+    is_unimplemented: bool = False
 
 
 class LaunchMode(NamedTuple):
-    """How a call's Triton kernels ran. Also read by position."""
+    """How a call's Triton kernels ran."""
 
     is_interpreted: bool
     is_autotuned: bool
