@@ -77,7 +77,7 @@ TEST_F(TriageTest, MakesOneFindingOfSymptomsThatVanishTogether) {
 
 TEST_F(TriageTest, TracesACrashOnPoisonToAWrongResult) {
   runner.kernel = [](const Call& call, const WorkerHistory&) {
-    const bool is_mild = call.storages[0].poison == Poison::kZero;
+    const bool is_mild = call.storages[0].poison == Poison::kPattern;
     return fails_if(has_offset(call), is_mild ? Kind::kStrayRead : Kind::kCrash);
   };
   follow(offset(), Kind::kCrash);

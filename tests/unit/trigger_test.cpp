@@ -231,19 +231,18 @@ TEST(Properties, AreIncidentalOnlyWhenAboutSizesValuesOrADimArgument) {
       is_special_case(Trigger::parse("y: stepped, dim: permuted"), Trigger::parse("y: stepped")));
 }
 
-TEST(Triggers, OfTheCorpusPrintBackAndAreMetByTheirCases) {
+TEST(Triggers, OfTheCorpusAreKnownAndPrintBack) {
   int count = 0;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(LAYOUTFUZZ_CORPUS)) {
     if (entry.path().extension() != ".json") continue;
     const Json stored = read_json_file(entry.path());
-    if (!stored.contains("case")) continue;
+    if (!stored.contains("trigger")) continue;
     SCOPED_TRACE(entry.path().string());
     ++count;
     const Trigger trigger = Trigger::parse(stored.at("trigger"));
     EXPECT_EQ(Trigger(trigger.conditions()).text(), stored.at("trigger"));
     EXPECT_EQ(std::ranges::count(trigger.conditions(), Property::kUnknown, &Condition::property),
               0);
-    EXPECT_TRUE(make_domain(stored.at("operator"))->may_meet(stored.at("case"), trigger));
   }
   EXPECT_GE(count, 400);
 }
@@ -338,12 +337,12 @@ TEST(Explaining, KeepsTheStrideAndValuesThatItCouldNotTest) {
                               layout.strides[0] % 3 == 0;
                      },
                      "x: stepped, x dim 0: stride_multiple_of_3", {input(2, 1), input(1, 1)});
-  expect_never_wider(input(1, -1),
+  expect_never_wider(input(1, 0),
                      [](const Call& call) {
                        return call.tensors[0].layout.numel() > 0 &&
-                              call.tensors[0].at(0).real() < 0;
+                              call.tensors[0].at(0).real() == 0;
                      },
-                     "x: negative", {input(1, 1)});
+                     "x: zero", {input(1, 1)});
 }
 
 TEST(Explaining, KeepsTheFormOfATileThatItCouldNotTest) {

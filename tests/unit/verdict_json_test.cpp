@@ -124,7 +124,7 @@ TEST(VerdictJson, KeepsWhatNoSentenceTells) {
 }
 
 TEST(VerdictJson, GivesBackEachReason) {
-  ASSERT_EQ(reason_wordings().size(), static_cast<std::size_t>(Reason::kAddressesWrapAround) + 1);
+  ASSERT_EQ(reason_wordings().size(), static_cast<std::size_t>(Reason::kNotDrawnAgain) + 1);
   for (const ReasonWording& wording : reason_wordings()) {
     if (wording.reason == Reason::kNone || wording.reason == Reason::kOther) continue;
     const Json json = to_json(Verdict::because(wording.reason, "x"));
