@@ -5,17 +5,7 @@ import re
 from conftest import ROOT
 
 # Each room may include those before it.
-ROOMS = """
-    support
-    generators/case generators/spec generators/draw generators/shrink generators/trigger
-    generators/tile generators/domain
-    oracles/verdict oracles/compare oracles/tile oracles/memory oracles/check
-    targets
-    reports/formats reports/render reports/export reports/pages
-    harness/protocol harness/worker harness/process harness/triage harness/campaign harness/gate
-    harness/guided harness/bench
-    tools
-""".split()
+ROOMS = ["support", "generators/case", "generators/spec", "generators/draw", "generators/shrink", "generators/trigger", "generators/tile", "generators/domain", "oracles/verdict", "oracles/compare", "oracles/tile", "oracles/memory", "oracles/check", "targets", "reports/formats", "reports/render", "reports/export", "reports/pages", "harness/protocol", "harness/worker", "harness/process", "harness/triage", "harness/campaign", "harness/gate", "harness/guided", "harness/bench", "tools"]
 
 
 def rank_of(path):

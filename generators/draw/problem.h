@@ -31,5 +31,4 @@ struct Problem {
 // Whether overlap has changed an example's values, which may then be no valid input.
 bool departs_from_example(const Operator& op, const Call& call);
 
-
 }  // namespace layoutfuzz

@@ -1,7 +1,7 @@
 // A spec's "backward" key derives a second operator, NAME.backward. It takes the forward arguments,
 // then `wrt` (the names of those to differentiate), then a gradient for each result, and returns
-// the gradients of `wrt` and of the kernel's own parameters. python/layoutfuzz/_standalone/backward.py runs it
-// through autograd.
+// the gradients of `wrt` and of the kernel's own parameters.
+// python/layoutfuzz/_standalone/backward.py runs it through autograd.
 //
 // Given no gradient at all, it returns the floating forward results instead, and then a boolean
 // tensor that says which of them can be differentiated.

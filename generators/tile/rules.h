@@ -12,7 +12,6 @@ namespace layoutfuzz::tile {
 struct Breach {
   Condition condition;  // The part of the tile, and the rule.
   std::string detail;
-
 };
 
 // Empty for a canonical tile.

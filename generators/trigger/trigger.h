@@ -31,7 +31,6 @@ class Trigger {
   bool operator==(const Trigger& other) const { return text_ == other.text_; }
   std::strong_ordering operator<=>(const Trigger& other) const { return text_ <=> other.text_; }
 
-
  private:
   std::vector<Condition> conditions_;
   std::string text_;
@@ -47,6 +46,5 @@ bool is_special_case(const Trigger& narrow, const Trigger& general);
 
 // Only the conditions on where tensors lie in memory, whatever the distances.
 Trigger layout_conditions(const Trigger& trigger);
-
 
 }  // namespace layoutfuzz

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "generators/draw/fixed_problem.h"
+#include "generators/spec/evaluator.h"
 #include "generators/spec/target_name.h"
 #include "harness/bench/layout_timer.h"
 #include "harness/process/open_target.h"
@@ -10,7 +11,6 @@
 #include "reports/render/bench_report.h"
 #include "support/files.h"
 #include "support/text.h"
-#include "generators/spec/evaluator.h"
 
 namespace layoutfuzz {
 namespace {

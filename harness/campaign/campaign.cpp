@@ -91,7 +91,8 @@ Checkpoint Campaign::checkpoint_of(std::size_t op) {
 
 std::vector<ResumePoint> Campaign::restore() {
   // Their cases were left open, and are tried again now.
-  std::erase_if(summary_.notes, [](const Note& note) { return note.kind == NoteKind::kCouldNotTest; });
+  std::erase_if(summary_.notes,
+                [](const Note& note) { return note.kind == NoteKind::kCouldNotTest; });
   std::vector<ResumePoint> points;
   for (std::size_t op = 0; op < subjects_.size(); ++op) {
     Checkpoint saved = checkpoint_of(op);
@@ -128,8 +129,8 @@ Summary Campaign::run(Runner& first) {
     });
   }
   watch(lock);
-  summary_.finished =
-      !error_ && !harness_error_ && interruption() == 0 && !is_cut_short_ && !has_fixed_cases_left();
+  summary_.finished = !error_ && !harness_error_ && interruption() == 0 && !is_cut_short_ &&
+                      !has_fixed_cases_left();
   std::ranges::sort(summary_.findings, {}, &Reproducer::id);
   save(lock);
   if (error_) std::rethrow_exception(error_);
@@ -254,7 +255,8 @@ void Campaign::search(int job, const Slice& slice, Runner& runner, Lock& lock) {
   overdue_[job] = false;
   is_cut_short_ = is_cut_short_ || result.leaves_doubt;
   // Waiting for a hang counts against --time, unless it may still become a finding.
-  if (!result.failure || state.known.has_dead_end(Family::kTimeout)) result.seconds += result.waited;
+  if (!result.failure || state.known.has_dead_end(Family::kTimeout))
+    result.seconds += result.waited;
   const std::int64_t next = std::clamp(result.next, slice.first, slice.last);
   scheduler_.give_back(job, next, result.seconds);
   status_.cases += result.tally.cases;
@@ -306,19 +308,19 @@ void Campaign::triage_next_failure(std::size_t op, Runner& runner, Lock& lock) {
   std::set<std::string> outdated = cut_short_findings(op, origin);
   const double searched = summary_.operators[subjects_[op].name()].seconds;
   const TriageOptions options{.draw = options_.draw,
-                    .shrink_budget = options_.shrink_budget,
-                    .shrink_seconds = options_.shrink_seconds.value_or(
-                        std::max(default_shrink_seconds(runner.settings()), searched)),
-                    .is_thorough = options_.budget.cases.has_value(),
-                    .primitives = options_.primitives,
-                    .found =
-                        [&](Reproducer finding) {
-                          outdated.erase(finding.id());
-                          report(op, std::move(finding), origin);
-                          const std::scoped_lock guard(mutex_);
-                          withdraw(std::exchange(outdated, {}));
-                        },
-                    .noted = [&](const Note& note) { notes.push_back(note); }};
+                              .shrink_budget = options_.shrink_budget,
+                              .shrink_seconds = options_.shrink_seconds.value_or(
+                                  std::max(default_shrink_seconds(runner.settings()), searched)),
+                              .is_thorough = options_.budget.cases.has_value(),
+                              .primitives = options_.primitives,
+                              .found =
+                                  [&](Reproducer finding) {
+                                    outdated.erase(finding.id());
+                                    report(op, std::move(finding), origin);
+                                    const std::scoped_lock guard(mutex_);
+                                    withdraw(std::exchange(outdated, {}));
+                                  },
+                              .noted = [&](const Note& note) { notes.push_back(note); }};
   Failure failure = pending->second.result.failure.value();
   std::optional<Outcome> outcome = Outcome::kFailed;
   lock.unlock();
@@ -347,8 +349,8 @@ void Campaign::triage_next_failure(std::size_t op, Runner& runner, Lock& lock) {
   for (const Note& note : notes) summary_.add_note(note);
   state.pending.erase(pending);
   scheduler_.set_in_triage(op, false);
-  scheduler_.hold(op,
-                  state.pending.empty() ? std::nullopt : std::optional(state.pending.begin()->first));
+  scheduler_.hold(
+      op, state.pending.empty() ? std::nullopt : std::optional(state.pending.begin()->first));
   if (!state.pending.empty()) waiting_.insert(op);
   close_if_hopeless(op);
 }
@@ -408,7 +410,8 @@ bool Campaign::has_failed_fast() const {
 void Campaign::note_harness_error(std::size_t op, const std::exception& error) {
   if (!harness_error_) harness_error_ = std::current_exception();
   const std::string reason = error.what();
-  const Note note = note_of(subjects_[op].name(), Incident::kHarnessError, {reason.substr(0, reason.find('\n'))});
+  const Note note =
+      note_of(subjects_[op].name(), Incident::kHarnessError, {reason.substr(0, reason.find('\n'))});
   summary_.add_note(note);
   if (++operators_[op].harness_errors == 1 && subjects_.size() > 1 && events_.troubled)
     events_.troubled(note);

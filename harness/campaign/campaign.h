@@ -13,8 +13,8 @@
 
 #include "harness/campaign/checkpoint.h"
 #include "harness/campaign/scheduler.h"
-#include "harness/triage/triage.h"
 #include "harness/process/runner.h"
+#include "harness/triage/triage.h"
 #include "reports/formats/summary.h"
 
 namespace layoutfuzz {

@@ -4,8 +4,8 @@
 
 #include "harness/campaign/campaign_folder.h"
 #include "harness/campaign/checkpoint.h"
-#include "support/text.h"
 #include "harness/triage/relation.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {

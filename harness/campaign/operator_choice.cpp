@@ -38,7 +38,9 @@ NamedOperators named_by(const OpenTarget& target, const std::vector<std::string>
     named[pattern] = target.survey.catalog.select({pattern});
   // A user's spec names its operator too, unless the target lists its own operators.
   for (const Subject& subject : subjects) {
-    const auto is_it = [&](const auto& entry) { return entry.second == std::vector{subject.name()}; };
+    const auto is_it = [&](const auto& entry) {
+      return entry.second == std::vector{subject.name()};
+    };
     if (!target.own_offer && is_in_own_spec(subject) && std::ranges::none_of(named, is_it))
       named[subject.name()] = {subject.name()};
   }

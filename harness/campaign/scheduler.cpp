@@ -28,7 +28,8 @@ constexpr double kMovingCost = 2;
 
 }  // namespace
 
-Scheduler::Scheduler(const std::vector<ResumePoint>& operators, Budget budget, double search_seconds)
+Scheduler::Scheduler(const std::vector<ResumePoint>& operators, Budget budget,
+                     double search_seconds)
     : budget_(budget), spent_(search_seconds * budget.jobs) {
   for (const ResumePoint& point : operators) {
     Progress& progress = operators_.emplace_back();
@@ -155,7 +156,8 @@ std::vector<CaseRange> Scheduler::unfinished(std::size_t op) const {
   std::vector<CaseRange> ranges;
   for (const auto& [first, last] : operators_[op].open) ranges.push_back({first, last});
   for (const auto& [job, assignment] : assignments_) {
-    if (assignment.slice.op == op) ranges.push_back({assignment.slice.first, assignment.slice.last});
+    if (assignment.slice.op == op)
+      ranges.push_back({assignment.slice.first, assignment.slice.last});
   }
   std::ranges::sort(ranges, {}, &CaseRange::first);
   return ranges;

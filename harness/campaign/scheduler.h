@@ -101,7 +101,7 @@ class Scheduler {
   Budget budget_;
   std::vector<Progress> operators_;
   std::map<int, Assignment> assignments_;  // By job.
-  double spent_ = 0;           // Summed over jobs.
+  double spent_ = 0;                       // Summed over jobs.
   double total_cases_ = 0;
   double first_turns_ = 0;
   double first_turns_overrun_ = 0;  // Seconds.

@@ -5,8 +5,8 @@
 #include "harness/campaign/campaign_folder.h"
 #include "harness/triage/stored_case.h"
 #include "reports/formats/relocation.h"
-#include "support/text.h"
 #include "reports/formats/verdict_text.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -20,8 +20,7 @@ Failure first_failure(Replayer& replayer, StoredCase& stored) {
   const Subject subject(given.op, given.definition);
   for (const Json& form : subject.domain().refillings(given.input)) {
     if (failure.verdict.outcome == Outcome::kFailed) return failure;
-    failure = {form,
-               runner.check(subject, form, false, given.settings.timeout)};
+    failure = {form, runner.check(subject, form, false, given.settings.timeout)};
   }
   return failure;
 }
@@ -75,9 +74,9 @@ Verdict shrink_case(const TargetOptions& target_options, const ShrinkOptions& op
   const Reproducer& given = stored.reproducer;
   const Family recorded = family_of(given.kind);
   const bool keeps_kind = verdict.in_family(recorded) != nullptr && given.also.empty();
-  const IsolationTask task{failure, keeps_kind ? recorded : leading_family(verdict), options.budget};
-  IsolationResult result =
-      isolate(target.runner, {given.op, given.definition}, task);
+  const IsolationTask task{failure, keeps_kind ? recorded : leading_family(verdict),
+                           options.budget};
+  IsolationResult result = isolate(target.runner, {given.op, given.definition}, task);
   if (!result.finding) throw CannotTest(result.note.value_or(Note()).reason);
   Reproducer& finding = *result.finding;
   finding.environment = target.survey.environment;

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "harness/process/deadline.h"
-#include "reports/formats/environment.h"
 #include "harness/triage/confirmation.h"
+#include "reports/formats/environment.h"
 
 namespace layoutfuzz {
 
@@ -19,13 +19,15 @@ Gate::Gate(Baseline baseline, CaseRunner& runner, const std::vector<Subject>& su
 
 std::vector<Reproducer> Gate::follow(const Subject& subject, Failure failure, KnownFaults& known) {
   std::vector<Reproducer> found;
-  const TriageOptions options{.shrink_budget = shrink_budget_,
-                    .shrink_seconds = shrink_seconds_,
-                    .is_thorough = true,
-                    .found = [&](Reproducer finding) { found.push_back(std::move(finding)); },
-                    .noted = [](const Note&) {}};
+  const TriageOptions options{
+      .shrink_budget = shrink_budget_,
+      .shrink_seconds = shrink_seconds_,
+      .is_thorough = true,
+      .found = [&](Reproducer finding) { found.push_back(std::move(finding)); },
+      .noted = [](const Note&) {}};
   known.forget_dead_ends();  // No stored case is passed over.
-  if (!triage(runner_, subject, std::move(failure), known, options) && found.empty()) throw OutOfTime();
+  if (!triage(runner_, subject, std::move(failure), known, options) && found.empty())
+    throw OutOfTime();
   for (const Reproducer& finding : found) {
     if (std::ranges::count(findings_, finding.identity(), &Reproducer::identity) == 0)
       findings_.push_back(finding);
@@ -42,12 +44,12 @@ void Gate::replay_baseline() {
 }
 
 Gate::EntryState Gate::replay_entry(const Subject& subject, const Reproducer& known) {
-  const Json input = within("the baseline's " + known.id(), [&] {
-    return subject.domain().normalise(known.input);
-  });
+  const Json input = within("the baseline's " + known.id(),
+                            [&] { return subject.domain().normalise(known.input); });
   const Verdict verdict = check_again(runner_, subject, input, known, false);
   if (verdict.symptoms.empty())
-    return {verdict, std::nullopt, verdict.outcome != Outcome::kInvalid && !verdict.could_not_run()};
+    return {verdict, std::nullopt,
+            verdict.outcome != Outcome::kInvalid && !verdict.could_not_run()};
   const bool fails_alike = verdict.in_family(family_of(known.kind)) != nullptr;
   // Only an upgrade may rename an entry: otherwise a bug that grew would pass as the old one.
   const bool is_upgraded = known.environment.value("layoutfuzz", Json()) != layoutfuzz_version();
@@ -64,8 +66,7 @@ bool Gate::replay(const Reproducer& stored) {
   const auto entry = subjects_.find(stored.op);
   if (entry == subjects_.end()) return false;
   const Subject& subject = entry->second;
-  const Json input =
-      within("case", [&] { return subject.domain().normalise(stored.input); });
+  const Json input = within("case", [&] { return subject.domain().normalise(stored.input); });
   const Verdict verdict = check_again(runner_, subject, input, stored, false);
   if (!verdict.symptoms.empty()) follow(subject, {input, verdict}, known_faults_[subject.name()]);
   return true;
@@ -77,7 +78,8 @@ bool Gate::entry_accepts(std::size_t at, const Reproducer& finding) const {
   if (state == replayed_.end()) return finding.identity() == known.identity();
   const std::optional<Reproducer>& renamed = state->second.renamed;
   return (renamed && finding.identity() == renamed->identity()) ||
-         accounts_for(Fault::of(known), Fault::of(finding), subjects_.at(known.op), kAcceptedByGate);
+         accounts_for(Fault::of(known), Fault::of(finding), subjects_.at(known.op),
+                      kAcceptedByGate);
 }
 
 bool Gate::accepts(const Reproducer& finding) const {

@@ -43,7 +43,7 @@ class Gate {
 
  private:
   struct EntryState {
-    std::optional<Verdict> now;  // Nothing while it fails as recorded.
+    std::optional<Verdict> now;         // Nothing while it fails as recorded.
     std::optional<Reproducer> renamed;  // What this layoutfuzz makes of another version's entry.
     bool is_tested = true;              // False when its case could not run at all.
   };

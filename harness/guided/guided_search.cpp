@@ -50,9 +50,8 @@ SearchResult GuidedSearch::search(Runner& runner, const Subject& subject,
   const Stopwatch clock;
   if (job.op != subject.name() || job.calls != runner.candidate_calls()) runner.refresh();
   job.op = subject.name();
-  SearchResult result = runner.search(
-      subject.guided_by({folder_of(subject), job.journal.path}),
-      request);
+  SearchResult result =
+      runner.search(subject.guided_by({folder_of(subject), job.journal.path}), request);
   job.calls = runner.candidate_calls();
   result.seconds = clock.seconds() - result.waited;
   if (result.failure) result.failure->number = -1;  // The cases before it cannot be drawn again.
@@ -71,8 +70,7 @@ Pruning GuidedSearch::minimise(Runner& runner, const Subject& subject,
   make_folder(scratch);
   const Journal shared;
   const std::shared_ptr<FuzzerJournal> journal = map_journal(shared.path);
-  const Subject importing =
-      subject.guided_by({scratch, shared.path, folder});
+  const Subject importing = subject.guided_by({scratch, shared.path, folder});
   runner.refresh();
   // A worker replays what has been kept before it imports more, which bounds a fruitless stretch.
   for (std::int64_t next = 0, last_progress = 0; journal->imported < files.size();) {

@@ -33,8 +33,8 @@ void LibFuzzerEngine::install(Runner& runner, const std::vector<Subject>& subjec
   if (!options_.minimises_corpus) return;
   for (const Subject& subject : subjects) {
     const Pruning pruning = search->minimise(runner, subject, campaign.draw);
-    notify_(
-        fmt::format("Kept {} of the {} inputs of {}", pruning.after, pruning.before, subject.name()));
+    notify_(fmt::format("Kept {} of the {} inputs of {}", pruning.after, pruning.before,
+                        subject.name()));
   }
 }
 

@@ -6,9 +6,9 @@
 
 #include "harness/process/deadline.h"
 #include "harness/process/interruption.h"
-#include "support/text.h"
-#include "support/subprocess.h"
 #include "reports/formats/verdict_text.h"
+#include "support/subprocess.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {

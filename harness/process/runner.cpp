@@ -2,9 +2,9 @@
 
 #include "harness/process/deadline.h"
 #include "harness/process/interruption.h"
+#include "reports/formats/verdict_json.h"
 #include "support/stopwatch.h"
 #include "support/text.h"
-#include "reports/formats/verdict_json.h"
 
 namespace layoutfuzz {
 namespace {

@@ -50,7 +50,7 @@ class Runner final : public CaseRunner {
   // A reply, with what the board showed before its worker may have been replaced.
   struct Exchange {
     Reply reply;
-    bool was_fresh = false;    // It ended in its worker's first case.
+    bool was_fresh = false;     // It ended in its worker's first case.
     bool has_outgrown = false;  // The worker answered, but holds too much memory to go on.
     std::int64_t tries = 0;
     std::int64_t case_number = 0;

@@ -17,7 +17,8 @@ Settings TargetOptions::settings(Settings base) const {
   base.tunes_itself = overrides.tunes_itself.value_or(base.tunes_itself);
   base.strict = base.strict || overrides.strict;
   if (!overrides.route.imports.empty()) base.imports = overrides.route.imports;
-  if (!overrides.vendor_route.imports.empty()) base.vendor_route.imports = overrides.vendor_route.imports;
+  if (!overrides.vendor_route.imports.empty())
+    base.vendor_route.imports = overrides.vendor_route.imports;
   for (const auto& [name, value] : overrides.route.env) base.env[name] = value;
   for (const auto& [name, value] : overrides.vendor_route.env) base.vendor_route.env[name] = value;
   base.tolerances.insert(base.tolerances.end(), overrides.tolerances.begin(),

@@ -87,7 +87,8 @@ void WorkerProcess::wait_until_ready(const Supervision& supervision) {
 
 Reply WorkerProcess::ask(const Request& request, double timeout, const Supervision& supervision) {
   wait_until_ready(supervision);
-  if (ftruncate(log_.get(), 0) != 0 || !channel_.send(to_json(request))) return end(DeathKind::kDied);
+  if (ftruncate(log_.get(), 0) != 0 || !channel_.send(to_json(request)))
+    return end(DeathKind::kDied);
   return await(timeout, supervision);
 }
 
@@ -153,7 +154,8 @@ bool WorkerProcess::is_in_linked_compiler() {
   return board_->is_in_compiler == Answer::kYes;
 }
 
-Death WorkerProcess::end(DeathKind kind, std::optional<std::variant<Crash, Timeout>> cause, double waited) {
+Death WorkerProcess::end(DeathKind kind, std::optional<std::variant<Crash, Timeout>> cause,
+                         double waited) {
   const Phase phase =
       has_compiler_ && kind != DeathKind::kDied ? Phase::kCompiling : board_->phase.load();
   if (board_->wait_status < 0) kill(pid_, SIGKILL);
@@ -163,7 +165,7 @@ Death WorkerProcess::end(DeathKind kind, std::optional<std::variant<Crash, Timeo
   const Stopwatch clock;
   const double patience = kind == DeathKind::kTimedOut ? 0
                           : kind == DeathKind::kLate   ? kPollSeconds
-                                                      : kDyingSeconds;
+                                                       : kDyingSeconds;
   while (board_->wait_status < 0 && !parent_->has_died() && clock.seconds() < patience)
     usleep(1000);
   pid_ = 0;

@@ -6,12 +6,12 @@
 #include <string>
 #include <variant>
 
+#include "harness/process/death.h"
 #include "harness/process/memory.h"
 #include "harness/protocol/board.h"
 #include "harness/protocol/channel.h"
-#include "support/stopwatch.h"
-#include "harness/process/death.h"
 #include "harness/protocol/messages.h"
+#include "support/stopwatch.h"
 
 namespace layoutfuzz {
 
@@ -58,7 +58,8 @@ class WorkerProcess {
   std::optional<Death> enforce(double timeout, const Supervision& supervision);
   bool is_in_linked_compiler();
   // Without a `cause`, the wait status gives it.
-  Death end(DeathKind kind, std::optional<std::variant<Crash, Timeout>> cause = {}, double waited = 0);
+  Death end(DeathKind kind, std::optional<std::variant<Crash, Timeout>> cause = {},
+            double waited = 0);
 
   FileDescriptor board_file_;
   std::shared_ptr<Board> board_;

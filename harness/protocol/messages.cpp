@@ -59,8 +59,9 @@ void read_fields(const Json& json, TrialRequest& request) {
 
 Json fields_of(const OperatorSetup& setup) {
   const std::optional<Guide>& guide = setup.guide;
-  return Json::array({setup.name, setup.definition, setup.target,
-                      guide ? Json::array({guide->corpus, guide->journal, guide->import}) : Json()});
+  return Json::array(
+      {setup.name, setup.definition, setup.target,
+       guide ? Json::array({guide->corpus, guide->journal, guide->import}) : Json()});
 }
 void read_fields(const Json& json, OperatorSetup& setup) {
   setup = {json.at(0), json.at(1), json.at(2)};

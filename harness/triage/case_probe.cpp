@@ -46,8 +46,8 @@ ProbeResult CaseProbe::run(const Json& candidate) {
 
 std::optional<Verdict> CaseProbe::failure_of(const Json& candidate) {
   const TrialOptions trying{.families = family_bit(options_.family),
-                             .tries = options_.tries,
-                             .seconds = std::min(seconds_ - clock_.seconds(), 1e9)};
+                            .tries = options_.tries,
+                            .seconds = std::min(seconds_ - clock_.seconds(), 1e9)};
   Verdict verdict;
   for (int streak = 0; streak < options_.repeats; ++streak) {
     if (options_.needs_fresh && streak == 0) runner_.refresh();

@@ -29,7 +29,8 @@ class Isolator {
                 .timeout = runner.timeout(),
                 .needs_fresh = task.needs_fresh || has_earlier_calls(task.failure.input)}} {
     if (task.is_amid_flakes)
-      repro_.options.repeats = ends_worker(task.family) ? kCostlyRepeatsAmidFlakes : kRepeatsAmidFlakes;
+      repro_.options.repeats =
+          ends_worker(task.family) ? kCostlyRepeatsAmidFlakes : kRepeatsAmidFlakes;
   }
 
   IsolationResult run() && {

@@ -116,7 +116,8 @@ Json KnownFaults::save() const {
   if (triage_seconds > 0) json["triage_seconds"] = triage_seconds;
   for (std::size_t family = 0; family < dead_ends_.size(); ++family) {
     if (dead_ends_[family] > 0)
-      json["dead_ends"][name_of(static_cast<Family>(family))] = {dead_ends_[family], passed_over_[family]};
+      json["dead_ends"][name_of(static_cast<Family>(family))] = {dead_ends_[family],
+                                                                 passed_over_[family]};
   }
   return json;
 }

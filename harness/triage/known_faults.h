@@ -32,7 +32,9 @@ class KnownFaults {
   bool is_worth_triage(Family family, int patience);
   void note_dead_end(Family family) { ++dead_ends_[static_cast<std::size_t>(family)]; }
   void forget_dead_ends() { dead_ends_ = {}; }
-  bool has_dead_end(Family family) const { return dead_ends_[static_cast<std::size_t>(family)] > 0; }
+  bool has_dead_end(Family family) const {
+    return dead_ends_[static_cast<std::size_t>(family)] > 0;
+  }
 
   Json save() const;
   static KnownFaults restore(const Json& json);

@@ -41,7 +41,8 @@ Primitives::Primitives(const Catalog& catalog, const std::string& target)
   }
 }
 
-std::optional<Primitives::Culprit> Primitives::culprit_of(CaseRunner& runner, const Subject& subject,
+std::optional<Primitives::Culprit> Primitives::culprit_of(CaseRunner& runner,
+                                                          const Subject& subject,
                                                           const Reproducer& finding) {
   if (!subject.is_tensor_operator() || !Fault::of(finding).is_steady()) return std::nullopt;
   const Call whole = case_from_json(finding.input).call;

@@ -25,7 +25,8 @@ class Primitives {
   Primitives(const Catalog& catalog, const std::string& target);
 
   // The primitive that fails on one of the finding's own tensors, if one does.
-  std::optional<Culprit> culprit_of(CaseRunner& runner, const Subject& subject, const Reproducer& finding);
+  std::optional<Culprit> culprit_of(CaseRunner& runner, const Subject& subject,
+                                    const Reproducer& finding);
   bool are_under_test() const { return are_under_test_; }
 
   std::mutex mutex;  // For their known faults, which all jobs share.

@@ -88,8 +88,14 @@ class FaultPair {
 }  // namespace
 
 Fault Fault::of(const Reproducer& finding) {
-  return {finding.op,     finding.kind,       finding.also,                 &finding.trigger,
-          &finding.input, finding.is_flaky(), finding.needs_earlier_call(), finding.is_cut_short};
+  return {finding.op,
+          finding.kind,
+          finding.also,
+          &finding.trigger,
+          &finding.input,
+          finding.is_flaky(),
+          finding.needs_earlier_call(),
+          finding.is_cut_short};
 }
 
 Relation relate(const Fault& known, const Fault& other, const Subject& subject, Policy policy) {

@@ -34,8 +34,8 @@ void ReproFinder::extend(Sample& sample, const Json& input, std::int64_t most_ru
   while (sample.runs < most_runs && sample.failures < enough &&
          (sample.runs == 0 || clock.seconds() < seconds_)) {
     const TrialOptions trying{.families = family_bit(family_),
-                               .tries = most_runs - sample.runs,
-                               .seconds = seconds_ - clock.seconds()};
+                              .tries = most_runs - sample.runs,
+                              .seconds = seconds_ - clock.seconds()};
     Trial trial = runner_.attempt(subject_, input, trying, runner_.timeout());
     sample.runs += trial.tries;
     if (trial.verdict.in_family(family_) == nullptr) continue;

@@ -48,7 +48,7 @@ class ReproFinder {
   std::optional<Reproduction> flaky(const Json& input, const Sample& sample) const;
   std::optional<Reproduction> steady(Json input) const;
   std::optional<Reproduction> after_earlier_cases(Json input, const EarlierCases& earlier,
-                                            std::initializer_list<std::int64_t> reaches);
+                                                  std::initializer_list<std::int64_t> reaches);
 
   CaseRunner& runner_;
   const Subject& subject_;

@@ -28,7 +28,9 @@ std::vector<Reproducer> take_special_cases(Summary& summary) {
       ++finding;
       continue;
     }
-    summary.add_note(note_of(finding->op, Incident::kSpecialCase, {finding->id(), finding->trigger.text(), name_of(general->kind), general->trigger.text()}));
+    summary.add_note(note_of(
+        finding->op, Incident::kSpecialCase,
+        {finding->id(), finding->trigger.text(), name_of(general->kind), general->trigger.text()}));
     taken.push_back(std::move(*finding));
     finding = findings.erase(finding);
   }

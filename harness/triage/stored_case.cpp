@@ -74,8 +74,7 @@ OpenTarget& Replayer::open(StoredCase& stored) {
       notify_("Loading " + reference + " as the reference");
     reproducer.op = subject.name();
     reproducer.definition = subject.definition();
-    reproducer.input = within(
-        "case", [&] { return subject.domain().normalise(reproducer.input); });
+    reproducer.input = within("case", [&] { return subject.domain().normalise(reproducer.input); });
   });
   return *target_;
 }

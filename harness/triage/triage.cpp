@@ -91,7 +91,8 @@ class Triage {
     };
     const auto screened = [&](Recurrence recurrence, bool is_costly) {
       const std::int64_t cheap = options_.is_thorough ? INT64_MAX : kCheapScreenings;
-      const std::int64_t costly = runner_.is_on_cpu() ? kCpuFreshScreenings : kDeviceFreshScreenings;
+      const std::int64_t costly =
+          runner_.is_on_cpu() ? kCpuFreshScreenings : kDeviceFreshScreenings;
       if (known_.note_screening(recurrence, is_costly ? costly : cheap))
         known_.note_dead_end(task.family);
       return true;
@@ -99,7 +100,8 @@ class Triage {
     task.needs_fresh = known_.knows(Recurrence::kAfterEarlierCall);
     if (task.needs_fresh) {
       runner_.refresh();
-      if (has_earlier_calls(input) || !fails()) return screened(Recurrence::kAfterEarlierCall, true);
+      if (has_earlier_calls(input) || !fails())
+        return screened(Recurrence::kAfterEarlierCall, true);
     }
     task.is_amid_flakes = known_.may_be_flake(subject_, input, task.family);
     const bool is_costly = ends_worker(task.family);
@@ -134,7 +136,8 @@ class Triage {
       auto culprit = options_.primitives->culprit_of(runner_, subject_, finding);
       if (!culprit) return false;
       Primitives::Primitive& primitive = culprit->primitive;
-      // Where the backend itself is under test, its fault is a finding, whichever operator led to it.
+      // Where the backend itself is under test, its fault is a finding, whichever operator led to
+      // it.
       if (options_.primitives->are_under_test()) {
         const std::scoped_lock lock(options_.primitives->mutex);
         TriageOptions options = options_;

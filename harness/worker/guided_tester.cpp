@@ -39,7 +39,8 @@ void note_layout_features(const Call& call, Fuzzer& fuzzer) {
 
 class GuidedTester final : public Tester {
  public:
-  GuidedTester(Board& board, std::unique_ptr<Tester> plain, const std::string& op, const Guide& guide)
+  GuidedTester(Board& board, std::unique_ptr<Tester> plain, const std::string& op,
+               const Guide& guide)
       : board_(board),
         plain_(std::move(plain)),
         op_(op),

@@ -24,7 +24,7 @@ Expectation expectation_of(Tester& tester, const SearchRequest& request) {
     if (!tester.may_meet(fault.trigger)) continue;
     expectation.families |= family_bit(fault.family);
     const bool is_always_met =
-fault.trigger.empty() || fault.trigger.is_only(Property::kAfterEarlierCall);
+        fault.trigger.empty() || fault.trigger.is_only(Property::kAfterEarlierCall);
     expectation.is_avoidable = expectation.is_avoidable || !is_always_met;
   }
   return expectation;

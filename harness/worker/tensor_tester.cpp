@@ -1,9 +1,9 @@
 #include "harness/worker/tensor_tester.h"
 
 #include "generators/case/case_json.h"
+#include "generators/draw/spec_source.h"
 #include "generators/trigger/trigger.h"
 #include "harness/worker/completion.h"
-#include "generators/draw/spec_source.h"
 
 namespace layoutfuzz {
 namespace {
@@ -12,8 +12,7 @@ class TensorTester final : public Tester {
  public:
   TensorTester(WorkerContext& context, const Json& definition, const std::string& target)
       : source_(make_operator(definition)),
-        checker_(
-            context.checker_setup(op_, target)),
+        checker_(context.checker_setup(op_, target)),
         completer_(context, op_) {}
 
   bool draw(const DrawSettings& settings, std::int64_t number) override {
@@ -102,7 +101,8 @@ class TensorTester final : public Tester {
 
 }  // namespace
 
-std::unique_ptr<Tester> make_tensor_tester(WorkerContext& context, const Json& definition, const std::string& target) {
+std::unique_ptr<Tester> make_tensor_tester(WorkerContext& context, const Json& definition,
+                                           const std::string& target) {
   return std::make_unique<TensorTester>(context, definition, target);
 }
 

@@ -5,6 +5,7 @@
 
 namespace layoutfuzz {
 
-std::unique_ptr<Tester> make_tensor_tester(WorkerContext& context, const Json& definition, const std::string& target);
+std::unique_ptr<Tester> make_tensor_tester(WorkerContext& context, const Json& definition,
+                                           const std::string& target);
 
 }  // namespace layoutfuzz

@@ -9,7 +9,6 @@
 
 namespace layoutfuzz {
 
-
 class Executor {
  public:
   Executor(Framework& framework, Device device)

@@ -9,8 +9,8 @@
 #include "generators/case/same_bytes.h"
 #include "generators/draw/problem.h"
 #include "generators/spec/arithmetic.h"
-#include "oracles/compare/error_bound.h"
 #include "generators/spec/evaluator.h"
+#include "oracles/compare/error_bound.h"
 
 namespace layoutfuzz {
 namespace {

@@ -213,7 +213,7 @@ struct Site {
 struct Symptom {
   Kind kind = Kind::kWrongValue;
   Evidence evidence;
-  std::string log;      // What the kernel printed or raised.
+  std::string log;  // What the kernel printed or raised.
   std::optional<Site> site;
 
   Family family() const { return family_of(kind); }

@@ -58,5 +58,4 @@ inline std::string name_of(Family family) { return name_of(plainest_kind(family)
 Kind parse_kind(std::string_view name);
 inline Family parse_family(std::string_view name) { return family_of(parse_kind(name)); }
 
-
 }  // namespace layoutfuzz

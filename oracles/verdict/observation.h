@@ -41,7 +41,7 @@ struct Ending {
   How how = How::kReturned;
   std::string message;
   std::string log;
-  std::string origin;  // The file and line that refused.
+  std::string origin;             // The file and line that refused.
   bool is_unimplemented = false;  // It declined the whole form of the call, not this input.
 
   bool returned() const { return how == How::kReturned || how == How::kNotExercised; }

@@ -125,7 +125,7 @@ Ending ending_of(const Raised& raised, bool is_on_cpu) {
   return {.how = how_of(raised.form, said, is_on_cpu),
           .message = raised.message,
           .origin = thrower.empty() ? raised.origin : thrower,
- .is_unimplemented = raised.message.starts_with("NotImplementedError")};
+          .is_unimplemented = raised.message.starts_with("NotImplementedError")};
 }
 
 bool tells_of_lost_context(std::string_view message) {

@@ -133,5 +133,4 @@ struct Verdict {
   bool is_shared_with_native() const { return opinions.native == Opinion::kSameAnswer; }
 };
 
-
 }  // namespace layoutfuzz

@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "generators/draw/problem.h"
+#include "generators/spec/evaluator.h"
 #include "reports/export/inputs.h"
 #include "reports/export/literals.h"
 #include "reports/export/loading.h"
 #include "support/escape.h"
 #include "support/text.h"
-#include "generators/spec/evaluator.h"
 
 namespace layoutfuzz {
 namespace {
@@ -96,8 +96,8 @@ class CheckWriter {
   std::vector<std::string> context_managers() const {
     std::vector<std::string> managers;
     const Symptom* stray = finding_.verdict.in_family(Family::kStrayWrite);
-    const bool in_own_memory = shows(Family::kStrayWrite) && stray != nullptr &&
-                               stray->as<AllocationOverrun>() != nullptr;
+    const bool in_own_memory =
+        shows(Family::kStrayWrite) && stray != nullptr && stray->as<AllocationOverrun>() != nullptr;
     if (shows(Family::kStrayWrite) && !in_own_memory) {
       std::vector<std::string> places;
       for (std::size_t i = 0; i < call_.tensors.size(); ++i) places.push_back(place(i));

@@ -4,11 +4,11 @@
 #include "reports/export/script.h"
 #include "reports/export/tile_script.h"
 #include "reports/formats/environment.h"
+#include "reports/formats/verdict_text.h"
 #include "reports/render/text_report.h"
 #include "support/escape.h"
 #include "support/files.h"
 #include "support/text.h"
-#include "reports/formats/verdict_text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -70,7 +70,8 @@ std::string opinions_of(const Reproducer& finding) {
       "| Call | Result |\n| --- | --- |\n| The candidate on this input | `{}` |\n| The candidate "
       "on packed copies (the twin) | {} |\n| Native PyTorch on this input and device | {} |\n",
       name_of(finding.kind), cell(finding.verdict.opinions.twin),
-      finding.settings.target == "aten" ? "is the candidate" : cell(finding.verdict.opinions.native));
+      finding.settings.target == "aten" ? "is the candidate"
+                                        : cell(finding.verdict.opinions.native));
 }
 
 std::string way_to_reproduce(const Reproducer& finding, std::size_t room) {
@@ -98,11 +99,12 @@ std::string way_to_reproduce(const Reproducer& finding, std::size_t room) {
 std::string issue_markdown(const Reproducer& finding) {
   if (!finding.definition.is_object()) python_script(finding);  // It says what is missing.
   const std::string input = join(make_domain(finding.definition)->describe(finding.input), "\n");
-  const std::string head = fmt::format(
-      "# {}\n{}{}{}{}{}", markdown_code(title_of(finding)), section("Summary", overview_of(finding)),
-      section("Input", block(input)), section("Actual output", output_of(finding)),
-      section("Expected against actual", expected_against_actual(finding)),
-      section("What was compared", opinions_of(finding)));
+  const std::string head =
+      fmt::format("# {}\n{}{}{}{}{}", markdown_code(title_of(finding)),
+                  section("Summary", overview_of(finding)), section("Input", block(input)),
+                  section("Actual output", output_of(finding)),
+                  section("Expected against actual", expected_against_actual(finding)),
+                  section("What was compared", opinions_of(finding)));
   const std::string tail = section("Environment", block(describe_environment(finding.environment)));
   const std::size_t room =
       kMaxIssueBytes - std::min(kMaxIssueBytes, head.size() + tail.size() + 64);

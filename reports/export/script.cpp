@@ -10,11 +10,11 @@
 #include "reports/export/loading.h"
 #include "reports/export/tile_script.h"
 #include "reports/formats/environment.h"
+#include "reports/formats/verdict_text.h"
 #include "reports/render/assets.h"
 #include "reports/render/text_report.h"
 #include "support/escape.h"
 #include "support/text.h"
-#include "reports/formats/verdict_text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -34,7 +34,8 @@ class ScriptWriter {
       : finding_(finding),
         settings_(finding.settings),
         source_(operator_of(finding)),
-        case_(within("case", [&] { return source_.with_defaults(case_from_json(finding.input)); })) {}
+        case_(
+            within("case", [&] { return source_.with_defaults(case_from_json(finding.input)); })) {}
 
   std::string write(bool as_test) {
     // First, so that only its own imports precede it.
@@ -69,13 +70,13 @@ class ScriptWriter {
     return shows_family(finding_, Family::kCrash) || shows_family(finding_, Family::kTimeout);
   }
   bool is_interpreted() const {
-    return settings_.device == "cpu" &&
-           (is_flaggems() || (settings_.target.starts_with("py:") && finding_.verdict.launch.is_interpreted));
+    return settings_.device == "cpu" && (is_flaggems() || (settings_.target.starts_with("py:") &&
+                                                           finding_.verdict.launch.is_interpreted));
   }
   bool pins() const {
     // A call that dies cannot say what it launched.
-    const bool is_tuned =
-        is_flaggems() || finding_.verdict.launch.is_autotuned || (ends_process() && case_.call.tuning != 0);
+    const bool is_tuned = is_flaggems() || finding_.verdict.launch.is_autotuned ||
+                          (ends_process() && case_.call.tuning != 0);
     return is_tuned && settings_.target != "aten" && (!settings_.tunes_itself || is_interpreted());
   }
   // A plain wrong value is known not to depend on what surrounds the storages.
@@ -220,8 +221,8 @@ std::string test_name(const Reproducer& finding) {
 }
 
 std::string title_of(const Reproducer& finding) {
-  return one_line(fmt::format("{} in {} ({})", name_of(finding.kind), finding.op, finding.trigger.text()),
-                  200);
+  return one_line(
+      fmt::format("{} in {} ({})", name_of(finding.kind), finding.op, finding.trigger.text()), 200);
 }
 
 }  // namespace layoutfuzz

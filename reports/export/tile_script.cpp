@@ -1,5 +1,6 @@
 #include "reports/export/tile_script.h"
 
+#include "generators/domain/domain.h"
 #include "generators/tile/notation.h"
 #include "generators/tile/rules.h"
 #include "generators/tile/tile_json.h"
@@ -9,7 +10,6 @@
 #include "reports/render/assets.h"
 #include "support/escape.h"
 #include "support/text.h"
-#include "generators/domain/domain.h"
 
 namespace layoutfuzz {
 namespace {
@@ -33,8 +33,7 @@ std::string encoder_expression(const std::string& target, tile::Isa isa, Depende
 }  // namespace
 
 bool is_tile_finding(const Reproducer& finding) {
-  return finding.definition.is_object() &&
-         domain_kind_of(finding.definition) == DomainKind::kTile;
+  return finding.definition.is_object() && domain_kind_of(finding.definition) == DomainKind::kTile;
 }
 
 std::string tile_script(const Reproducer& finding, bool as_test) {

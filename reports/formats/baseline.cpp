@@ -91,7 +91,8 @@ PassedCells lost_cells(const PassedCells& before, const Tally& now, bool spares_
   });
 }
 
-PassedCells excluded_cells(const PassedCells& before, const Tally& now, const ProblemSource& source) {
+PassedCells excluded_cells(const PassedCells& before, const Tally& now,
+                           const ProblemSource& source) {
   const Operator& op = source.op();
   const PassedCells untried = cells_where(before, now, [](LayoutClass, DType, const auto& counts) {
     return counts == OutcomeCounts{};

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "generators/draw/problem_source.h"
 #include "oracles/verdict/tally.h"
 #include "reports/formats/reproducer.h"
-#include "generators/draw/problem_source.h"
 
 namespace layoutfuzz {
 
@@ -33,7 +33,8 @@ PassedCells passed_cells(const Tally& tally);
 // a known fault may be chance. With `spares_failures`, no cell that has a failure is lost.
 PassedCells lost_cells(const PassedCells& before, const Tally& now, bool spares_failures);
 // Those of `before` that were not tried, because the operator's spec no longer allows them.
-PassedCells excluded_cells(const PassedCells& before, const Tally& now, const ProblemSource& source);
+PassedCells excluded_cells(const PassedCells& before, const Tally& now,
+                           const ProblemSource& source);
 void add_cells(PassedCells& cells, const PassedCells& more);
 void remove_cells(PassedCells& cells, const PassedCells& gone);
 

@@ -88,7 +88,8 @@ Note note_of(std::string op, Incident incident, const std::array<std::string, 4>
 }
 
 Note note_of(std::string op, const Verdict& verdict) {
-  const auto* row = std::ranges::find(kNoteKinds, std::optional(verdict.outcome), &NoteKindRow::outcome);
+  const auto* row =
+      std::ranges::find(kNoteKinds, std::optional(verdict.outcome), &NoteKindRow::outcome);
   if (row == kNoteKinds.end()) throw std::logic_error("a failure is no note");
   // One cause has one text, whatever sizes a kernel's message names. A death keeps its signal.
   const bool died = is_death(verdict.why) || verdict.why == Reason::kCompilerDied;

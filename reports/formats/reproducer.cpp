@@ -2,9 +2,9 @@
 
 #include "generators/spec/schema.h"
 #include "reports/formats/environment.h"
+#include "reports/formats/verdict_json.h"
 #include "support/files.h"
 #include "support/text.h"
-#include "reports/formats/verdict_json.h"
 
 namespace layoutfuzz {
 namespace {
@@ -25,7 +25,8 @@ std::string Reproducer::id() const {
         (letter != '.' || &letter == name.data()))
       letter = '_';
   }
-  const std::uint64_t hash = stable_hash(fmt::format("{}\n{}\n{}", op, name_of(kind), trigger.text()));
+  const std::uint64_t hash =
+      stable_hash(fmt::format("{}\n{}\n{}", op, name_of(kind), trigger.text()));
   return fmt::format("{}-{}-{:08x}", name, name_of(kind), (hash ^ (hash >> 32U)) & UINT32_MAX);
 }
 

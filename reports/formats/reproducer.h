@@ -7,11 +7,11 @@
 #include <tuple>
 #include <vector>
 
+#include "generators/domain/earlier_calls.h"
+#include "generators/trigger/trigger.h"
 #include "oracles/verdict/verdict.h"
 #include "reports/formats/settings.h"
 #include "support/json.h"
-#include "generators/domain/earlier_calls.h"
-#include "generators/trigger/trigger.h"
 
 namespace layoutfuzz {
 

@@ -46,7 +46,8 @@ Json to_json(const Settings& settings) {
     if (tolerance.dtype) entry["dtype"] = name_of(*tolerance.dtype);
   }
   if (!settings.env.empty()) json["env"] = settings.env;
-  if (!settings.vendor_route.imports.empty()) json["native_imports"] = settings.vendor_route.imports;
+  if (!settings.vendor_route.imports.empty())
+    json["native_imports"] = settings.vendor_route.imports;
   if (!settings.vendor_route.env.empty()) json["native_env"] = settings.vendor_route.env;
   return json;
 }
@@ -64,7 +65,8 @@ Settings settings_from_json(const Json& json) {
   settings.tunes_itself = optional_as<std::string>(json, "autotune", "pinned") == "native";
   settings.imports = optional_as(json, "imports", settings.imports);
   settings.env = optional_as(json, "env", settings.env);
-  settings.vendor_route.imports = optional_as(json, "native_imports", settings.vendor_route.imports);
+  settings.vendor_route.imports =
+      optional_as(json, "native_imports", settings.vendor_route.imports);
   settings.vendor_route.env = optional_as(json, "native_env", settings.vendor_route.env);
   for (const Json& entry : json.value("tolerances", Json::array())) {
     settings.tolerances.push_back(within("tolerances", [&] { return tolerance_from_json(entry); }));

@@ -111,7 +111,8 @@ void Summary::add_note(const Note& note) {
     found->count += note.count;
     return;
   }
-  notes.push_back({note.op, note.kind, reason, note.count, note.is_death && reason == note.reason, note.unknown_kind});
+  notes.push_back({note.op, note.kind, reason, note.count, note.is_death && reason == note.reason,
+                   note.unknown_kind});
 }
 
 std::filesystem::path file_of(const Reproducer& finding) {

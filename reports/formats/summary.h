@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "oracles/verdict/tally.h"
-#include "reports/formats/reproducer.h"
 #include "reports/formats/note.h"
+#include "reports/formats/reproducer.h"
 
 namespace layoutfuzz {
 

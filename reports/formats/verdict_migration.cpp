@@ -209,7 +209,8 @@ bool has_words(const Symptom& symptom, const FreeText& stored) {
 
 Evidence migrate_evidence(Kind kind, const FreeText& stored) {
   Symptom symptom{kind, likeliest_evidence(family_of(kind), stored)};
-  if (symptom.as<FreeText>() == nullptr && has_words(symptom, stored)) return std::move(symptom.evidence);
+  if (symptom.as<FreeText>() == nullptr && has_words(symptom, stored))
+    return std::move(symptom.evidence);
   FreeText text = stored;
   if (text.elements) text.elements = old_elements(stored, std::ssize(text.elements->positions));
   return text;

@@ -5,12 +5,12 @@
 #include "generators/case/construction.h"
 #include "generators/domain/domain.h"
 #include "generators/draw/problem_source.h"
+#include "reports/formats/verdict_text.h"
 #include "reports/pages/pages.h"
 #include "reports/render/assets.h"
 #include "reports/render/digest.h"
 #include "reports/render/text_report.h"
 #include "support/text.h"
-#include "reports/formats/verdict_text.h"
 
 namespace layoutfuzz {
 namespace {

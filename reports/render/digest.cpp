@@ -39,9 +39,8 @@ std::string OperatorDigest::obstacle() const {
   const auto broken = std::ranges::find(notes, NoteKind::kBroken, &Note::kind);
   if (broken != notes.end()) return (*broken)->reason;
   if (notes.empty()) return "the kernel had nothing to compute in any case";
-  return fmt::format(
-      "{}: {}{}", notes[0]->kind_name(), notes[0]->reason,
-      notes[0]->kind == NoteKind::kNumerics ? "; --tolerance accepts that" : "");
+  return fmt::format("{}: {}{}", notes[0]->kind_name(), notes[0]->reason,
+                     notes[0]->kind == NoteKind::kNumerics ? "; --tolerance accepts that" : "");
 }
 
 std::map<std::string, OperatorDigest> digest_operators(const Summary& summary) {
@@ -77,7 +76,9 @@ std::vector<NoteGroup> group_notes(const Summary& summary) {
   const std::map<std::string, OperatorDigest> digests = digest_operators(summary);
   std::map<std::pair<std::string, std::string>, NoteGroup> by_reason;
   for (const Note& note : summary.notes) {
-    const NoteGroup fresh{note.kind, note.kind_name(), note.reason, 0, {}, proves_nothing(note.kind) && !note.is_death};
+    const NoteGroup fresh{note.kind,   note.kind_name(),
+                          note.reason, 0,
+                          {},          proves_nothing(note.kind) && !note.is_death};
     NoteGroup& group = by_reason.try_emplace({fresh.kind_name, note.reason}, fresh).first->second;
     group.count += note.count;
     group.operators.push_back(note.op);

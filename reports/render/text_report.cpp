@@ -192,7 +192,8 @@ std::string describe_campaign(const Summary& summary, NoteDetail detail) {
                                    : plural(std::ssize(summary.findings), "finding") + ":\n";
   for (const Reproducer& finding : summary.findings) {
     text += fmt::format("  {:19}{}  ({}{}", name_of(finding.kind), one_line(finding.op),
-                        one_line(finding.trigger.text()), finding.is_cut_short ? "; cut short)\n" : ")\n");
+                        one_line(finding.trigger.text()),
+                        finding.is_cut_short ? "; cut short)\n" : ")\n");
   }
   return printable(text + count_untested(summary));
 }

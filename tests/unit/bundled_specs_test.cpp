@@ -1,4 +1,4 @@
-// Properties of every bundled spec. The schemas come from a worker, so the engine must be built.
+// Properties of every bundled spec. The schemas come from a worker, so that must be built.
 #include <gtest/gtest.h>
 
 #include "generators/draw/group.h"

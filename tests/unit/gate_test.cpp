@@ -29,8 +29,9 @@ GateReport judged(const Reproducer& entry, const Verdict& verdict,
 }
 
 TEST(Gate, AcceptsAKnownFaultAndNoOther) {
-  const GateReport report = judged(entry_of("x: offset"), fails_if(true),
-                                   {entry_of("x: offset"), finding(Kind::kWrongValue, "x: stepped")});
+  const GateReport report =
+      judged(entry_of("x: offset"), fails_if(true),
+             {entry_of("x: offset"), finding(Kind::kWrongValue, "x: stepped")});
   EXPECT_EQ(report.known.size(), 1U);
   EXPECT_EQ(titles(report.fresh), Titles{"wrong_value (x: stepped)"});
   EXPECT_FALSE(report.passes());

@@ -18,12 +18,14 @@ TEST(Note, KeepsAKindThatAnotherVersionWrote) {
 }
 
 TEST(Note, TellsADeathInAFileThatHasOnlyItsSentence) {
-  EXPECT_TRUE(note_from_json(stored_note("invalid", "the reference exited with status 1")).is_death);
+  EXPECT_TRUE(
+      note_from_json(stored_note("invalid", "the reference exited with status 1")).is_death);
   EXPECT_FALSE(note_from_json(stored_note("invalid", "dim out of range")).is_death);
 }
 
 TEST(Note, TakesNoRefusalForADeathWhateverItSays) {
-  const Note note = note_of("f", Verdict::because(Reason::kReferenceRefused, "the reference is 3-d"));
+  const Note note =
+      note_of("f", Verdict::because(Reason::kReferenceRefused, "the reference is 3-d"));
   EXPECT_FALSE(note_from_json(to_json(note)).is_death);
 }
 

@@ -57,7 +57,9 @@ TEST(Relation, HoldsExactlyWhereTheTableSays) {
       {"another operator", wrong, elsewhere, {}},
       {"another family", wrong, raises, {}},
       {"a family that it also shows", also_raises, raises, {kOtherKind, kMeetsTrigger}},
-      {"another kind of its family", wrong, finding(Kind::kStrayRead, "x: offset", offset()),
+      {"another kind of its family",
+       wrong,
+       finding(Kind::kStrayRead, "x: offset", offset()),
        {kOtherKind, kMeetsTrigger}},
       {"another trigger", wrong, narrow, {}},
       {"another trigger on a case with both", wrong, both, {kMeetsTrigger}},
@@ -71,11 +73,14 @@ TEST(Relation, HoldsExactlyWhereTheTableSays) {
       {"stale state", after(packed(), wrong), after(packed(), crash), {kStaleState}},
       {"a crash after a stray write", stray, after(offset(), crash), {kAftermath}},
       {"a crash after a harmless call", stray, after(packed(), crash), {}},
-      {"a crash in its layout", general, finding(Kind::kCrash, "x: stepped", stepped()),
+      {"a crash in its layout",
+       general,
+       finding(Kind::kCrash, "x: stepped", stepped()),
        {kFatalForm}},
       {"a crash in another layout", wrong, finding(Kind::kCrash, "x: stepped", stepped()), {}},
   };
-  for (const auto& row : rows) EXPECT_EQ(all_relations(row.known, row.other), row.expected) << row.name;
+  for (const auto& row : rows)
+    EXPECT_EQ(all_relations(row.known, row.other), row.expected) << row.name;
 }
 
 TEST(Relation, NeverLetsAGateTakeANarrowerOrAWiderBugForAKnownOne) {

@@ -26,7 +26,8 @@ class ScriptedRunner final : public CaseRunner {
                 double) override {
     const Case given = subject.domain().source()->with_defaults(case_from_json(input));
     const auto ends_it = [&](const Symptom& symptom) {
-      return ends_worker(symptom.family()) || (options.families & family_bit(symptom.family())) != 0;
+      return ends_worker(symptom.family()) ||
+             (options.families & family_bit(symptom.family())) != 0;
     };
     Trial trial;
     do {

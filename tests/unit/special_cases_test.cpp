@@ -38,10 +38,11 @@ TEST(SpecialCases, BecomeNotesAndKeepTheirReproducers) {
   const auto folder =
       std::filesystem::temp_directory_path() / fmt::format("special-cases-{}", getpid());
   Summary summary;
-  summary.findings = {{.op = "aten::neg", .kind = Kind::kWrongValue, .trigger = Trigger::parse("self: stepped")},
-                      {.op = "aten::neg", .kind = Kind::kStrayRead, .trigger = Trigger::parse("self: gapped")},
-                      {.op = "aten::neg", .kind = Kind::kCrash, .trigger = Trigger::parse("self: padded")},
-                      {.op = "aten::abs", .kind = Kind::kWrongValue, .trigger = Trigger::parse("self: stepped")}};
+  summary.findings = {
+      {.op = "aten::neg", .kind = Kind::kWrongValue, .trigger = Trigger::parse("self: stepped")},
+      {.op = "aten::neg", .kind = Kind::kStrayRead, .trigger = Trigger::parse("self: gapped")},
+      {.op = "aten::neg", .kind = Kind::kCrash, .trigger = Trigger::parse("self: padded")},
+      {.op = "aten::abs", .kind = Kind::kWrongValue, .trigger = Trigger::parse("self: stepped")}};
   const std::filesystem::path narrow = file_of(summary.findings[0]);
   for (const Reproducer& finding : summary.findings) save_finding(folder, finding);
 

@@ -9,9 +9,9 @@
 #include "generators/tile/shrink.h"
 #include "oracles/tile/descriptor.h"
 #include "oracles/tile/judge.h"
+#include "reports/formats/verdict_text.h"
 #include "support/errors.h"
 #include "support/text.h"
-#include "reports/formats/verdict_text.h"
 
 namespace layoutfuzz::tile {
 namespace {

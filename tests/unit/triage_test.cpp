@@ -99,7 +99,8 @@ TEST_F(TriageTest, NamesTheTriggerOfAFlakyFaultAndItsRate) {
   };
   follow(offset());
   ASSERT_EQ(titles(found), Titles{"wrong_value (x: offset)"});
-  EXPECT_NEAR(static_cast<double>(found[0].failures) / static_cast<double>(found[0].runs), 0.2, 0.05);
+  EXPECT_NEAR(static_cast<double>(found[0].failures) / static_cast<double>(found[0].runs), 0.2,
+              0.05);
 }
 
 TEST_F(TriageTest, FindsASteadyFaultAmidAKnownFlakyOne) {

@@ -15,7 +15,17 @@ import socket
 import sys
 
 # Variables that Python, the dynamic loader or PyTorch read as they start.
-READ_AT_START = ("PYTHON", "LD_", "OMP_", "MKL_", "OPENBLAS_", "CUDA_", "TORCH_", "PYTORCH_", "ATEN_")
+READ_AT_START = (
+    "PYTHON",
+    "LD_",
+    "OMP_",
+    "MKL_",
+    "OPENBLAS_",
+    "CUDA_",
+    "TORCH_",
+    "PYTORCH_",
+    "ATEN_",
+)
 # PyTorch imports the second, and with it SymPy, for the first backward pass of every worker.
 PRELOADED = ("torch", "torch.fx.experimental.symbolic_shapes")
 

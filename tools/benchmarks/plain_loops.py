@@ -115,13 +115,13 @@ def run_hypothesis(checker: Checker, arity: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("engine", choices=["loop", "hypothesis"])
+    parser.add_argument("rival", choices=["loop", "hypothesis"])
     parser.add_argument("op", choices=OPERATORS)
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--seconds", type=float, default=3)
     options = parser.parse_args()
     torch.set_num_threads(1)
-    run = run_loop if options.engine == "loop" else run_hypothesis
+    run = run_loop if options.rival == "loop" else run_hypothesis
     for seconds in (options.seconds / 4, options.seconds):  # The first round loads the kernels.
         checker = Checker(options.op, options.device, seconds)
         with contextlib.suppress(TimeIsUp):

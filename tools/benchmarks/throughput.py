@@ -1,4 +1,4 @@
-"""Measures the engine beside a plain loop and Hypothesis, as ratios within one run.
+"""Measures layoutfuzz beside a plain loop and Hypothesis, as ratios within one run.
 
 It needs a quiet machine, and exits 1 when a figure misses its mark.
 """
@@ -99,29 +99,29 @@ class Benchmark:
         chosen = ["--spec", str(spec), "--op", "aten::" + OPERATORS[name]["ops"]]
         return self.campaign("--target=aten", f"--time={self.options.seconds}s", *chosen, *flags)
 
-    def baseline(self, engine: str, name: str) -> Run:
+    def baseline(self, rival: str, name: str) -> Run:
         flags = ["--device", self.options.device, "--seconds", str(self.options.seconds)]
-        command = [sys.executable, str(HERE / "plain_loops.py"), engine, name, *flags]
+        command = [sys.executable, str(HERE / "plain_loops.py"), rival, name, *flags]
         return Run(json.loads(subprocess.check_output(command).splitlines()[-1]))
 
     def ratios(self) -> bool:
         on_cpu = self.options.device == "cpu"
         marks = {"loop": 5, "hypothesis": 50} if on_cpu else {"loop": 3}
-        ratios: dict[str, list[float]] = {engine: [] for engine in marks}
+        ratios: dict[str, list[float]] = {rival: [] for rival in marks}
         for name in OPERATORS:
-            runs = {engine: self.baseline(engine, name) for engine in marks}
+            runs = {rival: self.baseline(rival, name) for rival in marks}
             ours = self.native(name, SAME_SHAPES)
-            for engine, run in {**runs, "layoutfuzz": ours}.items():
+            for rival, run in {**runs, "layoutfuzz": ours}.items():
                 cases, elements = run.per_second(), run.per_second("elements")
                 print(
-                    f"{name:8} {engine:11} {cases:8.0f} cases/s {elements / 1e6:7.1f} M elements/s"
+                    f"{name:8} {rival:11} {cases:8.0f} cases/s {elements / 1e6:7.1f} M elements/s"
                 )
-            for engine, run in runs.items():
-                ratios[engine].append(ours.per_second() / run.per_second())
-        means = {engine: statistics.geometric_mean(each) for engine, each in ratios.items()}
-        for engine, mean in means.items():
-            print(f"geometric mean against {engine}: {mean:.1f} times (mark: {marks[engine]})")
-        return all(means[engine] >= mark for engine, mark in marks.items())
+            for rival, run in runs.items():
+                ratios[rival].append(ours.per_second() / run.per_second())
+        means = {rival: statistics.geometric_mean(each) for rival, each in ratios.items()}
+        for rival, mean in means.items():
+            print(f"geometric mean against {rival}: {mean:.1f} times (mark: {marks[rival]})")
+        return all(means[rival] >= mark for rival, mark in marks.items())
 
     def jobs(self) -> bool:
         one, two = (self.native("add", SAME_SHAPES, f"--jobs={count}") for count in (1, 2))

@@ -1,9 +1,9 @@
+#include "reports/formats/verdict_text.h"
 #include "reports/render/text_report.h"
 #include "support/text.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/search_output.h"
 #include "tools/cli/terminal.h"
-#include "reports/formats/verdict_text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -25,7 +25,8 @@ std::string describe(const GateReport& report) {
   for (const BaselineEntry& entry : report.known) text += "known   " + describe(entry) + "\n";
   for (const auto& [entry, now] : report.gone) {
     text += fmt::format("{}{}\n          no longer fails as recorded: its reproducer {}\n",
-                        now && now->outcome == Outcome::kPassed ? "fixed   " : "stale   ", describe(entry), describe_replay(now));
+                        now && now->outcome == Outcome::kPassed ? "fixed   " : "stale   ",
+                        describe(entry), describe_replay(now));
   }
   for (const auto& [op, cells] : report.lost) {
     text += "LOST    coverage of " + op + ": these passed, and no longer do\n";

@@ -48,7 +48,9 @@ Options target_options() {
        }},
       {"--native-import", "MODULE",
        "As --import, in a second process that runs the vendor's native kernels",
-       Code{[](RunConfig& c, Word text) { c.target.overrides.vendor_route.imports.push_back(text); }},
+       Code{[](RunConfig& c, Word text) {
+         c.target.overrides.vendor_route.imports.push_back(text);
+       }},
        Repetition::kRepeats},
       {"--native-env", "NAME=VALUE", "As --env, in that second process",
        Text{[](RunConfig& c, Word text) { add_variable(c.target.overrides.vendor_route, text); }},
@@ -114,7 +116,7 @@ Options search_options() {
        Number{0, INT32_MAX,
               [](RunConfig& c, std::int64_t n) { c.search.campaign.shrink_budget = n; }}},
       {"--shrink-time", "150s",
-       "The longest that one operator's failures are studied (default 150s; 10m on a device)",
+       "The longest that one operator's failures are triaged (default 150s; 10m on a device)",
        Duration{[](RunConfig& c, double seconds) { c.search.campaign.shrink_seconds = seconds; }}},
       {kDeadlineOption, "10m", "End within this wall-clock time, with everything included",
        Duration{[](RunConfig& c, double seconds) { c.search.deadline = seconds; }}},

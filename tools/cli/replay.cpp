@@ -1,10 +1,10 @@
 #include "harness/triage/sanitized_replay.h"
+#include "reports/formats/verdict_text.h"
 #include "reports/render/text_report.h"
 #include "support/escape.h"
 #include "support/text.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/terminal.h"
-#include "reports/formats/verdict_text.h"
 
 namespace layoutfuzz {
 

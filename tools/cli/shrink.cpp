@@ -1,7 +1,7 @@
+#include "reports/formats/verdict_text.h"
 #include "reports/render/text_report.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/terminal.h"
-#include "reports/formats/verdict_text.h"
 
 namespace layoutfuzz {
 
@@ -13,8 +13,8 @@ ExitStatus shrink_command(const RunConfig& config) {
   };
   const Verdict verdict = shrink_case(config.target, options, {print_notice, print_shrunk});
   if (verdict.outcome == Outcome::kFailed) return kFindings;
-  print(
-      printable("The case does not fail, so there is nothing to shrink. " + reason_of(verdict) + "\n"));
+  print(printable("The case does not fail, so there is nothing to shrink. " + reason_of(verdict) +
+                  "\n"));
   return kClean;
 }
 

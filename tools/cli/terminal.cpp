@@ -8,8 +8,8 @@
 #include <cstdio>
 #include <utility>
 
-#include "support/stopwatch.h"
 #include "support/escape.h"
+#include "support/stopwatch.h"
 
 namespace layoutfuzz {
 namespace {
