@@ -5,7 +5,17 @@ import re
 from conftest import ROOT
 
 # Each room may include those before it.
-ROOMS = ["support", "generators/case", "generators/spec", "generators/draw", "generators/shrink", "generators/trigger", "generators/tile", "generators/domain", "oracles/verdict", "oracles/compare", "oracles/tile", "oracles/memory", "oracles/check", "targets", "reports/formats", "reports/render", "reports/export", "reports/pages", "harness/protocol", "harness/worker", "harness/process", "harness/triage", "harness/campaign", "harness/gate", "harness/guided", "harness/bench", "tools"]
+ROOMS = [
+    "support",
+    *(f"generators/{name}" for name in ("case", "spec", "draw", "shrink", "trigger", "tile")),
+    "generators/domain",
+    *(f"oracles/{name}" for name in ("verdict", "compare", "tile", "memory", "check")),
+    "targets",
+    *(f"reports/{name}" for name in ("formats", "render", "export", "pages")),
+    *(f"harness/{name}" for name in ("protocol", "worker", "process", "triage", "campaign")),
+    *(f"harness/{name}" for name in ("gate", "guided", "bench")),
+    "tools",
+]
 
 
 def rank_of(path):
