@@ -11,3 +11,9 @@ if(LAYOUTFUZZ_ENGINE)
     target_include_directories(layoutfuzz_oracles SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   endif()
 endif()
+
+# For a program that is linked outside this build, as tests/tiles/wgmma_probe.cu is by nvcc.
+set(libraries layoutfuzz_verdict layoutfuzz_generators layoutfuzz_support fmt::fmt)
+list(TRANSFORM libraries REPLACE ".+" "$<TARGET_LINKER_FILE:\\0>\n")
+string(CONCAT libraries ${libraries})
+file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/verdict-libraries.txt" CONTENT "${libraries}")

@@ -24,10 +24,10 @@ std::string dump_json(const Json& json, int indent) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
-const Json& required(const Json& object, const std::string& key) {
+const Json& required(const Json& object, std::string_view key) {
   expect_object(object);
-  const auto member = object.find(key);
-  if (member == object.end()) throw InputError("the key '" + key + "' is missing");
+  const auto member = object.find(std::string(key));
+  if (member == object.end()) throw InputError(fmt::format("the key '{}' is missing", key));
   return *member;
 }
 

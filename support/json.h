@@ -13,7 +13,6 @@
 
 namespace layoutfuzz {
 
-inline constexpr std::uintmax_t kMaxFileBytes = 64U << 20U;
 inline constexpr int kMaxJsonDepth = 32;
 
 // Accepts comments, trailing commas, CRLF and a byte-order mark (UTF-8 or UTF-16).
@@ -38,7 +37,7 @@ auto within(const std::string& place, Read read) {
   }
 }
 
-const Json& required(const Json& object, const std::string& key);
+const Json& required(const Json& object, std::string_view key);
 void refuse_unknown_keys(const Json& object, const std::vector<std::string>& known);
 
 // A whole number within bounds. Unlike Json::get, it never truncates or wraps.

@@ -110,8 +110,8 @@ def test_the_scripts_of_the_corpus_are_complete(tmp_path, form):
     assert_names_are_defined_once(tmp_path)
 
 
-# Each of these lacks a CPU kernel for float16: always, or with half_to_float.
-@pytest.mark.parametrize("op", ["avg_pool3d.default", "avg_pool3d.out", "_softmax.default"])
+# It lacks a CPU kernel for float16.
+@pytest.mark.parametrize("op", ["avg_pool3d.default", "avg_pool3d.out"])
 def test_the_widened_reference_agrees_with_that_of_the_worker(run, kernel_file, tmp_path, op):
     """The fragment is the kernel here, so the worker's own widened reference judges it."""
     target = kernel_file(f"""
@@ -125,7 +125,9 @@ def test_the_widened_reference_agrees_with_that_of_the_worker(run, kernel_file, 
             def __call__(this, /, *args, **kwargs):
                 if "self" in kwargs and kwargs["self"].dtype == torch.float32:
                     pathlib.Path(__file__).with_name("widened").touch()
-                return torch.ops.aten.{op}(*args, **kwargs)
+                out = kwargs.pop("out", None)  # PyTorch's own out= form ignores its strides.
+                result = torch.ops.aten.avg_pool3d.default(*args, **kwargs)
+                return result if out is None else out.copy_(result)
 
         kernel = wherever_implemented(Native(), "cpu", torch.float16)
     """)

@@ -14,11 +14,8 @@ def program(tmp_path_factory):
         pytest.skip("no nvcc on this machine")
     built = tmp_path_factory.mktemp("wgmma") / "wgmma_probe"
     flags = ["-std=c++20", "-gencode", "arch=compute_90a,code=sm_90a", f"-I{ROOT}"]
-    inputs = [
-        ROOT / "tests" / "tiles" / "wgmma_probe.cu",
-        BUILD / "oracles" / "liblayoutfuzz_verdict.a",
-        BUILD / "generators" / "liblayoutfuzz_generators.a",
-    ]
+    libraries = (BUILD / "verdict-libraries.txt").read_text().splitlines()
+    inputs = [ROOT / "tests/tiles/wgmma_probe.cu", *(f"-Xlinker={file}" for file in libraries)]
     done = subprocess.run(["nvcc", *flags, *inputs, "-o", built], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return built

@@ -88,6 +88,8 @@ def take_the_place_of(client, request, descriptors):
 def main():
     own_variables = dict(os.environ)
     listener = socket.socket(fileno=int(sys.argv[1]))
+    # The worker sets these before it imports PyTorch, which reads them only once.
+    os.environ.update(TORCH_SHOW_CPP_STACKTRACES="1", TORCH_DISABLE_ADDR2LINE="1")
     for module in PRELOADED:
         importlib.import_module(module)
     gc.freeze()  # Collecting would touch, and so copy, every page in every fork.
