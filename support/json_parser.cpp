@@ -18,6 +18,7 @@ constexpr unsigned kParseFlags =
     rapidjson::kParseCommentsFlag | rapidjson::kParseTrailingCommasFlag |
     rapidjson::kParseValidateEncodingFlag | rapidjson::kParseNumbersAsStringsFlag;
 
+// NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): RapidJSON's handlers work that way.
 class JsonBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonBuilder> {
  public:
   using Size = rapidjson::SizeType;
@@ -81,6 +82,7 @@ class JsonBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonB
   std::vector<Container> open_;
   std::string key_;
 };
+// NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
 // `rest` is the text from the error on.
 std::string cause_of(rapidjson::ParseErrorCode code, std::string_view rest) {

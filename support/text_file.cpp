@@ -20,12 +20,13 @@ constexpr std::uintmax_t kLargestFileBytes = 64U << 20U;
 
 std::string to_utf8(std::string_view bytes) {
   using Transcoder = rapidjson::Transcoder<rapidjson::AutoUTF<unsigned>, rapidjson::UTF8<>>;
-  const std::size_t size = bytes.size() / 2 * 2;  // Half of a code unit is no character.
-  rapidjson::MemoryStream memory(bytes.data(), size);
+  const std::string_view units =
+      bytes.substr(0, bytes.size() / 2 * 2);  // Half a unit is no letter.
+  rapidjson::MemoryStream memory(units.data(), units.size());
   rapidjson::AutoUTFInputStream<unsigned, rapidjson::MemoryStream> input(memory);
   if (input.GetType() == rapidjson::kUTF8) return std::string(bytes.substr(input.HasBOM() ? 3 : 0));
   rapidjson::StringBuffer output;
-  while (input.Peek() != 0 || input.Tell() < size) {
+  while (input.Peek() != 0 || input.Tell() < units.size()) {
     if (!Transcoder::Transcode(input, output)) output.Put('\xFF');  // Invalid in UTF-8 too.
   }
   return {output.GetString(), output.GetSize()};

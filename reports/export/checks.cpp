@@ -58,7 +58,7 @@ class CheckWriter {
   std::string reference() const {
     if (op_.reference == "self") return "kernel";
     if (!op_.reference.empty()) {
-      const std::string own = kernel_expression(op_.reference, op_, call_, needs_);
+      std::string own = kernel_expression(op_.reference, op_, call_, needs_);
       if (!op_.name().ends_with(".backward")) return own;
       return fmt::format("{}(kernel, {}, DEVICE)", needs_.use("gradients_like"), own);
     }

@@ -1,5 +1,6 @@
 // Reads a spec file, and draws and repairs calls of the operators that it defines.
 #include "generators/draw/group.h"
+#include "generators/draw/spec_source.h"
 #include "generators/spec/catalog.h"
 #include "tests/fuzz/harness.h"
 
@@ -13,9 +14,9 @@ void exercise(const Json& json) {
   int seen = 0;
   for (const auto& [name, definition] : catalog.definitions()) {
     if (++seen > kMostOperators) break;
-    const Operator op = make_operator(definition);
-    Group group = Group::numbered(op, {.max_elements = 32}, 5, [](Problem&) {});
-    if (group.exists()) repair(op, group.variant(3));
+    const SpecSource source(make_operator(definition));
+    Group group = Group::numbered(source, {.max_elements = 32}, 5, [](Problem&) {});
+    if (group.exists()) source.repair(group.variant(3));
   }
 }
 

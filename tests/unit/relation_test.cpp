@@ -97,7 +97,7 @@ TEST(Relation, TellsTheCorpusApartByIdAndFindsEachCaseUnderItsOwnTrigger) {
     const Json file = read_json_file(entry.path());
     if (!file.contains("id")) continue;
     corpus.push_back(reproducer_from_json(file));
-    EXPECT_EQ(corpus.back().id(), file["id"]);
+    EXPECT_EQ(corpus.back().id(), file["id"].get<std::string>());
   }
   ASSERT_GT(corpus.size(), 400U);
   std::set<std::string> unmet;
