@@ -131,7 +131,7 @@ TEST(VerdictJson, GivesBackEachReason) {
     EXPECT_EQ(verdict_from_json(json).why, wording.reason) << wording.name;
     const Verdict old = verdict_from_json(only_sentences(json));
     EXPECT_EQ(old.why, wording.before.empty() ? Reason::kOther : wording.reason) << wording.name;
-    EXPECT_EQ(reason_of(old), json["reason"]);
+    EXPECT_EQ(reason_of(old), json["reason"].get<std::string>());
   }
 }
 
