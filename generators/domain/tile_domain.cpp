@@ -39,7 +39,7 @@ class TileDomain final : public Domain {
   Diagnosis explain(const Json& minimal, Probe& probe) const override {
     const TileCase given = tile_case_from_json(minimal);
     bool is_cut_short = false;
-    tile::ReproOptions conditions = explain_tile(given.tile, isa_, [&](const Tile& candidate) {
+    tile::Conditions conditions = explain_tile(given.tile, isa_, [&](const Tile& candidate) {
       const ProbeResult result = probe.run(to_json(TileCase{candidate, given.before}));
       is_cut_short = is_cut_short || result == ProbeResult::kUnknown;
       return result == ProbeResult::kFails;

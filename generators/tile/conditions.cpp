@@ -11,14 +11,14 @@ Condition condition_on(Part part, Property property, std::int64_t number) {
   return {ConditionSubject::argument(kPartNames[static_cast<std::size_t>(part)]), property, number};
 }
 
-ReproOptions broken_rules(const Tile& tile, Isa isa) {
-  ReproOptions conditions;
+Conditions broken_rules(const Tile& tile, Isa isa) {
+  Conditions conditions;
   for (const Breach& breach : breaches_of(tile, isa)) conditions.push_back(breach.condition);
   return conditions;
 }
 
-ReproOptions features_of(const Tile& tile) {
-  ReproOptions features;
+Conditions features_of(const Tile& tile) {
+  Conditions features;
   const auto add = [&](Part part, Property property) {
     features.push_back(condition_on(part, property));
   };
@@ -47,13 +47,13 @@ Condition size_condition(const Tile& tile) {
   return {ConditionSubject::dtype(), Property::kElementBits, 8 * element_bytes(tile.dtype)};
 }
 
-bool contains_all(const ReproOptions& all, const ReproOptions& some) {
+bool contains_all(const Conditions& all, const Conditions& some) {
   return std::ranges::all_of(
       some, [&](const Condition& condition) { return std::ranges::count(all, condition) != 0; });
 }
 
 bool meets(const Tile& tile, Isa isa, const Trigger& trigger) {
-  ReproOptions met = broken_rules(tile, isa);
+  Conditions met = broken_rules(tile, isa);
   if (has_known_swizzle(tile, isa)) {
     for (Condition& feature : features_of(tile)) met.push_back(std::move(feature));
   }

@@ -6,20 +6,20 @@
 
 namespace layoutfuzz::tile {
 
-using ReproOptions = std::vector<Condition>;
+using Conditions = std::vector<Condition>;
 
 // The modes come first, as in Tile::modes.
 enum class Part : std::uint8_t { kMN, kK, kSwizzle, kMajor, kBase, kLayout, kAtoms };
 Condition condition_on(Part part, Property property, std::int64_t number = 0);
 
-ReproOptions broken_rules(const Tile& tile, Isa isa);
+Conditions broken_rules(const Tile& tile, Isa isa);
 // What sets a canonical tile apart from the smallest of its form.
-ReproOptions features_of(const Tile& tile);
+Conditions features_of(const Tile& tile);
 Condition major_condition(const Tile& tile);
 Condition swizzle_condition(const Tile& tile);
 Condition size_condition(const Tile& tile);
 
-bool contains_all(const ReproOptions& all, const ReproOptions& some);
+bool contains_all(const Conditions& all, const Conditions& some);
 bool meets(const Tile& tile, Isa isa, const Trigger& trigger);
 
 }  // namespace layoutfuzz::tile

@@ -21,10 +21,10 @@ class FormExplainer {
   FormExplainer(const Tile& minimal, Isa isa, const TileTest& fails)
       : minimal_(minimal), isa_(isa), fails_(fails), form_(minimal) {}
 
-  ReproOptions conditions() {
+  Conditions conditions() {
     if (form_.swizzle == kWideChunkSwizzle && !move_to_plain_swizzle())
       return {swizzle_condition(minimal_)};
-    ReproOptions conditions;
+    Conditions conditions;
     if (needs_major()) conditions.push_back(major_condition(minimal_));
 
     std::vector<Swizzle> passing = legal_swizzles(isa_, form_.major, form_.dtype);
@@ -89,8 +89,8 @@ class FormExplainer {
 
 }  // namespace
 
-ReproOptions explain_tile(const Tile& minimal, Isa isa, const TileTest& fails) {
-  ReproOptions conditions = broken_rules(minimal, isa);
+Conditions explain_tile(const Tile& minimal, Isa isa, const TileTest& fails) {
+  Conditions conditions = broken_rules(minimal, isa);
   if (!conditions.empty()) return conditions;
   // Shrinking has already tried to undo each feature.
   conditions = features_of(minimal);

@@ -46,7 +46,7 @@ void add_rebound_names(SourceNames& now, SourceNames before) {
   }
 }
 
-// Each check that gives a Obstacle may assume that those before it in select() gave none.
+// Each check that gives an Obstacle may assume that those before it in select() gave none.
 class ChangeAnalysis {
  public:
   ChangeAnalysis(WorkingTree tree, const std::vector<std::string>& operators,
