@@ -4,6 +4,7 @@ Importing this package must not import torch: some backends have to be imported 
 """
 
 from layoutfuzz._api import Options, check, check_call, fuzz
+from layoutfuzz._recording import record
 from layoutfuzz._results import CannotTestError, Finding, FindingsError, Report, UsageError
 
 __all__ = [
@@ -16,4 +17,5 @@ __all__ = [
     "check",
     "check_call",
     "fuzz",
+    "record",
 ]

@@ -14,9 +14,9 @@ from layoutfuzz._adapters.protocol import Adapter, Context
 from layoutfuzz._adapters.registry import adapter_for
 from layoutfuzz._adapters.triton_hooks import hook_triton
 from layoutfuzz._worker import caller, environment, loaded_code
-from layoutfuzz._worker.import_hooks import after_import, report_imports
+from layoutfuzz._import_hooks import after_import
 from layoutfuzz._worker.launches import Launches
-from layoutfuzz._worker.progress import Progress
+from layoutfuzz._worker.progress import Progress, report_imports
 from layoutfuzz._worker.torch_hooks import hook_torch
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from layoutfuzz._worker.import_hooks import after_import
+from layoutfuzz._import_hooks import after_import
 from layoutfuzz._worker.progress import Progress
 
 

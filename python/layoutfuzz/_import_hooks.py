@@ -10,8 +10,6 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-from layoutfuzz._worker.progress import Progress
-
 
 class _AfterImport(importlib.abc.MetaPathFinder):
     def __init__(self, name: str, action: Callable[[], None]) -> None:
@@ -43,21 +41,3 @@ def after_import(name: str, action: Callable[[], None]) -> None:
         action()
     else:
         sys.meta_path.insert(0, _AfterImport(name, action))
-
-
-class _ImportReporter:
-    """A finder that only observes."""
-
-    def __init__(self, progress: Progress) -> None:
-        self._progress = progress
-        self._seen: set[str] = set()
-
-    def find_spec(self, name: str, *_: object, **__: object) -> None:
-        if name not in self._seen:
-            self._seen.add(name)
-            self._progress.report(self._progress.in_triton_compiler)
-
-
-def report_imports(progress: Progress) -> None:
-    """A kernel's first call may import for seconds, which must not count as a hang."""
-    sys.meta_path.insert(0, _ImportReporter(progress))

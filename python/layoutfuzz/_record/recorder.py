@@ -1,0 +1,300 @@
+"""Decides which calls to keep, and saves them. It never changes what a call does."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+from torch.utils._python_dispatch import _disable_current_modes
+
+from layoutfuzz._loading import is_installed
+from layoutfuzz._record import effects, forms
+from layoutfuzz._record.arguments import Arguments, UnrecordableError, dtype_name, flatten
+from layoutfuzz._record.entry_points import EntryPoint, Kind
+from layoutfuzz._record.folder import Folder
+from layoutfuzz._record.snapshot import Snapshot
+from layoutfuzz._standalone.tensors_in import tensors_in
+
+_MOST_FORMS = 8  # For one entry point in one process; merging keeps fewer.
+_MOST_SIGHTINGS = 16
+_MOST_IDLE_CALLS = 4
+_TIME_SHARE = 0.25  # Beyond it, only entry points without a call are looked at.
+_FREE_SECONDS = 2.0
+# Every kernel runs in the first, on every device and under Triton's interpreter.
+_DTYPE_COSTS = {"float32": 1, "float16": 2}
+
+
+@dataclass
+class _Log:
+    """All that this process knows of one entry point."""
+
+    calls: dict[str, dict[str, Any]] = field(default_factory=dict)  # By the key of their form.
+    sightings: dict[str, list[dict[str, Any]]] = field(default_factory=dict)  # By structure.
+    features: set[str] = field(default_factory=set)
+    reasons: list[str] = field(default_factory=list)  # Why calls were left out.
+    idle_calls: int = 0
+
+
+@dataclass
+class _Frame:
+    """An entry point that is running."""
+
+    entry: EntryPoint
+    covers: bool  # Its recording stands for whatever it calls.
+    has_own_backward: bool = False
+    has_public_callee: bool = False
+
+
+@dataclass
+class _Capture:
+    flat: Arguments
+    form: forms.Form
+    cost: int
+    context: dict[str, Any]
+    snapshot: Snapshot
+    started: float = field(default_factory=time.perf_counter)
+
+
+class _Thread(threading.local):
+    is_busy = False  # In the recorder itself.
+    outer: _Frame | None = None
+
+
+def _context_of(device: torch.device) -> dict[str, Any]:
+    context: dict[str, Any] = {}
+    if torch.amp.is_autocast_available(device.type) and torch.is_autocast_enabled(device.type):
+        context["autocast"] = dtype_name(torch.get_autocast_dtype(device.type))
+    return context
+
+
+def _has_default_device() -> bool:
+    modes = torch.overrides._get_current_function_mode_stack()
+    return any(getattr(getattr(mode, "device", None), "type", "cpu") != "cpu" for mode in modes)
+
+
+def _search_path() -> list[str]:
+    ours = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+    folders = [os.path.abspath(folder) for folder in sys.path]
+    return [
+        folder
+        for folder in folders
+        if os.path.isdir(folder)
+        and not is_installed(folder)
+        and folder not in (ours, os.path.dirname(sys.executable))
+    ]
+
+
+class Recorder:
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
+        self._logs: dict[EntryPoint, _Log] = {}
+        self._thread = _Thread()
+        self._lock = threading.RLock()
+        self._started = time.perf_counter()
+        self._spent = 0.0
+        os.register_at_fork(after_in_child=lambda: setattr(self, "_lock", threading.RLock()))
+
+    def observe(
+        self, entry: EntryPoint, function: Callable[..., Any], args: Any, kwargs: dict[str, Any]
+    ) -> Any:
+        __tracebackhide__ = True
+        thread = self._thread
+        outer = thread.outer
+        if thread.is_busy:
+            return function(*args, **kwargs)
+        is_inner = outer is not None and outer.covers and entry.target != "aten"
+        if outer is not None:
+            outer.has_own_backward |= effects.defines_backward(entry)
+        if is_inner and outer is not None and entry.kind is not Kind.OPERATOR:
+            self._note_inner(entry, outer.entry, args, kwargs)
+            return function(*args, **kwargs)
+        frame, capture = _Frame(entry, False, effects.defines_backward(entry)), None
+        with self._working(entry):
+            capture = self._begin(frame, args, kwargs)
+        if not is_inner and entry.target != "aten":
+            thread.outer = frame
+        try:
+            returned = function(*args, **kwargs)
+        finally:
+            thread.outer = outer
+        if outer is not None:
+            outer.has_public_callee |= frame.covers or frame.has_public_callee
+            outer.has_own_backward |= frame.has_own_backward
+        if capture is not None:
+            with self._working(entry):
+                self._end(frame, capture, returned, outer.entry if outer and is_inner else None)
+        return returned
+
+    @contextlib.contextmanager
+    def _working(self, entry: EntryPoint) -> Iterator[None]:
+        """Whatever goes wrong in here is a reason to leave a call out, and never the caller's."""
+        started = time.perf_counter()
+        self._thread.is_busy = True
+        try:
+            with self._lock:
+                yield
+        except UnrecordableError as error:
+            self._leave_out(entry, str(error))
+        except Exception as error:
+            self._leave_out(entry, f"recording failed: {type(error).__name__}: {error}"[:200])
+        finally:
+            self._thread.is_busy = False
+            self._spent += time.perf_counter() - started
+
+    def _log(self, entry: EntryPoint) -> _Log:
+        return self._logs.setdefault(entry, _Log())
+
+    def _note_inner(self, entry: EntryPoint, outer: EntryPoint, args: Any, kwargs: Any) -> None:
+        if entry not in self._logs and entry.is_public and tensors_in([args, kwargs], 2):
+            self._log(entry)
+            self._save(entry, inside=outer.op)
+
+    def _leave_out(self, entry: EntryPoint, reason: str) -> None:
+        reasons = self._log(entry).reasons
+        if not reasons:
+            reasons.append(reason)
+            self._save(entry)
+
+    def _begin(self, frame: _Frame, args: Any, kwargs: dict[str, Any]) -> _Capture | None:
+        entry = frame.entry
+        if entry.kind is not Kind.MODULE and not tensors_in([args, kwargs], 3):
+            return None
+        log = self._log(entry)
+        if entry.is_for_tests:
+            raise UnrecordableError("its name marks it as a reference or a test's helper")
+        if entry.kind is not Kind.OPERATOR and torch._C._current_graph_task_id() >= 0:
+            raise UnrecordableError("it runs inside a backward pass")
+        if entry.target == "aten" and _computes_nothing(entry):
+            raise UnrecordableError("it only makes a view, or allocates")
+        if log.idle_calls >= _MOST_IDLE_CALLS and not log.calls:
+            return None
+        frame.covers = entry.is_public and bool(log.calls)
+        elapsed = time.perf_counter() - self._started
+        if (log.calls or log.reasons) and self._spent > _FREE_SECONDS + _TIME_SHARE * elapsed:
+            return None
+        has_default_device = _has_default_device()
+        with _as_plain_tensors():
+            flat = flatten(entry, args, kwargs)
+            if max((tensor.numel() for _, tensor in flat.tensors), default=0) < 2:
+                raise UnrecordableError("it takes no tensor of two elements or more")
+            if flat.device.type == "cuda" and torch.cuda.is_current_stream_capturing():
+                raise UnrecordableError("it runs while a CUDA graph is captured")
+            frame.covers = entry.is_public
+            context = _context_of(flat.device)
+            form = forms.form_of(flat, context)
+            cost = sum(t.numel() for _, t in flat.tensors) * _DTYPE_COSTS.get(form.dtype, 3)
+            known = log.calls.get(form.key)
+            if self._sight(log, form, flat):
+                self._save(entry)
+            is_new = len(log.calls) < _MOST_FORMS and not form.features <= log.features
+            if not (2 * cost <= known["cost"] if known else is_new):
+                return None
+            room = self._folder.bytes_left()
+            snapshot = Snapshot(flat, room)
+            if snapshot.size > room:
+                raise UnrecordableError("the recording's --budget is spent")
+        if has_default_device and entry.target != "aten":
+            context["default_device"] = True
+        return _Capture(flat, form, cost, context, snapshot)
+
+    @staticmethod
+    def _sight(log: _Log, form: forms.Form, flat: Arguments) -> bool:
+        """Even a call that is not kept shows which sizes go together. True if it was news."""
+        known = log.calls.get(form.key)
+        is_news = known is not None and form.dtype not in known["dtypes"]
+        if known is not None and is_news:
+            known["dtypes"].append(form.dtype)
+        seen = log.sightings.setdefault(form.structure, [])
+        sizes = forms.sizes_of(flat) if len(seen) < _MOST_SIGHTINGS else None
+        if sizes is None or any(each["sizes"] == sizes for each in seen):
+            return is_news
+        seen.append({"sizes": sizes, "largest": forms.largest_indices(flat)})
+        return True
+
+    def _end(
+        self, frame: _Frame, capture: _Capture, returned: Any, outer: EntryPoint | None
+    ) -> None:
+        entry, flat, form = frame.entry, capture.flat, capture.form
+        log = self._log(entry)
+        if not entry.is_public and frame.has_public_callee:
+            raise UnrecordableError("it is private, and what it calls is recorded")
+        with _as_plain_tensors():
+            if flat.device.type != "cpu":  # It may have written on any stream.
+                getattr(torch.get_device_module(flat.device), "synchronize", lambda: None)()
+            seconds = time.perf_counter() - capture.started
+            results, written = tensors_in(returned), capture.snapshot.written()
+            if not written and all(_is_view_of_input(each, flat) for each in results):
+                log.idle_calls += 1
+                raise UnrecordableError("it computes no tensor, and writes to none")
+            is_random = capture.snapshot.has_drawn_random_numbers()
+            if is_random and entry.target == "aten":
+                raise UnrecordableError("it draws random numbers")
+            members = returned if type(returned) in (tuple, list) else [returned]
+            is_plain = all(each is None or isinstance(each, torch.Tensor) for each in members)
+            earlier = log.calls.get(form.key, {}).get("dtypes", [])
+            log.calls[form.key] = {
+                "args": capture.snapshot.save(self._folder),
+                "dtypes": list(dict.fromkeys([form.dtype, *earlier])),
+                "seconds": round(seconds, 4),
+                "cost": capture.cost,
+                "structure": form.structure,
+                "features": sorted(form.features),
+                "device": flat.device.type,
+                "inside": outer and outer.op,
+                "roles": effects.roles_of(entry, written, results),
+                "backward": effects.backward_of(entry, flat, results, frame.has_own_backward),
+                "is_random": is_random,
+                "results": len(members),
+                "only_tensors": not is_plain or bool(written and results),
+                "context": capture.context,
+                "positional": flat.positional,
+                "by_position": sorted(flat.by_position),
+                "defaulted": sorted(flat.defaulted),
+                "hidden": flat.hidden,
+                "tuple": flat.tuples,
+                "host": [n for n, t in flat.tensors if t.device.type != flat.device.type],
+                "objects": flat.objects,
+                "modules": sorted(flat.modules),
+            }
+        log.features |= form.features
+        self._save(entry)
+
+    def _save(self, entry: EntryPoint, inside: str | None = None) -> None:
+        log = self._logs[entry]
+        part = {
+            "op": entry.op,
+            "callable": entry.target,
+            "imports": entry.imports,
+            "search_path": _search_path() if log.calls else [],
+            "calls": log.calls,
+            "sightings": log.sightings,
+            "reason": next(iter(log.reasons), None),
+            "inside": inside,
+        }
+        with contextlib.suppress(OSError):  # A full disk must not fail the user's tests.
+            self._folder.save_part(entry.target + entry.op, part)
+
+
+@contextlib.contextmanager
+def _as_plain_tensors() -> Iterator[None]:
+    """The user's modes must not see the recorder's own copies."""
+    with torch._C.DisableTorchFunction(), _disable_current_modes():
+        yield
+
+
+def _computes_nothing(entry: EntryPoint) -> bool:
+    overload = entry.owner
+    is_view = overload.is_view or torch.Tag.inplace_view in overload.tags
+    return bool(is_view) or "empty" in entry.name or entry.name in ("_unsafe_view", "record_stream")
+
+
+def _is_view_of_input(result: torch.Tensor, flat: Arguments) -> bool:
+    memory = result.untyped_storage().data_ptr()
+    return any(tensor.untyped_storage().data_ptr() == memory for _, tensor in flat.tensors)
