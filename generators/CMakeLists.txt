@@ -1,4 +1,4 @@
-layoutfuzz_library(layoutfuzz_generators FOLDERS case spec draw shrink trigger tile domain
+layoutfuzz_library(layoutfuzz_generators FOLDERS case spec draw recorded shrink trigger tile domain
                    HOT case/call.cpp case/dtype.cpp case/layout.cpp case/layout_class.cpp
                        draw/group.cpp draw/layouts.cpp draw/values.cpp
                    LINKS layoutfuzz_support)

@@ -71,6 +71,13 @@ int spawn_process(std::vector<std::string> words, const SpawnOptions& options) {
   return pid;
 }
 
+void replace_process(std::vector<std::string> words,
+                     const std::map<std::string, std::string>& variables) {
+  std::vector<std::string> environment = environment_with(variables);
+  execvpe(words.at(0).c_str(), c_strings(words).data(), c_strings(environment).data());
+  throw CannotTest(fmt::format("cannot start {}: {}", words[0], std::strerror(errno)));
+}
+
 std::optional<std::string> output_of(std::vector<std::string> words) {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return std::nullopt;

@@ -18,6 +18,10 @@ struct SpawnOptions {
 // Looks for the program on the PATH, and returns its process id. Throws CannotTest.
 int spawn_process(std::vector<std::string> words, const SpawnOptions& options);
 
+// Makes this process that program. Throws CannotTest.
+[[noreturn]] void replace_process(std::vector<std::string> words,
+                                  const std::map<std::string, std::string>& variables);
+
 // Its standard output; nothing unless it starts and exits with status 0.
 std::optional<std::string> output_of(std::vector<std::string> words);
 

@@ -14,7 +14,7 @@ std::unique_ptr<Target> Host::load(const std::string& target) {
   if (target == "aten") return make_native_target();
   const Scheme scheme = parse_target_name(target).scheme;
   if (scheme == Scheme::kLibrary) return load_library_target(target);
-  if (target == "flaggems" || target == "cutlass" || scheme == Scheme::kPython) {
+  if (target == "flaggems" || target == "cutlass" || target == "specs" || scheme != Scheme::kNone) {
     throw CannotTest("the target '" + target +
                      "' needs Python, and this layoutfuzz was built without it");
   }

@@ -37,6 +37,8 @@ class Host {
 
   // Throws CannotTest for a target that does not load, and InputError for a malformed name.
   virtual std::unique_ptr<Target> load(const std::string& target);
+  // Says which target is under test: a process may serve several of a suite.
+  virtual void set_candidate(const std::string& /*target*/) {}
   // Initialises the device. Throws CannotTest.
   virtual Device open_device(const std::string& name);
   // The versions and hardware that only this process can tell.

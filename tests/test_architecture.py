@@ -7,8 +7,8 @@ from conftest import ROOT
 # Each room may include those before it.
 ROOMS = [
     "support",
-    *(f"generators/{name}" for name in ("case", "spec", "draw", "shrink", "trigger", "tile")),
-    "generators/domain",
+    *(f"generators/{name}" for name in ("case", "spec", "draw", "recorded", "shrink")),
+    *(f"generators/{name}" for name in ("trigger", "tile", "domain")),
     *(f"oracles/{name}" for name in ("verdict", "compare", "tile", "memory", "check")),
     "targets",
     *(f"reports/{name}" for name in ("formats", "render", "export", "pages")),

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "support/base64.h"
 #include "support/json.h"
 #include "support/text.h"
 
@@ -13,6 +14,8 @@ namespace {
 constexpr std::array<std::string_view, 3> kGuardNames{"none", "after", "before"};
 constexpr std::int64_t kMaxStride = std::int64_t{1} << 36;
 constexpr std::size_t kMaxTensors = 64;
+// More would take seconds to write and to read as a list, and no person reads them.
+constexpr std::int64_t kMostListedValues = 1 << 18;
 
 // JSON has no NaN or infinity.
 Json real_to_json(double number) {
@@ -67,6 +70,10 @@ Json tensor_to_json(const Tensor& tensor) {
             {"storage", tensor.storage}};
   if (tensor.conj) json["conj"] = true;
   if (tensor.neg) json["neg"] = true;
+  if (tensor.layout.numel() > kMostListedValues) {
+    json["data"] = to_base64(*tensor.values);
+    return json;
+  }
   Json& values = json["values"] = Json::array();
   for (std::size_t at = 0; at < tensor.values->size(); at += element_bytes(tensor.dtype)) {
     values.push_back(element_to_json(tensor.dtype, tensor.values->data() + at));
@@ -148,6 +155,14 @@ std::shared_ptr<const Bytes> values_from_json(const Json& json, const Tensor& te
   return values;
 }
 
+std::shared_ptr<const Bytes> values_from_base64(const Json& json, const Tensor& tensor) {
+  auto values = std::make_shared<const Bytes>(from_base64(json.get_ref<const std::string&>()));
+  const std::int64_t expected = tensor.layout.numel() * element_bytes(tensor.dtype);
+  if (std::ssize(*values) != expected)
+    throw InputError(fmt::format("holds {} bytes, not {}", values->size(), expected));
+  return values;
+}
+
 Storage storage_from_json(const Json& json) {
   refuse_unknown_keys(
       json, {"bytes", "misalignment", "margin_before", "margin_after", "poison", "guard"});
@@ -205,7 +220,7 @@ class CallReader {
 
   Value read_tensor(const Json& json) {
     refuse_unknown_keys(
-        json, {"dtype", "sizes", "strides", "offset", "storage", "conj", "neg", "values"});
+        json, {"dtype", "sizes", "strides", "offset", "storage", "conj", "neg", "values", "data"});
     if (call_.tensors.size() == kMaxTensors)
       throw InputError(fmt::format("more than {} tensors", kMaxTensors));
     Tensor tensor;
@@ -223,6 +238,8 @@ class CallReader {
     }
     if (json.contains("values")) {
       tensor.values = within("values", [&] { return values_from_json(json["values"], tensor); });
+    } else if (json.contains("data")) {
+      tensor.values = within("data", [&] { return values_from_base64(json["data"], tensor); });
     }
     tensor.storage = bounded(json, "storage", kMaxTensors, std::ssize(call_.storages));
     if (!json.contains("storage")) {

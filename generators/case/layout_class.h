@@ -56,5 +56,7 @@ ClassSet classify_strides(const Layout& layout);
 ClassSet classify(const Call& call, std::size_t tensor);
 // The union over all tensors; kPacked only when all are.
 ClassSet classify(const Call& call);
+// Whether every tensor is as a fresh one of its shape would be.
+inline bool is_packed(const Call& call) { return (classify(call) & ~kShapeClasses) == 0; }
 
 }  // namespace layoutfuzz

@@ -7,6 +7,7 @@
 
 #include "generators/draw/dry_run.h"
 #include "generators/spec/backward.h"
+#include "generators/spec/binding.h"
 #include "generators/spec/bundled_specs.h"
 #include "generators/spec/operator.h"
 #include "support/text.h"
@@ -90,7 +91,7 @@ std::vector<Json> one_for_each_rank(Json spec) {
 }  // namespace
 
 bool matches_operator(const std::string& pattern, const std::string& name) {
-  return fnmatch(qualified_name(pattern).c_str(), name.c_str(), 0) == 0 ||
+  return name == pattern || fnmatch(qualified_name(pattern).c_str(), name.c_str(), 0) == 0 ||
          fnmatch(pattern.c_str(), without_namespace(name).c_str(), 0) == 0;
 }
 
@@ -101,7 +102,7 @@ void Catalog::add_specs(const Json& specs, const std::string& source, bool is_bu
         if (spec.contains("skip") && !spec["skip"].is_string())
           throw InputError("skip: expected the reason, as a string");
         for (const std::string& name : names_in(spec))
-          entries_[qualified_name(name)] = {spec, source, is_bundled};
+          entries_[qualified_name(name)] = {with_builder_seed(spec), source, is_bundled};
       }
     }
   });
@@ -142,9 +143,9 @@ void Catalog::resolve(const std::vector<Schema>& schemas) {
   for (const auto& [name, entry] : entries_) {
     if (entry.spec.contains("skip")) continue;
     const auto schema = std::ranges::find(schemas, name, &Schema::name);
-    if (schema == schemas.end()) {
-      const std::string custom =
-          name.starts_with("aten::") ? "custom::" + without_namespace(name) : name;
+    if (schema == schemas.end() || entry.spec.contains("callable")) {
+      const bool is_own = name.starts_with("aten::") && entry.spec.value("callable", Json()) != "aten";
+      const std::string custom = is_own ? "custom::" + without_namespace(name) : name;
       if (!entry.is_bundled) define(custom, entry, {{"name", custom}});
       continue;
     }
@@ -171,6 +172,15 @@ void Catalog::add_foreign(const std::string& name, const std::string& domain) {
   definitions_[name] = {{"name", name}, {"domain", domain}};
 }
 
+void Catalog::put(const std::string& name, Json definition) {
+  definitions_[name] = std::move(definition);
+}
+
+void Catalog::skip(const std::string& name, const std::string& reason) {
+  entries_[name] = {{{"skip", reason}}};
+  definitions_.erase(name);
+}
+
 std::string Catalog::reason_skipped(const std::string& name) const {
   const auto entry = entries_.find(name);
   if (entry != entries_.end()) return entry->second.spec.value("skip", "");
@@ -194,7 +204,10 @@ std::vector<std::string> Catalog::select(const std::vector<std::string>& pattern
   };
   for (const std::string& pattern : patterns) {
     if (take_matches(pattern) || take_matches(pattern + ".*")) continue;
-    const std::string reason = reason_skipped(qualified_name(pattern));
+    const auto skipped = std::ranges::find_if(
+        entries_, [&](const auto& entry) { return without_namespace(entry.first) == pattern; });
+    std::string reason = reason_skipped(qualified_name(pattern));
+    if (reason.empty() && skipped != entries_.end()) reason = reason_skipped(skipped->first);
     if (!reason.empty())
       throw InputError(fmt::format("the operator '{}' cannot be fuzzed: {}", pattern, reason));
     std::vector<std::string> known;

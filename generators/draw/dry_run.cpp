@@ -24,9 +24,7 @@ void evaluate_result_rules(const Operator& op, const Call& call) {
   }
 }
 
-}  // namespace
-
-void dry_run_spec(const Operator& op) {
+void dry_run_form(const Operator& op) {
   ChoiceSource choices(1);
   bool any_met = false;
   for (int draw = 0; draw < kDraws; ++draw) {
@@ -44,6 +42,12 @@ void dry_run_spec(const Operator& op) {
       op.requirements.empty()
           ? "raise it, or make the shapes smaller"
           : "put the condition into the choice, as size(8, 4096, 8) does for multiples of 8"));
+}
+
+}  // namespace
+
+void dry_run_spec(const Operator& op) {
+  for (const Operator& form : forms_of(op)) dry_run_form(form);
 }
 
 }  // namespace layoutfuzz

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "generators/draw/layouts.h"
+
 namespace layoutfuzz {
 
 void lay_out_as_example(Problem& problem) {
@@ -28,6 +30,38 @@ void lay_out_as_example(Problem& problem) {
         tensor.storage = packed.storage;
     }
   }
+}
+
+void lay_out_as_given(Problem& problem, const Call& given) {
+  std::vector<Tensor>& tensors = problem.call.tensors;
+  for (std::size_t i = 0; i < std::min(tensors.size(), given.tensors.size()); ++i) {
+    const Tensor& model = given.tensors[i];
+    const Tensor packed = tensors[i];
+    if (model.layout.sizes != packed.layout.sizes ||
+        model.layout.end() * element_bytes(model.dtype) > kMaxPoisonedBytes)
+      continue;
+    tensors[i].layout = model.layout;
+    if (!problem.admits_layout(i)) tensors[i] = packed;
+    const std::size_t first = std::min(model.storage, i);
+    if (tensors[i].layout != model.layout || tensors[first].layout != given.tensors[first].layout)
+      continue;
+    tensors[i].storage = tensors[first].storage;
+    if (!problem.admits_layout(i) || !problem.admits_layout(first))
+      tensors[i].storage = packed.storage;
+  }
+}
+
+void lay_out_for_sweep(Problem& problem, SweepStep step) {
+  Layout& layout = problem.call.tensors[step.tensor].layout;
+  const Dims sizes = layout.sizes;
+  layout = typical_layout(sizes, step.layout_class);
+  if (step.layout_class == LayoutClass::kOffset) layout.offset = 1;
+  // The gradient of a sum is one element, expanded.
+  if (step.layout_class == LayoutClass::kZeroStride && problem.spec_of(step.tensor).gradient_of)
+    layout.strides.assign(sizes.size(), 0);
+  if (layout.end() * element_bytes(problem.call.tensors[step.tensor].dtype) > kMaxPoisonedBytes ||
+      !problem.admits_layout(step.tensor))
+    layout = Layout::packed(sizes);
 }
 
 void widen_outer_strides(Problem& problem) {

@@ -76,7 +76,7 @@ void fill(Problem& problem, ValueStyle style, std::uint64_t seed, bool keep_deri
 
 bool meets_contracts(const Problem& problem) {
   for (std::size_t i = 0; i < problem.call.tensors.size(); ++i) {
-    if (!problem.spec_of(i).shaped_by_result && !problem.admits_layout(i)) return false;
+    if (!problem.spec_of(i).is_shaped_later() && !problem.admits_layout(i)) return false;
   }
   return true;
 }
@@ -108,12 +108,13 @@ Group::Group(const ProblemSource& source, DrawSettings settings, ChoiceSource& c
   const Operator& op = source.op();
   if (usable_dtypes(op, settings_).empty()) return;
   DrawRequest request{draw_limits(op, settings_, choices, number), settings_.max_elements};
+  request.allowed_dtypes = usable_dtypes(op, settings_);
   const auto too_large = [&](const Tensor& tensor) {
     return tensor.layout.numel() > settings_.max_elements;
   };
   // The size of an out= argument is known only once the problem is complete.
   const auto take = [&](Problem problem) {
-    const bool plain = number < kPlainGroups;
+    const bool plain = number < kPlainGroups || !problem.sweep.empty();
     const ValueStyle style = plain ? ValueStyle::kDistinct : draw_style(problem, choices);
     // A new configuration costs a compile, so most groups keep the first.
     if (settings_.vary_tuning && !plain && choices.percent(35))
@@ -129,6 +130,7 @@ Group::Group(const ProblemSource& source, DrawSettings settings, ChoiceSource& c
   for (int attempt = 0; attempt < kDrawAttempts; ++attempt) {
     // The first group of every operator has a (7, 17) input, or the nearest that is valid.
     request.first_shape = number == 0 && attempt < 8 ? std::optional(Dims{7, 17}) : std::nullopt;
+    request.number = attempt == 0 && number != kUnnumbered ? std::optional(number) : std::nullopt;
     auto problem = source.draw(choices, request);
     if (problem && meets_contracts(*problem) && take(std::move(*problem))) break;
     std::int64_t& elements = request.limits.elements;
@@ -151,12 +153,17 @@ Group Group::from_choices(const ProblemSource& source, const DrawSettings& setti
 const Call& Group::variant(std::int64_t index) {
   // The last variant repeats the layouts before it with new values: the same addresses and strides.
   const bool repeats =
-      index == kGroupSize - 1 && number_ % 4 == 3 && !base_.op->has_derived_arguments();
+      index == kGroupSize - 1 && number_ % 4 == 3 && !base_.op->has_derived_arguments() &&
+      base_.sweep.empty();
   ChoiceSource choices(combine_seeds(seed_, repeats ? index - 1 : index));
   current_.call.tensors = base_.call.tensors;
   current_.call.storages = base_.call.storages;
   if (repeats) fill(current_, ValueStyle::kDistinct, seed_ + 1, true);
-  if (index == 0 && number_ < 2 && base_.op->has_example()) {
+  if (index < std::ssize(base_.sweep)) {
+    lay_out_for_sweep(current_, base_.sweep[index]);
+  } else if (index == 0 && base_.given_layouts != nullptr) {
+    lay_out_as_given(current_, *base_.given_layouts);
+  } else if (index == 0 && number_ < 2 && base_.op->has_example()) {
     (number_ == 0 ? lay_out_as_example : widen_outer_strides)(current_);
   } else if (number_ == 0) {
     anchor_layouts(index);
@@ -219,6 +226,15 @@ void Group::anchor_layouts(std::int64_t index) {
 
 const Call& Group::finish(ChoiceSource& choices) {
   Call& call = current_.call;
+  // Whichever of two tied tensors was given strides, both get them.
+  for (std::size_t i = 0; i < call.tensors.size(); ++i) {
+    const std::optional<std::size_t> leader = current_.leader_of(i);
+    if (!leader || !call.tensors[*leader].layout.is_contiguous()) continue;
+    const Layout own = call.tensors[*leader].layout;
+    call.tensors[*leader].layout.strides = call.tensors[i].layout.strides;
+    if (!current_.admits_layout(*leader)) call.tensors[*leader].layout = own;
+  }
+  current_.tie_strides();
   const auto poison = static_cast<Poison>(choices.weighted({30, 25, 25, 18, 2}));
   call.fresh_fill = choices.pick<std::uint8_t>({0xFF, 0xFF, 0x7B});
   const Guard guard = !settings_.guard      ? Guard::kNone

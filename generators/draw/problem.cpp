@@ -37,8 +37,39 @@ bool Problem::admits_layout(std::size_t tensor) const {
   return spec_of(tensor).contract.admits(call, tensor);
 }
 
+std::optional<std::size_t> Problem::leader_of(std::size_t tensor) const {
+  const std::string& name = spec_of(tensor).contract.same_strides_as;
+  for (std::size_t i = 0; !name.empty() && i < call.tensors.size(); ++i) {
+    if (call.name_of(call.tensors[i]) != name) continue;
+    const bool is_alike = call.tensors[i].layout.sizes == call.tensors[tensor].layout.sizes;
+    return is_alike && i != tensor ? std::optional(i) : std::nullopt;
+  }
+  return std::nullopt;
+}
+
+void Problem::tie_strides() {
+  // A leader may follow another, so one turn need not settle it.
+  bool has_changed = true;
+  for (std::size_t turn = 0; has_changed && turn <= 2 * call.tensors.size(); ++turn) {
+    has_changed = false;
+    for (std::size_t i = 0; i < call.tensors.size(); ++i) {
+      const std::optional<std::size_t> leader = leader_of(i);
+      Dims& strides = call.tensors[i].layout.strides;
+      if (!leader || strides == call.tensors[*leader].layout.strides) continue;
+      has_changed = true;
+      strides = call.tensors[*leader].layout.strides;
+      if (admits_layout(i)) continue;
+      pack_tensor(call, i);
+      pack_tensor(call, *leader);
+    }
+  }
+}
+
 bool Problem::is_valid() const {
   for (std::size_t i = 0; i < call.tensors.size(); ++i) {
+    const std::optional<std::size_t> leader = leader_of(i);
+    if (leader && call.tensors[*leader].layout.strides != call.tensors[i].layout.strides)
+      return false;
     if (!admits_layout(i) || !obeys(call.tensors[i], rules[i])) return false;
   }
   return true;

@@ -9,11 +9,20 @@
 
 namespace layoutfuzz {
 
+// One case of a sweep: this tensor in the plainest layout of that class, and the others packed.
+struct SweepStep {
+  std::size_t tensor = 0;
+  LayoutClass layout_class = LayoutClass::kPacked;
+};
+
 struct Problem {
   const Operator* op = nullptr;
   Call call;
   std::vector<ValueRule> rules;            // One for each tensor.
   std::vector<std::string> dim_arguments;  // Those that name dims, and so move when one is dropped.
+  // A source may plan the first variants of a group: the layouts of a real call, or a sweep.
+  const Call* given_layouts = nullptr;
+  std::vector<SweepStep> sweep;
 
   const ArgumentSpec& spec_of(std::size_t tensor) const {
     return op->arguments[call.tensors[tensor].argument];
@@ -25,6 +34,10 @@ struct Problem {
   bool may_overlap(std::size_t tensor) const;
   // Whether the layouts keep to the contracts, and what is written overlaps nothing but its equal.
   bool admits_layout(std::size_t tensor) const;
+  // The tensor whose strides this one must have, if any.
+  std::optional<std::size_t> leader_of(std::size_t tensor) const;
+  // Gives each tensor its leader's strides, or else packs both. Call restore_invariants after it.
+  void tie_strides();
   bool is_valid() const;
 };
 

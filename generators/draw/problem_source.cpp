@@ -27,7 +27,7 @@ std::optional<Problem> ProblemSource::repair(const Call& edited) const {
     if (const Tensor* old = counterpart(call, edited, i)) {
       Tensor kept = *old;
       kept.argument = tensor.argument;
-      if (!problem->spec_of(i).shaped_by_result && !problem->spec_of(i).gradient_of) {
+      if (!problem->spec_of(i).is_shaped_later() && !problem->spec_of(i).gradient_of) {
         resize_tensor(kept, tensor.layout.sizes);
         retype_tensor(kept, tensor.dtype);
       }
@@ -36,11 +36,10 @@ std::optional<Problem> ProblemSource::repair(const Call& edited) const {
       tensor.storage = call.storages.size();
       call.storages.emplace_back();
     }
-    if (!tensor.values || problem->rules[i].example || !obeys(tensor, problem->rules[i])) {
-      tensor.values = draw_values(tensor.dtype, tensor.layout.sizes, problem->rules[i],
-                                  ValueStyle::kDistinct, i);
-    }
+    if (!tensor.values || problem->rules[i].example || !obeys(tensor, problem->rules[i]))
+      tensor.values = redrawn_values(tensor, problem->rules[i], i);
   }
+  problem->tie_strides();
   for (std::size_t i = 0; i < call.tensors.size(); ++i) {
     const Tensor& tensor = call.tensors[i];
     if (!problem->admits_layout(i) ||

@@ -15,6 +15,9 @@ struct DrawRequest {
   DrawLimits limits;                // Aimed at.
   std::int64_t max_elements = 0;    // No tensor may have more.
   std::optional<Dims> first_shape;  // For Operator::first_tensor(), or the nearest that is valid.
+  std::vector<DType> allowed_dtypes;  // By the settings; `limits` may aim at fewer.
+  // Of the group, for a source that plans its draws. Absent for a retry, and under libFuzzer.
+  std::optional<std::int64_t> number;
 };
 
 // A source decides shapes, dtypes, the other arguments and the rules for values. The problems of

@@ -1,6 +1,7 @@
 #include "generators/draw/spec_source.h"
 
 #include <algorithm>
+#include <array>
 
 #include "generators/case/case_json.h"
 #include "generators/spec/arithmetic.h"
@@ -29,6 +30,7 @@ ValueRule evaluate_rule(Evaluator& evaluator, const ArgumentSpec& spec, std::int
                  .max = bound(spec.max),
                  .choices = reals_of(evaluator.evaluate(spec.choices)),
                  .required = reals_of(evaluator.evaluate(spec.values)),
+                 .padding = bound(spec.padding),
                  .unique = spec.unique,
                  .sorted = spec.sorted,
                  .nonzero = spec.nonzero,
@@ -45,8 +47,8 @@ ValueRule evaluate_rule(Evaluator& evaluator, const ArgumentSpec& spec, std::int
 Value add_tensor(Problem& problem, Evaluator& evaluator, std::size_t argument, const Value& shape,
                  std::int64_t member) {
   const ArgumentSpec& spec = problem.op->arguments[argument];
-  if (shape.is_none() && !spec.shaped_by_result) return {};
-  Dims sizes = spec.shaped_by_result ? Dims() : shape.dims();
+  if (shape.is_none() && !spec.is_shaped_later()) return {};
+  Dims sizes = spec.is_shaped_later() ? Dims() : shape.dims();
   if (sizes.size() > kMaxRank ||
       std::ranges::any_of(sizes, [](std::int64_t size) { return size < 0 || size > INT32_MAX; })) {
     throw InputError("the shape " + shape.repr() + " is impossible");
@@ -75,13 +77,65 @@ Value evaluate_argument(Problem& problem, Evaluator& evaluator, std::size_t argu
   Value value = evaluator.lookup(parameter.name);
   if (!parameter.is_tensor()) return value;
   if (!parameter.is_list()) return add_tensor(problem, evaluator, argument, value, 0);
+  if (value.is_none()) return {};
   Value::List members;
   for (const Value& shape : value.list())
     members.push_back(add_tensor(problem, evaluator, argument, shape, std::ssize(members)));
   return members;
 }
 
+std::vector<DType> common_dtypes(std::vector<DType> dtypes, const std::vector<DType>& others) {
+  std::erase_if(dtypes, [&](DType dtype) { return std::ranges::count(others, dtype) == 0; });
+  return dtypes;
+}
+
+std::optional<Problem> nearest_in_form(const Operator& form, const Call& call) {
+  ChoiceSource simplest = ChoiceSource::simplest();
+  Evaluator evaluator(form, simplest, {.elements = kMaxCaseElements, .dtypes = form.dtypes},
+                      hints_of(form, call));
+  std::optional<Problem> problem = evaluate_problem(evaluator, kMaxCaseElements);
+  for (std::size_t i = 0; problem && i < form.arguments.size(); ++i) {
+    // A number from a builder stays until a worker builds the call again.
+    Argument& argument = problem->call.arguments[i];
+    const Value* given = call.find(argument.name);
+    if (form.arguments[i].is_built() && !form.schema.parameters[i].is_tensor() && given != nullptr)
+      argument.value = *given;
+  }
+  return problem;
+}
+
+// How far a problem departs from a call: in what no size decides, in dtypes, and in sizes.
+using Departure = std::array<int, 3>;
+
+Departure departure_of(const Problem& problem, const Call& call) {
+  const Operator& form = *problem.op;
+  const Hints given = hints_of(form, call);
+  const Hints own = hints_of(form, problem.call);
+  const auto outline = [](const Value& shape) {
+    return shape.is<Value::List>() ? std::ssize(shape.list()) : -1;
+  };
+  Departure departure{};
+  for (std::size_t i = 0; i < form.arguments.size(); ++i) {
+    const Parameter& parameter = form.schema.parameters[i];
+    const ArgumentSpec& spec = form.arguments[i];
+    const auto hint = given.find(parameter.name);
+    if (hint == given.end() || spec.gradient_of || spec.is_shaped_later()) continue;
+    const Value& value = own.at(parameter.name);
+    const bool is_size = parameter.is_tensor() ? outline(value) == outline(hint->second)
+                                               : spec.value.kind != Expression::Kind::kLiteral;
+    if (value != hint->second) ++departure[is_size ? 2 : 0];
+    const std::string dtype = parameter.name + ".dtype";
+    if (own.contains(dtype) && given.contains(dtype) && own.at(dtype) != given.at(dtype))
+      ++departure[1];
+  }
+  return departure;
+}
+
 }  // namespace
+
+std::span<const Operator> forms_of(const Operator& op) {
+  return op.forms.empty() ? std::span(&op, 1) : std::span(op.forms);
+}
 
 std::optional<Problem> evaluate_problem(Evaluator& evaluator, std::int64_t max_elements) {
   const Operator& op = evaluator.op();
@@ -112,20 +166,50 @@ std::optional<Problem> evaluate_problem(Evaluator& evaluator, std::int64_t max_e
 }
 
 std::optional<Problem> SpecSource::draw(ChoiceSource& choices, const DrawRequest& request) const {
-  Evaluator evaluator(op(), choices, request.limits,
-                      request.first_shape ? hints_for_shape(op(), *request.first_shape) : Hints());
-  return evaluate_problem(evaluator, request.max_elements);
+  std::vector<const Operator*> usable;
+  for (const Operator& form : op().forms) {
+    if (!form.is_verbatim && !common_dtypes(form.dtypes, request.limits.dtypes).empty())
+      usable.push_back(&form);
+  }
+  if (usable.empty() && !op().forms.empty()) return std::nullopt;
+  const Operator& form = usable.empty() ? op() : *choices.pick(usable);
+  DrawLimits limits = request.limits;
+  if (!usable.empty()) limits.dtypes = common_dtypes(form.dtypes, limits.dtypes);
+  Evaluator evaluator(form, choices, std::move(limits),
+                      request.first_shape ? hints_for_shape(form, *request.first_shape) : Hints());
+  std::optional<Problem> problem = evaluate_problem(evaluator, request.max_elements);
+  if (problem) problem->op = &op();
+  return problem;
 }
 
 std::optional<Problem> SpecSource::nearest(const Call& call) const {
-  ChoiceSource simplest = ChoiceSource::simplest();
-  Evaluator evaluator(op(), simplest, {.elements = kMaxCaseElements, .dtypes = op().dtypes},
-                      hints_of(call));
-  return evaluate_problem(evaluator, kMaxCaseElements);
+  if (op().forms.empty()) return nearest_in_form(op(), call);
+  std::optional<Problem> best;
+  Departure least{};
+  for (const Operator& form : op().forms) {
+    std::optional<Problem> problem;
+    try {
+      problem = nearest_in_form(form, call);
+    } catch (const InputError&) {
+      continue;  // The call is of another form, where this one's arithmetic is undefined.
+    }
+    if (!problem) continue;
+    const Departure departure = departure_of(*problem, call);
+    const bool is_nearer = form.is_verbatim ? departure == Departure{} : !best || departure < least;
+    if (!is_nearer) continue;
+    best = std::move(problem);
+    best->op = &op();
+    least = departure;
+  }
+  return best;
 }
 
 std::unique_ptr<ProblemSource> SpecSource::with_dtypes(std::vector<DType> dtypes) const {
   Operator narrowed = op();
+  for (Operator& form : narrowed.forms) {
+    if (!form.is_verbatim) form.dtypes = common_dtypes(form.dtypes, dtypes);
+  }
+  std::erase_if(narrowed.forms, [](const Operator& form) { return form.dtypes.empty(); });
   narrowed.dtypes = std::move(dtypes);
   return std::make_unique<SpecSource>(std::move(narrowed));
 }

@@ -1,6 +1,8 @@
 // A spec as a ProblemSource: both drawing and repairing evaluate it.
 #pragma once
 
+#include <span>
+
 #include "generators/draw/problem_source.h"
 #include "generators/spec/evaluator.h"
 
@@ -22,5 +24,8 @@ class SpecSource final : public ProblemSource {
 // Nothing when a requirement fails or a tensor is too large. An out= argument starts as a scalar:
 // only a worker can tell its shape.
 std::optional<Problem> evaluate_problem(Evaluator& evaluator, std::int64_t max_elements);
+
+// The forms of an operator; itself, if it has no others.
+std::span<const Operator> forms_of(const Operator& op);
 
 }  // namespace layoutfuzz

@@ -112,6 +112,8 @@ std::vector<double> draw_integers(const Dims& sizes, Range range, const ValueRul
       const std::int64_t slot = choices.between(unique ? i : 0, count - 1);
       numbers[line[i]] = range.low + static_cast<double>(unique ? at(slot) : slot);
       if (unique) swapped[slot] = at(i);
+      if (rule.padding && !unique && (rule.unique || rule.unique_along))
+        numbers[line[i]] = *rule.padding;
       if (rule.nonzero && numbers[line[i]] == 0)
         numbers[line[i]] = range.high != 0 ? range.high : range.low;
     }
@@ -188,18 +190,36 @@ void sort_rows(Bytes& values, DType dtype, const Dims& sizes) {
   encode(values, dtype, numbers);
 }
 
+// None, one, some, the end of each row, or all.
+void add_padding(Bytes& values, DType dtype, const Dims& sizes, double padding,
+                 ChoiceSource& choices) {
+  const int style = choices.weighted({25, 20, 25, 22, 8});
+  const std::int64_t count = product(sizes);
+  const std::int64_t width = sizes.empty() ? 1 : sizes.back();
+  const std::int64_t chosen = choices.below(count);
+  std::int64_t used = width;
+  for (std::int64_t i = 0; style != 0 && i < count; ++i) {
+    if (style == 3 && i % width == 0) used = choices.below(width + 1);
+    const bool pads = style == 1   ? i == chosen
+                      : style == 2 ? choices.percent(40)
+                                   : style == 4 || i % width >= used;
+    if (pads) write_number(dtype, &values[i * element_bytes(dtype)], padding);
+  }
+}
+
 bool lines_hold(const Tensor& tensor, const ValueRule& rule) {
+  const auto pads = [&](std::int64_t i) { return tensor.at(i).real() == rule.padding; };
   bool holds = true;
   if (rule.unique || rule.unique_along) {
     for_each_line(tensor.layout.sizes, rule.unique_along, [&](const Dims& line) {
       std::set<double> seen;
       for (const std::int64_t position : line)
-        holds = holds && seen.insert(tensor.at(position).real()).second;
+        holds = holds && (pads(position) || seen.insert(tensor.at(position).real()).second);
     });
   }
   for (std::int64_t i = 1; rule.sorted && i < tensor.layout.numel(); ++i) {
     holds = holds &&
-            (i % tensor.layout.sizes.back() == 0 || tensor.at(i - 1).real() <= tensor.at(i).real());
+            (i % tensor.layout.sizes.back() == 0 || pads(i - 1) || pads(i) || tensor.at(i - 1).real() <= tensor.at(i).real());
   }
   return holds;
 }
@@ -236,6 +256,25 @@ std::shared_ptr<const Bytes> draw_values(DType dtype, const Dims& sizes, const V
     negate_some_zeros(*values, dtype, choices);
   if (style == ValueStyle::kLarge && !rule.sets_range()) add_high_bits(*values, dtype, choices);
   if (rule.sorted) sort_rows(*values, dtype, sizes);
+  if (rule.padding) add_padding(*values, dtype, sizes, *rule.padding, choices);
+  return values;
+}
+
+std::shared_ptr<const Bytes> redrawn_values(const Tensor& tensor, const ValueRule& rule,
+                                            std::uint64_t seed) {
+  const bool keeps_padding = rule.padding && tensor.values && !rule.example;
+  ValueRule plain = rule;
+  if (keeps_padding) plain.padding.reset();
+  auto drawn = draw_values(tensor.dtype, tensor.layout.sizes, plain, ValueStyle::kDistinct, seed);
+  if (!keeps_padding) return drawn;
+  auto values = std::make_shared<Bytes>(*tensor.values);
+  const std::int64_t bytes = element_bytes(tensor.dtype);
+  // The first that were drawn are the ones that differ from each other.
+  for (std::int64_t i = 0, next = 0; i < tensor.layout.numel(); ++i) {
+    if (tensor.at(i).real() == rule.padding) continue;
+    const std::int64_t from = rule.unique_along ? i : next++;
+    std::memcpy(values->data() + i * bytes, drawn->data() + from * bytes, bytes);
+  }
   return values;
 }
 
@@ -271,6 +310,7 @@ bool obeys(const Tensor& tensor, const ValueRule& rule) {
   for (std::int64_t i = 0; bounded && i < tensor.layout.numel(); ++i) {
     const Number number = tensor.at(i);
     const double value = number.real();
+    if (value == rule.padding) continue;
     if (value < low || value > high || (rule.nonzero && number == 0.0) ||
         (rule.finite && !is_finite(number)))
       return false;

@@ -17,6 +17,7 @@ struct ValueRule {
   // These, until a layout makes elements share an address. With `exact`, none may.
   std::shared_ptr<const Bytes> example;
   bool exact = false;
+  std::optional<double> padding;  // Any elements may hold it, whatever the other rules say.
   std::optional<std::int64_t> unique_along;
   bool unique = false;
   bool sorted = false;  // Along the last dim.
@@ -45,6 +46,10 @@ std::shared_ptr<const Bytes> draw_values(DType dtype, const Dims& sizes, const V
 // Small whole numbers where the rule allows: 1, 2, 3, ... or the reverse, as a person would write.
 std::shared_ptr<const Bytes> counting_values(DType dtype, const Dims& sizes, const ValueRule& rule,
                                              double first, double step);
+
+// Values that keep the rule, and are padding where the tensor's own are.
+std::shared_ptr<const Bytes> redrawn_values(const Tensor& tensor, const ValueRule& rule,
+                                            std::uint64_t seed);
 
 bool obeys(const Tensor& tensor, const ValueRule& rule);
 bool has_ties(const Tensor& tensor);

@@ -144,6 +144,8 @@ Case shrink_case(const ProblemSource& source, Probe& probe, Case failing) {
   const Editor editor(source, &probe);
   ShrinkRun run(editor, std::move(failing));
   drop_earlier_calls(run);
+  // A recorded call may be so large that every other pass would take minutes on it.
+  if (source.op().guesswork || !source.op().forms.empty()) clamp_sizes(run);
   simplify_dtypes(run);
   const auto all = [&] {
     pack_tensors(run);

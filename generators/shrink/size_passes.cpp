@@ -50,6 +50,10 @@ void lower_size(ShrinkRun& run, std::size_t tensor, int dim) {
   for (std::size_t rung = 0; rung < std::min(ladder.size(), kFirstRungs); ++rung) {
     if (attempt_size(run, tensor, dim, ladder[rung])) return;
   }
+  // On a guessed shape, only an even size between two powers of two can show a packed call's fault.
+  for (std::int64_t power = 4; run.editor.op().guesswork && power + 2 < size; power *= 2) {
+    if (is_packed(run.call()) && attempt_size(run, tensor, dim, power + 2)) return;
+  }
   if (shorten_all(run, tensor, dim)) return;
   // Then downwards until two sizes in a row pass, since a power of two often passes on its own.
   int misses = 0;

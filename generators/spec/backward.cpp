@@ -76,8 +76,8 @@ Json derive(const Json& forward, const Json& request) {
   Schema schema = op.schema;
   schema.parameters.push_back({.name = kWrt, .type = "str[]"});
   // This shape stands only until a worker has seen the result.
-  const Json grads =
-      request.value("grads", Json{{kGradient, differentiable.empty() ? "[]" : differentiable[0]}});
+  const bool has_model = !differentiable.empty() && op.forms.empty();
+  const Json grads = request.value("grads", Json{{kGradient, has_model ? differentiable[0] : "[]"}});
   if (!request.contains("grads")) definition["inferred_grads"] = Json::array({kGradient});
   if (!grads.is_object() || grads.empty())
     throw InputError(R"(grads: expected a shape for each result, as in {"dy": "[M, N]"})");
@@ -87,6 +87,8 @@ Json derive(const Json& forward, const Json& request) {
     arguments[item.key()] = as_tensor_object(item.value());
     // Autograd hands over an expanded gradient even to a kernel that overwrites it.
     arguments[item.key()]["may_overlap"] = true;
+    // No recorded caller hands an input back as its own gradient.
+    if (op.guesswork) arguments[item.key()]["layout"] = "no shared storage";
     schema.parameters.push_back({.name = item.key(), .type = "Tensor"});
     tensors.push_back(item.key());
   }

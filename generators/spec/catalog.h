@@ -24,6 +24,9 @@ class Catalog {
   void resolve(const std::vector<Schema>& schemas);
   // An operator that is no tensor operator, with the name of its domain.
   void add_foreign(const std::string& name, const std::string& domain);
+  // After resolve(): an operator with its whole definition, and one that cannot be fuzzed.
+  void put(const std::string& name, Json definition);
+  void skip(const std::string& name, const std::string& reason);
 
   // By qualified name; each is what make_operator takes.
   const std::map<std::string, Json>& definitions() const { return definitions_; }
@@ -38,7 +41,7 @@ class Catalog {
   struct Entry {
     Json spec;
     std::string source;
-    bool is_bundled;
+    bool is_bundled = false;
   };
 
   void define(const std::string& name, const Entry& entry, Json definition);

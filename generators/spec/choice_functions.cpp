@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "generators/spec/functions.h"
+#include "generators/spec/lengths.h"
 #include "generators/spec/sizes.h"
 #include "support/errors.h"
 #include "support/text.h"
@@ -150,6 +151,7 @@ const FunctionTable& choice_functions() {
   static const FunctionTable table{
       {"size", {0, 3, size}},
       {"shape", {0, 3, shape}},
+      {"lengths", {1, 4, choose_lengths}},
       {"int", {2, 2, whole_number}},
       {"real", {2, 2, real_number}},
       {"bool", {0, 0, flag}},

@@ -8,6 +8,7 @@
 #include "generators/case/case_json.h"
 #include "generators/spec/arithmetic.h"
 #include "generators/spec/functions.h"
+#include "generators/spec/lengths.h"
 #include "generators/spec/sizes.h"
 #include "support/errors.h"
 #include "support/text.h"
@@ -18,6 +19,8 @@ namespace {
 using enum Expression::Kind;
 
 constexpr std::string_view kDTypeSuffix = ".dtype";
+constexpr const char* kValuesSuffix = ".values";
+constexpr const char* kSumSuffix = ".sum";
 constexpr std::int64_t kMaxSteps = 1'000'000;
 
 const Parameter* dtype_owner(const Operator& op, std::string_view name) {
@@ -74,12 +77,20 @@ void check_names(const Operator& op, const Expression& expression) {
   check_names(op, expression, loop_variables);
 }
 
-Hints hints_of(const Call& call) {
+Hints hints_of(const Operator& op, const Call& call) {
   Hints hints;
   for (const Argument& argument : call.arguments)
     hints[argument.name] = shapes_of(call, argument.value);
   for (const Tensor& tensor : call.tensors) {
     hints.emplace(call.name_of(tensor) + std::string(kDTypeSuffix), name_of(tensor.dtype));
+    if (tensor.argument >= op.arguments.size() || op.arguments[tensor.argument].values.is_none() ||
+        is_inexact(tensor.dtype) || !tensor.values || tensor.layout.rank() != 1 ||
+        tensor.layout.numel() > kMaxListLength)
+      continue;
+    Dims numbers;
+    for (std::size_t at = 0; at < tensor.values->size(); at += element_bytes(tensor.dtype))
+      numbers.push_back(read_integer(tensor.dtype, tensor.values->data() + at));
+    hints.emplace(call.name_of(tensor) + kValuesSuffix, numbers);
   }
   return hints;
 }
@@ -106,13 +117,32 @@ Evaluator::Evaluator(const Operator& op, ChoiceSource& choices, DrawLimits limit
     if (const auto hint = hints_.find(name + std::string(kDTypeSuffix)); hint != hints_.end()) {
       gather_hints(op.arguments[index].dtype, hint->second);
     }
+    if (const auto hint = hints_.find(name + kValuesSuffix); hint != hints_.end())
+      gather_lengths(op.arguments[index].values, hint->second);
   }
+}
+
+// From a tensor whose values are `L` or `offsets(L)`.
+void Evaluator::gather_lengths(const Expression& values, const Value& hint) {
+  const bool are_offsets = values.kind == kCall && values.name == "offsets";
+  const Expression& list = are_offsets && values.operands.size() == 1 ? values.operands[0] : values;
+  const auto variable = op_.variables.find(list.name);
+  if (list.kind != kName || variable == op_.variables.end() || variable->second.name != "lengths")
+    return;
+  hints_.emplace(list.name, are_offsets ? Value(lengths_between(hint.dims())) : hint);
+}
+
+const Value* Evaluator::hint_of_sum() const {
+  const auto hint = defining_.empty() ? hints_.end() : hints_.find(defining_.back() + kSumSuffix);
+  return hint == hints_.end() ? nullptr : &hint->second;
 }
 
 // A variable may first be needed where no hint reaches it, as in [H * D], so note beforehand every
 // place where it stands alone.
 void Evaluator::gather_hints(const Expression& expression, const Value& hint) {
   if (expression.kind == kName && !hint.is_none()) hints_.emplace(expression.name, hint);
+  if (expression.kind == kCall && expression.name == "sum" && expression.operands.size() == 1)
+    hints_.emplace(expression.operands[0].name + kSumSuffix, hint);
   if (expression.kind != kList || !hint.is<Value::List>()) return;
   const auto& items = expression.operands;
   const Value::List& hinted = hint.list();
@@ -355,7 +385,7 @@ void Evaluator::note_dim_argument() {
 Value evaluate_about(const Operator& op, const Call& call, const Expression& expression) {
   if (expression.kind == Expression::Kind::kLiteral) return expression.literal;
   ChoiceSource simplest = ChoiceSource::simplest();
-  const Hints hints = hints_of(call);
+  const Hints hints = hints_of(op, call);
   Evaluator evaluator(op, simplest, {.elements = kMaxCaseElements, .dtypes = op.dtypes}, hints);
   for (const Argument& argument : call.arguments)
     evaluator.bind(argument.name, hints.at(argument.name));

@@ -17,9 +17,10 @@
 
 namespace layoutfuzz {
 
-// By argument name; a tensor stands for its shape, and "<name>.dtype" for its dtype.
+// By argument name; a tensor stands for its shape, "<name>.dtype" for its dtype, and
+// "<name>.values" for the whole numbers of a vector whose spec gives them.
 using Hints = std::map<std::string, Value, std::less<>>;
-Hints hints_of(const Call& call);
+Hints hints_of(const Operator& op, const Call& call);
 // Asks for this shape in the operator's first tensor; for two of it, if that is a list.
 Hints hints_for_shape(const Operator& op, const Dims& shape);
 
@@ -41,6 +42,8 @@ class Evaluator {
   std::int64_t size(std::int64_t low, std::int64_t high, std::int64_t multiple, const Value* hint);
   Value shape(std::int64_t low_rank, std::int64_t high_rank, std::int64_t low_size,
               const Value* hint);
+  // What a shape says of the sum of the variable that is being evaluated, or null.
+  const Value* hint_of_sum() const;
   // The alternative that matches the hint, else the nearest; without a hint, any.
   Value choose(const std::vector<Expression>& alternatives, const Value* hint);
   // Notes that the argument being evaluated names dims, which move when a dim is dropped.
@@ -56,6 +59,7 @@ class Evaluator {
   const Value* bound(std::string_view name) const;
   bool is_determined(const Expression& expression) const;
   void gather_hints(const Expression& expression, const Value& hint);
+  void gather_lengths(const Expression& values, const Value& hint);
   Value define(std::string_view name, const Value* hint);
   Value list(const Expression& expression, const Value* hint);
   Value comprehension(const Expression& expression, const Value* hint);

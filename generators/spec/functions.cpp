@@ -48,13 +48,13 @@ Value call_function(Evaluator& evaluator, const Expression& call, const Value* h
       (hint != nullptr ? hint->is_none() : !evaluator.choices().percent(70)))
     return {};
   if (is_lazy(call)) return evaluator.choose(call.operands, hint);
-  // range(n) is as long as the list of the hint.
-  const bool counts = call.name == "range" && call.operands.size() == 1 && hint != nullptr &&
-                      hint->is<Value::List>();
+  // range(n) and lengths(n, ...) are as long as the list of the hint.
+  const bool counts = ((call.name == "range" && call.operands.size() == 1) || call.name == "lengths") &&
+                      hint != nullptr && hint->is<Value::List>();
   const Value length = counts ? Value(std::ssize(hint->list())) : Value();
   Invocation invocation{evaluator, {}, hint};
   for (const Expression& operand : call.operands) {
-    Value value = evaluator.evaluate(operand, counts ? &length : nullptr);
+    Value value = evaluator.evaluate(operand, counts && invocation.arguments.empty() ? &length : nullptr);
     if (operand.kind == Expression::Kind::kSplat) {
       invocation.arguments.insert(invocation.arguments.end(), value.list().begin(),
                                   value.list().end());

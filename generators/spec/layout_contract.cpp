@@ -16,7 +16,9 @@ void LayoutContract::add(const std::string& clause) {
       std::from_chars(words.data(), words.data() + words.size(), bytes).ptr;
   const bool aligns = std::has_single_bit(bytes) && bytes <= kBaseAlignment;
   const auto classes = words.starts_with("no_") ? find_classes(words.substr(3)) : std::nullopt;
-  if (words == "contiguous") {
+  if (words.starts_with("same_strides_as_") || words.starts_with("the_same_strides_as_")) {
+    same_strides_as = split(clause).back();
+  } else if (words == "contiguous") {
     forbidden |= kNonContiguous;
   } else if (words == "last_dim_contiguous") {
     last_dim_contiguous = true;
@@ -29,7 +31,7 @@ void LayoutContract::add(const std::string& clause) {
   } else {
     throw InputError(fmt::format(
         "unknown layout clause '{}'; write 'contiguous', 'last dim contiguous', '16-byte aligned', "
-        "'16-byte aligned rows', or 'no' and a layout class, as in 'no zero stride'",
+        "'16-byte aligned rows', 'same strides as x', or 'no' and a layout class, as in 'no zero stride'",
         clause));
   }
 }

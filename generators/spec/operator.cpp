@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "generators/spec/target_name.h"
+
 namespace layoutfuzz {
 
 std::optional<std::size_t> Operator::first_tensor() const {
@@ -24,6 +26,12 @@ bool Operator::has_derived_arguments() const {
   return std::ranges::any_of(arguments, [](const ArgumentSpec& argument) {
     return argument.shaped_by_result || !argument.derived_from.empty();
   });
+}
+
+std::string Operator::target_within(const std::string& target) const {
+  if (!is_collection(target)) return target;
+  if (!callable.empty()) return callable;
+  return name().starts_with("aten::") ? "aten" : "ops:" + name().substr(0, name().find("::"));
 }
 
 bool Operator::returns_indices() const {

@@ -34,7 +34,7 @@ struct Example {
 struct ArgumentSpec {
   Expression value;  // For a tensor its shape; for a list of tensors, a list of shapes.
   Expression dtype;
-  Expression min, max, below, choices, values, unique_along;
+  Expression min, max, below, choices, values, unique_along, padding;
   bool unique = false;
   bool sorted = false;
   bool nonzero = false;
@@ -42,13 +42,19 @@ struct ArgumentSpec {
   Role role = Role::kInput;
   bool may_overlap = false;  // Although it is written.
   LayoutContract contract;
-  // Values that another operator computes from the arguments of the same names.
+  // What another operator or a builder computes from the arguments of the same names.
   std::string derived_from;
   std::size_t derived_result = 0;
+  bool shaped_by_builder = false;  // Its shape and dtype are the builder's too.
   bool shaped_by_result = false;  // An out= argument: its shape and dtype are the result's.
   // A backward pass's gradient that takes its shape and dtype from this floating forward result.
   std::optional<std::size_t> gradient_of;
   std::optional<Example> example;
+
+  // By a Python function, which is a target.
+  bool is_built() const { return derived_from.starts_with("py:"); }
+  // Whether only a worker can tell its shape.
+  bool is_shaped_later() const { return shaped_by_result || shaped_by_builder; }
 };
 
 // Results are numbered: what is returned first, then the arguments that are written.
@@ -67,7 +73,25 @@ struct ResultSpec {
 };
 
 // How results may differ through rounding.
-enum class Arithmetic : std::uint8_t { kRounded, kExact, kMatmul };
+enum class Arithmetic : std::uint8_t {
+  kRounded,
+  kExact,
+  kMatmul,
+  kMeasured,  // Nothing is known of it but how far rounding the inputs moves the results.
+};
+
+// Of a spec that was inferred from recorded calls, so that what it draws may be no valid input.
+struct Guesswork {
+  std::vector<std::string> recorded_calls;  // As digest_of_call() gives them.
+  // A packed, recorded call touches memory outside its tensors, so a smaller one may too.
+  bool strays_as_recorded = false;
+};
+
+// An argument that a builder gives: by its name in a dict, or by its position in a tuple.
+struct Built {
+  std::string name;
+  std::size_t result = 0;
+};
 
 struct Operator {
   Schema schema;
@@ -86,6 +110,15 @@ struct Operator {
   std::vector<Expression> requirements;
   std::map<std::size_t, ResultSpec> results;
   std::vector<std::string> may_alias;  // Arguments that a result may be a view of.
+  std::string callable;              // The target that holds it, in a collection.
+  std::vector<std::string> imports;  // What registers it with the dispatcher.
+  std::string binding;               // See binding.h.
+  Expression random;                 // When true, the call draws random numbers.
+  std::optional<Guesswork> guesswork;
+  // If any, the shapes, numbers and dtypes come from one of these, and all else from this one.
+  std::vector<Operator> forms;
+  bool is_verbatim = false;  // A form that is never drawn, and only keeps one call valid.
+  std::vector<Built> builds;  // Not empty when this stands for the builder of these.
 
   const std::string& name() const { return schema.name; }
   // The first parameter in draw order that is a tensor.
@@ -96,6 +129,8 @@ struct Operator {
   bool infers_gradients() const;
   bool has_example() const;
   bool returns_indices() const;
+  // What runs it when `target` is under test.
+  std::string target_within(const std::string& target) const;
 };
 
 // `definition` holds a "spec", and for a dispatcher operator its "schema"; else its "name". It is

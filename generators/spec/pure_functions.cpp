@@ -3,6 +3,7 @@
 
 #include "generators/spec/arithmetic.h"
 #include "generators/spec/functions.h"
+#include "generators/spec/lengths.h"
 #include "support/errors.h"
 #include "support/text.h"
 
@@ -105,6 +106,7 @@ const FunctionTable& pure_functions() {
       {"len", {1, 1, [](const Invocation& call) -> Value { return std::ssize(call[0].list()); }}},
       {"numel", {1, 1, [](const Invocation& call) -> Value { return product(call[0].dims()); }}},
       {"sum", {1, 1, total}},
+      {"offsets", {1, 1, [](const Invocation& call) -> Value { return offsets_of(call[0].dims()); }}},
       {"min", {1, 16, [](const Invocation& call) { return extreme(call, "<"); }}},
       {"max", {1, 16, [](const Invocation& call) { return extreme(call, ">"); }}},
       {"abs",

@@ -3,10 +3,12 @@
 #include <array>
 
 #include "generators/case/case_json.h"
+#include "generators/spec/binding.h"
 #include "generators/spec/custom_schema.h"
 #include "generators/spec/evaluator.h"
 #include "generators/spec/expression_json.h"
 #include "generators/spec/operator.h"
+#include "generators/spec/target_name.h"
 #include "support/json.h"
 #include "support/text.h"
 
@@ -46,13 +48,14 @@ class SpecReader {
         inferred_(optional_as<std::vector<std::string>>(definition, "inferred_grads", {})) {
     refuse_unknown_keys(spec_, {"ops", "args", "let", "require", "dtypes", "in_place_dtypes",
                                 "results", "arithmetic", "max_elements", "constant", "may_alias",
-                                "layout", "reference", "skip", "backward", "neg_bit"});
+                                "layout", "reference", "skip", "backward", "neg_bit", "callable", "imports", "forms", "guessed", "random", "from", "objects", "autocast", "default_device", "only_tensors"});
     if (!spec_.value("args", Json::object()).is_object())
       throw InputError("args: expected an object");
     op_.dispatched = definition.contains("schema");
     op_.schema = op_.dispatched ? schema_from_json(definition["schema"])
                                 : schema_from_spec(required_as<std::string>(definition, "name"),
                                                    required(spec_, "args"));
+    if (op_.dispatched) add_hidden_parameters();
     op_.functional = optional_as<std::string>(definition, "functional", "");
     op_.in_place =
         op_.dispatched && !op_.schema.parameters.empty() && op_.schema.parameters[0].written;
@@ -62,7 +65,7 @@ class SpecReader {
     read_reference();
     op_.constant = optional_as(spec_, "constant", false);
     op_.arithmetic =
-        enum_from(spec_, "arithmetic", std::array{"rounded", "exact", "matmul"}, op_.arithmetic);
+        enum_from(spec_, "arithmetic", std::array{"rounded", "exact", "matmul", "measured"}, op_.arithmetic);
     if (spec_.contains("max_elements")) {
       op_.max_elements = within("max_elements", [&] {
         return integer_between(spec_["max_elements"], 1, kMaxCaseElements);
@@ -72,12 +75,13 @@ class SpecReader {
         within("may_alias", [&] { return word_list(spec_.value("may_alias", Json::array())); });
     for (const std::string& name : op_.may_alias) expect_tensor("may_alias", name);
     read_dtypes();
-    read_variables();
+    read_variables(spec_);
     read_arguments();
     mark_inferred_gradients();
     read_promised_bits();
-    const Json requirements = spec_.value("require", Json::array());
-    for (const Json& item : requirements) op_.requirements.push_back(checked("require", item));
+    read_requirements(spec_);
+    read_calling_convention();
+    read_guesswork();
     const Json results = spec_.value("results", Json::object());
     if (!results.is_object())
       throw InputError(R"(results: expected an object by number, as in {"1": {"ignore": true}})");
@@ -88,10 +92,91 @@ class SpecReader {
         op_.results[integer_between(parse_json(item.key()), 0, 63)] = read_result(item.value());
       });
     }
+    read_forms();
     return std::move(op_);
   }
 
  private:
+  // Those that only a builder takes are in no schema.
+  void add_hidden_parameters() {
+    const Json arguments = spec_.value("args", Json::object());
+    for (const auto& item : arguments.items()) {
+      if (!item.value().is_object() || !optional_as(item.value(), "hidden", false) ||
+          op_.schema.find(item.key()) != nullptr)
+        continue;
+      if (op_.name().starts_with("aten::"))
+        throw InputError("an ATen operator takes no builder and no hidden argument; name it custom::NAME");
+      op_.schema.parameters.push_back({.name = item.key(), .type = item.value().contains("shape") ? "Tensor" : "Any", .keyword_only = true});
+    }
+  }
+
+  void read_requirements(const Json& owner) {
+    op_.requirements.clear();
+    const Json requirements = owner.value("require", Json::array());
+    for (const Json& item : requirements) op_.requirements.push_back(checked("require", item));
+  }
+
+  void read_calling_convention() {
+    op_.callable = optional_as<std::string>(spec_, "callable", "");
+    const Scheme scheme = within("callable", [&] { return parse_target_name(op_.callable).scheme; });
+    if (!op_.callable.empty() && op_.callable != "aten" && scheme != Scheme::kPython &&
+        scheme != Scheme::kOperators)
+      throw InputError("callable: '" + op_.callable + "' should read py:module:NAME or ops:NAMESPACE");
+    op_.imports = optional_as(spec_, "imports", op_.imports);
+    op_.binding = read_binding(spec_);
+    op_.random = member(spec_, "random");
+  }
+
+  void read_guesswork() {
+    const Json guessed = spec_.value("guessed", Json(false));
+    if (guessed == false) return;
+    Guesswork& guesswork = op_.guesswork.emplace();
+    if (guessed == true) return;
+    within("guessed", [&] {
+      refuse_unknown_keys(guessed, {"recorded_calls", "strays_as_recorded"});
+      guesswork = {optional_as(guessed, "recorded_calls", guesswork.recorded_calls),
+                   optional_as(guessed, "strays_as_recorded", false)};
+    });
+  }
+
+  // The spec itself is the first form. Each of the others starts as a copy of it.
+  void read_forms() {
+    constexpr std::size_t kMaxForms = 64;
+    const Json listed = spec_.value("forms", Json::array());
+    if (!listed.is_array() || listed.size() > kMaxForms)
+      throw InputError(fmt::format("forms: expected a list of at most {} objects", kMaxForms));
+    if (listed.empty()) return;
+    std::vector<Operator> forms{op_};
+    for (const Json& form : listed) {
+      within(fmt::format("forms[{}]", forms.size() - 1), [&] { read_form(form); });
+      forms.push_back(std::exchange(op_, forms[0]));
+    }
+    for (const Operator& form : forms) {
+      for (const DType dtype : form.is_verbatim ? std::vector<DType>() : form.dtypes) {
+        if (std::ranges::count(op_.dtypes, dtype) == 0) op_.dtypes.push_back(dtype);
+      }
+    }
+    std::ranges::sort(op_.dtypes);
+    op_.forms = std::move(forms);
+  }
+
+  void read_form(const Json& form) {
+    refuse_unknown_keys(form, {"args", "let", "require", "dtypes", "verbatim"});
+    op_.is_verbatim = optional_as(form, "verbatim", false);
+    if (form.contains("dtypes"))
+      op_.dtypes = within("dtypes", [&] { return parse_dtype_set(word_list(form["dtypes"])); });
+    if (op_.dtypes.empty()) throw InputError("dtypes: names no dtype");
+    read_variables(form);
+    if (form.contains("require") || op_.is_verbatim) read_requirements(form);
+    const Json arguments = form.value("args", Json::object());
+    for (const auto& item : arguments.items()) {
+      const Parameter* parameter = op_.schema.find(item.key());
+      if (parameter == nullptr) throw InputError("args: the spec has no '" + item.key() + "'");
+      ArgumentSpec& argument = op_.arguments[parameter - op_.schema.parameters.data()];
+      argument = within("args." + item.key(), [&] { return read_argument(*parameter, item.value()); });
+    }
+  }
+
   Expression checked(const std::string& key, const Json& json) const {
     return within(key, [&] {
       Expression expression = expression_from(json);
@@ -134,8 +219,8 @@ class SpecReader {
     if (op_.dtypes.empty()) throw InputError(key + ": names no dtype");
   }
 
-  void read_variables() {
-    const Json variables = spec_.value("let", Json::object());
+  void read_variables(const Json& owner) {
+    const Json variables = owner.value("let", Json::object());
     if (!variables.is_object()) throw InputError("let: expected an object");
     for (const auto& item : variables.items()) {
       if (op_.schema.find(item.key()) != nullptr)
@@ -218,9 +303,10 @@ class SpecReader {
     const std::string key = parameter.is_tensor() ? "shape" : "value";
     const Json json = written.is_object() ? written : Json{{key, written}};
     ArgumentSpec argument;
+    read_derivation(json, json.contains(key), argument);
     if (!parameter.is_tensor()) {
-      refuse_unknown_keys(json, {"value", "keyword"});
-      argument.value = checked(key, required(json, key));
+      refuse_unknown_keys(json, {"value", "keyword", "hidden", "tuple", "scalar", "from", "from_result"});
+      if (!argument.shaped_by_builder) argument.value = checked(key, required(json, key));
       return argument;
     }
 
@@ -228,8 +314,10 @@ class SpecReader {
         json,
         {"shape",  "dtype",        "min",    "max",     "below",       "choices",       "values",
          "unique", "unique_along", "sorted", "nonzero", "finite",      "role",          "layout",
-         "from",   "from_result",  "list",   "keyword", "may_overlap", "decides_shape", "example"});
-    argument.value = checked(key, required(json, key));
+         "from",   "from_result",  "list",   "keyword", "may_overlap", "decides_shape", "example", "padding", "hidden", "tuple", "host"});
+    if (!argument.shaped_by_builder) argument.value = checked(key, required(json, key));
+    if (argument.is_built() && parameter.is_list())
+      throw InputError("a builder gives single tensors, and this is a list");
     argument.may_overlap = optional_as(json, "may_overlap", false);
     argument.dtype = read_dtype(json);
     argument.min = member(json, "min");
@@ -238,6 +326,7 @@ class SpecReader {
     argument.choices = member(json, "choices");
     argument.values = member(json, "values");
     argument.unique_along = member(json, "unique_along");
+    argument.padding = member(json, "padding");
     argument.unique = optional_as(json, "unique", false);
     argument.sorted = optional_as(json, "sorted", false);
     argument.nonzero = optional_as(json, "nonzero", false);
@@ -252,9 +341,6 @@ class SpecReader {
                                                : Role::kInput;
     argument.role =
         enum_from(json, "role", std::array{"input", "mutated", "output", "scratch"}, by_schema);
-    if (json.contains("from"))
-      argument.derived_from = qualified_name(required_as<std::string>(json, "from"));
-    argument.derived_result = optional_as<std::size_t>(json, "from_result", 0);
     // Elements that share an address lose their drawn values, for which out= was sized.
     if (optional_as(json, "decides_shape", false) && !op_.functional.empty()) {
       argument.contract.forbidden |=
@@ -269,7 +355,20 @@ class SpecReader {
           argument.contract.add(clause);
       });
     }
+    if (const std::string& leader = argument.contract.same_strides_as; !leader.empty())
+      expect_tensor("layout", leader);
     return argument;
+  }
+
+  // The spec's own builder gives every argument that has no shape or value.
+  void read_derivation(const Json& json, bool is_described, ArgumentSpec& argument) const {
+    const Json& owner = json.contains("from") || is_described ? json : spec_;
+    if (!owner.contains("from")) return;
+    const auto source = required_as<std::string>(owner, "from");
+    const Scheme scheme = within("from", [&] { return parse_target_name(source).scheme; });
+    argument.derived_from = scheme == Scheme::kPython ? source : qualified_name(source);
+    argument.derived_result = optional_as<std::size_t>(json, "from_result", 0);
+    argument.shaped_by_builder = argument.is_built() && !is_described;
   }
 
   ResultSpec read_result(const Json& json) const {

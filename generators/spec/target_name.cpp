@@ -1,5 +1,6 @@
 #include "generators/spec/target_name.h"
 
+#include <array>
 #include <cstdlib>
 
 #include "support/errors.h"
@@ -34,16 +35,23 @@ std::filesystem::path TargetName::file() const {
 }
 
 std::string TargetName::text() const {
-  if (scheme == Scheme::kNone) return source;
-  return (scheme == Scheme::kPython ? "py:" : "lib:") + source + (member.empty() ? "" : ":") +
-         member;
+  constexpr std::array kPrefixes{"", "py:", "lib:", "recorded:", "ops:"};
+  return kPrefixes[static_cast<std::size_t>(scheme)] + source + (member.empty() ? "" : ":") + member;
 }
 
 TargetName parse_target_name(const std::string& target) {
   const std::string rest = target.substr(target.find(':') + 1);
   if (target.starts_with("py:")) return parse_python(rest);
   if (target.starts_with("lib:")) return parse_library(rest);
+  if (target == "recorded:") throw InputError("'recorded:' needs a folder, as in recorded:calls");
+  if (target == "ops:") throw InputError("'ops:' needs a namespace, as in ops:torchvision");
+  if (target.starts_with("recorded:")) return {Scheme::kRecorded, rest};
+  if (target.starts_with("ops:")) return {Scheme::kOperators, rest};
   return {.source = target};
+}
+
+bool is_collection(const std::string& target) {
+  return target == "specs" || target.starts_with("recorded:");
 }
 
 bool is_python_file(const std::string& source) {

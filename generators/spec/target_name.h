@@ -8,12 +8,15 @@
 namespace layoutfuzz {
 
 inline constexpr const char* kTargetForms =
-    "aten, flaggems, cutlass, py:FILE.py:NAME, py:module:NAME or lib:FILE.so";
+    "recorded:DIR, py:FILE.py:NAME, py:module:NAME, ops:NAMESPACE, lib:FILE.so, specs, aten, "
+    "flaggems or cutlass";
 
 enum class Scheme : std::uint8_t {
   kNone,     // One word, such as aten.
   kPython,   // py:SOURCE:MEMBER
   kLibrary,  // lib:SOURCE[:MEMBER]
+  kRecorded,  // recorded:SOURCE, a folder
+  kOperators,  // ops:SOURCE, a torch.library namespace
 };
 
 struct TargetName {
@@ -28,6 +31,9 @@ struct TargetName {
 
 // Throws an InputError when a part is missing.
 TargetName parse_target_name(const std::string& target);
+
+// Whether each operator of the target is reached as its own spec says.
+bool is_collection(const std::string& target);
 
 // As opposed to the name of a module.
 bool is_python_file(const std::string& source);

@@ -7,6 +7,7 @@
 
 #include "generators/draw/layouts.h"
 #include "generators/shrink/passes.h"
+#include "generators/spec/binding.h"
 #include "generators/trigger/properties.h"
 #include "generators/trigger/stride_number.h"
 #include "generators/trigger/stride_trigger.h"
@@ -31,7 +32,7 @@ class Explainer {
     std::map<std::string, Property> general_strides;
     std::optional<Case> canonical;
     for (std::size_t i = 0; i < call().tensors.size(); ++i) {
-      const ClassSet own = classify(call(), i);
+      const ClassSet own = own_classes(i);
       if ((own & kNonContiguous) == 0 || (own & set_of(kHugeStride)) != 0) continue;
       StrideTrigger general = generalise_strides(editor_, enlarged_, i, own);
       if (general.property) general_strides[call().label_of(i)] = *general.property;
@@ -42,7 +43,7 @@ class Explainer {
       note_tied_tensors();
     }
     for (std::size_t i = 0; i < call().tensors.size(); ++i) {
-      ClassSet classes = classify(call(), i);
+      ClassSet classes = own_classes(i);
       // Shrinking keeps a huge stride only where its size is what matters.
       if ((classes & set_of(kHugeStride)) != 0) {
         const bool is_sparse = call().storages[call().tensors[i].storage].is_sparse();
@@ -78,6 +79,15 @@ class Explainer {
 
  private:
   const Call& call() const { return result_.minimal.call; }
+
+  // Strides that a contract takes from another tensor are named on that one.
+  ClassSet own_classes(std::size_t tensor) const {
+    const bool follows =
+        !editor_.op().arguments[call().tensors[tensor].argument].contract.same_strides_as.empty() &&
+        editor_.problem_of(call()).leader_of(tensor);
+    const ClassSet of_strides = kNonContiguous | set_of(kChannelsLast, kSizeOneStride, kHugeStride);
+    return classify(call(), tensor) & (follows ? ~of_strides : ~ClassSet{0});
+  }
 
   ConditionSubject subject_of(std::size_t tensor, std::optional<std::int64_t> dim = {}) const {
     return ConditionSubject::argument(call().name_of(call().tensors[tensor]), dim);
@@ -217,7 +227,7 @@ class Explainer {
   void explain_required_numbers() {
     for (std::size_t i = 0; i < call().arguments.size() && conditions_.empty(); ++i) {
       const Argument& argument = call().arguments[i];
-      if (!argument.value.is<std::int64_t>() || editor_.op().schema.parameters[i].neutral_value())
+      if (!argument.value.is<std::int64_t>() || argument.name == kBuilderSeed || editor_.op().schema.parameters[i].neutral_value())
         continue;
       bool passes = false;
       bool fails = false;

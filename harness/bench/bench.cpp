@@ -25,7 +25,7 @@ std::vector<std::string> timed_layouts(const std::vector<LayoutClass>& chosen) {
 }
 
 std::string describe_call(const Operator& op, const Call& call, DType dtype) {
-  const Hints values = hints_of(call);
+  const Hints values = hints_of(op, call);
   std::vector<std::string> arguments;
   for (const Argument& argument : call.arguments)
     arguments.push_back(argument.name + "=" + values.at(argument.name).repr());

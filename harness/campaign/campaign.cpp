@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "generators/spec/operator.h"
 #include "harness/process/deadline.h"
 #include "harness/process/interruption.h"
 #include "harness/process/memory.h"
@@ -223,8 +224,11 @@ void Campaign::work(int job, Runner& runner) {
 
 void Campaign::search(int job, const Slice& slice, Runner& runner, Lock& lock) {
   OperatorState& state = operators_[slice.op];
+  const Subject& own = subjects_[slice.op];
+  const std::int64_t opening = options_.sizes->opening_cases(own);
+  const bool is_opening = slice.first < opening;
   const SearchRequest request{
-      options_.draw,          slice.first,          slice.last, slice.seconds,
+      options_.draw, slice.first, is_opening ? std::min(slice.last, opening) : slice.last, slice.seconds,
       !options_.budget.cases, state.known.settled()};
   Stopwatch clock;
   SearchResult result;
@@ -232,12 +236,15 @@ void Campaign::search(int job, const Slice& slice, Runner& runner, Lock& lock) {
   try {
     lock.unlock();
     runner.warm_up();
-    lock.lock();
-    scheduler_.start(job);
     has_started = true;
     clock = {};
+    const Subject subject = is_opening ? own : options_.sizes->learnt(runner, own);
+    const double learning = clock.seconds();
+    lock.lock();
+    scheduler_.start(job);
     lock.unlock();
-    result = options_.search(runner, subjects_[slice.op], request);
+    result = options_.search(runner, subject, request);
+    result.seconds += learning;
     lock.lock();
   } catch (const OutOfTime&) {
     lock.lock();
@@ -275,6 +282,11 @@ void Campaign::commit(std::size_t op, const SearchResult& result) {
   if (shows_novelty(record.tally, result.tally)) scheduler_.note_novelty(op);
   record.tally += result.tally;
   record.seconds += result.seconds;
+  if (result.tally.arguments != Tally().arguments) {
+    record.argument_names.clear();
+    for (const Parameter& parameter : subjects_[op].domain().tensor_operator()->schema.parameters)
+      record.argument_names.push_back(parameter.name);
+  }
   for (const Note& note : result.notes) summary_.add_note(note);
   // Each further case would only wait for the same broken compiler.
   if (std::ranges::count(result.notes, NoteKind::kBroken, &Note::kind) != 0 &&
@@ -325,7 +337,9 @@ void Campaign::triage_next_failure(std::size_t op, Runner& runner, Lock& lock) {
   std::optional<Outcome> outcome = Outcome::kFailed;
   lock.unlock();
   try {
-    outcome = triage(runner, subjects_[op], std::move(failure), known, options);
+    outcome = triage(runner, options_.sizes->learnt(runner, subjects_[op]), std::move(failure), known, options);
+  } catch (const OutOfTime&) {
+    outcome.reset();
   } catch (const Interrupted&) {
     // Under --fail-fast, the cases up to the finding still count.
     if (!options_.fail_fast || known.size() == state.known.size()) throw;

@@ -14,6 +14,7 @@
 #include "harness/campaign/checkpoint.h"
 #include "harness/campaign/scheduler.h"
 #include "harness/process/runner.h"
+#include "harness/process/size_learner.h"
 #include "harness/triage/triage.h"
 #include "reports/formats/summary.h"
 
@@ -31,6 +32,7 @@ struct CampaignOptions {
   std::int64_t shrink_budget = kDefaultShrinkBudget;
   std::optional<double> shrink_seconds;  // For each operator.
   Primitives* primitives = nullptr;
+  SizeLearner* sizes = nullptr;
   std::filesystem::path out;
   Shard shard;
   std::vector<std::string> devices;  // Dealt to the jobs in turn. Empty for the settings' own.

@@ -62,6 +62,11 @@ void Merger::add(Part part) {
   for (const auto& [op, record] : summary.operators) {
     whole.operators[op].tally += record.tally;
     whole.operators[op].seconds += record.seconds;
+    std::vector<std::string>& names = whole.operators[op].argument_names;
+    names.resize(std::max(names.size(), record.argument_names.size()));
+    for (std::size_t i = 0; i < record.argument_names.size(); ++i) {
+      if (!record.argument_names[i].empty()) names[i] = record.argument_names[i];
+    }
   }
 }
 

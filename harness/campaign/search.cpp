@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "generators/case/case_json.h"
+#include "generators/recorded/definitions.h"
 #include "harness/campaign/campaign_folder.h"
 #include "harness/process/deadline.h"
 #include "harness/triage/special_cases.h"
@@ -13,6 +15,7 @@ namespace layoutfuzz {
 namespace {
 
 constexpr double kDefaultSeconds = 30;
+constexpr double kSecondsPerRecordedOperator = 10;  // Each must compile before it is tested.
 // The interpreter runs each program of a grid in Python, so large tensors take minutes.
 constexpr std::int64_t kInterpretedMaxElements = 256;
 constexpr std::int64_t kLargeBytes = std::int64_t{9} << 30;
@@ -58,8 +61,11 @@ std::vector<Note> checks_that_are_off(const OpenTarget& target, const DrawSettin
   return off;
 }
 
+bool is_recorded(const Subject& subject) { return subject.definition().contains(kRecordedKey); }
+
 // Fills in the options whose defaults depend on the target.
-CampaignOptions campaign_for(const OpenTarget& target, const SearchOptions& options) {
+CampaignOptions campaign_for(const OpenTarget& target, const SearchOptions& options,
+                             const std::vector<Subject>& subjects) {
   const Settings& settings = target.settings();
   const auto type_of = [](const std::string& device) { return device.substr(0, device.find(':')); };
   CampaignOptions campaign = options.campaign;
@@ -71,7 +77,9 @@ CampaignOptions campaign_for(const OpenTarget& target, const SearchOptions& opti
   }
   if (options.large && !campaign.memory_limit)
     campaign.memory_limit = default_memory_limit(campaign.budget.jobs) + 4 * kLargeBytes;
+  // A recorded call is as large as it was, and its source keeps the others small.
   campaign.draw.max_elements = options.max_elements.value_or(
+      std::ranges::all_of(subjects, is_recorded) ? kMaxCaseElements :
       target.survey.is_interpreted ? kInterpretedMaxElements : kDefaultMaxElements);
   campaign.draw.large_bytes = options.large ? kLargeBytes : 0;
   campaign.draw.vary_tuning = target.survey.compiles && !settings.tunes_itself;
@@ -79,12 +87,13 @@ CampaignOptions campaign_for(const OpenTarget& target, const SearchOptions& opti
 }
 
 // For the whole search, of which `spent` seconds lie before a resumption.
-std::optional<double> time_limit_of(const SearchOptions& options, double spent) {
+std::optional<double> time_limit_of(const SearchOptions& options, const std::vector<Subject>& subjects, double spent) {
   const Budget& budget = options.campaign.budget;
   const double until_deadline = spent + seconds_left(Stage::kSearching);
   // With --cases, a deadline that comes first is no time limit: it leaves the campaign unfinished.
   if (budget.cases && (!budget.seconds || until_deadline < *budget.seconds)) return std::nullopt;
-  const double unlimited = options.deadline ? until_deadline : kDefaultSeconds;
+  const auto guessed = static_cast<double>(std::ranges::count_if(subjects, has_sizes_to_learn, &Subject::definition));
+  const double unlimited = options.deadline ? until_deadline : std::max(kDefaultSeconds, kSecondsPerRecordedOperator * guessed / budget.jobs);
   return std::min(budget.seconds.value_or(unlimited), until_deadline);
 }
 
@@ -94,10 +103,10 @@ std::string describe_start(const OpenTarget& target, const std::vector<Subject>&
       "Fuzzing {} of {} on {}{}, seed {}{}",
       subjects.size() == 1 ? subjects[0].name() : fmt::format("{} operators", subjects.size()),
       target.settings().target, target.settings().device,
-      target.survey.is_interpreted
-          ? fmt::format(" under Triton's interpreter, with at most {} elements",
-                        campaign.draw.max_elements)
-          : "",
+      !target.survey.is_interpreted ? ""
+      : campaign.draw.max_elements == kMaxCaseElements ? " under Triton's interpreter"
+          : fmt::format(" under Triton's interpreter, with at most {} elements",
+                        campaign.draw.max_elements),
       campaign.draw.seed, campaign.shard.count > 1 ? ", shard " + campaign.shard.name() : "");
 }
 
@@ -139,7 +148,7 @@ class FindingAnnouncer {
 Summary run_search(OpenTarget& target, const SearchOptions& options, OperatorChoice choice,
                    const std::vector<Reproducer>& earlier, const SearchEvents& events) {
   std::vector<Subject>& subjects = choice.subjects;
-  CampaignOptions campaign = campaign_for(target, options);
+  CampaignOptions campaign = campaign_for(target, options, subjects);
   Json environment = target.survey.environment;
   environment["seed"] = campaign.draw.seed;
   environment["command"] = options.command;
@@ -156,7 +165,7 @@ Summary run_search(OpenTarget& target, const SearchOptions& options, OperatorCho
     events.notify(fmt::format("Resuming {} after {} cases; findings so far: {}",
                               campaign.out.string(), start.total().cases, start.findings.size()));
   }
-  campaign.budget.seconds = time_limit_of(options, start.search_seconds);
+  campaign.budget.seconds = time_limit_of(options, subjects, start.search_seconds);
   std::erase_if(start.notes, [](const Note& note) { return note.kind == NoteKind::kCheckOff; });
   for (const Note& check : checks_that_are_off(target, campaign.draw)) {
     events.notify(check.reason);
@@ -164,6 +173,7 @@ Summary run_search(OpenTarget& target, const SearchOptions& options, OperatorCho
   }
   Primitives primitives(target.survey.catalog, target.settings().target);
   campaign.primitives = &primitives;
+  campaign.sizes = &target.sizes;
   if (options.engine != nullptr) options.engine->install(target.runner, subjects, campaign);
   events.notify(describe_start(target, subjects, campaign));
 

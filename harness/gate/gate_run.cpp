@@ -55,7 +55,15 @@ std::optional<GateResult> run_gate(const TargetOptions& target_options, SearchOp
     keep_changed(choice, target.settings().target, *options.changed_since, loaded, notify);
   if (choice.subjects.empty()) return std::nullopt;
 
-  Gate gate(std::move(baseline), target.runner, choice.subjects, campaign.shrink_budget,
+  // A stored case of a recorded entry point is judged, and shrunk, with the sizes that may vary.
+  std::vector<Subject> subjects = choice.subjects;
+  for (Subject& subject : subjects) {
+    const auto is_of_it = [&](const Reproducer& stored) { return stored.op == subject.name(); };
+    if (std::ranges::any_of(baseline.entries, is_of_it, &BaselineEntry::finding) ||
+        std::ranges::any_of(corpus, is_of_it, &StoredCase::reproducer))
+      subject = target.sizes.learnt(target.runner, subject);
+  }
+  Gate gate(std::move(baseline), target.runner, subjects, campaign.shrink_budget,
             campaign.shrink_seconds.value_or(default_shrink_seconds(target.settings())));
   gate.replay_baseline();
   replay_corpus(gate, corpus, notify);

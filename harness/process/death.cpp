@@ -17,6 +17,8 @@ Reason reason_for_death_in(Phase phase) {
       return Reason::kNativeDied;
     case Phase::kShaping:
       return Reason::kForwardPassDied;
+    case Phase::kGuess:
+      return Reason::kGuessDied;
     default:
       return Reason::kWorkerDied;
   }

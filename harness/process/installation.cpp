@@ -8,20 +8,19 @@
 
 namespace layoutfuzz {
 
-Command worker_command(const Settings& settings) {
+namespace {
+
+std::filesystem::path program_folder() {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path();
+}
+
+}  // namespace
+
+Command python_command(const std::string& module, const std::string& search_path) {
   namespace fs = std::filesystem;
-  const fs::path bin = fs::read_symlink("/proc/self/exe").parent_path();
-  // A parent that has run threads cannot fork, so even PyTorch's imports must keep to one.
-  Command command{.variables = {{"OMP_NUM_THREADS", std::to_string(settings.threads)},
-                                {"MKL_NUM_THREADS", std::to_string(settings.threads)},
-                                {"OPENBLAS_NUM_THREADS", "1"}}};
-  for (const auto& [name, value] : settings.env) command.variables[name] = value;
-  add_runtimes(settings, command);
   const std::string built_for = LAYOUTFUZZ_BUILD_PYTHON;
-  if (built_for.empty()) {
-    command.words = {bin / "layoutfuzz-worker"};
-    return command;
-  }
+  if (built_for.empty()) return {};
+  const fs::path bin = program_folder();
   const char* chosen = std::getenv("LAYOUTFUZZ_PYTHON");
   const std::string python = chosen != nullptr             ? chosen
                              : fs::exists(bin / "python3") ? (bin / "python3").string()
@@ -29,10 +28,29 @@ Command worker_command(const Settings& settings) {
                                                            : "python3";
   const fs::path in_build_tree = bin.parent_path() / "python";
   const char* inherited = std::getenv("PYTHONPATH");
-  std::string& path = command.variables["PYTHONPATH"];
-  if (fs::exists(in_build_tree / "layoutfuzz")) path = in_build_tree.string() + ":" + path;
-  path = join(split(fmt::format("{}:{}", path, inherited == nullptr ? "" : inherited), ":"), ":");
-  command.words = {python, "-u", "-m", "layoutfuzz._worker", dump_json(to_json(settings))};
+  const std::string path =
+      fmt::format("{}:{}:{}", fs::exists(in_build_tree / "layoutfuzz") ? in_build_tree.string() : "",
+                  search_path, inherited == nullptr ? "" : inherited);
+  return {{python, "-u", "-m", module}, {{"PYTHONPATH", join(split(path, ":"), ":")}}};
+}
+
+Command worker_command(const Settings& settings) {
+  const auto search_path = settings.env.find("PYTHONPATH");
+  Command command =
+      python_command("layoutfuzz._worker", search_path == settings.env.end() ? "" : search_path->second);
+  command.variables.insert(settings.env.begin(), settings.env.end());
+  // A parent that has run threads cannot fork, so even PyTorch's imports must keep to one.
+  command.variables.insert({{"OMP_NUM_THREADS", std::to_string(settings.threads)},
+                            {"MKL_NUM_THREADS", std::to_string(settings.threads)},
+                            {"OPENBLAS_NUM_THREADS", "1"}});
+  add_runtimes(settings, command);
+  if (command.words.empty()) {
+    command.words = {program_folder() / "layoutfuzz-worker"};
+    return command;
+  }
+  Json json = to_json(settings);
+  json["preloads"] = settings.preloads;
+  command.words.push_back(dump_json(json));
   return command;
 }
 

@@ -96,14 +96,47 @@ Launcher::Launcher(Settings settings, const Command& wrapper)
     : settings_(std::move(settings)), command_(worker_command(settings_)) {
   command_.words.insert(command_.words.begin(), wrapper.words.begin(), wrapper.words.end());
   command_.variables.insert(wrapper.variables.begin(), wrapper.variables.end());
-  parent_ = std::make_shared<ParentProcess>(command_);
-  can_fork_ = parent_->can_fork();
+  if (wrapper.words.empty()) warm_ = KeepWarm::take(sharing_key(settings_));
+  parent_ = std::move(warm_.parent);
+  if (!parent_ && warm_.idle.empty()) parent_ = std::make_shared<ParentProcess>(command_);
+  can_fork_ = parent_ && parent_->can_fork();
   if (settings_.vendor_route.empty()) return;
   try {
     vendor_route_ = std::make_unique<Launcher>(on_vendor_route(settings_));
   } catch (const CannotTest& error) {
     throw CannotTest(fmt::format("the native route: {}", error.what()));
   }
+}
+
+Launcher::~Launcher() {
+  warm_.idle.merge(released_);
+  if (can_fork_) warm_.parent = parent_;
+  KeepWarm::leave(std::move(warm_));
+}
+
+Json Launcher::settings_on(const std::string& device) const {
+  Json settings = to_json(settings_);
+  if (!device.empty()) settings["device"] = device;
+  return settings;
+}
+
+std::unique_ptr<WorkerProcess> Launcher::reuse(const std::string& device) {
+  std::unique_lock lock(mutex_);
+  auto idle = warm_.idle.extract(device);
+  lock.unlock();
+  if (!idle) return nullptr;
+  try {
+    const Reply reply = idle.mapped()->ask({RetargetRequest{settings_on(device)}}, settings_.timeout);
+    return std::holds_alternative<Json>(reply) ? std::move(idle.mapped()) : nullptr;
+  } catch (const std::runtime_error&) {
+    return nullptr;  // A new worker will say what is wrong with the target, if anything is.
+  }
+}
+
+// On the CPU a fork is as warm, and holds nothing that another kernel has left behind.
+void Launcher::release(const std::string& device, std::unique_ptr<WorkerProcess> worker) {
+  const std::scoped_lock lock(mutex_);
+  if (!warm_.key.empty() && settings_.device != "cpu") released_.emplace(device, std::move(worker));
 }
 
 std::shared_ptr<ParentProcess> Launcher::living_parent() {
@@ -116,8 +149,7 @@ std::shared_ptr<ParentProcess> Launcher::living_parent() {
 
 std::unique_ptr<WorkerProcess> Launcher::launch(const std::string& device) {
   if (seconds_left() <= 0) throw OutOfTime();
-  Json settings = to_json(settings_);
-  if (!device.empty()) settings["device"] = device;
+  const Json settings = settings_on(device);
   for (bool is_retry = false;; is_retry = true) {
     const std::shared_ptr<ParentProcess> parent = living_parent();
     auto worker = std::make_unique<WorkerProcess>();

@@ -8,7 +8,7 @@
 
 #include "harness/process/installation.h"
 #include "harness/process/lifeline.h"
-#include "harness/process/worker_process.h"
+#include "harness/process/warm_processes.h"
 
 namespace layoutfuzz {
 
@@ -44,12 +44,19 @@ class Launcher {
  public:
   // `wrapper` is a program to run workers under, with its arguments.
   explicit Launcher(Settings settings, const Command& wrapper = {});
+  ~Launcher();
+  Launcher(const Launcher&) = delete;
+  Launcher& operator=(const Launcher&) = delete;
 
   const Settings& settings() const { return settings_; }
   // Whether launch() returns at once.
   bool can_fork() const { return can_fork_; }
   // On `device`, or else the settings' own.
   std::unique_ptr<WorkerProcess> launch(const std::string& device = "");
+  // One that an earlier target of the suite has used, now turned to this one; or null.
+  std::unique_ptr<WorkerProcess> reuse(const std::string& device);
+  // Takes a worker that is between requests, for the next target of the suite.
+  void release(const std::string& device, std::unique_ptr<WorkerProcess> worker);
   // Seconds that a call may take beyond --timeout, since the target was seen to set up unseen.
   double setup_seconds() const { return setup_seconds_; }
   void allow_for_setup(double seconds) {
@@ -60,11 +67,14 @@ class Launcher {
 
  private:
   std::shared_ptr<ParentProcess> living_parent();
+  Json settings_on(const std::string& device) const;
 
   Settings settings_;
   Command command_;
   std::mutex mutex_;
   std::shared_ptr<ParentProcess> parent_;
+  WarmProcesses warm_;  // With the workers that are not yet reused.
+  decltype(warm_.idle) released_;
   bool can_fork_ = false;
   std::atomic<double> setup_seconds_ = 0;
   std::unique_ptr<Launcher> vendor_route_;

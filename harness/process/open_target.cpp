@@ -4,6 +4,7 @@
 #include <set>
 
 #include "generators/spec/target_name.h"
+#include "harness/process/collection.h"
 #include "support/text.h"
 
 namespace layoutfuzz {
@@ -67,14 +68,25 @@ Survey survey_target(Runner& runner, const Specs& specs) {
   }
   std::vector<std::string> names;
   for (const ListedOperator& each : specs.listed) names.push_back(each.name);
-  return {runner, specs.catalog, names};
+  Survey survey(runner, specs.catalog, names);
+  survey_collection(runner.settings().target, specs, survey);
+  return survey;
+}
+
+// A recording or a spec chooses code to run, as a reproducer does.
+const Settings& announced(const Settings& settings, const Notify& notify) {
+  std::set<std::string> packages;
+  for (const std::string& module : settings.preloads)
+    packages.insert(is_python_file(module) ? module : module.substr(0, module.find('.')));
+  if (!packages.empty()) notify(fmt::format("Loading {}, which imports {}", settings.target, join(packages)));
+  return settings;
 }
 
 }  // namespace
 
 OpenTarget::OpenTarget(const Settings& settings, const Specs& specs, const Notify& notify,
                        const Command& wrapper)
-    : launcher(settings, wrapper),
+    : launcher(announced(settings, notify), wrapper),
       runner(launcher),
       survey(survey_target(runner, specs)),
       own_offer(survey.offered) {

@@ -1,6 +1,7 @@
 // A started target: its workers' parent, one worker, and what that worker told of it.
 #pragma once
 
+#include "harness/process/size_learner.h"
 #include "harness/process/survey.h"
 #include "harness/process/target_options.h"
 #include "support/notify.h"
@@ -38,6 +39,7 @@ struct OpenTarget {
   Survey survey;
   std::optional<std::vector<std::string>> own_offer;  // Before a list narrowed it.
   Listing listing;
+  SizeLearner sizes{survey.catalog};
 };
 
 }  // namespace layoutfuzz

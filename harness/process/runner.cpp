@@ -27,7 +27,12 @@ bool is_readable(const Subject& subject, const Json& input) {
 
 }  // namespace
 
+Runner::~Runner() {
+  if (worker_ && std::uncaught_exceptions() == 0) launcher_.release(device_, std::move(worker_));
+}
+
 WorkerProcess& Runner::worker() {
+  if (!std::exchange(wants_fresh_worker_, true)) worker_ = launcher_.reuse(device_);
   for (int kills = 1;; ++kills) {
     if (!worker_) {
       if (spares_.empty()) spares_.push_back(launcher_.launch(device_));
@@ -54,6 +59,7 @@ void Runner::retire() {
 }
 
 void Runner::refresh() {
+  wants_fresh_worker_ = true;
   if (worker_ && worker_->board().candidate_calls > 0) retire();
 }
 
@@ -198,6 +204,7 @@ void Runner::account_for_death(const Exchange& ended, const Subject& subject,
     }
   }
   result.tally.count(verdict.outcome, ended.coverage);
+  result.tally.count_arguments(verdict, ended.coverage);
   if (verdict.symptoms.empty()) result.notes.push_back(note_of(subject.name(), verdict));
 }
 

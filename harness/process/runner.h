@@ -24,6 +24,9 @@ class Runner final : public CaseRunner {
   // On `device`, or else the launcher's own.
   explicit Runner(Launcher& launcher, std::string device = "")
       : launcher_(launcher), device_(std::move(device)) {}
+  ~Runner() override;
+  Runner(const Runner&) = delete;
+  Runner& operator=(const Runner&) = delete;
 
   Json describe(const std::vector<std::string>& base_names);
   SearchResult search(const Subject& subject, const SearchRequest& request);
@@ -80,6 +83,7 @@ class Runner final : public CaseRunner {
   std::deque<std::unique_ptr<WorkerProcess>> spares_;
   std::set<std::string> defined_;  // The keys of the operators that the worker knows.
   Supervision supervision_;
+  bool wants_fresh_worker_ = false;  // Only its first may be an earlier target's.
   bool lost_in_search_ = false;
   std::int64_t candidate_calls_ = 0;
   std::int64_t killed_at_ = -1;  // The case of a search, and how often in a row.

@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "generators/recorded/definitions.h"
 #include "support/text.h"
 
 namespace layoutfuzz {
@@ -23,7 +24,16 @@ const OperatorSetup& Subject::setup() const { return shared_->setup; }
 
 std::string Subject::key() const {
   const std::optional<Guide>& guide = setup().guide;
-  return fmt::format("{}\n{}\n{}", name(), setup().target, guide ? guide->corpus : "");
+  // Reproducers of one recorded entry point may each have a spec of their own.
+  const bool is_guessed = definition().contains("spec") && definition()["spec"].contains("guessed");
+  return fmt::format("{}\n{}\n{}\n{}", name(), setup().target, guide ? guide->corpus : "",
+                     is_guessed ? stable_hash(dump_json(definition()["spec"])) : 0);
+}
+
+Json Subject::stored_definition() const {
+  Json stored = definition();
+  stored.erase(kRecordedKey);
+  return stored;
 }
 
 const Domain& Subject::domain() const {

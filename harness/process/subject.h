@@ -15,6 +15,8 @@ class Subject {
 
   const std::string& name() const { return setup().name; }
   const Json& definition() const { return setup().definition; }
+  // As a reproducer carries it: without what only a search needs.
+  Json stored_definition() const;
   const OperatorSetup& setup() const;
   // Tells apart the forms of one operator that a worker may hold at once.
   std::string key() const;

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <optional>
 
+#include "generators/recorded/recording.h"
 #include "generators/spec/catalog.h"
 #include "reports/formats/operator_list.h"
 #include "reports/formats/settings.h"
@@ -32,6 +33,8 @@ struct UserSpecs {
 struct Specs {
   Catalog catalog;
   std::vector<ListedOperator> listed;  // If any, the target is restricted to these.
+  std::vector<Recording> recordings;
+  std::map<std::string, std::string> references;  // Of recorded entry points, by pattern.
 };
 
 struct TargetOptions {
@@ -40,6 +43,8 @@ struct TargetOptions {
   std::vector<ListedOperator> listed;
   std::string backend;                       // If set, only what `listed` routes to it counts.
   std::vector<std::filesystem::path> files;  // That the specs and the list were read from.
+  std::vector<std::filesystem::path> recordings;  // Besides the target's own.
+  std::map<std::string, std::string> references;
 
   // Throws an InputError when neither the overrides nor `base` name a target.
   Settings settings(Settings base = {}) const;

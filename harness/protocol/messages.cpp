@@ -48,6 +48,9 @@ void read_fields(const Json& json, CompleteRequest& request) { request.input = j
 Json fields_of(const DifferentiateRequest&) { return nullptr; }
 void read_fields(const Json&, DifferentiateRequest&) {}
 
+Json fields_of(const RetargetRequest& request) { return request.settings; }
+void read_fields(const Json& json, RetargetRequest& request) { request.settings = json; }
+
 Json fields_of(const TrialRequest& request) {
   const TrialOptions& options = request.options;
   return Json::array(

@@ -70,6 +70,11 @@ struct CompleteRequest {
 // The reply is Tester::differentiable_results.
 struct DifferentiateRequest {};
 
+// Turns the worker to the next target of a suite. The reply is null.
+struct RetargetRequest {
+  Json settings;
+};
+
 // How to run one case until it fails.
 struct TrialOptions {
   bool full = false;  // Asks every opinion; otherwise only a symptom's family is sure.
@@ -85,7 +90,7 @@ struct TrialRequest {
 };
 
 using Action = std::variant<DescribeRequest, BenchRequest, SearchRequest, RedrawRequest,
-                            CompleteRequest, DifferentiateRequest, TrialRequest>;
+                            CompleteRequest, DifferentiateRequest, TrialRequest, RetargetRequest>;
 
 struct Request {
   Action action;

@@ -62,7 +62,7 @@ class Minimiser {
                 .kind = plainest_kind(options_.family),
                 .also = task_.also,
                 .settings = runner_.settings(),
-                .definition = task_.subject.definition(),
+                .definition = task_.subject.stored_definition(),
                 .shrink_calls = runner_.candidate_calls() - calls_before,
                 .is_minimal = !probe.exhausted(),
                 .is_cut_short = probe.is_out_of_time()};

@@ -1,12 +1,23 @@
 #include "harness/worker/completion.h"
 
 #include <algorithm>
+#include <set>
 
 #include "generators/case/case_json.h"
 #include "oracles/check/reference.h"
+#include "support/text.h"
 #include "targets/torch/dispatcher.h"
 
 namespace layoutfuzz {
+namespace {
+
+Value number_in(const Result& result) {
+  if (is_inexact(result.dtype)) return result.at(0).real();
+  const std::int64_t number = read_integer(result.dtype, result.element(0));
+  return result.dtype == DType::kBool ? Value(number != 0) : Value(number);
+}
+
+}  // namespace
 
 const Completer::Helper& Completer::helper(const std::string& name) {
   Helper& found = helpers_[name];
@@ -34,6 +45,44 @@ Results Completer::results_of(const std::string& name, const Call& call) {
   return reference.results();
 }
 
+// It gives all the arguments that name it, in their order.
+bool Completer::run_builder(const std::string& target, Call& call) {
+  Helper& builder = helpers_[target];
+  if (!builder.kernel) {
+    builder.op = {.schema = op_.schema, .dispatched = false};
+    builder.op.arguments.assign(op_.arguments.size(), {.role = Role::kScratch});
+    std::vector<Built>& built = builder.op.builds;
+    for (std::size_t i = 0; i < op_.arguments.size(); ++i) {
+      if (op_.arguments[i].derived_from == target)
+        built.push_back({op_.schema.parameters[i].name, op_.arguments[i].derived_result});
+    }
+    builder.kernel = context_.target_named(target).kernel(builder.op);
+  }
+  context_.board.enter(Phase::kReference);
+  Call given = packed_twin(call);
+  given.fresh_fill = 0;
+  const Observation seen = context_.on_host.run(builder.op, given, *builder.kernel);
+  context_.board.enter(Phase::kHarness);
+  if (!seen.ending.returned()) {
+    builder_error_ = fmt::format("{}: the builder {} failed: {}", op_.name(), target, seen.ending.message);
+    return false;
+  }
+  for (std::size_t i = 0; i < builder.op.builds.size(); ++i) {
+    const Result& result = seen.results.at(i);
+    Argument& argument = *std::ranges::find(call.arguments, builder.op.builds[i].name, &Argument::name);
+    const auto* own = argument.value.get_if<TensorRef>();
+    if (own == nullptr && !op_.schema.find(argument.name)->is_tensor()) argument.value = number_in(result);
+    if (own == nullptr) continue;
+    if (call.tensors[own->index].dtype != result.dtype && call.shares_storage(own->index))
+      pack_tensor(call, own->index);
+    Tensor& tensor = call.tensors[own->index];
+    resize_tensor(tensor, result.sizes);
+    retype_tensor(tensor, result.dtype);
+    tensor.values = std::make_shared<const Bytes>(result.values);
+  }
+  return true;
+}
+
 Results Completer::forward_results(const std::string& target, const Call& call) {
   Call forward = call;
   for (std::size_t i = 0; i < op_.arguments.size(); ++i) {
@@ -41,7 +90,7 @@ Results Completer::forward_results(const std::string& target, const Call& call) 
   }
   const bool is_candidate = target == context_.settings.target;
   std::unique_ptr<Kernel>& kernel = forward_kernels_[target];
-  if (!kernel) kernel = context_.target_named(target).kernel(op_);
+  if (!kernel) kernel = context_.target_named(op_.target_within(target)).kernel(op_);
   context_.board.enter(is_candidate ? Phase::kShaping : Phase::kReference);
   if (is_candidate) ++context_.board.candidate_calls;
   Observation seen =
@@ -84,9 +133,16 @@ bool Completer::complete(Problem& problem) {
   Call& call = problem.call;
   std::optional<Results> outputs;
   std::size_t next_output = 0;
+  builder_error_.clear();
+  std::set<std::string> builders;
+  for (const std::size_t index : op_.draw_order) {
+    const ArgumentSpec& spec = op_.arguments[index];
+    if (spec.is_built() && builders.insert(spec.derived_from).second && !run_builder(spec.derived_from, call))
+      return false;
+  }
   for (std::size_t i = 0; i < call.tensors.size(); ++i) {
     const ArgumentSpec& spec = problem.spec_of(i);
-    if (spec.derived_from.empty() && !spec.shaped_by_result) continue;
+    if ((spec.derived_from.empty() || spec.is_built()) && !spec.shaped_by_result) continue;
     if (spec.shaped_by_result && !outputs) outputs = results_of(op_.functional, call);
     const Results results = spec.shaped_by_result ? *outputs : results_of(spec.derived_from, call);
     const std::size_t index = spec.shaped_by_result ? next_output++ : spec.derived_result;

@@ -64,6 +64,7 @@ SearchReply search(Tester& tester, Board& board, const SearchRequest& request) {
     board.coverage = tester.coverage();
     Verdict verdict = tester.check(Depth::kFamily);
     board.tally.count(verdict.outcome, board.coverage);
+    board.tally.count_arguments(verdict, board.coverage);
     if (verdict.is_hollow) ++board.tally.hollow_passes;
     if (verdict.in_family(Family::kCrash) != nullptr) board.has_lost_device = true;
     std::erase_if(verdict.symptoms, [&](const Symptom& symptom) {

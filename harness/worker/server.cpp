@@ -54,6 +54,14 @@ class Server {
 
   Json answer_to(const DifferentiateRequest&) { return tester_->differentiable_results(); }
 
+  Json answer_to(const RetargetRequest& request) {
+    tester_.reset();
+    benchmark_.reset();
+    operators_.clear();
+    context_.retarget(settings_from_json(request.settings));
+    return nullptr;
+  }
+
   Json answer_to(const TrialRequest& request) {
     tester_->load(request.input);
     return to_json(repeat(*tester_, context_.board, request.options));

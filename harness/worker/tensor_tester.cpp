@@ -1,26 +1,36 @@
 #include "harness/worker/tensor_tester.h"
 
 #include "generators/case/case_json.h"
-#include "generators/draw/spec_source.h"
+#include "generators/recorded/recorded_source.h"
 #include "generators/trigger/trigger.h"
 #include "harness/worker/completion.h"
+#include "oracles/check/guess_checker.h"
 
 namespace layoutfuzz {
 namespace {
 
+std::unique_ptr<ProblemSource> make_source(const Json& definition) {
+  if (definition.contains(kRecordedKey)) return std::make_unique<RecordedSource>(definition);
+  return std::make_unique<SpecSource>(make_operator(definition));
+}
+
 class TensorTester final : public Tester {
  public:
   TensorTester(WorkerContext& context, const Json& definition, const std::string& target)
-      : source_(make_operator(definition)),
+      : source_(make_source(definition)),
         checker_(context.checker_setup(op_, target)),
-        completer_(context, op_) {}
+        completer_(context, op_),
+        guess_checker_(checker_, *source_,
+                       {[this](const Call& call) { return is_recorded(call); },
+                        [this](Problem& problem) { return completer_.complete(problem); }}),
+        tells_arguments_apart_(!optional_as(definition, "bundled", true) || definition.contains(kRecordedKey)) {}
 
   bool draw(const DrawSettings& settings, std::int64_t number) override {
     if (!group_ || number / kGroupSize != group_number_ || settings != settings_) {
       settings_ = settings;
       group_number_ = number / kGroupSize;
-      group_ = Group::numbered(source_, settings, group_number_,
-                               [&](Problem& problem) { completer_.complete(problem); });
+      group_ = Group::numbered(*source_, settings, group_number_,
+                               [&](Problem& problem) { complete_drawn(problem); });
     }
     loaded_.before.clear();
     call_ = group_->exists() ? &group_->variant(number % kGroupSize) : nullptr;
@@ -30,14 +40,14 @@ class TensorTester final : public Tester {
   const Call* draw_from(const DrawSettings& settings, ChoiceSource& problem,
                         ChoiceSource& layouts) override {
     group_number_ = -1;
-    group_ = Group::from_choices(source_, settings, problem,
-                                 [&](Problem& drawn) { completer_.complete(drawn); });
+    group_ = Group::from_choices(*source_, settings, problem,
+                                 [&](Problem& drawn) { complete_drawn(drawn); });
     loaded_.before.clear();
     return call_ = group_->exists() ? &group_->variant(layouts) : nullptr;
   }
 
   void load(const Json& input) override {
-    loaded_ = source_.with_defaults(case_from_json(input));
+    loaded_ = source_->with_defaults(case_from_json(input));
     call_ = &loaded_.call;
   }
 
@@ -50,6 +60,10 @@ class TensorTester final : public Tester {
       if (spec.role != Role::kOutput) coverage.elements += tensor->layout.numel();
       if (spec.dtype.name == "T" && !spec.shaped_by_result) coverage.dtype = tensor->dtype;
     }
+    for (std::size_t i = 0; tells_arguments_apart_ && i < call_->tensors.size(); ++i) {
+      const std::size_t argument = call_->tensors[i].argument;
+      if (argument < kMaxTalliedArguments) coverage.of_argument[argument] |= classify(*call_, i);
+    }
     return coverage;
   }
 
@@ -59,12 +73,14 @@ class TensorTester final : public Tester {
 
   Verdict check(Depth depth) override {
     for (const Call& earlier : loaded_.before) checker_.warm_up(earlier);
-    return checker_.check(*call_, depth);
+    // A reference of the user's own vouches for whatever it accepts.
+    const bool is_guessed = op_.guesswork && op_.reference == "self";
+    return is_guessed ? guess_checker_.check(*call_, depth) : checker_.check(*call_, depth);
   }
 
   bool complete() override {
     const auto complete_call = [&](Call& call) {
-      Problem problem = source_.problem_of(call);
+      Problem problem = source_->problem_of(call);
       const bool completed = completer_.complete(problem);
       call = std::move(problem.call);
       return completed;
@@ -78,7 +94,9 @@ class TensorTester final : public Tester {
     constexpr std::int64_t kGroups = 4;  // An argument may decide how many results there are.
     std::vector<bool> found;
     for (std::int64_t number = 0; number < kGroups; ++number) {
-      Group group = Group::numbered(source_, {}, number, [](Problem&) {});
+      Group group = Group::numbered(*source_, {}, number, [&](Problem& problem) {
+        if (op_.has_derived_arguments()) complete_drawn(problem);
+      });
       if (!group.exists()) continue;
       const std::vector<bool> here = completer_.differentiable_results(group.variant(0));
       found.resize(std::max(found.size(), here.size()));
@@ -88,10 +106,24 @@ class TensorTester final : public Tester {
   }
 
  private:
-  SpecSource source_;
-  const Operator& op_ = source_.op();
+  void complete_drawn(Problem& problem) {
+    if (!completer_.complete(problem) && !completer_.builder_error().empty())
+      throw InputError(completer_.builder_error());
+  }
+
+  bool is_recorded(const Call& call) const {
+    if (const auto* recorded = dynamic_cast<const RecordedSource*>(source_.get()))
+      return recorded->holds(call);
+    const std::vector<std::string> digests = op_.guesswork.value_or(Guesswork()).recorded_calls;
+    return !digests.empty() && std::ranges::count(digests, digest_of_call(call)) != 0;
+  }
+
+  std::unique_ptr<const ProblemSource> source_;
+  const Operator& op_ = source_->op();
   Checker checker_;
   Completer completer_;
+  GuessChecker guess_checker_;
+  bool tells_arguments_apart_;  // A thousand bundled operators would only lengthen the summary.
   DrawSettings settings_;
   std::optional<Group> group_;
   std::int64_t group_number_ = 0;

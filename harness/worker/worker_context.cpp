@@ -38,12 +38,25 @@ WorkerContext::WorkerContext(Host& own_host, Settings own_settings, Board& own_b
       device(configure_and_open(host, settings)),
       on_device(torch_framework(), device),
       on_host(torch_framework(), Device()) {
+  retarget(settings);
+  host.report_progress = [this](bool compiling) { note_progress(compiling); };
+}
+
+void WorkerContext::retarget(Settings next) {
+  settings = std::move(next);
+  host.set_candidate(settings.target);
+  targets_.clear();
   traits = target_named(settings.target).traits();
-  host.report_progress = [this](bool compiling) {
-    const Phase phase = board.phase;
-    const bool in_candidate = phase == Phase::kCandidate || phase == Phase::kCompiling;
-    board.enter(!in_candidate ? phase : compiling ? Phase::kCompiling : Phase::kCandidate);
-  };
+}
+
+// A compiler's crash is the candidate's only on an input that is known to be valid.
+void WorkerContext::note_progress(bool compiling) {
+  const Phase phase = board.phase;
+  if (phase == Phase::kCandidate || phase == Phase::kCompiling)
+    return board.enter(compiling ? Phase::kCompiling : Phase::kCandidate);
+  if (compiling && (phase == Phase::kShaping || phase == Phase::kGuess)) paused_ = phase;
+  board.enter(!paused_ ? phase : compiling ? Phase::kReference : *paused_);
+  if (!compiling) paused_.reset();
 }
 
 Target& WorkerContext::target_named(const std::string& name) {
@@ -52,15 +65,16 @@ Target& WorkerContext::target_named(const std::string& name) {
   return *target;
 }
 
-CheckerSetup WorkerContext::checker_setup(const Operator& op, const std::string& target) {
+CheckerSetup WorkerContext::checker_setup(const Operator& op, const std::string& tested) {
+  const std::string target = op.target_within(tested);
   CheckerSetup setup{op, on_device, on_host, *this, summary_of};
   setup.is_native = target == "aten";
-  setup.is_strict = settings.strict && target == settings.target;
+  setup.is_strict = settings.strict && tested == settings.target;
   if (!setup.is_native && !setup.is_strict) setup.withheld_bits = withheld_bits(op);
   setup.candidate = target_named(target).kernel(op);
   if (!op.reference.empty()) {
     setup.own_reference =
-        target_named(op.reference == "self" ? settings.target : op.reference).kernel(op);
+        target_named(op.reference == "self" ? op.target_within(settings.target) : op.reference).kernel(op);
   } else if (op.dispatched) {
     setup.native = make_dispatcher_kernel(op.name());
   }
@@ -91,7 +105,7 @@ void WorkerContext::release_buffers() {
 void WorkerContext::enter(Callee callee) {
   board.enter(callee == Callee::kCandidate   ? Phase::kCandidate
               : callee == Callee::kReference ? Phase::kReference
-                                             : Phase::kNative);
+              : callee == Callee::kGuess ? Phase::kGuess : Phase::kNative);
 }
 
 }  // namespace layoutfuzz

@@ -17,6 +17,8 @@ class WorkerContext final : private CheckObserver {
   // Configures PyTorch, opens the device and loads the target. Throws CannotTest or InputError.
   WorkerContext(Host& own_host, Settings own_settings, Board& own_board);
 
+  // Goes on with the next target of a suite. Throws as the constructor does.
+  void retarget(Settings next);
   // Loads each target once: the candidate, or one that a spec names as its reference.
   Target& target_named(const std::string& name);
   // With `target` as the candidate. `op` outlives the result. Throws CannotTest.
@@ -35,9 +37,11 @@ class WorkerContext final : private CheckObserver {
 
  private:
   void enter(Callee callee) override;
+  void note_progress(bool compiling);
   void count_candidate_call() override { ++board.candidate_calls; }
 
   std::map<std::string, std::unique_ptr<Target>> targets_;
+  std::optional<Phase> paused_;  // While a kernel that is not yet under suspicion compiles.
 };
 
 }  // namespace layoutfuzz

@@ -6,6 +6,7 @@
 #include "generators/case/same_bytes.h"
 #include "generators/draw/problem.h"
 #include "generators/draw/values.h"
+#include "generators/spec/evaluator.h"
 #include "support/errors.h"
 #include "support/text.h"
 
@@ -14,8 +15,6 @@ namespace {
 
 using How = Ending::How;
 using Callee = CheckObserver::Callee;
-
-bool is_packed(const Call& call) { return (classify(call) & ~kShapeClasses) == 0; }
 
 Call with_bits_resolved(Call call, ClassSet bits) {
   for (Tensor& tensor : call.tensors) {
@@ -79,10 +78,17 @@ void Checker::refuse_mistaken_spec() {
   }
 }
 
+Callee Checker::callee_for(const Call& call) const {
+  return provenance_ == Provenance::kGuessed && is_packed(call) ? Callee::kGuess : Callee::kCandidate;
+}
+
 Observation Checker::run_candidate(const Call& call) {
-  setup_.observer.enter(Callee::kCandidate);
+  const Callee callee = callee_for(call);
+  setup_.observer.enter(callee);
   setup_.observer.count_candidate_call();
-  return setup_.on_device.run(op_, call, *setup_.candidate);
+  Observation seen = setup_.on_device.run(op_, call, *setup_.candidate);
+  if (callee == Callee::kGuess && seen.ending.how == How::kDeviceFault) std::_Exit(EXIT_FAILURE);
+  return seen;
 }
 
 Observation Checker::run_native(const Call& call) {
@@ -112,7 +118,8 @@ Difference Checker::compare(const Call& call, const Results& actual) {
   return difference;
 }
 
-Verdict Checker::check(const Call& call, Depth depth) {
+Verdict Checker::check(const Call& call, Depth depth, Provenance provenance) {
+  provenance_ = provenance;
   Verdict verdict = check_as_given(call, depth);
   if (verdict.symptoms.empty() || verdict.in_family(Family::kCrash) != nullptr) return verdict;
   if (const ClassSet bits = classify(call) & setup_.withheld_bits; bits != 0) {
@@ -137,35 +144,51 @@ bool Checker::is_right_when_packed(const Call& call) {
   return true;
 }
 
-Verdict Checker::check_as_given(const Call& call, Depth depth) {
-  const bool is_own_reference = op_.reference == "self";
-  // Values that the user never gave may be no valid input, and then a failure is not the kernel's.
-  const bool must_return = is_own_reference && !departs_from_example(op_, call);
-  setup_.observer.enter(must_return ? Callee::kCandidate : Callee::kReference);
-  prepare(call);
-  if (const Ending& ending = reference().ending(); !ending.returned()) {
-    if (must_return) return judge_ending(call, ending, Depth::kFamily);
-    // The context is lost, so the worker dies now, and the death is charged to the reference.
-    if (ending.how == How::kDeviceFault) std::_Exit(EXIT_FAILURE);
+Verdict Checker::judge_reference_ending(const Call& call, bool must_return) {
+  const Ending& ending = reference().ending();
+  const bool is_fault = ending.how == How::kDeviceFault;
+  if (must_return && (provenance_ == Provenance::kSpecified || is_fault))
+    return judge_ending(call, ending, Depth::kFamily);
+  // The context is lost, so the worker dies now, and the death is charged to the reference.
+  if (is_fault) std::_Exit(EXIT_FAILURE);
+  if (provenance_ == Provenance::kSpecified) {
     Verdict verdict = Verdict::because(Reason::kReferenceRefused, ending.message, ending.origin);
     verdict.is_broken = ending.how == How::kBroken;
     return verdict;
   }
+  if (ending.how == How::kCannotRun || ending.how == How::kBroken) return could_not_run(ending);
+  return Verdict::because(provenance_ == Provenance::kGuessed ? Reason::kGuessRefused : Reason::kRecordedCallRefused,
+                          ending.message, ending.origin);
+}
+
+Verdict Checker::check_as_given(const Call& call, Depth depth) {
+  const bool is_own_reference = op_.reference == "self";
+  // Values that the user never gave may be no valid input, and then a failure is not the kernel's.
+  const bool is_guessed = provenance_ == Provenance::kGuessed;
+  const bool must_return = is_own_reference && !is_guessed && !departs_from_example(op_, call);
+  setup_.observer.enter(must_return ? Callee::kCandidate : is_guessed ? Callee::kGuess : Callee::kReference);
+  prepare(call);
+  if (!reference().ending().returned()) return judge_reference_ending(call, must_return);
   if (setup_.own_reference && !is_own_reference) refuse_mistaken_spec();
-  setup_.observer.enter(Callee::kCandidate);
+  const Callee callee = callee_for(call);
+  setup_.observer.enter(callee);
   setup_.observer.count_candidate_call();
   setup_.on_device.run(op_, call, *setup_.candidate, seen_);
+  if (callee == Callee::kGuess && seen_.ending.how == How::kDeviceFault) std::_Exit(EXIT_FAILURE);
   std::vector<std::string> remarks =
       depth == Depth::kFull ? setup_.candidate->remarks() : std::vector<std::string>();
   const LaunchMode launch = depth == Depth::kFull ? setup_.candidate->launch_mode() : LaunchMode();
   Verdict verdict = seen_.ending.returned() ? judge_results(call, depth)
                                             : judge_ending(call, seen_.ending, depth);
   for (const Symptom& violation : seen_.violations) {
-    // Some operators write or alias without their schema saying so.
+    // Some operators write or alias without their schema saying so, and a recording does not see
+    // what a backward pass overwrites.
     const bool is_shared_with_reference = violation.kind != Kind::kStrayWrite &&
-                                          !is_own_reference &&
+                                          (!is_own_reference || op_.guesswork) &&
                                           reference().violation(violation.kind) != nullptr;
-    if (!is_shared_with_reference) verdict.add(violation);
+    const bool may_be_scratch = violation.kind == Kind::kInputMutated && op_.guesswork &&
+                                !is_own_reference && op_.infers_gradients();
+    if (!is_shared_with_reference && !may_be_scratch) verdict.add(violation);
   }
   verdict.remarks = std::move(remarks);
   verdict.launch = launch;
@@ -214,6 +237,8 @@ Verdict Checker::judge_difference(const Call& call, Difference difference, Depth
       std::move(difference),
       {.depth = depth,
        .is_native = setup_.is_native,
+       .is_random = evaluate_about(op_, call, op_.random).truthy(),
+       .may_not_repeat = op_.reference == "self" && op_.arithmetic == Arithmetic::kMeasured,
        .is_reference_repeatable = [&] { return is_reference_repeatable(call); },
        .has_non_finite_input = [&] { return std::ranges::any_of(call.tensors, has_non_finite); },
        .native = [&] { return native_opinion(call, kind); },
@@ -236,7 +261,7 @@ bool Checker::is_reference_the_candidate() const {
 }
 
 bool Checker::is_reference_repeatable(const Call& call) {
-  if (is_reference_the_candidate()) return true;
+  if (is_reference_the_candidate() && op_.arithmetic != Arithmetic::kMeasured) return true;
   setup_.observer.enter(Callee::kReference);
   return compare(call, reference().repeated()).agreement <= Agreement::kNumerics;
 }
@@ -254,10 +279,12 @@ Opinion Checker::native_opinion(const Call& call, Kind kind) {
   return is_same ? Opinion::kSameAnswer : Opinion::kWrong;
 }
 
-bool Checker::agree_closely(const Call& call, const Results& other) const {
+bool Checker::agree_closely(const Call& call, const Results& other) {
   const Conditioning unknown;
-  const Comparison with_other{
-      op_, call, other, [&]() -> const Conditioning& { return unknown; }, setup_.tolerances, true};
+  const auto conditioning = [&]() -> const Conditioning& {
+    return op_.arithmetic == Arithmetic::kMeasured ? reference().conditioning() : unknown;
+  };
+  const Comparison with_other{op_, call, other, conditioning, setup_.tolerances, true};
   return with_other.judge(seen_.results).agreement <= Agreement::kNumerics;
 }
 

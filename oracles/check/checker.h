@@ -12,13 +12,20 @@ namespace layoutfuzz {
 // Is told whose code runs next, so that a death or a hang is charged to the right one.
 class CheckObserver {
  public:
-  enum class Callee : std::uint8_t { kCandidate, kReference, kNative };
+  enum class Callee : std::uint8_t { kCandidate, kReference, kNative, kGuess };
 
   virtual void enter(Callee callee) = 0;
   virtual void count_candidate_call() = 0;
 
  protected:
   ~CheckObserver() = default;
+};
+
+// What vouches for a call's being a valid input.
+enum class Provenance : std::uint8_t {
+  kSpecified,
+  kRecorded,  // Though the recording may lack some state without which the kernel raises.
+  kGuessed,   // Nothing. What the packed call does is then no crash or error of the kernel's.
 };
 
 struct CheckerSetup {
@@ -41,7 +48,7 @@ class Checker {
  public:
   explicit Checker(CheckerSetup setup);
 
-  Verdict check(const Call& call, Depth depth);
+  Verdict check(const Call& call, Depth depth, Provenance provenance = Provenance::kSpecified);
   // Runs the candidate for its effect on later calls.
   void warm_up(const Call& call) { run_candidate(call); }
 
@@ -54,13 +61,15 @@ class Checker {
   Reference& reference() { return expectation_->reference; }
   void prepare(const Call& call);
   void refuse_mistaken_spec();
+  Verdict judge_reference_ending(const Call& call, bool must_return);
+  CheckObserver::Callee callee_for(const Call& call) const;
   Verdict check_as_given(const Call& call, Depth depth);
   bool is_right_when_packed(const Call& call);
   Observation run_candidate(const Call& call);
   Observation run_native(const Call& call);
   Difference compare(const Call& call, const Results& actual);
   // Whether the candidate's results are these, but for rounding.
-  bool agree_closely(const Call& call, const Results& other) const;
+  bool agree_closely(const Call& call, const Results& other);
 
   Verdict judge_pass(const Call& call);
   Verdict judge_ending(const Call& call, const Ending& ending, Depth depth);
@@ -79,6 +88,7 @@ class Checker {
   // keeps the first.
   std::deque<Expectation> expectations_;
   Expectation* expectation_ = nullptr;
+  Provenance provenance_ = Provenance::kSpecified;
   bool values_only_ = false;
   bool has_platforms_dtypes_ = false;  // Native PyTorch gives the results these dtypes too.
   Observation seen_;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "generators/case/choice_source.h"
+#include "oracles/compare/rounding_noise.h"
 
 namespace layoutfuzz {
 namespace {
@@ -79,6 +80,11 @@ void Reference::prepare(const Call& call) {
   if (is_prepared(call)) return;
   packed_ = packed_twin(call);
   packed_.fresh_fill = 0;  // A reference that reads uninitialised memory most likely assumes zeros.
+  // A kernel that is its own reference must meet other poison here, or a packed call that reads it
+  // would agree with itself.
+  if (op_.reference == "self") {
+    for (Storage& storage : packed_.storages) storage.poison = Poison::kZero;
+  }
   conditioning_.reset();
   repeated_.reset();
   compute(packed_, expected_);
@@ -88,7 +94,7 @@ void Reference::prepare(const Call& call) {
 const Results& Reference::repeated() {
   if (repeated_) return *repeated_;
   Call dirty = packed_;
-  dirty.fresh_fill = 0xFF;
+  if (op_.reference != "self") dirty.fresh_fill = 0xFF;
   Observation again;
   compute(dirty, again);
   return repeated_.emplace(std::move(again.results));
@@ -153,6 +159,11 @@ double Reference::curvature(std::size_t result, std::int64_t position) {
 
 const Conditioning& Reference::conditioning() {
   if (conditioning_) return *conditioning_;
+  if (op_.arithmetic == Arithmetic::kMeasured) {
+    const auto run = [&](const Call& call) { return used_->run(op_, call, kernel_).results; };
+    return conditioning_.emplace(
+        measure_rounding_noise(packed_, results(), !used_->device().is_cpu(), run));
+  }
   Conditioning& conditioning = conditioning_.emplace();
   either_side_.clear();
   conditioning.curvature = [this](std::size_t result, std::int64_t position) {

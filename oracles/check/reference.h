@@ -25,7 +25,7 @@ class Reference {
   // The reference's own violation of this kind, or null.
   const Symptom* violation(Kind kind) const;
   const Conditioning& conditioning();
-  // The results once more, amid other fresh memory.
+  // The results once more, amid other fresh memory unless the kernel is its own reference.
   const Results& repeated();
 
  private:

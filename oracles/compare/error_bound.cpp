@@ -74,6 +74,11 @@ ErrorBound::Bounds ErrorBound::bounds_at(std::int64_t position, Number expected)
         expected, 0,
         2 * std::max(storage_unit_, kFloat32Unit) * magnitude(expected) + type_.smallest_normal};
   }
+  if (comparison_.op.arithmetic == Arithmetic::kMeasured) {
+    const double unit = unit_of(comparison_.expected[result_].dtype);
+    const double rounding = 4 * unit * magnitude(expected) + noise_at(position);
+    return {expected, 2 * rounding + type_.smallest_normal, 6 * rounding + type_.smallest_normal};
+  }
   const Conditioning& conditioning = comparison_.conditioning();
   const bool known = is_known(conditioning);
   const Number exact = known ? conditioning.exact[result_].at(position) : expected;
@@ -111,6 +116,9 @@ double ErrorBound::drift() {
 }
 
 Agreement ErrorBound::judge(std::int64_t position, Number actual, Number expected) {
+  const bool is_measured = comparison_.op.arithmetic == Arithmetic::kMeasured;
+  // On the edge of overflow, rounding decides whether a result is a number at all.
+  if (is_measured && own_ == nullptr && std::isinf(noise_at(position))) return Agreement::kNumerics;
   if (!is_finite(expected)) return Agreement::kNonFinite;
   const bool default_bounds = own_ == nullptr && comparison_.op.arithmetic != Arithmetic::kExact;
   if (default_bounds &&
@@ -142,6 +150,11 @@ Agreement ErrorBound::judge_integer(std::int64_t position, Number actual, Number
   const double error = magnitude(actual - expected);
   if (own_ != nullptr)
     return error <= bounds_at(position, expected).tight ? Agreement::kAgrees : Agreement::kWrong;
+  // A tie or a step that rounding decides: an index may then be anywhere, and an amount is near.
+  if (comparison_.op.arithmetic == Arithmetic::kMeasured)
+    return noise_at(position) > 0 && (error <= 2 * noise_at(position) || type_.bytes > 1)
+               ? Agreement::kNumerics
+               : Agreement::kWrong;
   // ATen's integer results are counts, indices and exact conversions.
   if (error != 1 || storage_unit_ == 0 || comparison_.op.reference.empty() ||
       comparison_.op.arithmetic == Arithmetic::kExact)
@@ -153,6 +166,11 @@ Agreement ErrorBound::judge_integer(std::int64_t position, Number actual, Number
       conditioning.sensitivity[result_][position] > 0 ||
       (storage_unit_ > kFloat32Unit && conditioning.curvature(result_, position) > 0);
   return is_on_step ? Agreement::kNumerics : Agreement::kWrong;
+}
+
+double ErrorBound::noise_at(std::int64_t position) const {
+  const auto& noise = comparison_.conditioning().sensitivity;
+  return result_ < noise.size() && position < std::ssize(noise[result_]) ? noise[result_][position] : 0;
 }
 
 bool ErrorBound::is_known(const Conditioning& conditioning) const {

@@ -27,6 +27,8 @@ class ErrorBound {
     double scale = 0;  // Of the partial sums; 0 where nothing is summed.
   };
   Bounds bounds_at(std::int64_t position, Number expected);
+  // Of an operator whose arithmetic is measured.
+  double noise_at(std::int64_t position) const;
   bool is_known(const Conditioning& conditioning) const;
   // How far a sum of equal terms may drift, relative to its scale; 0 unless an input repeats.
   double drift();

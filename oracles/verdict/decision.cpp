@@ -28,9 +28,11 @@ Verdict decide(Difference difference, const DifferenceFacts& facts) {
   const bool non_finite = difference.agreement == Agreement::kNonFinite ||
                           (is_of_values && facts.has_non_finite_input());
   Opinions opinions{.native = facts.native()};
-  if (is_full || non_finite || opinions.native == Opinion::kSameAnswer)
+  if (is_full || non_finite || facts.may_not_repeat || opinions.native == Opinion::kSameAnswer)
     opinions.twin = facts.twin();
-  const Reason excuse = excuse_for(symptom.kind, opinions, non_finite, facts.is_native);
+  Reason excuse = excuse_for(symptom.kind, opinions, non_finite, facts.is_native);
+  if (facts.may_not_repeat && opinions.twin != Opinion::kRight) excuse = Reason::kReferenceUnrepeatable;
+  if (facts.is_random) excuse = Reason::kDrawsAtRandom;
 
   // Nothing excuses a result that depends on memory outside the inputs.
   const std::optional<Kind> dependence = is_of_values && (is_full || excuse != Reason::kNone)

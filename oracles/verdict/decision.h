@@ -31,6 +31,9 @@ struct Difference {
 struct DifferenceFacts {
   Depth depth = Depth::kFamily;
   bool is_native = false;  // The candidate is native PyTorch.
+  bool is_random = false;  // Which number goes to which element may depend on the layout.
+  // It is its own reference, and nobody has said that it gives the same result twice.
+  bool may_not_repeat = false;
   std::function<bool()> is_reference_repeatable;
   std::function<bool()> has_non_finite_input;
   std::function<Opinion()> native;

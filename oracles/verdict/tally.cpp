@@ -1,6 +1,7 @@
 #include "oracles/verdict/tally.h"
 
 #include <bit>
+#include <utility>
 
 #include "support/json.h"
 
@@ -47,7 +48,34 @@ void Tally::count(Outcome outcome, const Coverage& coverage, std::int64_t times)
   elements += times * coverage.elements;
 }
 
+void Tally::count_arguments(const Verdict& verdict, const Coverage& coverage) {
+  constexpr ClassSet kOfAddress = set_of(LayoutClass::kOffset, LayoutClass::kMisaligned);
+  const bool is_right = verdict.outcome == Outcome::kPassed && !verdict.is_hollow;
+  ArgumentTally* lone = nullptr;
+  ClassSet oddities = 0;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const ClassSet classes = coverage.of_argument[i];
+    if (is_right) arguments[i].right |= classes;
+    if ((classes & ~kShapeClasses) == 0 || is_right) continue;
+    if (std::exchange(lone, &arguments[i]) != nullptr) return;
+    // An offset mostly misaligns too, and the strides of dims that never step rarely matter.
+    oddities = classes & ~kShapeClasses & ~set_of(LayoutClass::kChannelsLast);
+    if ((oddities & kNonContiguous) != 0) oddities &= ~set_of(LayoutClass::kSizeOneStride);
+    if ((oddities & ~kOfAddress) == 0) oddities = set_of(LayoutClass::kOffset);
+  }
+  if (lone == nullptr || !std::has_single_bit(oddities)) return;
+  if (verdict.why == Reason::kRefused) lone->refused |= oddities;
+  for (const Symptom& symptom : verdict.symptoms)
+    (symptom.kind == Kind::kError ? lone->raised : lone->wrong) |= oddities;
+}
+
 Tally& Tally::operator+=(const Tally& other) {
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    arguments[i].right |= other.arguments[i].right;
+    arguments[i].refused |= other.arguments[i].refused;
+    arguments[i].raised |= other.arguments[i].raised;
+    arguments[i].wrong |= other.arguments[i].wrong;
+  }
   cases += other.cases;
   elements += other.elements;
   steered_past += other.steered_past;

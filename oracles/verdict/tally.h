@@ -13,11 +13,25 @@ namespace layoutfuzz {
 
 using OutcomeCounts = std::array<std::int64_t, kOutcomeCount>;
 
+inline constexpr std::size_t kMaxTalliedArguments = 64;
+
 // Where a case falls in the coverage matrix. A case that has no tensors has no classes.
 struct Coverage {
   ClassSet classes = 0;
   DType dtype = DType::kFloat32;
   std::int64_t elements = 0;
+  std::array<ClassSet, kMaxTalliedArguments> of_argument{};  // All 0 where they are not told apart.
+};
+
+// The classes of one argument's layout in which each thing was seen. Only a pass counts for every
+// argument; the others count where one argument alone had one class.
+struct ArgumentTally {
+  ClassSet right = 0;
+  ClassSet refused = 0;
+  ClassSet raised = 0;  // An error that is no refusal.
+  ClassSet wrong = 0;   // Any other failure.
+
+  bool operator==(const ArgumentTally&) const = default;
 };
 
 struct Tally {
@@ -27,12 +41,14 @@ struct Tally {
   std::int64_t hollow_passes = 0;  // See Verdict::is_hollow.
   OutcomeCounts outcomes{};
   std::array<std::array<OutcomeCounts, kDTypeCount>, kLayoutClassCount> cells{};
+  std::array<ArgumentTally, kMaxTalliedArguments> arguments{};
 
   std::int64_t of(Outcome outcome) const { return outcomes[static_cast<std::size_t>(outcome)]; }
   // Passes on empty tensors alone show nothing: a wrapper returns before its kernel runs.
   bool has_real_pass() const;
   // `times` is negative to take a case back.
   void count(Outcome outcome, const Coverage& coverage, std::int64_t times = 1);
+  void count_arguments(const Verdict& verdict, const Coverage& coverage);
   Tally& operator+=(const Tally& other);
 };
 

@@ -25,18 +25,23 @@ Outcome outcome_of(Reason reason) {
       return Outcome::kPassed;
     case Reason::kRefused:
     case Reason::kNativeRefusesToo:
+    case Reason::kGuessRefused:
+    case Reason::kRecordedCallRefused:
       return Outcome::kDeclined;
     case Reason::kNativeDiffersAlike:
     case Reason::kNativeNonFiniteOnDevice:
       return Outcome::kPlatformDifference;
     case Reason::kReferenceUnrepeatable:
     case Reason::kNativeNonFiniteInLayout:
+    case Reason::kDrawsAtRandom:
       return Outcome::kReferenceInconsistent;
     case Reason::kCoarseRounding:
     case Reason::kNonFiniteConvention:
       return Outcome::kNumerics;
     case Reason::kReferenceRefused:
     case Reason::kOverlapChangesExample:
+    case Reason::kGuessStrays:
+    case Reason::kGuessDied:
     case Reason::kReferenceDied:
     case Reason::kNativeDied:
     case Reason::kForwardPassDied:

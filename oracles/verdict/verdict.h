@@ -44,6 +44,8 @@ enum class Reason : std::uint8_t {
   // Declined.
   kRefused,           // The kernel's message.
   kNativeRefusesToo,  // Native's message.
+  kGuessRefused,  // The kernel's message, on packed copies; as for the next.
+  kRecordedCallRefused,
 
   // Platform differences.
   kNativeDiffersAlike,
@@ -52,6 +54,7 @@ enum class Reason : std::uint8_t {
   // An inconsistent reference.
   kReferenceUnrepeatable,
   kNativeNonFiniteInLayout,
+  kDrawsAtRandom,
 
   // Numerics.
   kCoarseRounding,  // The result's dtype.
@@ -60,7 +63,9 @@ enum class Reason : std::uint8_t {
   // Invalid.
   kReferenceRefused,  // Its message.
   kOverlapChangesExample,
-  kReferenceDied,  // How, as for the next three.
+  kGuessStrays,  // The kind that it would be.
+  kGuessDied,  // How, as for the next four.
+  kReferenceDied,
   kNativeDied,
   kForwardPassDied,
   kWorkerDied,

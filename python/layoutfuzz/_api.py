@@ -116,6 +116,16 @@ def _with_declared_writes(kernel: Kernel | str, args: Mapping[str, Any]) -> dict
     return described
 
 
+def _with_named_builders(spec: Mapping[str, Any], out: Path) -> dict[str, Any]:
+    """A builder may be given as the function itself."""
+
+    def named(owner: Any) -> Any:
+        is_function = isinstance(owner, Mapping) and callable(owner.get("from"))
+        return {**owner, "from": _naming.target_of(owner["from"], out)} if is_function else owner
+
+    return {**named(spec), "args": {name: named(each) for name, each in spec["args"].items()}}
+
+
 def fuzz(
     kernel: Kernel | str,
     args: Mapping[str, Any] | None = None,
@@ -150,6 +160,7 @@ def fuzz(
             raise UsageError("reference, backward, layout and spec need args={...} too")
         dtypes = dtypes or _parameter_dtypes(kernel)
         return _program.run({**config, "op": op, "dtypes": dtypes or None}, out)
+    own = _with_named_builders(own, out)
     if reference is not None:
         own["reference"] = _naming.target_of(reference, out)
     shortcuts = {"backward": backward, "layout": layout, "dtypes": dtypes}

@@ -6,6 +6,7 @@
 #include "reports/export/literals.h"
 #include "support/errors.h"
 #include "support/escape.h"
+#include "support/json.h"
 #include "support/text.h"
 
 namespace layoutfuzz {
@@ -22,13 +23,43 @@ std::string with_members(std::string expression, const std::vector<std::string>&
 
 std::string dispatcher_expression(const Operator& op) {
   std::vector<std::string> path = split(op.name(), ":.");
+  if (op.name().ends_with(".backward")) path.pop_back();
   if (path.size() == 2) path.emplace_back("default");
   return with_members("torch.ops", path);
 }
 
-std::string callable_expression(const std::string& target, const Operator& op, const Call& call,
+// JSON is Python, but for three words.
+std::string python_literal(const Json& json) {
+  if (json.is_string()) return python_string(json.get<std::string>());
+  if (json.is_null()) return "None";
+  if (json.is_boolean()) return python_bool(json.get<bool>());
+  if (json.is_number()) return dump_json(json);
+  std::vector<std::string> items;
+  for (const auto& item : json.items())
+    items.push_back((json.is_object() ? python_string(item.key()) + ": " : "") + python_literal(item.value()));
+  return json.is_object() ? "{" + join(items) + "}" : "[" + join(items) + "]";
+}
+
+// With only the objects that the call holds.
+std::string binding_literal(const Operator& op, const Call& call) {
+  Json binding = parse_json(op.binding);
+  const Json objects = binding.value("objects", Json::object());
+  for (const auto& item : objects.items()) {
+    if (std::ranges::count(call.arguments, Value(item.key()), &Argument::value) == 0)
+      binding["objects"].erase(item.key());
+  }
+  return python_literal(binding);
+}
+
+std::string callable_expression(std::string function, const Operator& op, const Call& call,
                                 Dependencies& needs) {
-  std::string function = python_callable(target, needs);
+  std::vector<std::string> forward;
+  for (const Parameter& parameter : op.schema.parameters) {
+    if (parameter.name == "wrt" && op.name().ends_with(".backward")) break;
+    if (!parameter.keyword_only) forward.push_back(python_string(parameter.name));
+  }
+  if (!op.binding.empty())
+    function = fmt::format("{}({}, [{}], {})", needs.use("bound"), function, join(forward), binding_literal(op, call));
   std::vector<std::string> defaults;
   bool has_default_value = false;
   for (std::size_t i = 0; i < op.schema.parameters.size(); ++i) {
@@ -43,11 +74,6 @@ std::string callable_expression(const std::string& target, const Operator& op, c
     function =
         fmt::format("{}({}, {{{}}})", needs.use("defaults_optional"), function, join(defaults));
   if (!op.name().ends_with(".backward")) return function;
-  std::vector<std::string> forward;
-  for (const Parameter& parameter : op.schema.parameters) {
-    if (parameter.name == "wrt") break;
-    if (!parameter.keyword_only) forward.push_back(python_string(parameter.name));
-  }
   return fmt::format("{}({}, [{}])", needs.use("with_backward"), function, join(forward));
 }
 
@@ -80,7 +106,8 @@ std::string kernel_expression(const std::string& target, const Operator& op, con
   if (target == "aten") return dispatcher_expression(op);
   if (target == "flaggems") return flaggems_expression(op, call, needs);
   const TargetName name = parse_target_name(target);
-  if (name.scheme == Scheme::kPython) return callable_expression(target, op, call, needs);
+  if (name.scheme == Scheme::kPython) return callable_expression(python_callable(target, needs), op, call, needs);
+  if (name.scheme == Scheme::kOperators) return callable_expression(dispatcher_expression(op), op, call, needs);
   if (name.scheme == Scheme::kLibrary) {
     return fmt::format("{}({}, {}, {}, DEVICE)", needs.use("library_kernel"),
                        python_string(name.source), python_string(name.member),

@@ -4,6 +4,7 @@
 
 #include "generators/case/case_json.h"
 #include "generators/draw/spec_source.h"
+#include "generators/spec/target_name.h"
 #include "reports/export/checks.h"
 #include "reports/export/dependencies.h"
 #include "reports/export/inputs.h"
@@ -43,8 +44,8 @@ class ScriptWriter {
     const bool isolates =
         as_test && (ends_process() || pins() || !environment.empty() || !case_.before.empty());
     needs_.add_import("torch");
-    const std::string before_loading = adaptations();
-    const std::string kernel = kernel_expression(settings_.target, op_, case_.call, needs_);
+    const std::string before_loading = adaptations() + registrations();
+    const std::string kernel = kernel_expression(target_, op_, case_.call, needs_);
     const std::string inputs = input_functions();
     const std::string check = check_statements(finding_, op_, case_.call, needs_);
     const std::string setup = process_setup();
@@ -66,18 +67,19 @@ class ScriptWriter {
 
  private:
   bool is_flaggems() const { return settings_.target == "flaggems"; }
+  bool is_python() const { return target_.starts_with("py:") || target_.starts_with("ops:"); }
   bool ends_process() const {
     return shows_family(finding_, Family::kCrash) || shows_family(finding_, Family::kTimeout);
   }
   bool is_interpreted() const {
-    return settings_.device == "cpu" && (is_flaggems() || (settings_.target.starts_with("py:") &&
+    return settings_.device == "cpu" && (is_flaggems() || (is_python() &&
                                                            finding_.verdict.launch.is_interpreted));
   }
   bool pins() const {
     // A call that dies cannot say what it launched.
     const bool is_tuned = is_flaggems() || finding_.verdict.launch.is_autotuned ||
                           (ends_process() && case_.call.tuning != 0);
-    return is_tuned && settings_.target != "aten" && (!settings_.tunes_itself || is_interpreted());
+    return is_tuned && target_ != "aten" && (!settings_.tunes_itself || is_interpreted());
   }
   // A plain wrong value is known not to depend on what surrounds the storages.
   bool needs_margins() const {
@@ -93,7 +95,7 @@ class ScriptWriter {
   std::string environment_setup() {
     std::string lines;
     const bool may_be_triton =
-        settings_.device == "cpu" && settings_.target.starts_with("py:") && ends_process();
+        settings_.device == "cpu" && is_python() && ends_process();
     if (is_interpreted() || may_be_triton) lines += "os.environ[\"TRITON_INTERPRET\"] = \"1\"\n";
     for (const auto& [name, value] : settings_.env) {
       const std::string shown = without_home(value);
@@ -102,6 +104,10 @@ class ScriptWriter {
                       shown == value ? "\n" : ".replace(\"~/\", os.path.expanduser(\"~/\"))\n");
     }
     if (!lines.empty()) needs_.add_import("os");
+    if (settings_.env.contains("PYTHONPATH")) {
+      needs_.add_import("sys");
+      lines += "sys.path[:0] = os.environ[\"PYTHONPATH\"].split(\":\")\n";
+    }
     for (const std::string& module : settings_.imports)
       lines += module_expression(module, needs_) + "\n";
     if (lines.empty()) return "";
@@ -124,6 +130,17 @@ class ScriptWriter {
     return code + fmt::format("    {}()\n", needs_.use("bypass_flaggems_cache"));
   }
 
+  // The imports that bring an operator into the dispatcher.
+  std::string registrations() {
+    const TargetName name = parse_target_name(target_);
+    std::vector<std::string> modules = op_.imports;
+    if (name.scheme == Scheme::kOperators && modules.empty() && settings_.imports.empty())
+      modules.push_back(name.source);
+    std::string code;
+    for (const std::string& module : modules) code += "    " + module_expression(module, needs_) + "\n";
+    return code;
+  }
+
   std::string input_functions() {
     const InputStyle style{settings_.device, needs_margins(), is_flaggems(),
                            faults_on_memory(finding_)};
@@ -136,14 +153,14 @@ class ScriptWriter {
 
   std::string process_setup() {
     const char* packages = is_flaggems()                ? R"(, "triton", "flag_gems")"
-                           : settings_.target == "aten" ? ""
+                           : target_ == "aten" ? ""
                                                         : R"(, "triton")";
     std::string code = fmt::format("    {}(DEVICE{})\n", needs_.use("print_environment"), packages);
     if (ends_process()) {
       needs_.add_import("faulthandler");
       code += "    faulthandler.enable()\n";
     }
-    if (settings_.device == "cpu" && (settings_.threads > 1 || settings_.target == "aten"))
+    if (settings_.device == "cpu" && (settings_.threads > 1 || target_ == "aten"))
       code += fmt::format("    torch.set_num_threads({})\n", settings_.threads);
     if (settings_.device.find(':') != std::string::npos)
       code += "    torch.get_device_module(DEVICE).set_device(DEVICE)\n";
@@ -191,6 +208,7 @@ class ScriptWriter {
   const Settings& settings_;
   SpecSource source_;
   const Operator& op_ = source_.op();
+  std::string target_ = op_.target_within(settings_.target);
   Case case_;
   Dependencies needs_;
 };

@@ -30,6 +30,7 @@ enum class NoteKind : std::uint8_t {
   kSpecialCase,
   kSharedPrimitive,
   kCheckOff,
+  kUnrecordedShape,  // A failure that may be due to a wrong guess.
   kUnknown,  // From a file that another version wrote.
 };
 

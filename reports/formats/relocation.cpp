@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "generators/spec/binding.h"
 #include "generators/spec/target_name.h"
 #include "reports/formats/environment.h"
 #include "support/text.h"
@@ -123,7 +124,7 @@ bool names_code(const std::string& target) {
 }  // namespace
 
 void record_directory(const Settings& settings, Json& environment) {
-  if (names_code(settings.target) || !settings.imports.empty() || !settings.vendor_route.empty())
+  if (names_code(settings.target) || is_collection(settings.target) || !settings.imports.empty() || !settings.vendor_route.empty())
     environment["directory"] = anonymous((fs::current_path() / "").string());
 }
 
@@ -134,10 +135,9 @@ void relocate(Reproducer& reproducer, const fs::path& file) {
   for (auto* imports : {&settings.imports, &settings.vendor_route.imports}) {
     for (std::string& module : *imports) module = locator.located(module);
   }
-  const Json::json_pointer reference("/spec/reference");
-  if (reproducer.definition.contains(reference)) {
-    Json& name = reproducer.definition[reference];
-    if (name.is_string() && names_code(name)) name = locator.located(name);
+  if (reproducer.definition.contains("spec")) {
+    for_each_named_code(reproducer.definition["spec"],
+                        [&](const std::string& code) { return names_code(code) ? locator.located(code) : code; });
   }
   if (std::string path = locator.search_path(); !path.empty())
     settings.env["PYTHONPATH"] = std::move(path);

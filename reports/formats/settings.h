@@ -35,6 +35,9 @@ struct Settings {
   std::vector<OperatorTolerance> tolerances;  // The last that matches holds.
   std::map<std::string, std::string> env;     // Added to the workers' environment.
   Route vendor_route;  // What differs in the process that runs a vendor's native kernels.
+  // The modules of a collection's operators. It only saves time to import them early, so they are
+  // not recorded.
+  std::vector<std::string> preloads;
 };
 
 Json to_json(const Settings& settings);

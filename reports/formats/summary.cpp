@@ -1,6 +1,7 @@
 #include "reports/formats/summary.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "reports/formats/environment.h"
@@ -43,6 +44,36 @@ Json without_operators(const Summary& summary) {
   return json;
 }
 
+constexpr std::array kSeenLayouts{std::pair("right", &ArgumentTally::right), std::pair("refused", &ArgumentTally::refused),
+                                  std::pair("raised", &ArgumentTally::raised), std::pair("wrong", &ArgumentTally::wrong)};
+
+Json arguments_of(const OperatorRecord& record) {
+  Json json = Json::object();
+  for (std::size_t i = 0; i < std::min(record.argument_names.size(), kMaxTalliedArguments); ++i) {
+    if (record.tally.arguments[i] == ArgumentTally()) continue;
+    Json& entry = json[record.argument_names[i]] = {{"position", i}};
+    for (const auto& [key, classes] : kSeenLayouts) {
+      for (int each = 0; each < kLayoutClassCount; ++each) {
+        if ((record.tally.arguments[i].*classes & set_of(each)) != 0)
+          entry[key].push_back(name_of(static_cast<LayoutClass>(each)));
+      }
+    }
+  }
+  return json;
+}
+
+void read_arguments(const Json& json, OperatorRecord& record) {
+  for (const auto& item : json.items()) {
+    const std::size_t i = integer_between(required(item.value(), "position"), 0, kMaxTalliedArguments - 1);
+    record.argument_names.resize(std::max(record.argument_names.size(), i + 1));
+    record.argument_names[i] = item.key();
+    for (const auto& [key, classes] : kSeenLayouts) {
+      for (const std::string& name : word_list(item.value().value(key, Json::array())))
+        record.tally.arguments[i].*classes |= find_classes(name).value_or(0);
+    }
+  }
+}
+
 // A line for each operator, made one at a time: as one tree, a thousand would take 100 MB.
 std::string text_of(const Summary& summary) {
   std::string text = pretty_json(without_operators(summary));
@@ -52,6 +83,7 @@ std::string text_of(const Summary& summary) {
   for (const auto& [name, record] : summary.operators) {
     Json entry = to_json(record.tally);
     entry["seconds"] = record.seconds;
+    if (!record.argument_names.empty()) entry["arguments"] = arguments_of(record);
     if (!record.checkpoint.is_null()) entry["checkpoint"] = record.checkpoint;
     text += std::exchange(separator, ",\n    ") + dump_json(name) + ": " + dump_json(entry);
   }
@@ -78,9 +110,11 @@ Summary summary_from_json(const Json& json, const std::filesystem::path& folder)
   for (const Json& entry : required(json, "notes")) summary.notes.push_back(note_from_json(entry));
   for (const auto& item : required(json, "operators").items()) {
     summary.operators[item.key()] = within("operators." + item.key(), [&] {
-      return OperatorRecord{tally_from_json(item.value()),
+      OperatorRecord record{tally_from_json(item.value()),
                             required_as<double>(item.value(), "seconds"),
                             item.value().value("checkpoint", Json())};
+      read_arguments(item.value().value("arguments", Json::object()), record);
+      return record;
     });
   }
   return summary;

@@ -18,6 +18,7 @@ struct OperatorRecord {
   Tally tally;
   double seconds = 0;
   Json checkpoint;  // Only the supervisor looks inside. Null when there is nothing to resume.
+  std::vector<std::string> argument_names;  // For Tally::arguments.
 };
 
 // By each name that the user gave, the operators that it stands for. One of them must be tested.

@@ -99,6 +99,10 @@ class PythonTarget final : public Target {
 
   std::unique_ptr<Kernel> kernel(const Operator& op) override {
     Json schema = to_json(op.schema);
+    schema["imports"] = op.imports;
+    schema["binding"] = op.binding.empty() ? Json() : parse_json(op.binding);
+    schema["builds"] = Json::object();
+    for (const Built& built : op.builds) schema["builds"][built.name] = built.result;
     schema["infers_grads"] = op.infers_gradients();
     schema["passes_conj"] = passes_lazy_bit(op.name(), LayoutClass::kConj);
     schema["passes_neg"] = passes_lazy_bit(op.name(), LayoutClass::kNeg);
@@ -124,6 +128,8 @@ class PythonHost final : public Host {
     if (!is_vendor_device_) return found;
     return on_vendor_device(std::move(found), [this] { host_.attr("synchronize")(); });
   }
+
+  void set_candidate(const std::string& target) override { host_.attr("set_candidate")(target); }
 
   Device open_device(const std::string& name) override {
     translating_errors([&] { return host_.attr("open_device")(name); });

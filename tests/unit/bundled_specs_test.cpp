@@ -11,7 +11,7 @@ namespace {
 
 std::string describe(const Call& call) {
   std::string text;
-  for (const auto& [name, value] : hints_of(call))
+  for (const auto& [name, value] : hints_of({}, call))
     text += fmt::format("{}={} ", name, value.repr());
   return text;
 }

@@ -1,6 +1,7 @@
 #include "tools/cli/command_line.h"
 
 #include <CLI/CLI.hpp>
+#include <span>
 
 #include "reports/formats/environment.h"
 #include "support/errors.h"
@@ -22,7 +23,7 @@ void declare_option(CLI::App& app, const Option& option, CommandLine& line) {
   CLI::Option* declared = nullptr;
   if (option.repeats()) {
     declared = app.add_option_function<Texts>(option.name, record, option.help)
-                   ->allow_extra_args(option.is_positional());
+                   ->allow_extra_args(option.is_positional() || option.takes_several);
   } else {
     const auto record_one = [record](const std::string& text) { record({text}); };
     declared = app.add_option_function<std::string>(option.name, record_one, option.help)
@@ -82,8 +83,12 @@ std::variant<CommandLine, ExitStatus> parse_command_line(int argc, char** argv) 
     declared.footer("Example:\n  " + command.example);
     for (const Option& option : command.options) declare_option(declared, option, line);
   }
+  // What follows "--" is another program's, and nothing in it is ours to interpret.
+  const std::span words(argv, argc);
+  const bool takes_command = argc > 1 && std::string_view(argv[1]) == kRecordCommand;
+  const auto dashes = takes_command ? std::ranges::find(words, std::string_view("--")) : words.end();
   try {
-    app.parse(argc, argv);
+    app.parse(static_cast<int>(dashes - words.begin()), argv);
   } catch (const CLI::Success& request) {
     app.exit(request);
     return kClean;
@@ -101,6 +106,7 @@ std::variant<CommandLine, ExitStatus> parse_command_line(int argc, char** argv) 
     if (app.get_subcommand(line.command->name)->count(option.name) != 0)
       line.values.try_emplace(option.name);
   }
+  if (dashes != words.end()) line.rest.assign(dashes + 1, words.end());
   line.text = "layoutfuzz";
   for (int i = 1; i < argc; ++i) line.text += " " + shell_word(anonymous(argv[i]));
   return line;

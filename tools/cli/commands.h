@@ -6,6 +6,8 @@
 
 namespace layoutfuzz {
 
+ExitStatus record_command(const RunConfig& config);
+ExitStatus specs_command(const RunConfig& config);
 ExitStatus run_command(const RunConfig& config);
 ExitStatus replay_command(const RunConfig& config);
 ExitStatus shrink_command(const RunConfig& config);

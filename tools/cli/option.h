@@ -77,6 +77,7 @@ struct Option {
   Repetition repetition = Repetition::kLastWins;
   // If set, a config file may give the value as a JSON object.
   void (*store_object)(RunConfig&, const Json&, const Origin&) = nullptr;
+  bool takes_several = false;  // All the words that follow it, as in --package a b.
 
   bool is_positional() const { return !name.starts_with('-'); }
   bool repeats() const { return repetition != Repetition::kLastWins; }

@@ -7,6 +7,7 @@
 namespace layoutfuzz {
 
 // The options that a suite looks up by name.
+inline constexpr const char* kRecordCommand = "record";
 inline constexpr const char* kConfigOption = "--config";
 inline constexpr const char* kDeadlineOption = "--deadline";
 inline constexpr const char* kOpOption = "--op";

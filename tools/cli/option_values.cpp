@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "generators/draw/fixed_problem.h"
+#include "generators/spec/binding.h"
 #include "generators/spec/target_name.h"
 #include "reports/export/issue.h"
 #include "support/text.h"
@@ -98,12 +99,25 @@ void add_variables(Route& route, const Json& object) {
   for (const auto& item : object.items()) set_variable(route, item.key(), item.value());
 }
 
+void add_reference(TargetOptions& options, const std::string& text) {
+  const std::size_t equals = text.find('=');
+  if (equals == std::string::npos || equals == 0)
+    throw InputError("'" + text + "' should read NAME=py:FILE.py:FUNCTION");
+  options.references[text.substr(0, equals)] = text.substr(equals + 1);
+}
+
+void add_references(TargetOptions& options, const Json& object, const Origin& origin) {
+  for (const auto& item : object.items())
+    options.references[item.key()] = code_from(origin.folder, required_as<std::string>(object, item.key()));
+}
+
 void add_specs(TargetOptions& options, Json specs, const Origin& origin) {
   if (!specs.is_array()) specs = Json::array({specs});
   for (Json& spec : specs) {
-    if (!spec.contains("reference") || !spec["reference"].is_string()) continue;
-    const std::string beside = code_from(origin.folder, spec["reference"]);
-    if (fs::exists(parse_target_name(beside).file())) spec["reference"] = beside;
+    for_each_named_code(spec, [&](const std::string& code) {
+      const std::string beside = code_from(origin.folder, code);
+      return fs::exists(parse_target_name(beside).file()) ? beside : code;
+    });
   }
   options.user_specs.push_back({std::move(specs), origin.label});
 }
@@ -125,6 +139,7 @@ std::string path_from(const fs::path& folder, const std::string& path) {
 std::string code_from(const fs::path& folder, const std::string& code) {
   TargetName name = parse_target_name(code);
   if (name.scheme == Scheme::kNone && code.ends_with(".py")) return path_from(folder, code);
+  if (name.scheme == Scheme::kRecorded) return "recorded:" + path_from(folder, name.source);
   if (name.file().empty()) return code;
   name.source = path_from(folder, name.source);
   if (name.file().empty()) name.source.insert(0, "./");  // Or it would name a module.

@@ -23,6 +23,8 @@ void add_variables(Route& route, const Json& object);
 
 // A reference's file is looked for in the origin's folder, then in the working directory.
 void add_specs(TargetOptions& options, Json specs, const Origin& origin);
+void add_reference(TargetOptions& options, const std::string& text);
+void add_references(TargetOptions& options, const Json& object, const Origin& origin);
 void add_spec_file(TargetOptions& options, const std::filesystem::path& file);
 void add_operator_list(TargetOptions& options, const std::filesystem::path& file);
 

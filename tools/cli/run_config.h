@@ -11,6 +11,13 @@
 
 namespace layoutfuzz {
 
+struct RecordOptions {
+  std::vector<std::string> packages;
+  std::filesystem::path out;
+  std::int64_t budget = 0;  // Bytes; 0 for the default.
+  std::vector<std::string> command;
+};
+
 struct ReplayOptions {
   std::vector<std::filesystem::path> paths;
   bool sanitize = false;
@@ -55,6 +62,7 @@ struct RunConfig {
   LibFuzzerOptions libfuzzer;
   GateOptions gate;
   bool gate_was_given_time = false;
+  RecordOptions record;
   ReplayOptions replay;
   ShrinkOptions shrink;
   ExportOptions exported;

@@ -40,6 +40,7 @@ class SuitePlanner {
     CommandLine line = line_;
     if (is_chosen(entry)) line.values.erase(kTargetOption);  // It only picked the entry.
     SuiteRun run{.name = entry.name, .config = {.command = line.text}};
+    run.config.record.command = line.rest;
     run.has_own_deadline = !line.has(kDeadlineOption) && entry.own.contains(kDeadlineOption);
     for (const Option& option : line.command->options) {
       for (const ConfigValue* value : values_that_count(option, entry, line.has(option.name))) {

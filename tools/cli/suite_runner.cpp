@@ -42,6 +42,7 @@ ExitStatus run_one_of_several(const Subcommand& command, const SuiteRun& run) {
 ExitStatus run_suite(const Subcommand& command, const std::vector<SuiteRun>& runs) {
   if (runs.size() == 1) return run_target(command, runs[0]);
   std::map<ExitStatus, std::vector<std::string>> by_status;
+  const KeepWarm keep_warm;
   int turns_left = static_cast<int>(runs.size());
   for (const SuiteRun& run : runs) {
     if (interruption() != 0) throw Interrupted();

@@ -19,6 +19,7 @@ class Context:
     launches: Launches
     progress: Progress
     candidate: Adapter | None  # The target under test, when this adapter loads its reference.
+    preloads: list[str]  # The modules of a collection's operators.
 
 
 class Kernel(Protocol):

@@ -6,6 +6,7 @@ import contextlib
 import difflib
 import importlib
 import inspect
+import itertools
 import json
 import re
 import sys
@@ -15,9 +16,12 @@ from typing import Any
 
 from layoutfuzz._adapters.protocol import Context
 from layoutfuzz._loading import file_named, import_or_explain, parse_target
+from layoutfuzz._standalone.bound import bound
 from layoutfuzz._worker import environment
 from layoutfuzz._worker.backward import BackwardCaller, ReferenceBackwardCaller
+from layoutfuzz._worker.builder import Builder
 from layoutfuzz._worker.caller import Caller
+from layoutfuzz._worker.launches import Launches
 
 
 def _load_callable(target: str) -> tuple[ModuleType, Callable[..., Any]]:
@@ -37,6 +41,22 @@ def _load_callable(target: str) -> tuple[ModuleType, Callable[..., Any]]:
     if not callable(found):
         raise ImportError(f"'{name}' in {source} is a {type(found).__name__}, not a callable")
     return module, found
+
+
+def _as_bound(function: Callable[..., Any], schema: dict[str, Any]) -> Callable[..., Any]:
+    if schema["binding"] is None:
+        return function
+    names = [each["name"] for each in schema["parameters"]]
+    count = names.index("wrt") if schema["name"].endswith(".backward") else len(names)
+    leading = itertools.takewhile(lambda p: not p.get("keyword_only"), schema["parameters"][:count])
+    return bound(function, [each["name"] for each in leading], schema["binding"])
+
+
+def caller_of(function: Callable[..., Any], schema: dict[str, Any], launches: Launches) -> Caller:
+    if schema["builds"]:
+        return Caller(Builder(function, schema), schema, launches)
+    kind = BackwardCaller if schema["name"].endswith(".backward") else Caller
+    return kind(_as_bound(function, schema), schema, launches)
 
 
 class CallableAdapter:
@@ -63,12 +83,12 @@ class CallableAdapter:
     def caller(self, schema: str) -> Caller:
         parsed = json.loads(schema)
         launches, candidate = self._context.launches, self._context.candidate
-        if not parsed["name"].endswith(".backward"):
-            caller = Caller(self.function, parsed, launches)
-        elif isinstance(candidate, CallableAdapter):
-            caller = ReferenceBackwardCaller(self.function, parsed, launches, candidate.function)
+        is_backward = parsed["name"].endswith(".backward") and not parsed["builds"]
+        if is_backward and isinstance(candidate, CallableAdapter) and candidate is not self:
+            own, kernel = _as_bound(self.function, parsed), _as_bound(candidate.function, parsed)
+            caller: Caller = ReferenceBackwardCaller(own, parsed, launches, kernel)
         else:
-            caller = BackwardCaller(self.function, parsed, launches)
+            caller = caller_of(self.function, parsed, launches)
         if parsed["name"].startswith("custom::") and (mistake := caller.mismatch()):
             raise ValueError(f"{parsed['name']}: args: {self._name} {mistake}")
         return caller

@@ -2,6 +2,7 @@
 
 from layoutfuzz._adapters.cutlass import CutlassAdapter
 from layoutfuzz._adapters.flaggems import FlagGemsAdapter
+from layoutfuzz._adapters.libraries import CollectionAdapter, NamespaceAdapter
 from layoutfuzz._adapters.protocol import Adapter
 from layoutfuzz._adapters.python_callable import CallableAdapter
 
@@ -9,7 +10,10 @@ from layoutfuzz._adapters.python_callable import CallableAdapter
 _ADAPTERS: dict[str, type[Adapter]] = {
     "cutlass": CutlassAdapter,
     "flaggems": FlagGemsAdapter,
+    "ops:": NamespaceAdapter,
     "py:": CallableAdapter,
+    "recorded:": CollectionAdapter,
+    "specs": CollectionAdapter,
 }
 
 

@@ -37,7 +37,7 @@ def main() -> int:
     try:
         read_manifest(folder)
         folder.prepare()
-        status = _run(order["command"], variables_for(packages, folder))
+        status = _run(sys.argv[2:], variables_for(packages, folder))
         recorded = finish(folder, packages)
     except (UsageError, OSError) as error:
         print(f"layoutfuzz: error: {error}", file=sys.stderr)

@@ -102,7 +102,12 @@ def _named(entry: EntryPoint, args: Any, kwargs: Any, flat: Arguments) -> Iterat
             if not each.kwarg_only:
                 flat.positional.append(each.name)
             is_given = index < len(args) and not each.kwarg_only
-            yield each.name, args[index] if is_given else kwargs.get(each.name, each.default_value)
+            value = args[index] if is_given else kwargs.get(each.name, each.default_value)
+            # The dispatcher hands a wrapped number back as a plain one.
+            if str(each.type) == "Tensor" and type(value) in (bool, int, float):
+                model = next(arg for arg in args if isinstance(arg, torch.Tensor))
+                value = torch.tensor(value, dtype=torch.result_type(model, value), device="cpu")
+            yield each.name, value
         return
     everything = inspect.signature(lambda *arg, **kwargs: None)
     try:

@@ -259,7 +259,7 @@ class Recorder:
                 "defaulted": sorted(flat.defaulted),
                 "hidden": flat.hidden,
                 "tuple": flat.tuples,
-                "host": [n for n, t in flat.tensors if t.device.type != flat.device.type],
+                "host": [n for n, t in flat.tensors if t.device != flat.device and entry.target != "aten"],
                 "objects": flat.objects,
                 "modules": sorted(flat.modules),
             }

@@ -11,7 +11,11 @@ import sys
 import warnings
 from typing import Any
 
+from layoutfuzz._adapters.triton_hooks import hook_triton
+from layoutfuzz._import_hooks import after_import
 from layoutfuzz._loading import import_or_explain, parse_target
+from layoutfuzz._worker.launches import Launches
+from layoutfuzz._worker.progress import Progress
 
 CONTROL_SOCKET = 3
 
@@ -35,13 +39,17 @@ def _prepare(settings: dict[str, Any]) -> tuple[Any, Any]:
         os.environ["TRITON_INTERPRET"] = "1"
     if settings["target"].startswith("py:"):
         parse_target(settings["target"])  # Reports a typo before the slow imports.
+    launches, progress = Launches(), Progress()
+    # Before the imports, which may define the kernels.
+    is_interpreted, is_pinned = settings["device"] == "cpu", settings["autotune"] == "pinned"
+    after_import("triton", lambda: hook_triton(launches, progress, is_interpreted, is_pinned))
     for module in settings["imports"]:
         import_or_explain(module)
     _check_torch_version()
     core = import_or_explain("layoutfuzz._core")
     from layoutfuzz._worker.host import Host
 
-    return core, Host(settings)
+    return core, Host(settings, launches, progress)
 
 
 def main() -> None:

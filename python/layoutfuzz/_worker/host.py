@@ -12,9 +12,7 @@ import torch
 
 from layoutfuzz._adapters.protocol import Adapter, Context
 from layoutfuzz._adapters.registry import adapter_for
-from layoutfuzz._adapters.triton_hooks import hook_triton
 from layoutfuzz._worker import caller, environment, loaded_code
-from layoutfuzz._import_hooks import after_import
 from layoutfuzz._worker.launches import Launches
 from layoutfuzz._worker.progress import Progress, report_imports
 from layoutfuzz._worker.torch_hooks import hook_torch
@@ -23,14 +21,13 @@ from layoutfuzz._worker.torch_hooks import hook_torch
 class Host:
     """A process has one, because its hooks into PyTorch and Triton stay for good."""
 
-    def __init__(self, settings: dict[str, Any]) -> None:
+    def __init__(self, settings: dict[str, Any], launches: Launches, progress: Progress) -> None:
         self._settings = settings
         self._on_cpu = settings["device"] == "cpu"
         self._targets: dict[str, Adapter] = {}
-        self._launches, self._progress = Launches(), Progress()
+        self._launches, self._progress = launches, progress
         torch.set_num_threads(settings["threads"])
         hook_torch(self._progress)
-        after_import("triton", self._hook_triton)
         # Whatever is loaded here is free in every fork. On a GPU, loading initialises the device.
         if self._on_cpu and settings["threads"] == 1:
             self.load(settings["target"])
@@ -38,9 +35,10 @@ class Host:
             adapter.preload(settings["target"], settings["device"])
         gc.freeze()  # Collecting would touch, and so copy, every page in every fork.
 
-    def _hook_triton(self) -> None:
-        pinned = self._settings["autotune"] == "pinned"
-        hook_triton(self._launches, self._progress, interpreted=self._on_cpu, pinned=pinned)
+    def set_candidate(self, name: str) -> None:
+        if name != self._settings["target"]:
+            self._settings["target"] = name
+            self._targets.clear()  # Each knows whose reference it is.
 
     def _candidate(self) -> Adapter | None:
         return self._targets.get(self._settings["target"])
@@ -48,7 +46,7 @@ class Host:
     def load(self, name: str) -> Adapter | None:
         """None for a target that needs no Python."""
         if name not in self._targets and (adapter := adapter_for(name)):
-            context = Context(self._on_cpu, self._launches, self._progress, self._candidate())
+            context = Context(self._on_cpu, self._launches, self._progress, self._candidate(), self._settings["preloads"])
             self._targets[name] = adapter(name, context)
         return self._targets.get(name)
 

@@ -20,6 +20,7 @@ from layoutfuzz._standalone.interpreter_limit import InterpreterLimitError
 from layoutfuzz._worker.reply import Ending, Form, Reply
 
 _FRAMEWORKS = ("torch", "triton", "numpy", "layoutfuzz")
+_CALLERS = ("layoutfuzz._worker.caller", "layoutfuzz._standalone.bound")
 _REFUSAL_TYPES = (AssertionError, ValueError, TypeError, IndexError, KeyError)
 _CPP_STACK = (
     "\nException raised from "  # Starts the C++ stack that PyTorch adds to an error's text.
@@ -92,7 +93,7 @@ def _is_own_compiled_check(error: BaseException, call_again: Callable[[], Any]) 
         operator = frame.f_locals.get("self")
         name = getattr(operator, "_qualified_op_name", None) or getattr(operator, "_name", "aten::")
         return not name.startswith("aten::")
-    is_called_directly = frame.f_globals.get("__name__") == "layoutfuzz._worker.caller"
+    is_called_directly = frame.f_globals.get("__name__") in _CALLERS
     if _package(frame) in _FRAMEWORKS and not is_called_directly:
         return False
     place = (frame.f_code, entry.tb_lasti)

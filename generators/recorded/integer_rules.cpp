@@ -1,0 +1,132 @@
+#include "generators/recorded/integer_rules.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "generators/spec/lengths.h"
+#include "support/text.h"
+
+namespace layoutfuzz {
+namespace {
+
+using Meaning = IntegerRule::Meaning;
+
+constexpr std::size_t kMostBounds = 3;
+constexpr std::size_t kMostOtherBounds = 12;
+
+bool is_named_as_lengths(const std::string& name) {
+  return std::ranges::any_of(split(lowercase(name), "_"), [](const std::string& word) {
+    return word.ends_with("len") || word.ends_with("lens") || word.starts_with("length") ||
+           word == "sizes" || word.starts_with("count");
+  });
+}
+
+std::optional<std::size_t> symbol_of_total(const Guess& guess, std::int64_t total) {
+  const auto found = std::ranges::find(guess.symbols, total, &Symbol::recorded);
+  if (found == guess.symbols.end() || total < 2) return std::nullopt;
+  return found - guess.symbols.begin();
+}
+
+// Every size and product of two that the values have always stayed within, the tightest first.
+std::vector<Term> possible_bounds(const RecordedCall& recorded, const std::string& name,
+                                  std::int64_t largest, const Guess& guess) {
+  std::vector<Term> bounds;
+  const auto consider = [&](Term term) {
+    const auto slack_in = [&](std::size_t sighting) {
+      if (sighting == 0) return guess.value_of(term) - largest;
+      const auto& seen = recorded.sightings[sighting - 1].largest;
+      return seen.contains(name) ? guess.value_of(term, sighting) - seen.at(name) : INT64_MAX;
+    };
+    std::int64_t slack = INT64_MAX;
+    for (std::size_t i = 0; i <= recorded.sightings.size(); ++i) slack = std::min(slack, slack_in(i));
+    if (slack < 0) return;
+    term.addend = slack == 0 || is_named_as_lengths(name) ? 1 : 0;  // A length may reach its bound.
+    bounds.push_back(std::move(term));
+  };
+  const auto is_size = [&](std::size_t symbol) { return guess.symbols[symbol].recorded() > 1; };
+  for (std::size_t a = 0; a < guess.symbols.size(); ++a) {
+    if (is_size(a)) consider({{a}});
+  }
+  for (std::size_t a = 0; a < guess.symbols.size(); ++a) {
+    for (std::size_t b = a; is_size(a) && b < guess.symbols.size(); ++b) {
+      // Where one of them alone is enough, their product adds nothing.
+      const auto is_enough = [&](std::size_t one) { return guess.symbols[one].recorded() > largest; };
+      if (is_size(b) && !is_enough(a) && !is_enough(b)) consider({{a, b}});
+    }
+  }
+  std::ranges::stable_sort(bounds, {}, [&](const Term& term) { return guess.value_of(term); });
+  return bounds;
+}
+
+// An index below all that may be its bound is valid, whichever of them is.
+void choose_bounds(std::vector<Term> possible, const Guess& guess, IntegerRule& rule) {
+  const std::int64_t tightest = guess.value_of(possible[0]);
+  const auto is_single = [](const Term& term) { return term.symbols.size() == 1; };
+  // A product may be the tightest by chance, so the tightest plain size always counts.
+  const auto single = std::ranges::find_if(possible, is_single);
+  for (auto term = possible.begin(); term != possible.end(); ++term) {
+    if (term == single ||
+        (rule.bounds.size() < kMostBounds && guess.value_of(*term) <= 2 * tightest)) {
+      rule.bounds.push_back(*term);
+    } else if (rule.other_bounds.size() < kMostOtherBounds) {
+      rule.other_bounds.push_back(*term);
+    }
+  }
+}
+
+}  // namespace
+
+Dims integers_of(const Tensor& values) {
+  Dims numbers;
+  for (std::size_t at = 0; at < values.values->size(); at += element_bytes(values.dtype))
+    numbers.push_back(read_integer(values.dtype, values.values->data() + at));
+  return numbers;
+}
+
+IntegerRule infer_integer_rule(const RecordedCall& recorded, const Tensor& values,
+                               std::size_t tensor, const Guess& guess) {
+  const Argument& argument = recorded.call.arguments[values.argument];
+  const std::string& name = argument.name;
+  Dims numbers = integers_of(values);
+  const auto [least, largest] = std::ranges::minmax(numbers);
+  IntegerRule rule{.low = least, .high = largest};
+  if (element_bytes(values.dtype) == 1 || largest < 0 || largest > INT32_MAX) return rule;
+
+  const bool is_vector = values.layout.rank() == 1 && least >= 0 && argument.value.is<TensorRef>() &&
+                         values.layout.sizes == recorded.call.tensors[tensor].layout.sizes &&
+                         numbers.size() <= 4096;
+  const auto last = symbol_of_total(guess, largest);
+  if (is_vector && numbers[0] == 0 && std::ranges::is_sorted(numbers) && last &&
+      guess.symbols[guess.shapes[tensor][0]].recorded() != largest + 1) {
+    const std::int64_t shortest = std::ranges::min(lengths_between(numbers));
+    return {.meaning = Meaning::kOffsets, .low = std::min<std::int64_t>(shortest, 1), .total = *last};
+  }
+  const auto total = symbol_of_total(guess, is_vector ? std::reduce(numbers.begin(), numbers.end()) : 0);
+  if (total && *total != guess.shapes[tensor][0] && is_named_as_lengths(name))
+    return {.meaning = Meaning::kLengths, .low = std::min<std::int64_t>(least, 1), .total = *total};
+
+  // One negative value is a mark for an unused slot; several are data.
+  std::erase(numbers, std::min<std::int64_t>(least, -1));
+  std::ranges::sort(numbers);
+  const std::vector<Term> possible = possible_bounds(recorded, name, largest, guess);
+  if (numbers[0] < 0 || possible.empty()) return rule;
+  rule.meaning = Meaning::kIndices;
+  if (least < 0) rule.padding = least;
+  choose_bounds(possible, guess, rule);
+  const bool are_lengths = is_named_as_lengths(name) || rule.bounds[0].addend == 1;
+  rule.low = are_lengths ? std::min<std::int64_t>(numbers[0], 1) : 0;
+  rule.is_unique =
+      !are_lengths && numbers.size() > 1 && std::ranges::adjacent_find(numbers) == numbers.end();
+  // Many values that stay far below every size are flags or classes.
+  if (std::ssize(numbers) >= 4 * (largest + 1) && guess.value_of(possible[0]) > 2 * (largest + 1))
+    rule.bounds.push_back({{}, largest + 1});
+  return rule;
+}
+
+std::optional<std::int64_t> longest_length(const Tensor& values, const IntegerRule& rule) {
+  if (rule.meaning == Meaning::kData) return std::nullopt;
+  const Dims numbers = integers_of(values);
+  return std::ranges::max(rule.meaning == Meaning::kOffsets ? lengths_between(numbers) : numbers);
+}
+
+}  // namespace layoutfuzz

@@ -1,0 +1,52 @@
+#include "generators/recorded/recorded_values.h"
+
+#include <algorithm>
+
+namespace layoutfuzz {
+namespace {
+
+bool is_one_number(const Tensor& tensor) {
+  const Bytes& values = *tensor.values;
+  const std::int64_t bytes = element_bytes(tensor.dtype);
+  return tensor.layout.numel() > 1 &&
+         std::equal(values.begin() + bytes, values.end(), values.begin());
+}
+
+void unflatten(Tensor& tensor, std::uint64_t seed) {
+  if (!is_one_number(tensor) || !is_finite(tensor.at(0))) return;
+  const double middle = tensor.at(0).real();
+  const double reach = middle == 0 ? 1 : std::abs(middle) / 2;
+  tensor.values = draw_values(tensor.dtype, tensor.layout.sizes,
+                              {.min = middle - reach, .max = middle + reach}, ValueStyle::kDistinct, seed);
+}
+
+void reach_bound(Tensor& tensor, const ValueRule& rule) {
+  if (!rule.max || !rule.required.empty() || tensor.layout.numel() == 0) return;
+  for (std::int64_t i = 0; i < tensor.layout.numel(); ++i) {
+    if (tensor.at(i).real() == *rule.max) return;
+  }
+  auto values = std::make_shared<Bytes>(*tensor.values);
+  write_number(tensor.dtype, values->data(), *rule.max);
+  tensor.values = std::move(values);
+}
+
+}  // namespace
+
+void adopt_values(Problem& problem, std::span<const Tensor> values, Fidelity fidelity,
+                  std::uint64_t seed) {
+  for (std::size_t i = 0; i < std::min(values.size(), problem.call.tensors.size()); ++i) {
+    const Tensor& wanted = problem.call.tensors[i];
+    ValueRule& rule = problem.rules[i];
+    Tensor own = values[i];
+    resize_tensor(own, wanted.layout.sizes);
+    retype_tensor(own, wanted.dtype);
+    if (fidelity >= Fidelity::kUnflattened && is_inexact(own.dtype) && !problem.is_written(i))
+      unflatten(own, seed + i);
+    if (fidelity >= Fidelity::kAdapted && !obeys(own, rule))
+      own.values = redrawn_values(own, rule, seed + i);
+    if (fidelity == Fidelity::kExtremeIndices && !is_inexact(own.dtype)) reach_bound(own, rule);
+    rule.example = own.values;
+  }
+}
+
+}  // namespace layoutfuzz

@@ -1,0 +1,100 @@
+"""`recorded:DIR` and `specs`, whose operators each name a target of their own, and `ops:`."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import importlib.util
+import json
+import sys
+from types import ModuleType
+from typing import Any
+
+import torch
+
+from layoutfuzz._adapters.protocol import Context
+from layoutfuzz._adapters.python_callable import caller_of
+from layoutfuzz._loading import import_or_explain
+from layoutfuzz._worker import environment
+from layoutfuzz._worker.caller import Caller
+
+_NOT_THE_LIBRARY = {"torch", *sys.stdlib_module_names}
+
+
+class CollectionAdapter:
+    """It only stands for the whole. A module that does not import is its own operators' trouble."""
+
+    def __init__(self, name: str, context: Context) -> None:
+        self._context = context
+        # Importing can start a device, which takes long, so there each worker imports what it calls.
+        self.compiles = not context.on_cpu or (self.module is not None and "triton" in sys.modules)
+        self.is_interpreted = context.on_cpu and self.compiles
+
+    @staticmethod
+    def preload(name: str, device: str) -> None:
+        with contextlib.suppress(ImportError):
+            importlib.import_module("triton")
+
+    @functools.cached_property
+    def module(self) -> ModuleType | None:
+        modules = []
+        for name in self._context.preloads:
+            with contextlib.suppress(ImportError):
+                modules.append(import_or_explain(name))
+        own = [each for each in modules if each.__name__.partition(".")[0] not in _NOT_THE_LIBRARY]
+        return next(iter(own), None)
+
+    def operators(self) -> list[str] | None:
+        return []
+
+    def caller(self, schema: str) -> Caller:
+        raise ValueError(f"the spec of {json.loads(schema)['name']} names no \"callable\"")
+
+    def provenance(self) -> dict[str, Any] | None:
+        return self.module and environment.provenance_of(self.module, None)
+
+
+class NamespaceAdapter:
+    """The operators of one torch.library namespace, called as Python calls them."""
+
+    def __init__(self, name: str, context: Context) -> None:
+        self._namespace, self._context = name.removeprefix("ops:"), context
+        if context.candidate is None:  # Else it serves a collection, whose specs say what to import.
+            for module in context.preloads:
+                import_or_explain(module)
+            # A package mostly has the name of its namespace.
+            if not self._names() and importlib.util.find_spec(self._namespace):
+                import_or_explain(self._namespace)
+            if not self._names():
+                raise ImportError(
+                    f"PyTorch knows no operator in the namespace '{self._namespace}'; "
+                    "name the module that registers them with --import"
+                )
+        self.module = sys.modules.get(self._namespace)
+        self.compiles = "triton" in sys.modules
+        self.is_interpreted = context.on_cpu and self.compiles
+
+    @staticmethod
+    def preload(name: str, device: str) -> None:
+        pass
+
+    def _names(self) -> list[str]:
+        everything = torch._C._dispatch_get_all_op_names()
+        return [name for name in everything if name.startswith(f"{self._namespace}::")]
+
+    def operators(self) -> list[str] | None:
+        return self._names()
+
+    def caller(self, schema: str) -> Caller:
+        parsed = json.loads(schema)
+        for module in parsed["imports"]:
+            import_or_explain(module)
+        name = parsed["name"].removesuffix(".backward")
+        if name not in self._names():
+            raise ImportError(f"PyTorch knows no operator {name}; --import what registers it")
+        base, _, overload = name.partition("::")[2].partition(".")
+        packet = getattr(getattr(torch.ops, self._namespace), base)
+        return caller_of(getattr(packet, overload or "default"), parsed, self._context.launches)
+
+    def provenance(self) -> dict[str, Any] | None:
+        return self.module and environment.provenance_of(self.module, None)
