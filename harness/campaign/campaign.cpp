@@ -297,6 +297,7 @@ void Campaign::commit(std::size_t op, const SearchResult& result) {
 std::optional<std::size_t> Campaign::next_triage() const {
   const bool is_over = !scheduler_.has_slices_out() && scheduler_.is_out_of_time();
   for (const std::size_t op : waiting_) {
+    if (!options_.budget.cases && scheduler_.has_had_its_turn(op)) continue;
     if (!options_.budget.cases || is_over || operators_[op].harness_errors > 0) return op;
     const std::vector<CaseRange> ranges = scheduler_.unfinished(op);
     if (ranges.empty() || ranges[0].first >= operators_[op].pending.begin()->first) return op;

@@ -57,6 +57,10 @@ class Scheduler {
   void close(std::size_t op) { operators_[op].is_closed = true; }
 
   bool is_in_triage(std::size_t op) const { return operators_[op].is_in_triage; }
+  // Whether its next failure should wait: it has a finding, and another operator has had no turn.
+  bool has_had_its_turn(std::size_t op) const {
+    return operators_[op].findings > 0 && untried() > 0 && !is_out_of_time();
+  }
   bool is_closed(std::size_t op) const { return operators_[op].is_closed; }
   // In order, with the slices that are out.
   std::vector<CaseRange> unfinished(std::size_t op) const;

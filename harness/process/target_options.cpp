@@ -39,9 +39,10 @@ void add_collection(const TargetOptions& options, bool may_choose_device, Settin
       Json& callable = callables.emplace_back(entry.description);
       callable["args"] = callable["calls"][0]["args"];
     }
-    if (recording.search_path.empty()) continue;
-    std::string& path = settings.env["PYTHONPATH"];
-    path = join(split(path + ":" + join(recording.search_path, ":"), ":"), ":");
+    for (const std::string& folder : recording.search_path) {
+      std::string& path = settings.env["PYTHONPATH"];
+      if (std::ranges::count(split(path, ":"), folder) == 0) path += (path.empty() ? "" : ":") + folder;
+    }
   }
   std::set<std::string> modules;
   for (const Json& callable : callables) {

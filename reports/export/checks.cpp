@@ -75,10 +75,21 @@ class CheckWriter {
     return fmt::format("{}({}, DEVICE)", needs_.use("wherever_implemented"), native);
   }
 
+  bool sees_fresh_memory() const {
+    const Symptom* wrong = finding_.verdict.in_family(Family::kWrongResult);
+    return shows(Family::kWrongResult) && wrong != nullptr &&
+           (wrong->kind == Kind::kUnwrittenOutput || wrong->kind == Kind::kIndexOutOfRange);
+  }
+
   void compute_expected() {
-    line(fmt::format("packed_args, packed_kwargs = {}([args, kwargs], {})", needs_.use("packed"),
-                     op_.reference.empty() ? "\"cpu\"" : "DEVICE"));
-    line(fmt::format("returned = {}(*packed_args, **packed_kwargs)", reference()));
+    // Amid whatever was just freed, a kernel that is its own reference could be wrong alike.
+    const bool is_amid_zeros = op_.reference == "self" && shows(Family::kWrongResult) &&
+                               (sees_fresh_memory() || is_packed(call_));
+    if (is_amid_zeros) line(fmt::format("with {}(0, DEVICE):", needs_.use("dirty_allocations")));
+    const char* indent = is_amid_zeros ? "    " : "";
+    line(fmt::format("{}packed_args, packed_kwargs = {}([args, kwargs], {})", indent,
+                     needs_.use("packed"), op_.reference.empty() ? "\"cpu\"" : "DEVICE"));
+    line(fmt::format("{}returned = {}(*packed_args, **packed_kwargs)", indent, reference()));
     line(fmt::format("expected = {}", results_of("returned", "packed_")));
   }
 
@@ -109,11 +120,7 @@ class CheckWriter {
         managers.push_back(fmt::format("{}({}, {})", needs_.use("unchanged"),
                                        python_string(call_.label_of(i)), place(i)));
     }
-    const Symptom* wrong = finding_.verdict.in_family(Family::kWrongResult);
-    const bool sees_fresh_memory =
-        shows(Family::kWrongResult) && wrong != nullptr &&
-        (wrong->kind == Kind::kUnwrittenOutput || wrong->kind == Kind::kIndexOutOfRange);
-    if (in_own_memory || sees_fresh_memory) {
+    if (in_own_memory || sees_fresh_memory()) {
       managers.push_back(fmt::format("{}({}, DEVICE{})", needs_.use("dirty_allocations"),
                                      int{call_.fresh_fill},
                                      in_own_memory ? ", check_bounds=True" : ""));

@@ -19,7 +19,13 @@ Json json_without_home(Json json) {
 }  // namespace
 
 std::string Reproducer::id() const {
-  std::string name = op.substr(op.starts_with("aten::") ? 6 : 0, 60);
+  constexpr std::size_t kLongest = 60;
+  std::size_t start = op.starts_with("aten::") ? 6 : 0;
+  // Of a module's long path, the end says the most.
+  while (is_collection(settings.target) && op.size() - start > kLongest &&
+         op.find('.', start) < op.rfind(':') + 1)
+    start = op.find('.', start) + 1;
+  std::string name = op.substr(start, kLongest);
   for (char& letter : name) {
     if (std::isalnum(static_cast<unsigned char>(letter)) == 0 &&
         (letter != '.' || &letter == name.data()))
