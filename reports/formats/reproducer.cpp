@@ -1,6 +1,7 @@
 #include "reports/formats/reproducer.h"
 
 #include "generators/spec/schema.h"
+#include "generators/spec/target_name.h"
 #include "reports/formats/environment.h"
 #include "reports/formats/verdict_json.h"
 #include "support/files.h"
