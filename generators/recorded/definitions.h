@@ -43,4 +43,10 @@ Json learn_definition(const Json& forward, const Receiver& receive);
 // As a user would keep it: nothing of the recording, and no call that does not run.
 std::optional<Json> editable_spec(const Json& learnt);
 
+// Whether layouts are tallied by argument. A thousand bundled operators would only lengthen the
+// summary.
+inline bool tells_arguments_apart(const Json& definition) {
+  return !optional_as(definition, "bundled", true) || definition.contains(kRecordedKey);
+}
+
 }  // namespace layoutfuzz

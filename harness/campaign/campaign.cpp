@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "generators/recorded/definitions.h"
 #include "generators/spec/operator.h"
 #include "harness/process/deadline.h"
 #include "harness/process/interruption.h"
@@ -36,10 +37,10 @@ bool shows_novelty(const Tally& before, const Tally& added) {
 }
 
 // A search counts a failure before anyone knows whether it is a fault.
-void recount_failure(SearchResult& result, std::optional<Outcome> outcome) {
+void recount_failure(SearchResult& result, const std::optional<Outcome>& outcome) {
   const Coverage& coverage = result.failure.value().coverage;
   result.tally.count(Outcome::kFailed, coverage, -1);
-  if (outcome) result.tally.count(*outcome, coverage);
+  result.tally.count(outcome.value_or(Outcome::kFailed), coverage, outcome ? 1 : 0);
 }
 
 std::int64_t cases_done(const Tally& tally) {
@@ -282,10 +283,10 @@ void Campaign::commit(std::size_t op, const SearchResult& result) {
   if (shows_novelty(record.tally, result.tally)) scheduler_.note_novelty(op);
   record.tally += result.tally;
   record.seconds += result.seconds;
-  if (result.tally.arguments != Tally().arguments) {
+  if (tells_arguments_apart(subjects_[op].definition())) {
     record.argument_names.clear();
     for (const Parameter& parameter : subjects_[op].domain().tensor_operator()->schema.parameters)
-      record.argument_names.push_back(parameter.name);
+      record.argument_names.push_back(parameter.is_tensor() ? parameter.name : "");
   }
   for (const Note& note : result.notes) summary_.add_note(note);
   // Each further case would only wait for the same broken compiler.
@@ -340,7 +341,7 @@ void Campaign::triage_next_failure(std::size_t op, Runner& runner, Lock& lock) {
   try {
     outcome = triage(runner, options_.sizes->learnt(runner, subjects_[op]), std::move(failure), known, options);
   } catch (const OutOfTime&) {
-    outcome.reset();
+    outcome = std::nullopt;
   } catch (const Interrupted&) {
     // Under --fail-fast, the cases up to the finding still count.
     if (!options_.fail_fast || known.size() == state.known.size()) throw;

@@ -23,7 +23,7 @@ class TensorTester final : public Tester {
         guess_checker_(checker_, *source_,
                        {[this](const Call& call) { return is_recorded(call); },
                         [this](Problem& problem) { return completer_.complete(problem); }}),
-        tells_arguments_apart_(!optional_as(definition, "bundled", true) || definition.contains(kRecordedKey)) {}
+        tells_arguments_apart_(tells_arguments_apart(definition)) {}
 
   bool draw(const DrawSettings& settings, std::int64_t number) override {
     if (!group_ || number / kGroupSize != group_number_ || settings != settings_) {
@@ -123,7 +123,7 @@ class TensorTester final : public Tester {
   Checker checker_;
   Completer completer_;
   GuessChecker guess_checker_;
-  bool tells_arguments_apart_;  // A thousand bundled operators would only lengthen the summary.
+  bool tells_arguments_apart_;
   DrawSettings settings_;
   std::optional<Group> group_;
   std::int64_t group_number_ = 0;

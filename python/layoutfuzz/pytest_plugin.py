@@ -1,4 +1,4 @@
-"""Gives each test a folder for its reproducers, and lets one flag lengthen every search."""
+"""Gives each test a folder for its reproducers, and has flags that record and lengthen searches."""
 
 from __future__ import annotations
 
@@ -12,12 +12,14 @@ from typing import Any
 import pytest
 
 from layoutfuzz import _session
+from layoutfuzz._pytest_recording import RecordThenFuzz
 
 _OVERRIDES = {
     "time": "search this long in each check, as in 30s or 10m",
     "cases": "try this many cases in each check",
     "seed": "the seed of all cases",
     "device": "run every check on this device",
+    "jobs": "use this many workers in each check",
 }
 _PROPERTY = "layoutfuzz_replay"
 
@@ -29,6 +31,24 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption(
         "--layoutfuzz-out", metavar="DIR", default="layoutfuzz-out", help="where reproducers go"
     )
+    group.addoption(
+        "--layoutfuzz-record",
+        metavar="PACKAGE",
+        action="append",
+        help="record the tests' calls to this package, and then fuzz them",
+    )
+
+
+def _overrides_in(config: pytest.Config) -> dict[str, str]:
+    given = {name: config.getoption(f"layoutfuzz_{name}") for name in _OVERRIDES}
+    return {name: value for name, value in given.items() if value is not None}
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    packages = config.getoption("layoutfuzz_record")
+    if packages and not config.getoption("collectonly") and not config.getoption("help"):
+        root = Path(config.getoption("layoutfuzz_out"))
+        config.pluginmanager.register(RecordThenFuzz(config, packages, root, _overrides_in(config)))
 
 
 def _folder_name(item: pytest.Item) -> str:
@@ -38,10 +58,8 @@ def _folder_name(item: pytest.Item) -> str:
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_call(item: pytest.Item) -> Iterator[None]:
-    given = {name: item.config.getoption(f"layoutfuzz_{name}") for name in _OVERRIDES}
     root = Path(item.config.getoption("layoutfuzz_out")) / _folder_name(item)
-    overrides = {name: value for name, value in given.items() if value is not None}
-    with _session.activate(_session.Session(root, overrides)) as session:
+    with _session.activate(_session.Session(root, _overrides_in(item.config))) as session:
         yield
     # Properties reach the summary from xdist's workers too, and appear in JUnit files.
     item.user_properties += [

@@ -17,6 +17,11 @@ namespace layoutfuzz {
 
 inline constexpr int kReproducerVersion = 1;
 
+// What a report calls an operator: two targets of a suite may have the same one.
+inline std::string label_within(const std::string& part, const std::string& op) {
+  return part.empty() ? op : part + ": " + op;
+}
+
 struct Reproducer {
   std::string op;
   Kind kind = Kind::kWrongValue;
@@ -36,11 +41,13 @@ struct Reproducer {
   bool is_minimal = true;  // False when the shrink budget or the time ran out.
   // Time ran out, and it was saved as it stood: its trigger is only a guess.
   bool is_cut_short = false;
+  std::string part;  // The target's name, where a suite is read as one campaign. It is not stored.
 
   // Findings that agree in these are one finding.
   auto identity() const { return std::tie(op, kind, trigger); }
   // A readable hash of the identity. It is safe as a file name.
   std::string id() const;
+  std::string label() const { return label_within(part, op); }
   bool is_flaky() const { return failures < runs; }
   bool needs_earlier_call() const { return has_earlier_calls(input); }
   const Symptom* symptom() const { return verdict.in_family(family_of(kind)); }

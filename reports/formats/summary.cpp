@@ -50,7 +50,7 @@ constexpr std::array kSeenLayouts{std::pair("right", &ArgumentTally::right), std
 Json arguments_of(const OperatorRecord& record) {
   Json json = Json::object();
   for (std::size_t i = 0; i < std::min(record.argument_names.size(), kMaxTalliedArguments); ++i) {
-    if (record.tally.arguments[i] == ArgumentTally()) continue;
+    if (record.argument_names[i].empty()) continue;
     Json& entry = json[record.argument_names[i]] = {{"position", i}};
     for (const auto& [key, classes] : kSeenLayouts) {
       for (int each = 0; each < kLayoutClassCount; ++each) {
@@ -150,7 +150,7 @@ void Summary::add_note(const Note& note) {
 }
 
 std::filesystem::path file_of(const Reproducer& finding) {
-  return std::filesystem::path("findings") / (finding.id() + ".json");
+  return std::filesystem::path(finding.part) / "findings" / (finding.id() + ".json");
 }
 
 void save_finding(const std::filesystem::path& folder, const Reproducer& finding) {
@@ -161,16 +161,26 @@ void save_summary(const std::filesystem::path& folder, const Summary& summary) {
   write_atomically(folder / kSummaryFile, text_of(summary));
 }
 
+bool has_summary(const std::filesystem::path& folder) {
+  std::error_code ignored;
+  return std::filesystem::exists(folder / kSummaryFile, ignored);
+}
+
+std::vector<std::filesystem::path> campaigns_inside(const std::filesystem::path& folder) {
+  std::vector<std::filesystem::path> inner;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
+    if (has_summary(entry.path())) inner.push_back(entry.path());
+  }
+  std::ranges::sort(inner);
+  return inner;
+}
+
 Summary load_summary(const std::filesystem::path& folder) {
   const std::filesystem::path path = folder / kSummaryFile;
   if (!std::filesystem::exists(path)) {
     std::vector<std::string> inner;  // A suite saves one for each target.
-    std::error_code ignored;
-    for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
-      if (std::filesystem::exists(entry.path() / kSummaryFile, ignored))
-        inner.push_back(entry.path().string());
-    }
-    std::ranges::sort(inner);
+    for (const std::filesystem::path& each : campaigns_inside(folder)) inner.push_back(each.string());
     throw InputError(fmt::format("{} holds no campaign: it has no {}{}", folder.string(),
                                  kSummaryFile,
                                  inner.empty() ? "" : "; these do: " + join(inner).substr(0, 400)));

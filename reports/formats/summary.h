@@ -47,6 +47,9 @@ std::filesystem::path file_of(const Reproducer& finding);
 void save_finding(const std::filesystem::path& folder, const Reproducer& finding);
 // The summary alone: findings are saved as they are confirmed.
 void save_summary(const std::filesystem::path& folder, const Summary& summary);
+bool has_summary(const std::filesystem::path& folder);
+// The folders directly inside this one that have a summary, in order.
+std::vector<std::filesystem::path> campaigns_inside(const std::filesystem::path& folder);
 Summary load_summary(const std::filesystem::path& folder);
 
 }  // namespace layoutfuzz

@@ -7,6 +7,7 @@
 #include "generators/draw/problem_source.h"
 #include "reports/formats/verdict_text.h"
 #include "reports/pages/pages.h"
+#include "reports/render/argument_table.h"
 #include "reports/render/assets.h"
 #include "reports/render/digest.h"
 #include "reports/render/text_report.h"
@@ -110,8 +111,8 @@ Json symptom_data(const Symptom& symptom) {
 Json finding_data(const Reproducer& finding, const std::filesystem::path& file) {
   Json symptoms = Json::array();
   for (const Symptom* symptom : own_symptoms(finding)) symptoms.push_back(symptom_data(*symptom));
-  Json data{{"id", finding.id()},
-            {"op", finding.op},
+  Json data{{"id", finding.part.empty() ? finding.id() : finding.part + "/" + finding.id()},
+            {"op", finding.label()},
             {"kind", name_of(finding.kind)},
             {"meaning", meaning_of(finding.kind)},
             {"trigger", finding.trigger.text()},
@@ -143,15 +144,21 @@ std::string data_of(const Summary& summary, const std::filesystem::path& folder)
     for (const Reproducer* finding : digest.findings)
       findings.push_back(embedded(finding_data(*finding, folder / file_of(*finding))));
   }
-  return fmt::format("{{\"campaign\": {},\n\"operators\": [{}],\n\"findings\": [{}]}}",
-                     embedded(campaign), join(operators, ",\n"), join(findings, ",\n"));
+  std::vector<std::string> arguments;
+  for (const ArgumentRow& row : argument_table(summary)) {
+    arguments.push_back(embedded({{"op", row.op}, {"argument", row.argument}, {"right", row.right},
+                                  {"refused", row.refused}, {"wrong", row.wrong}, {"guard", row.guard},
+                                  {"contract", row.contract}}));
+  }
+  return fmt::format("{{\"campaign\": {},\n\"operators\": [{}],\n\"findings\": [{}],\n\"arguments\": [{}]}}",
+                     embedded(campaign), join(operators, ",\n"), join(findings, ",\n"), join(arguments, ",\n"));
 }
 
 }  // namespace
 
 std::string html_page(const Summary& summary, const std::filesystem::path& folder) {
   std::string scripts;
-  for (const char* name : {"elements.js", "storage.js", "findings.js", "matrix.js", "page.js"})
+  for (const char* name : {"elements.js", "storage.js", "findings.js", "matrix.js", "arguments.js", "page.js"})
     scripts += asset(name);
   return fmt::format(
       "{}<noscript><pre>{}</pre></noscript>\n<script id=\"data\" "

@@ -2,6 +2,7 @@
 
 #include "reports/export/issue.h"
 #include "reports/pages/pages.h"
+#include "reports/render/argument_table.h"
 #include "reports/render/digest.h"
 #include "reports/render/text_report.h"
 #include "support/text.h"
@@ -11,6 +12,7 @@ namespace {
 
 // Bytes. Together with the other sections, they stay within kMaxIssueBytes.
 constexpr std::size_t kRoomForFindings = 24'000;
+constexpr std::size_t kRoomForArguments = 16'000;
 constexpr std::size_t kRoomForNotes = 4000;
 constexpr std::size_t kMaxBlockBytes = 3000;
 
@@ -54,7 +56,7 @@ std::string table_of_findings(const Summary& summary) {
   std::vector<std::string> rows;
   rows.reserve(summary.findings.size());
   for (const Reproducer& finding : summary.findings) {
-    rows.push_back(fmt::format("| {} | `{}` | {} |\n", cell(finding.op), name_of(finding.kind),
+    rows.push_back(fmt::format("| {} | `{}` | {} |\n", cell(finding.label()), name_of(finding.kind),
                                cell(finding.trigger.text())));
   }
   return "\n| Operator | Kind | Trigger |\n| --- | --- | --- |\n" +
@@ -71,6 +73,20 @@ std::string table_of_layouts(const Tally& total) {
                         sum.passed, sum.failed, sum.declined, sum.other);
   }
   return folded("Cases by layout", text);
+}
+
+std::string table_of_arguments(const Summary& summary) {
+  const auto code = [](const std::string& text) { return text.empty() ? text : cell(text); };
+  std::vector<std::string> rows;
+  for (const ArgumentRow& row : argument_table(summary)) {
+    rows.push_back(fmt::format("| {} | {} | {} | {} | {} | {} | {} |\n", cell(row.op), cell(row.argument),
+                               code(join(row.wrong)), code(row.guard), code(row.contract),
+                               code(join(row.refused)), code(join(row.right))));
+  }
+  if (rows.empty()) return "";
+  return folded("Layouts by argument",
+                "| Operator | Argument | **Silently wrong** | Guard | Contract | Refused | Right |\n"
+                "| --- | --- | --- | --- | --- | --- | --- |\n" + first_of(rows, kRoomForArguments));
 }
 
 std::string table_of_notes(const Summary& summary) {
@@ -90,7 +106,7 @@ std::string table_of_notes(const Summary& summary) {
 std::string markdown_page(const Summary& summary, const std::filesystem::path& folder) {
   const std::string head = overview_of(summary) + table_of_findings(summary);
   const std::string tail =
-      table_of_layouts(summary.total()) + table_of_notes(summary) +
+      table_of_arguments(summary) + table_of_layouts(summary.total()) + table_of_notes(summary) +
       folded("Environment",
              markdown_block(shortened(describe_environment(summary.environment), kMaxBlockBytes)));
   if (summary.findings.empty()) return head + tail;

@@ -71,6 +71,7 @@ filters.onreset = (event) => {
 };
 window.onhashchange = () => findingList.open(location.hash.slice(1));
 showHeader();
+showArguments();
 offerChoices();
 applyFilters();
 window.onhashchange();

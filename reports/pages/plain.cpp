@@ -1,21 +1,46 @@
+#include <set>
+
 #include "reports/pages/pages.h"
+#include "reports/render/argument_table.h"
 #include "reports/render/digest.h"
 #include "reports/render/text_report.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
+namespace {
+
+std::string describe_arguments(const Summary& summary) {
+  std::string text;
+  std::string op;
+  for (const ArgumentRow& row : argument_table(summary)) {
+    if (std::exchange(op, row.op) != row.op) text += "Layouts of " + one_line(op) + "\n";
+    text += "  " + one_line(row.argument) + "\n";
+    const auto add = [&](const char* label, const std::string& value) {
+      if (!value.empty()) text += fmt::format("    {:16}{}\n", label, one_line(value, SIZE_MAX));
+    };
+    add("SILENTLY WRONG", join(row.wrong));
+    add("guard", row.guard);
+    add("contract", row.contract);
+    add("refused", join(row.refused));
+    add("right", join(row.right));
+  }
+  return text.empty() ? text : printable(text) + "\n";
+}
+
+}  // namespace
 
 std::string text_page(const Summary& summary, const std::filesystem::path& folder) {
   std::string text = describe_target(summary.settings) + "\n\n";
   for (const Reproducer& finding : summary.findings)
     text += describe_finding(finding, folder / file_of(finding)) + "\n";
-  return text + describe_campaign(summary, NoteDetail::kAll);
+  return text + describe_arguments(summary) + describe_campaign(summary, NoteDetail::kAll);
 }
 
 std::string denylist_page(const Summary& summary, const std::filesystem::path&) {
+  std::set<std::string> names;
+  for (const Reproducer& finding : summary.findings) names.insert(finding.op);
   std::string text;
-  for (const auto& [name, digest] : digest_operators(summary)) {
-    if (!digest.findings.empty()) text += one_line(name) + "\n";
-  }
+  for (const std::string& name : names) text += one_line(name) + "\n";
   return text;
 }
 

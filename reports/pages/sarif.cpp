@@ -72,7 +72,8 @@ Json rules() {
   return list;
 }
 
-Json result_of(const Reproducer& finding, const fs::path& file, const Json& kernel) {
+Json result_of(const Reproducer& finding, const fs::path& file) {
+  const Json kernel = kernel_place(finding.definition.is_object() ? finding.definition.value("/spec/callable"_json_pointer, finding.settings.target) : finding.settings.target);
   const Json location{
       {"physicalLocation", kernel.is_null() ? place_of(file, 1) : kernel},
       {"logicalLocations", Json::array({{{"name", finding.op}, {"kind", "function"}}})}};
@@ -82,17 +83,16 @@ Json result_of(const Reproducer& finding, const fs::path& file, const Json& kern
           {"message", message_of(describe_finding(finding, file))},
           {"locations", Json::array({location})},
           // GitHub matches alerts by this key alone, and all findings may share one line.
-          {"partialFingerprints", {{"primaryLocationLineHash", finding.id()}}},
+          {"partialFingerprints", {{"primaryLocationLineHash", label_within(finding.part, finding.id())}}},
           {"properties", {{"trigger", finding.trigger.text()}, {"reproducer", uri_of(file)}}}};
 }
 
 }  // namespace
 
 std::string sarif_page(const Summary& summary, const fs::path& folder) {
-  const Json kernel = kernel_place(summary.settings.target);
   Json results = Json::array();
   for (const Reproducer& finding : summary.findings)
-    results.push_back(result_of(finding, folder / file_of(finding), kernel));
+    results.push_back(result_of(finding, folder / file_of(finding)));
   const bool is_tested = !results.empty() || summary.total().has_real_pass();
   const Json driver{{"name", "layoutfuzz"}, {"version", layoutfuzz_version()}, {"rules", rules()}};
   const Json run{

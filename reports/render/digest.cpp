@@ -47,7 +47,7 @@ std::map<std::string, OperatorDigest> digest_operators(const Summary& summary) {
   std::map<std::string, OperatorDigest> digests;
   for (const auto& [name, record] : summary.operators) digests[name].record = &record;
   for (const Reproducer& finding : summary.findings)
-    digests[finding.op].findings.push_back(&finding);
+    digests[finding.label()].findings.push_back(&finding);
   for (const Note& note : summary.notes) {
     const auto digest = digests.find(note.op);
     if (digest == digests.end()) continue;

@@ -134,7 +134,7 @@ std::vector<std::string> caveats_of(const Reproducer& finding) {
 
 std::string describe_finding(const Reproducer& finding, const std::filesystem::path& file) {
   std::string text =
-      fmt::format("{} in {}  [{}]\n", name_of(finding.kind), one_line(finding.op), finding.id());
+      fmt::format("{} in {}  [{}]\n", name_of(finding.kind), one_line(finding.label()), finding.id());
   add_field(text, "trigger", {finding.trigger.text()});
   add_field(text, "input", make_domain(finding.definition)->describe(finding.input));
   for (const Symptom* symptom : own_symptoms(finding)) {
@@ -191,7 +191,7 @@ std::string describe_campaign(const Summary& summary, NoteDetail detail) {
   text += summary.findings.empty() ? "No findings.\n"
                                    : plural(std::ssize(summary.findings), "finding") + ":\n";
   for (const Reproducer& finding : summary.findings) {
-    text += fmt::format("  {:19}{}  ({}{}", name_of(finding.kind), one_line(finding.op),
+    text += fmt::format("  {:19}{}  ({}{}", name_of(finding.kind), one_line(finding.label()),
                         one_line(finding.trigger.text()),
                         finding.is_cut_short ? "; cut short)\n" : ")\n");
   }

@@ -1,7 +1,11 @@
 #include "tools/cli/suite_runner.h"
 
+#include <algorithm>
+
 #include "harness/process/deadline.h"
 #include "harness/process/interruption.h"
+#include "reports/formats/suite.h"
+#include "support/escape.h"
 #include "support/text.h"
 #include "tools/cli/option_table.h"
 #include "tools/cli/terminal.h"
@@ -25,16 +29,26 @@ ExitStatus run_target(const Subcommand& command, const SuiteRun& run) {
 }
 
 // One target's trouble does not keep the others from running.
-ExitStatus run_one_of_several(const Subcommand& command, const SuiteRun& run) {
+ExitStatus run_one_of_several(const Subcommand& command, const SuiteRun& run, std::string& obstacle) {
+  const auto give_up = [&](const std::exception& error, ExitStatus status) {
+    obstacle = error.what();
+    print_error(run.name + ": " + obstacle);
+    return status;
+  };
   try {
     return run_target(command, run);
   } catch (const InputError& error) {
-    print_error(run.name + ": " + error.what());
-    return kBadInput;
+    return give_up(error, kBadInput);
   } catch (const CannotTest& error) {
-    print_error(run.name + ": " + error.what());
-    return kCannotTest;
+    return give_up(error, kCannotTest);
   }
+}
+
+// Empty unless every target saves its campaign there, under its own name.
+std::filesystem::path common_folder(const std::vector<SuiteRun>& runs) {
+  const std::filesystem::path folder = runs[0].config.search.campaign.out.parent_path();
+  const auto is_inside = [&](const SuiteRun& run) { return run.config.search.campaign.out == folder / run.name; };
+  return std::ranges::all_of(runs, is_inside) ? folder : "";
 }
 
 }  // namespace
@@ -44,11 +58,16 @@ ExitStatus run_suite(const Subcommand& command, const std::vector<SuiteRun>& run
   std::map<ExitStatus, std::vector<std::string>> by_status;
   const KeepWarm keep_warm;
   int turns_left = static_cast<int>(runs.size());
+  const std::filesystem::path folder = common_folder(runs);
+  std::map<std::string, std::string> obstacles;
+  for (const SuiteRun& run : runs) obstacles[run.name] = "the suite ended before its turn";
+  if (!folder.empty()) save_targets(folder, obstacles);
   for (const SuiteRun& run : runs) {
     if (interruption() != 0) throw Interrupted();
     print_notice("== " + run.name);
     begin_turn(turns_left--, run.has_own_deadline);
-    by_status[run_one_of_several(command, run)].push_back(run.name);
+    by_status[run_one_of_several(command, run, obstacles[run.name])].push_back(run.name);
+    if (!folder.empty()) save_targets(folder, obstacles);
   }
   for (const auto& [status, names] : by_status) {
     const char* label = status == kClean      ? "clean"
@@ -57,6 +76,7 @@ ExitStatus run_suite(const Subcommand& command, const std::vector<SuiteRun>& run
     print_notice(
         fmt::format("{} of {} targets {}: {}", names.size(), runs.size(), label, join(names)));
   }
+  if (!folder.empty()) print_notice("One report for all: layoutfuzz report " + shell_word(folder.string()));
   for (const ExitStatus status : {kBadInput, kFindings, kCannotTest}) {
     if (by_status.contains(status)) return status;
   }

@@ -89,9 +89,19 @@ class CallableAdapter:
             caller: Caller = ReferenceBackwardCaller(own, parsed, launches, kernel)
         else:
             caller = caller_of(self.function, parsed, launches)
-        if parsed["name"].startswith("custom::") and (mistake := caller.mismatch()):
+        is_custom = parsed["name"].startswith("custom::") and not parsed["builds"]
+        if is_custom and (mistake := self._mismatch(parsed, caller)):
             raise ValueError(f"{parsed['name']}: args: {self._name} {mistake}")
         return caller
+
+    def _mismatch(self, schema: dict[str, Any], caller: Caller) -> str | None:
+        """A bound function takes anything, so the one inside it is asked."""
+        if schema["binding"] is None:
+            return caller.mismatch()
+        hidden = schema["binding"].get("hidden", [])
+        passed = [each for each in schema["parameters"] if each["name"] not in hidden]
+        unbound = {**schema, "parameters": passed, "binding": None}
+        return caller_of(self.function, unbound, self._context.launches).mismatch()
 
     def provenance(self) -> dict[str, Any] | None:
         # A wrapper, such as those of layoutfuzz.cute_dsl, carries the version of what it wraps.

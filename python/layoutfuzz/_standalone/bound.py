@@ -1,4 +1,4 @@
-"""Turns a case's flat arguments into the call that a kernel takes: see Binding in operator.h."""
+"""Turns a case's flat arguments into the call that a kernel takes: see generators/spec/binding.h."""
 
 import contextlib
 from typing import Any

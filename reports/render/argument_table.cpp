@@ -1,0 +1,153 @@
+#include "reports/render/argument_table.h"
+
+#include <algorithm>
+#include <set>
+
+#include "generators/spec/operator.h"
+#include "reports/render/digest.h"
+#include "support/text.h"
+
+namespace layoutfuzz {
+namespace {
+
+// What a finding's trigger says of one argument's layout.
+struct Blame {
+  ClassSet classes = 0;  // Those that may show it.
+  std::string test;      // Python that rules it out, with {0} for the argument.
+  std::string clause;
+};
+
+constexpr const char* kContiguousTest = "{0}.is_contiguous()";
+
+std::optional<Blame> blame_of(Property property) {
+  using enum Property;
+  using Class = LayoutClass;
+  const auto strides = [](ClassSet classes) { return Blame{classes, kContiguousTest, "contiguous"}; };
+  switch (property) {
+    case kPermuted: return strides(set_of(Class::kPermuted, Class::kChannelsLast));
+    case kChannelsLast: return strides(set_of(Class::kChannelsLast));
+    case kPadded: return strides(set_of(Class::kPadded));
+    case kOverlapping: return strides(set_of(Class::kOverlapping));
+    case kGapped: return strides(layoutfuzz::kGapped);
+    case kNotDense: return strides(layoutfuzz::kNotDense);
+    case kNotFlattenable:
+    case kNonContiguousRows:
+    case kNonContiguous: return strides(layoutfuzz::kNonContiguous | set_of(Class::kChannelsLast));
+    case kStepped: return Blame{set_of(Class::kStepped), "{0}.stride(-1) == 1", "last dim contiguous"};
+    case kNonContiguousLastDim:
+      return Blame{set_of(Class::kStepped, Class::kPermuted, Class::kChannelsLast, Class::kZeroStride),
+                   "{0}.stride(-1) == 1", "last dim contiguous"};
+    case kZeroStride: return Blame{set_of(Class::kZeroStride), "0 not in {0}.stride()", "no zero stride"};
+    case kSizeOneStride:
+      return Blame{set_of(Class::kSizeOneStride), "{0}.stride() == {0}.new_empty({0}.shape).stride()",
+                   "no size one stride"};
+    case kOffset: return Blame{set_of(Class::kOffset), "{0}.storage_offset() == 0", "no offset"};
+    case kMisaligned: return Blame{set_of(Class::kMisaligned), "{0}.data_ptr() % 16 == 0", "16-byte aligned"};
+    case kConj: return Blame{set_of(Class::kConj), "not {0}.is_conj()", "no conj"};
+    case kNeg: return Blame{set_of(Class::kNeg), "not {0}.is_neg()", "no neg"};
+    case kSpareStorage: return Blame{set_of(Class::kSpareStorage), "", "no spare storage"};
+    case kSharedStorage: return Blame{set_of(Class::kSharedStorage), "", "no shared storage"};
+    case kHugeStride:
+    case kHugeSpan:
+    case kSpanAbove: return strides(set_of(Class::kHugeStride));
+    case kStride:
+    case kStrideMultipleOf: return strides(0);
+    default: return std::nullopt;
+  }
+}
+
+std::vector<std::string> names_in(ClassSet classes) {
+  std::vector<std::string> names;
+  for (int each = 0; each < kLayoutClassCount; ++each) {
+    if ((classes & set_of(each)) != 0) names.emplace_back(name_of(static_cast<LayoutClass>(each)));
+  }
+  return names;
+}
+
+void add_once(std::vector<std::string>& list, const std::string& item) {
+  if (std::ranges::count(list, item) == 0) list.push_back(item);
+}
+
+// A gradient's layout is autograd's choice, so it must be copied and cannot be refused.
+std::string guard_for(const std::string& argument, const std::vector<Blame>& blames, bool is_gradient) {
+  std::vector<std::string> tests;
+  for (const Blame& blame : blames) add_once(tests, blame.test);
+  if (std::ranges::count(tests, "") != 0) return "";
+  if (std::ranges::count(tests, kContiguousTest) != 0) {
+    std::erase(tests, "0 not in {0}.stride()");
+    std::erase(tests, "{0}.stride(-1) == 1");
+  }
+  if (is_gradient) {
+    const auto is_of_strides = [](const Blame& blame) { return (blame.classes & kNonContiguous) != 0; };
+    return fmt::format(fmt::runtime(std::ranges::all_of(blames, is_of_strides)
+                                        ? "{0} = {0}.contiguous()"
+                                        : "{0} = {0}.clone(memory_format=torch.contiguous_format)"),
+                       argument);
+  }
+  return "assert " + fmt::format(fmt::runtime(join(tests, " and ")), argument);
+}
+
+std::string contract_for(const std::vector<Blame>& blames) {
+  std::vector<std::string> clauses;
+  for (const Blame& blame : blames) add_once(clauses, blame.clause);
+  if (std::ranges::count(clauses, "contiguous") != 0) {
+    std::erase(clauses, "no zero stride");
+    std::erase(clauses, "last dim contiguous");
+  }
+  return dump_json(clauses.size() == 1 ? Json(clauses[0]) : Json(clauses));
+}
+
+bool is_gradient(const Reproducer& finding, const std::string& argument) {
+  if (!finding.op.ends_with(".backward") || !finding.definition.is_object()) return false;
+  const std::vector<Parameter> parameters = make_operator(finding.definition).schema.parameters;
+  return std::ranges::find(parameters, argument, &Parameter::name) > std::ranges::find(parameters, "wrt", &Parameter::name);
+}
+
+ArgumentRow row_of(const std::string& op, const std::string& argument, const ArgumentTally& seen,
+                   const OperatorDigest& digest) {
+  ArgumentRow row{op, argument};
+  row.refused = names_in(seen.refused | seen.raised);
+  std::vector<Blame> blames;
+  ClassSet blamed = 0;
+  bool is_of_gradient = false;
+  for (const Reproducer* finding : digest.findings) {
+    for (const Condition& condition : finding->trigger.conditions()) {
+      const std::optional<Blame> blame = blame_of(condition.property);
+      if (!blame || condition.subject.name != argument) continue;
+      const bool is_loud = finding->kind == Kind::kError;
+      add_once(is_loud ? row.refused : row.wrong, condition.property_text());
+      blamed |= blame->classes;
+      if (is_loud) continue;
+      blames.push_back(*blame);
+      is_of_gradient = is_gradient(*finding, argument);
+    }
+  }
+  // A class that passed once may still fail in another shape, and is then not to be relied on.
+  row.right = names_in(seen.right & ~(blamed | seen.wrong | seen.refused | seen.raised) &
+                       ~set_of(LayoutClass::kEmpty, LayoutClass::kRankZero));
+  if (blames.empty()) return row;
+  row.guard = guard_for(argument, blames, is_of_gradient);
+  row.contract = contract_for(blames);
+  return row;
+}
+
+}  // namespace
+
+std::vector<ArgumentRow> argument_table(const Summary& summary) {
+  std::vector<ArgumentRow> rows;
+  std::set<std::string> faulty;
+  for (const auto& [op, digest] : digest_operators(summary)) {
+    if (digest.record == nullptr) continue;
+    const std::vector<std::string>& names = digest.record->argument_names;
+    for (std::size_t i = 0; i < std::min(names.size(), kMaxTalliedArguments); ++i) {
+      if (names[i].empty()) continue;
+      ArgumentRow row = row_of(op, names[i], digest.record->tally.arguments[i], digest);
+      if (!row.wrong.empty()) faulty.insert(op);
+      if (!row.right.empty() || !row.refused.empty() || !row.wrong.empty()) rows.push_back(std::move(row));
+    }
+  }
+  std::ranges::stable_partition(rows, [&](const ArgumentRow& row) { return faulty.contains(row.op); });
+  return rows;
+}
+
+}  // namespace layoutfuzz
