@@ -83,6 +83,13 @@ def layoutfuzz(*arguments, status=None, **options):
     return done
 
 
+def confirm(*campaigns):
+    """Checks that the script of every finding reproduces it."""
+    script = [ROOT / "tools/benchmarks/confirm.py", "--program", PROGRAM, "--jobs", "2"]
+    done = subprocess.run([sys.executable, *script, *campaigns], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
 @dataclass
 class Campaign:
     out: Path

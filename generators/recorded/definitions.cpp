@@ -120,18 +120,20 @@ Json learn_definition(const Json& forward, const Receiver& receive) {
   std::vector<std::vector<Tensor>> values(count);
   std::vector<Guess> guesses(count);
   std::vector<GuessedForm> forms;
-  Json guessed{{"recorded_calls", Json::array()}};
+  Json recorded_calls = Json::array();
   for (std::size_t i = 0; i < count; ++i) {
     const RecordedCall& call = part.entry.calls[i];
     values[i] = load_values(part.folder, call);
     guesses[i] = learn_by_trying(part.entry, call, values[i], receive);
     forms.push_back({call, guesses[i], values[i]});
     part.sizes.push_back(known_sizes(call, guesses[i]));
-    guessed["recorded_calls"].push_back(digest_of_call(with_values(call.call, values[i])));
+    recorded_calls.push_back(digest_of_call(with_values(call.call, values[i])));
   }
-  if (std::ranges::all_of(guesses, &Guess::strays_as_recorded)) guessed["strays_as_recorded"] = true;
   Json learnt = definition_of(part, forms);
-  learnt["spec"]["guessed"] = std::move(guessed);
+  Json& guessed = learnt["spec"]["guessed"];
+  if (guessed == true) guessed = Json::object();
+  guessed["recorded_calls"] = std::move(recorded_calls);
+  if (std::ranges::all_of(guesses, &Guess::strays_as_recorded)) guessed["strays_as_recorded"] = true;
   learnt["spec"]["reference"] = forward["spec"].value("reference", "self");
   std::vector<GuessedForm> editable;
   std::ranges::copy_if(forms, std::back_inserter(editable), is_worth_keeping);
@@ -143,8 +145,9 @@ std::optional<Json> editable_spec(const Json& learnt) {
   if (!learnt[kRecordedKey].contains("editable")) return std::nullopt;
   Json spec = learnt[kRecordedKey]["editable"];
   if (learnt["spec"]["reference"] != "self") spec["reference"] = learnt["spec"]["reference"];
-  if (learnt["spec"]["guessed"].contains("strays_as_recorded"))
-    spec["guessed"] = {{"strays_as_recorded", true}};
+  Json guessed = learnt["spec"]["guessed"];
+  guessed.erase("recorded_calls");
+  if (!guessed.empty()) spec["guessed"] = std::move(guessed);
   return spec;
 }
 

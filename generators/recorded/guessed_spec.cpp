@@ -288,6 +288,8 @@ void add_calling_convention(const EntryPoint& entry, Json& spec) {
   for (const char* key : {"imports", "objects", "only_tensors"}) {
     if (described.contains(key)) spec[key] = described[key];
   }
+  if (described.contains("may_hold_indices"))
+    spec["guessed"] = {{"may_hold_indices", described["may_hold_indices"]}};
   spec.update(described.value("context", Json::object()));
   if (described.contains("backward")) spec["backward"] = {{"wrt", required(described["backward"], "wrt")}};
   // Nothing says which further results of PyTorch's own operator are workspaces.

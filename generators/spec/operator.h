@@ -85,6 +85,7 @@ struct Guesswork {
   std::vector<std::string> recorded_calls;  // As digest_of_call() gives them.
   // A packed, recorded call touches memory outside its tensors, so a smaller one may too.
   bool strays_as_recorded = false;
+  std::vector<std::string> may_hold_indices;  // Floating tensors in which whole numbers were seen.
 };
 
 // An argument that a builder gives: by its name in a dict, or by its position in a tuple.

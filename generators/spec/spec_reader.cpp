@@ -133,9 +133,10 @@ class SpecReader {
     Guesswork& guesswork = op_.guesswork.emplace();
     if (guessed == true) return;
     within("guessed", [&] {
-      refuse_unknown_keys(guessed, {"recorded_calls", "strays_as_recorded"});
+      refuse_unknown_keys(guessed, {"recorded_calls", "strays_as_recorded", "may_hold_indices"});
       guesswork = {optional_as(guessed, "recorded_calls", guesswork.recorded_calls),
-                   optional_as(guessed, "strays_as_recorded", false)};
+                   optional_as(guessed, "strays_as_recorded", false),
+                   word_list(guessed.value("may_hold_indices", Json::array()))};
     });
   }
 

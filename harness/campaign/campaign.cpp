@@ -40,7 +40,16 @@ bool shows_novelty(const Tally& before, const Tally& added) {
 void recount_failure(SearchResult& result, const std::optional<Outcome>& outcome) {
   const Coverage& coverage = result.failure.value().coverage;
   result.tally.count(Outcome::kFailed, coverage, -1);
-  result.tally.count(outcome.value_or(Outcome::kFailed), coverage, outcome ? 1 : 0);
+  if (outcome) result.tally.count(*outcome, coverage);
+}
+
+// Shrinking needs to know which sizes may change. Nothing if time runs out.
+std::optional<Outcome> triage_learnt(Runner& runner, SizeLearner& sizes, const Subject& subject, Failure failure, KnownFaults& known, const TriageOptions& options) {
+  try {
+    return triage(runner, sizes.learnt(runner, subject), std::move(failure), known, options);
+  } catch (const OutOfTime&) {
+    return std::nullopt;
+  }
 }
 
 std::int64_t cases_done(const Tally& tally) {
@@ -339,9 +348,7 @@ void Campaign::triage_next_failure(std::size_t op, Runner& runner, Lock& lock) {
   std::optional<Outcome> outcome = Outcome::kFailed;
   lock.unlock();
   try {
-    outcome = triage(runner, options_.sizes->learnt(runner, subjects_[op]), std::move(failure), known, options);
-  } catch (const OutOfTime&) {
-    outcome = std::nullopt;
+    outcome = triage_learnt(runner, *options_.sizes, subjects_[op], std::move(failure), known, options);
   } catch (const Interrupted&) {
     // Under --fail-fast, the cases up to the finding still count.
     if (!options_.fail_fast || known.size() == state.known.size()) throw;

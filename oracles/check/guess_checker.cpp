@@ -47,10 +47,38 @@ bool keeps_integers(const Call& call, const Call& resized) {
   });
 }
 
+// Below 1, a float that serves as an index is 0, which is always valid. Nothing if none may be one.
+std::optional<Call> with_harmless_floats(Call call, const std::vector<std::string>& names) {
+  std::set<std::size_t> storages;
+  for (const Tensor& tensor : call.tensors) {
+    if (std::ranges::count(names, call.name_of(tensor)) != 0) storages.insert(tensor.storage);
+  }
+  if (storages.empty()) return std::nullopt;
+  for (Tensor& tensor : call.tensors) {
+    if (!storages.contains(tensor.storage) || !is_inexact(tensor.dtype)) continue;
+    auto values = std::make_shared<Bytes>(*tensor.values);
+    for (std::int64_t i = 0; i < tensor.layout.numel(); ++i) {
+      const double size = std::abs(tensor.at(i));
+      write_number(tensor.dtype, values->data() + i * element_bytes(tensor.dtype), 0.75 * size / (size + 1));
+    }
+    tensor.values = std::move(values);
+  }
+  return call;
+}
+
 }  // namespace
 
 Verdict GuessChecker::check(const Call& call, Depth depth) {
   if (helpers_.is_recorded(call)) return checker_.check(call, depth, Provenance::kRecorded);
+  Verdict verdict = check_guess(call, depth);
+  if (verdict.symptoms.empty() || verdict.in_family(Family::kCrash) != nullptr) return verdict;
+  // Such an index can reach beyond all poison, so a clean packed call does not vouch for it.
+  const auto harmless = with_harmless_floats(call, source_.op().guesswork.value_or(Guesswork()).may_hold_indices);
+  if (!harmless || !check_guess(*harmless, Depth::kFamily).symptoms.empty()) return verdict;
+  return Verdict::because(Reason::kGuessStrays, name_of(verdict.symptoms[0].kind));
+}
+
+Verdict GuessChecker::check_guess(const Call& call, Depth depth) {
   // Poison that is read as an index can crash a call, so the packed one must have met it first.
   const Poison own = call.storages.empty() ? Poison::kNaN : call.storages[0].poison;
   const bool needs_own = has_integers(call) || is_packed(call);

@@ -3,7 +3,7 @@
 //
 // A call that nobody recorded first runs packed. If that is clean, another layout of the same
 // values must agree with it. If it strays, that counts only where the powers of two on both sides
-// of one of its sizes are clean.
+// of one of its sizes are clean. Floats that may be indices must not be what makes it fail.
 #pragma once
 
 #include <functional>
@@ -27,6 +27,7 @@ class GuessChecker {
   Verdict check(const Call& call, Depth depth);
 
  private:
+  Verdict check_guess(const Call& call, Depth depth);
   // The first verdict on the packed call that is not clean, or else the last.
   Verdict try_packed(const Call& call, std::initializer_list<Poison> poisons);
   Verdict try_packed_amid_all(const Call& call);

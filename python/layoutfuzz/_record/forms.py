@@ -12,6 +12,7 @@ from layoutfuzz._record.arguments import Arguments, dtype_name
 from layoutfuzz._record.folder import digest_of
 
 _MOST_SIGHTED_INTEGERS = 1 << 16
+_MOST_FIELDS = 16
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,23 @@ def sizes_of(flat: Arguments) -> dict[str, Any]:
         return value if type(value) is int else None
 
     return {name: measure(value) for name, value in flat.values.items()}
+
+
+def floats_like_indices(flat: Arguments) -> list[str]:
+    """Those with a column of whole numbers, as the image's index in a table of boxes."""
+
+    def has_whole_column(tensor: torch.Tensor) -> bool:
+        width = tensor.shape[-1] if tensor.dim() > 1 and tensor.shape[-1] <= _MOST_FIELDS else 1
+        rows = tensor.detach().reshape(-1, width).float()
+        return bool((rows == rows.floor()).all(0).any())
+
+    return [
+        name
+        for name, tensor in flat.tensors
+        if tensor.is_floating_point()
+        and 0 < tensor.numel() <= _MOST_SIGHTED_INTEGERS
+        and has_whole_column(tensor)
+    ]
 
 
 def largest_indices(flat: Arguments) -> dict[str, int]:

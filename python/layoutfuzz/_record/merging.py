@@ -110,7 +110,7 @@ def _entry_point(parts: list[Json]) -> Json:
         "keyword": keywords,
         **{
             key: [name for name in _union(call[key] for call in calls) if name in names]
-            for key in ("hidden", "tuple", "host")
+            for key in ("hidden", "tuple", "host", "may_hold_indices")
         },
         "roles": roles,
         "backward": _backward(calls),

@@ -59,6 +59,7 @@ class _Capture:
     cost: int
     context: dict[str, Any]
     snapshot: Snapshot
+    floats_like_indices: list[str]
     started: float = field(default_factory=time.perf_counter)
 
 
@@ -200,9 +201,10 @@ class Recorder:
             snapshot = Snapshot(flat, room)
             if snapshot.size > room:
                 raise UnrecordableError("the recording's --budget is spent")
+            floats_like_indices = forms.floats_like_indices(flat)
         if has_default_device and entry.target != "aten":
             context["default_device"] = True
-        return _Capture(flat, form, cost, context, snapshot)
+        return _Capture(flat, form, cost, context, snapshot, floats_like_indices)
 
     @staticmethod
     def _sight(log: _Log, form: forms.Form, flat: Arguments) -> bool:
@@ -260,6 +262,7 @@ class Recorder:
                 "hidden": flat.hidden,
                 "tuple": flat.tuples,
                 "host": [n for n, t in flat.tensors if t.device != flat.device and entry.target != "aten"],
+                "may_hold_indices": capture.floats_like_indices,
                 "objects": flat.objects,
                 "modules": sorted(flat.modules),
             }

@@ -1,0 +1,110 @@
+"""What `record` saves, from a command, a `with` block and the pytest flag."""
+
+import json
+import os
+import subprocess
+import sys
+import textwrap
+
+import pytest
+from conftest import BUILD, ROOT, Campaign, layoutfuzz
+
+FOLDER = ROOT / "tests" / "recorded"
+PYTEST = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "--noconftest"]
+
+pytestmark = pytest.mark.cold_start
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(FOLDER))
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+
+
+def entry_points(folder):
+    manifest = json.loads((folder / "recording.json").read_text())
+    return {entry["op"].partition("::")[2]: entry for entry in manifest["entry_points"]}
+
+
+def python(*arguments):
+    path = {"PYTHONPATH": f"{BUILD / 'python'}:{FOLDER}"}
+    return subprocess.run(arguments, capture_output=True, text=True, env=os.environ | path)
+
+
+def test_a_block_records_layouts_aliases_and_a_budget_and_changes_nothing(tmp_path):
+    script = """
+        import pickle, torch, layoutfuzz, toylib
+        from toylib import scale_rows
+
+        def calls():
+            torch.manual_seed(0)
+            fused = torch.randn(6, 16)
+            toylib.add_(fused[:, :8], fused[:, 8:])
+            cache = torch.zeros(1 << 16, 16)
+            toylib.store_rows(cache, fused, torch.tensor([5, -1, 0, 9, 65535, 2]))
+            return [fused, cache, toylib.dropout(fused, 0.5), scale_rows(fused, fused[0])]
+
+        original, before = scale_rows, calls()
+        with layoutfuzz.record("toylib", "calls", budget=1 << 20) as recording:
+            during = calls()
+            assert pickle.loads(pickle.dumps(scale_rows)) is scale_rows
+        assert all(map(torch.equal, before, during))
+        assert scale_rows is original and toylib.scale_rows is original
+        print(recording.result.target, len(recording.result.entry_points))
+    """
+    done = python(sys.executable, "-c", textwrap.dedent(script))
+    assert done.stdout == "recorded:calls 4\n", done.stderr
+    entries = entry_points(tmp_path / "calls")
+    x, y = entries["add_"]["calls"][0]["args"].values()
+    assert (x["strides"], x["offset"], y["offset"], y["storage"]) == ([16, 1], 0, 8, 0)
+    assert entries["add_"]["roles"] == {"x": "mutated"}
+    # The cache is four times the budget. That it was written shows all the same.
+    assert entries["store_rows"]["roles"] == {"cache": "mutated"}
+    assert entries["store_rows"]["calls"][0]["args"]["cache"]["sizes"] == [1 << 16, 16]
+    assert sum(file.stat().st_size for file in (tmp_path / "calls/values").iterdir()) <= 1 << 20
+    assert entries["dropout"]["calls"][0]["is_random"]
+
+
+def test_the_pytest_flag_records_under_xdist_and_then_fuzzes(tmp_path):
+    plugins = ["-p", "xdist.plugin", "-n", "2", "-p", "layoutfuzz.pytest_plugin"]
+    flags = ["--layoutfuzz-record=toylib", "--layoutfuzz-cases=32"]
+    done = python(*PYTEST, *plugins, *flags, FOLDER / "suite.py", "-k", "scale_rows or in_place")
+    assert done.returncode == 1 and "4 passed" in done.stdout, done.stdout + done.stderr
+    campaign = Campaign(tmp_path / "layoutfuzz-out" / "recorded")
+    assert campaign.summary["operators"].keys() == {
+        "toylib::scale_rows",
+        "toylib::add_",
+        "toylib::normalise",
+    }
+    assert [finding["op"] for finding in campaign.findings] == ["toylib::scale_rows"]
+    assert "stray_read in toylib::scale_rows" in done.stdout
+
+
+def test_a_command_that_dies_keeps_what_it_had_called(tmp_path):
+    script = "import os, torch, toylib; toylib.normalise(torch.randn(4, 8)); os.abort()"
+    command = ["--package", "toylib", "--out", "calls", "--", sys.executable, "-c", script]
+    done = layoutfuzz("record", *command, status=0)
+    assert "ended with status -6" in done.stderr
+    assert list(entry_points(tmp_path / "calls")) == ["normalise"]
+
+
+def test_recording_nothing_is_no_success(tmp_path):
+    done = layoutfuzz("record", "--package", "toylib", "--out", "calls", "--", "true", status=3)
+    assert "no call of toylib was recorded" in done.stderr
+    assert layoutfuzz("run", "--target", "recorded:calls").returncode in (2, 3)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        (["--package", "toylib", "--out", "calls"], "--"),
+        (["--out", "calls", "--", "true"], "--package"),
+        (["--package", "toylib", "--out", "calls", "--", "no-such"], "cannot run no-such"),
+        (["--package", "toylib", "--out", ".", "--", "true"], "neither empty nor a recording"),
+    ],
+)
+def test_bad_usage_names_its_cause_and_loses_nothing(tmp_path, arguments, complaint):
+    (tmp_path / "notes.txt").write_text("mine")
+    assert complaint in layoutfuzz("record", *arguments, status=2).stderr
+    assert (tmp_path / "notes.txt").read_text() == "mine"
