@@ -44,9 +44,9 @@ def calls(tmp_path_factory):
     for reason in (
         "no import can reach: toylib::apply_to",
         "a reference or a test's helper: toylib::scale_rows_ref",
-        "runs inside one that was recorded: toylib.ops::launch_scale",
+        "runs inside one that was recorded: toylib::launch_scale",
     ):
-        assert reason in done.stdout
+        assert reason in done.stdout, done.stdout
     return folder
 
 
@@ -102,6 +102,7 @@ def test_written_out_specs_gate_without_the_recording(calls, tmp_path):
     file = tmp_path / "toylib.json"
     file.write_text(text)
     gate = ["gate", "--spec", file, "--env", f"PYTHONPATH={FOLDER}", "--cases", 128]
+    gate += ["--baseline", tmp_path / "baseline.json"]
     layoutfuzz(*gate, "--out", tmp_path / "all", status=1)
     found = {op for op, _, _ in faults_of(Campaign(tmp_path / "all"))}
     assert found == {op for op, _, _ in FAULTS}
@@ -135,7 +136,8 @@ def test_a_damaged_recording_is_refused_with_its_cause(calls, tmp_path):
     file.write_bytes(file.read_bytes()[:-1])
     done = layoutfuzz("run", "--target", f"recorded:{copy}", status=2)
     assert f"{file.name} does not hold its tensor's values" in done.stderr
-    assert "recording.json" in layoutfuzz("run", "--target", f"recorded:{tmp_path}", status=2).stderr
+    done = layoutfuzz("run", "--target", f"recorded:{tmp_path}", status=2)
+    assert "holds no recording" in done.stderr
 
 
 @pytest.mark.gpu

@@ -51,7 +51,12 @@ def test_part_of_conch_under_the_interpreter(tmp_path):
     assert "::fused_add_rms_norm  (1 call; writes x, residual)" in output
     campaign = fuzz(tmp_path / "out", "--target", f"recorded:{tmp_path / 'calls'}", "--cases", 32)
     assert len(campaign.summary["operators"]) == 4
-    assert blamed(campaign) == set()
+    # These two take no stride. The other two refuse what they cannot address.
+    assert blamed(campaign) == {
+        ("gemma_rms_norm", "x"),
+        ("gemma_rms_norm", "weight"),
+        ("scaled_int8_quant", "input_tensor"),
+    }
     confirm(campaign.out)
 
 

@@ -33,12 +33,25 @@ class Learner {
         guess_(infer(recorded, values)) {}
 
   Guess run() && {
+    fix_fields_beside_indices();
     if (!adopt_if_clean(with_all_at(kTinySize))) learn_in_steps();
     return std::move(guess_);
   }
 
  private:
   using Freedom = Symbol::Freedom;
+
+  // With another width, a kernel would take a box's corner for an index, and may stray unseen.
+  void fix_fields_beside_indices() {
+    const Call& call = recorded_.call;
+    const auto names = word_list(entry_.description.value("may_hold_indices", Json::array()));
+    for (std::size_t i = 0; i < call.tensors.size(); ++i) {
+      const Dims& sizes = call.tensors[i].layout.sizes;
+      if (sizes.size() > 1 && sizes.back() <= 2 * kMostFields &&
+          std::ranges::count(names, call.name_of(call.tensors[i])) != 0)
+        guess_.symbols[guess_.shapes[i].back()].freedom = Freedom::kFixed;
+    }
+  }
 
   void learn_in_steps() {
     if (!adopt_if_clean(with_all_at(kTileSize)) && !adopt_with_other_bounds()) {

@@ -1,5 +1,6 @@
 #include "harness/process/warm_processes.h"
 
+#include <set>
 #include <utility>
 
 #include "generators/spec/target_name.h"
@@ -10,15 +11,19 @@ namespace {
 
 KeepWarm* keeper = nullptr;
 
+std::string file_or_package(const std::string& source) {
+  return source.ends_with(".py") ? source : source.substr(0, source.find('.'));
+}
+
 }  // namespace
 
 std::string sharing_key(const Settings& settings) {
   const TargetName name = parse_target_name(settings.target);
   if (!settings.vendor_route.empty()) return "";
-  const bool is_module = name.scheme == Scheme::kPython && name.file().empty();
-  const std::string code = is_module ? name.source.substr(0, name.source.find('.')) : name.source;
+  std::set code{name.scheme == Scheme::kPython ? file_or_package(name.source) : name.source};
+  for (const std::string& module : settings.preloads) code.insert(file_or_package(module));
   return dump_json(Json::array({static_cast<int>(name.scheme), code, settings.device, settings.threads,
-                                settings.tunes_itself, settings.imports, settings.env, settings.preloads}));
+                                settings.tunes_itself, settings.imports, settings.env}));
 }
 
 KeepWarm::KeepWarm() { keeper = this; }
