@@ -61,14 +61,23 @@ def test_every_fault_is_found_and_shrunk_and_nothing_else(campaign):
     assert faults_of(campaign) == FAULTS
     assert all(finding["size"] <= 24 for finding in campaign.findings)
     for name, record in campaign.summary["operators"].items():
-        assert {"passed", "failed"} & record["outcomes"].keys(), name
+        is_tested = bool({"passed", "failed"} & record["outcomes"].keys())
+        assert is_tested == (name != "toylib::allocate_output"), name
+    assert "declined" not in campaign.summary["operators"]["toylib::masked_sum"]["outcomes"]
     assert {note["op"] for note in campaign.notes("unrecorded_shape")} <= {
+        "toylib::allocate_output",
         "toylib::double_in_blocks",
         "toylib::sum_with_next",
         "toylib::dequantise",
         "toylib::unpack_pairs",
         "toylib::scale_heads",
     }
+
+
+def test_a_call_whose_result_is_all_zero_comes_last(calls):
+    entries = json.loads((calls / "recording.json").read_text())["entry_points"]
+    (entry,) = (each for each in entries if each["op"] == "toylib::masked_sum")
+    assert entry["calls"][0]["args"]["x"]["sizes"] == [8, 32]
 
 
 def test_findings_need_no_recording(campaign, calls):
@@ -99,6 +108,9 @@ def test_written_out_specs_gate_without_the_recording(calls, tmp_path):
     assert len(text) < 1500 * len(specs)
     assert specs["segment_sum"]["args"]["cu_seqlens"]["values"].startswith("offsets(")
     assert specs["store_rows"]["args"]["slots"]["padding"] == -1
+    assert specs["read_cells"]["args"]["cells"]["columns_below"].startswith("[1, min(16, ")
+    del specs["allocate_output"]
+    text = json.dumps(list(specs.values()))
     file = tmp_path / "toylib.json"
     file.write_text(text)
     gate = ["gate", "--spec", file, "--env", f"PYTHONPATH={FOLDER}", "--cases", 128]

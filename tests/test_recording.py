@@ -89,6 +89,31 @@ def test_a_command_that_dies_keeps_what_it_had_called(tmp_path):
     assert list(entry_points(tmp_path / "calls")) == ["normalise"]
 
 
+def test_a_reference_is_recorded_only_if_it_launches_a_kernel(tmp_path, monkeypatch):
+    source = """
+        import torch, triton, triton.language as tl
+
+        @triton.jit
+        def copy(x, out, N: tl.constexpr):
+            tl.store(out + tl.arange(0, N), tl.load(x + tl.arange(0, N)))
+
+        def copy_ref(x):
+            out = torch.empty_like(x)
+            copy[(1,)](x, out, len(x))
+            return out
+
+        class NegateRef(torch.nn.Module):
+            def forward(self, x):
+                return -x
+    """
+    (tmp_path / "lib.py").write_text(textwrap.dedent(source))
+    monkeypatch.setenv("TRITON_INTERPRET", "1")
+    script = "import torch, lib; lib.NegateRef()(lib.copy_ref(torch.ones(8)))"
+    command = ["--package", "lib", "--out", "calls", "--", sys.executable, "-c", script]
+    assert "test's helper: lib::NegateRef" in layoutfuzz("record", *command, status=0).stdout
+    assert list(entry_points(tmp_path / "calls")) == ["copy_ref"]
+
+
 def test_recording_nothing_is_no_success(tmp_path):
     done = layoutfuzz("record", "--package", "toylib", "--out", "calls", "--", "true", status=3)
     assert "no call of toylib was recorded" in done.stderr

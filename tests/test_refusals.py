@@ -11,6 +11,11 @@ ODDITIES = {
     "surrogate": ("raise NotImplementedError('\\udc80')", None),
     "misaligned": ("raise ValueError('misaligned address: rows must be packed')", None),
     "unprintable": ("raise type('Mute', (OSError,), {'__str__': None})()", None),
+    "descriptor": (
+        "from triton.tools import tensor_descriptor as d; "
+        "d.TensorDescriptor.from_tensor(x.new_ones(2, 8)[:, ::2], [1, 4])",
+        None,
+    ),
     "interrupt": ("signal.default_int_handler(2, None)", "error"),
     "endless_causes": ("error = KeyError(); error.__cause__ = error; next(iter(()))", "error"),
     "device_error": ("raise RuntimeError('NPU function error: code 507011')", "error"),

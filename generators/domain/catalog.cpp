@@ -144,7 +144,8 @@ void Catalog::resolve(const std::vector<Schema>& schemas) {
     if (entry.spec.contains("skip")) continue;
     const auto schema = std::ranges::find(schemas, name, &Schema::name);
     if (schema == schemas.end() || entry.spec.contains("callable")) {
-      const bool is_own = name.starts_with("aten::") && entry.spec.value("callable", Json()) != "aten";
+      const bool is_own =
+          name.starts_with("aten::") && entry.spec.value("callable", Json()) != "aten";
       const std::string custom = is_own ? "custom::" + without_namespace(name) : name;
       if (!entry.is_bundled) define(custom, entry, {{"name", custom}});
       continue;

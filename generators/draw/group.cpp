@@ -152,9 +152,8 @@ Group Group::from_choices(const ProblemSource& source, const DrawSettings& setti
 
 const Call& Group::variant(std::int64_t index) {
   // The last variant repeats the layouts before it with new values: the same addresses and strides.
-  const bool repeats =
-      index == kGroupSize - 1 && number_ % 4 == 3 && !base_.op->has_derived_arguments() &&
-      base_.sweep.empty();
+  const bool repeats = index == kGroupSize - 1 && number_ % 4 == 3 &&
+                       !base_.op->has_derived_arguments() && base_.sweep.empty();
   ChoiceSource choices(combine_seeds(seed_, repeats ? index - 1 : index));
   current_.call.tensors = base_.call.tensors;
   current_.call.storages = base_.call.storages;

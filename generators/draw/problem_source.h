@@ -12,9 +12,9 @@
 namespace layoutfuzz {
 
 struct DrawRequest {
-  DrawLimits limits;                // Aimed at.
-  std::int64_t max_elements = 0;    // No tensor may have more.
-  std::optional<Dims> first_shape;  // For Operator::first_tensor(), or the nearest that is valid.
+  DrawLimits limits;                  // Aimed at.
+  std::int64_t max_elements = 0;      // No tensor may have more.
+  std::optional<Dims> first_shape;    // For Operator::first_tensor(), or the nearest that is valid.
   std::vector<DType> allowed_dtypes;  // By the settings; `limits` may aim at fewer.
   // Of the group, for a source that plans its draws. Absent for a retry, and under libFuzzer.
   std::optional<std::int64_t> number;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "generators/case/case_json.h"
 #include "generators/spec/arithmetic.h"
@@ -38,6 +39,16 @@ ValueRule evaluate_rule(Evaluator& evaluator, const ArgumentSpec& spec, std::int
   if (const auto below = bound(spec.below)) {
     rule.max = *below - 1;
     rule.min = rule.min.value_or(0);
+  }
+  for (const double below : reals_of(evaluator.evaluate(spec.columns_below)))
+    rule.column_max.push_back(below - 1);
+  if (!rule.column_max.empty()) {
+    if (sizes.empty() || sizes.back() != std::ssize(rule.column_max))
+      throw InputError("columns_below: expected one bound for each position of the last dim");
+    if (rule.unique || !spec.unique_along.is_none())
+      throw InputError("columns_below does not go with unique or unique_along");
+    rule.min = rule.min.value_or(0);
+    rule.max = std::min(rule.max.value_or(INFINITY), std::ranges::max(rule.column_max));
   }
   const Value along = evaluator.evaluate(spec.unique_along);
   if (!along.is_none()) rule.unique_along = wrap_dim(along.integer(), std::ssize(sizes));

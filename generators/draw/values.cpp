@@ -190,6 +190,15 @@ void sort_rows(Bytes& values, DType dtype, const Dims& sizes) {
   encode(values, dtype, numbers);
 }
 
+void wrap_into_columns(Bytes& values, DType dtype, const ValueRule& rule) {
+  const double low = rule.min.value_or(0);
+  for (std::size_t i = 0; i * element_bytes(dtype) < values.size(); ++i) {
+    std::byte* element = &values[i * element_bytes(dtype)];
+    const double count = std::max(rule.column_max[i % rule.column_max.size()] - low, 0.0) + 1;
+    write_number(dtype, element, low + std::fmod(read_number(dtype, element).real() - low, count));
+  }
+}
+
 // None, one, some, the end of each row, or all.
 void add_padding(Bytes& values, DType dtype, const Dims& sizes, double padding,
                  ChoiceSource& choices) {
@@ -218,8 +227,8 @@ bool lines_hold(const Tensor& tensor, const ValueRule& rule) {
     });
   }
   for (std::int64_t i = 1; rule.sorted && i < tensor.layout.numel(); ++i) {
-    holds = holds &&
-            (i % tensor.layout.sizes.back() == 0 || pads(i - 1) || pads(i) || tensor.at(i - 1).real() <= tensor.at(i).real());
+    holds = holds && (i % tensor.layout.sizes.back() == 0 || pads(i - 1) || pads(i) ||
+                      tensor.at(i - 1).real() <= tensor.at(i).real());
   }
   return holds;
 }
@@ -255,6 +264,7 @@ std::shared_ptr<const Bytes> draw_values(DType dtype, const Dims& sizes, const V
   if (style == ValueStyle::kSpecial && !rule.choices.empty())
     negate_some_zeros(*values, dtype, choices);
   if (style == ValueStyle::kLarge && !rule.sets_range()) add_high_bits(*values, dtype, choices);
+  if (!rule.column_max.empty()) wrap_into_columns(*values, dtype, rule);
   if (rule.sorted) sort_rows(*values, dtype, sizes);
   if (rule.padding) add_padding(*values, dtype, sizes, *rule.padding, choices);
   return values;
@@ -313,6 +323,8 @@ bool obeys(const Tensor& tensor, const ValueRule& rule) {
     if (value == rule.padding) continue;
     if (value < low || value > high || (rule.nonzero && number == 0.0) ||
         (rule.finite && !is_finite(number)))
+      return false;
+    if (!rule.column_max.empty() && value > rule.column_max[i % rule.column_max.size()])
       return false;
     const auto is_chosen = [&](double choice) {
       return choice == value || (std::isnan(choice) && std::isnan(value));

@@ -12,8 +12,9 @@ namespace layoutfuzz {
 // Which values a tensor may hold.
 struct ValueRule {
   std::optional<double> min, max;
-  std::vector<double> choices;   // Only these.
-  std::vector<double> required;  // Exactly these, in order.
+  std::vector<double> column_max;  // For each position of the last dim.
+  std::vector<double> choices;     // Only these.
+  std::vector<double> required;    // Exactly these, in order.
   // These, until a layout makes elements share an address. With `exact`, none may.
   std::shared_ptr<const Bytes> example;
   bool exact = false;
@@ -26,9 +27,11 @@ struct ValueRule {
 
   // Whether elements depend on each other, so that no two may share an address.
   bool links_elements() const {
-    return unique || sorted || unique_along || exact || !required.empty();
+    return unique || sorted || unique_along || exact || !required.empty() || !column_max.empty();
   }
-  bool sets_range() const { return min || max || !choices.empty() || !required.empty(); }
+  bool sets_range() const {
+    return min || max || !column_max.empty() || !choices.empty() || !required.empty();
+  }
 };
 
 enum class ValueStyle : std::uint8_t {

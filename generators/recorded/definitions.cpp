@@ -95,7 +95,8 @@ Json with_recorded_calls(Json definition, const RecordedPart& part) {
     }
     spec["forms"].push_back(std::move(form));
   }
-  if (part.entry.description.contains("imports")) spec["imports"] = part.entry.description["imports"];
+  if (part.entry.description.contains("imports"))
+    spec["imports"] = part.entry.description["imports"];
   definition[kRecordedKey] = to_json(part);
   return definition;
 }
@@ -133,7 +134,8 @@ Json learn_definition(const Json& forward, const Receiver& receive) {
   Json& guessed = learnt["spec"]["guessed"];
   if (guessed == true) guessed = Json::object();
   guessed["recorded_calls"] = std::move(recorded_calls);
-  if (std::ranges::all_of(guesses, &Guess::strays_as_recorded)) guessed["strays_as_recorded"] = true;
+  if (std::ranges::all_of(guesses, &Guess::strays_as_recorded))
+    guessed["strays_as_recorded"] = true;
   learnt["spec"]["reference"] = forward["spec"].value("reference", "self");
   std::vector<GuessedForm> editable;
   std::ranges::copy_if(forms, std::back_inserter(editable), is_worth_keeping);

@@ -45,8 +45,9 @@ struct IntegerRule {
   std::int64_t low = 0;  // The least value, or the least length.
   std::int64_t high = 0;
   std::vector<Term> bounds;
-  std::vector<Term> other_bounds;  // Less likely ones, should these not be enough.
-  std::size_t total = 0;           // A symbol.
+  std::vector<Term> other_bounds;                // Less likely ones, should these not be enough.
+  std::vector<std::vector<Term>> column_bounds;  // Of a table whose columns mean different things.
+  std::size_t total = 0;                         // A symbol.
   bool is_unique = false;
   std::optional<std::int64_t> padding;
 };
@@ -66,7 +67,7 @@ struct Guess {
   std::map<Place, std::size_t> maxima;           // The tensor whose longest length each one is.
   std::map<std::size_t, IntegerRule> integers;   // By tensor.
   bool strays_as_recorded = false;               // See Guesswork.
-  bool runs = true;  // False when even the recorded call was refused.
+  bool runs = true;                              // False when even the recorded call was refused.
 
   // In the recorded call for 0, and then in each sighting.
   std::int64_t value_of(const Term& term, std::size_t sighting = 0) const {

@@ -137,7 +137,8 @@ class FormWriter {
         std::max(kLeastHighSize, 2 * static_cast<std::int64_t>(std::bit_ceil(longest)));
     if (symbol.freedom == Symbol::Freedom::kPowersOfTwo) {
       Dims sizes{symbol.recorded()};
-      for (std::int64_t size = symbol.low; size < symbol.recorded(); size *= 2) sizes.push_back(size);
+      for (std::int64_t size = symbol.low; size < symbol.recorded(); size *= 2)
+        sizes.push_back(size);
       std::ranges::sort(sizes);
       return "one_of(" + join(sizes) + ")";
     }
@@ -153,9 +154,9 @@ class FormWriter {
     return unused_name(call_, "lengths_of_" + call_.name_of(call_.tensors[tensor]));
   }
 
-  std::string bound_of(const IntegerRule& rule) const {
+  std::string least_of(const std::vector<Term>& terms) const {
     std::vector<std::string> bounds;
-    for (const Term& bound : rule.bounds) bounds.push_back(text_of(bound));
+    for (const Term& bound : terms) bounds.push_back(text_of(bound));
     return bounds.size() == 1 ? bounds[0] : "min(" + join(bounds) + ")";
   }
 
@@ -172,14 +173,20 @@ class FormWriter {
 
   void add_integer_rule(std::size_t index, const IntegerRule& rule, Json& tensor) {
     using enum IntegerRule::Meaning;
-    if (rule.meaning == kOffsets || rule.meaning == kLengths) return add_lengths(index, rule, tensor);
+    if (rule.meaning == kOffsets || rule.meaning == kLengths)
+      return add_lengths(index, rule, tensor);
+    std::vector<std::string> columns;
+    for (const std::vector<Term>& bounds : rule.column_bounds) columns.push_back(least_of(bounds));
+    if (!columns.empty() && rule.meaning != kVerbatim)
+      tensor["columns_below"] = "[" + join(columns) + "]";
     if (rule.meaning == kVerbatim && values_[index].layout.numel() <= kMostVerbatimValues) {
       tensor["values"] = integers_of(values_[index]);
     } else if (rule.meaning != kIndices) {
-      if (values_[index].dtype != DType::kBool) tensor.update({{"min", rule.low}, {"max", rule.high}});
+      if (values_[index].dtype != DType::kBool)
+        tensor.update({{"min", rule.low}, {"max", rule.high}});
     } else {
       if (rule.low != 0) tensor["min"] = rule.low;
-      tensor["below"] = bound_of(rule);
+      tensor["below"] = least_of(rule.bounds);
       if (rule.padding) tensor["padding"] = *rule.padding;
       if (rule.is_unique) tensor["unique"] = true;
       const Term count{guess_.shapes[index]};
@@ -205,7 +212,7 @@ class FormWriter {
     if (!guess_.maxima.contains(place)) return value.repr();
     const std::size_t tensor = guess_.maxima.at(place);
     const IntegerRule& rule = guess_.integers.at(tensor);
-    return rule.meaning == IntegerRule::Meaning::kIndices ? bound_of(rule) + " - 1"
+    return rule.meaning == IntegerRule::Meaning::kIndices ? least_of(rule.bounds) + " - 1"
                                                           : "max(" + lengths_name(tensor) + ")";
   }
 
@@ -219,7 +226,8 @@ class FormWriter {
       if (own == nullptr) continue;
       const Json rules = tensor(own->index);
       if (json.is_null()) json = rules;
-      for (const char* key : {"min", "max", "below", "values", "unique", "finite"}) {
+      for (const char* key :
+           {"min", "max", "below", "columns_below", "values", "unique", "finite"}) {
         if (json.value(key, Json()) != rules.value(key, Json())) json.erase(key);
       }
     }
@@ -271,7 +279,7 @@ void add_calling_convention(const EntryPoint& entry, Json& spec) {
     if (!arguments.contains(name)) throw InputError("'" + name + "' is not an argument");
     return arguments[name];
   };
-  for (const char* key : {"keyword", "hidden", "tuple", "host"}) {
+  for (const char* key : {"keyword", "hidden", "optional", "tuple", "host"}) {
     for (const auto& name : optional_as<std::vector<std::string>>(described, key, {}))
       argument_named(name)[key] = true;
   }
@@ -291,10 +299,12 @@ void add_calling_convention(const EntryPoint& entry, Json& spec) {
   if (described.contains("may_hold_indices"))
     spec["guessed"] = {{"may_hold_indices", described["may_hold_indices"]}};
   spec.update(described.value("context", Json::object()));
-  if (described.contains("backward")) spec["backward"] = {{"wrt", required(described["backward"], "wrt")}};
+  if (described.contains("backward"))
+    spec["backward"] = {{"wrt", required(described["backward"], "wrt")}};
   // Nothing says which further results of PyTorch's own operator are workspaces.
   const std::int64_t results = integer_between(described.value("results", Json(1)), 0, INT32_MAX);
-  for (std::int64_t i = 1; spec["callable"] == "aten" && i < std::min<std::int64_t>(results, 64); ++i)
+  for (std::int64_t i = 1; spec["callable"] == "aten" && i < std::min<std::int64_t>(results, 64);
+       ++i)
     spec["results"][std::to_string(i)] = {{"ignore", true}};
 }
 
@@ -303,7 +313,8 @@ void add_calling_convention(const EntryPoint& entry, Json& spec) {
 std::string symbol_name(const Call& call, std::size_t symbol) {
   constexpr std::string_view kLetters = "ABCDEFGHJKLMNPQRSUVWXYZ";
   const std::size_t round = symbol / kLetters.size();
-  return unused_name(call, kLetters[symbol % kLetters.size()] + (round == 0 ? "" : std::to_string(round)));
+  return unused_name(
+      call, kLetters[symbol % kLetters.size()] + (round == 0 ? "" : std::to_string(round)));
 }
 
 Json form_json(const GuessedForm& form) { return FormWriter(form).write(); }

@@ -38,9 +38,9 @@ std::size_t distinct_count(const Dims& seen) { return std::set(seen.begin(), see
 // A number that merely equals a size, as `dim` or a count of bits may, must not change with it.
 bool is_named_as_size(const std::string& name) {
   static const std::set<std::string> words{
-      "batch", "channels", "cols",   "columns", "count", "d",    "experts", "features",
-      "heads", "height",   "hidden", "k",       "len",   "m",    "length",  "n",
-      "num",   "numel",    "rows",   "seqlen",  "shape", "size", "sizes",   "tokens",
+      "batch", "channels", "cols",   "columns", "count", "d",       "experts", "features",
+      "heads", "height",   "hidden", "k",       "len",   "m",       "length",  "n",
+      "num",   "numel",    "rows",   "seqlen",  "shape", "size",    "sizes",   "tokens",
       "width", "b",        "t",      "h",       "v",     "elements"};
   const std::vector<std::string> parts = split(lowercase(name), "_");
   return (parts.size() > 1 && parts.back() == "dim") ||
@@ -182,7 +182,8 @@ Guess equal_sizes(const RecordedCall& recorded) {
     for (const std::int64_t size : call.tensors[i].layout.sizes) {
       const Dims seen = seen_at(recorded, name, path, size);
       ++path.back();
-      shape.push_back(std::ranges::find(guess.symbols, seen, &Symbol::seen) - guess.symbols.begin());
+      shape.push_back(std::ranges::find(guess.symbols, seen, &Symbol::seen) -
+                      guess.symbols.begin());
       if (shape.back() == guess.symbols.size()) guess.symbols.push_back({.seen = seen});
     }
   }
@@ -197,6 +198,9 @@ Guess infer(const RecordedCall& recorded, const std::vector<Tensor>& values) {
   for (std::size_t i = 0; i < values.size(); ++i) {
     if (!is_inexact(values[i].dtype) && values[i].layout.numel() > 0)
       guess.integers[i] = infer_integer_rule(recorded, values[i], i, guess);
+  }
+  for (const auto& [tensor, rule] : guess.integers) {
+    if (!rule.column_bounds.empty()) fix_symbol(guess, guess.shapes[tensor].back());
   }
   derive_batch_sizes(guess);
   link_numbers(recorded, values, guess);

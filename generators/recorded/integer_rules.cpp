@@ -13,6 +13,7 @@ using Meaning = IntegerRule::Meaning;
 
 constexpr std::size_t kMostBounds = 3;
 constexpr std::size_t kMostOtherBounds = 12;
+constexpr std::int64_t kMostColumns = 10;
 
 bool is_named_as_lengths(const std::string& name) {
   return std::ranges::any_of(split(lowercase(name), "_"), [](const std::string& word) {
@@ -38,7 +39,8 @@ std::vector<Term> possible_bounds(const RecordedCall& recorded, const std::strin
       return seen.contains(name) ? guess.value_of(term, sighting) - seen.at(name) : INT64_MAX;
     };
     std::int64_t slack = INT64_MAX;
-    for (std::size_t i = 0; i <= recorded.sightings.size(); ++i) slack = std::min(slack, slack_in(i));
+    for (std::size_t i = 0; i <= recorded.sightings.size(); ++i)
+      slack = std::min(slack, slack_in(i));
     if (slack < 0) return;
     term.addend = slack == 0 || is_named_as_lengths(name) ? 1 : 0;  // A length may reach its bound.
     bounds.push_back(std::move(term));
@@ -50,7 +52,9 @@ std::vector<Term> possible_bounds(const RecordedCall& recorded, const std::strin
   for (std::size_t a = 0; a < guess.symbols.size(); ++a) {
     for (std::size_t b = a; is_size(a) && b < guess.symbols.size(); ++b) {
       // Where one of them alone is enough, their product adds nothing.
-      const auto is_enough = [&](std::size_t one) { return guess.symbols[one].recorded() > largest; };
+      const auto is_enough = [&](std::size_t one) {
+        return guess.symbols[one].recorded() > largest;
+      };
       if (is_size(b) && !is_enough(a) && !is_enough(b)) consider({{a, b}});
     }
   }
@@ -74,6 +78,25 @@ void choose_bounds(std::vector<Term> possible, const Guess& guess, IntegerRule& 
   }
 }
 
+// In a table of coordinates, what is valid in one column is out of range in the next. Each then
+// stays within what it held, and below every size that it may index.
+std::vector<std::vector<Term>> bounds_by_column(const Dims& sizes, const Dims& numbers,
+                                                const Guess& guess) {
+  if (sizes.size() != 2 || sizes[0] < 2 || sizes[1] > kMostColumns) return {};
+  Dims largest(sizes[1], 0);
+  for (std::size_t i = 0; i < numbers.size(); ++i)
+    largest[i % largest.size()] = std::max(largest[i % largest.size()], numbers[i]);
+  if (2 * std::ranges::min(largest) + 1 >= std::ranges::max(largest)) return {};
+  std::vector<std::vector<Term>> columns;
+  for (const std::int64_t value : largest) {
+    std::vector<Term>& bounds = columns.emplace_back(1, Term{{}, value + 1});
+    for (std::size_t symbol = 0; value > 0 && symbol < guess.symbols.size(); ++symbol) {
+      if (guess.symbols[symbol].recorded() > value) bounds.push_back({{symbol}});
+    }
+  }
+  return columns;
+}
+
 }  // namespace
 
 Dims integers_of(const Tensor& values) {
@@ -92,22 +115,29 @@ IntegerRule infer_integer_rule(const RecordedCall& recorded, const Tensor& value
   IntegerRule rule{.low = least, .high = largest};
   if (element_bytes(values.dtype) == 1 || largest < 0 || largest > INT32_MAX) return rule;
 
-  const bool is_vector = values.layout.rank() == 1 && least >= 0 && argument.value.is<TensorRef>() &&
-                         values.layout.sizes == recorded.call.tensors[tensor].layout.sizes &&
-                         numbers.size() <= 4096;
+  const bool is_vector =
+      values.layout.rank() == 1 && least >= 0 && argument.value.is<TensorRef>() &&
+      values.layout.sizes == recorded.call.tensors[tensor].layout.sizes && numbers.size() <= 4096;
   const auto last = symbol_of_total(guess, largest);
   if (is_vector && numbers[0] == 0 && std::ranges::is_sorted(numbers) && last &&
       guess.symbols[guess.shapes[tensor][0]].recorded() != largest + 1) {
     const std::int64_t shortest = std::ranges::min(lengths_between(numbers));
-    return {.meaning = Meaning::kOffsets, .low = std::min<std::int64_t>(shortest, 1), .total = *last};
+    return {
+        .meaning = Meaning::kOffsets, .low = std::min<std::int64_t>(shortest, 1), .total = *last};
   }
-  const auto total = symbol_of_total(guess, is_vector ? std::reduce(numbers.begin(), numbers.end()) : 0);
+  const auto total =
+      symbol_of_total(guess, is_vector ? std::reduce(numbers.begin(), numbers.end()) : 0);
   if (total && *total != guess.shapes[tensor][0] && is_named_as_lengths(name))
     return {.meaning = Meaning::kLengths, .low = std::min<std::int64_t>(least, 1), .total = *total};
 
+  if (least >= 0 && values.layout.sizes == recorded.call.tensors[tensor].layout.sizes)
+    rule.column_bounds = bounds_by_column(values.layout.sizes, numbers, guess);
   // One negative value is a mark for an unused slot; several are data.
   std::erase(numbers, std::min<std::int64_t>(least, -1));
   std::ranges::sort(numbers);
+  const bool are_distinct =
+      numbers.size() > 1 && std::ranges::adjacent_find(numbers) == numbers.end();
+  if (are_distinct) rule.column_bounds.clear();  // As in a table of pages.
   const std::vector<Term> possible = possible_bounds(recorded, name, largest, guess);
   if (numbers[0] < 0 || possible.empty()) return rule;
   rule.meaning = Meaning::kIndices;
@@ -115,8 +145,7 @@ IntegerRule infer_integer_rule(const RecordedCall& recorded, const Tensor& value
   choose_bounds(possible, guess, rule);
   const bool are_lengths = is_named_as_lengths(name) || rule.bounds[0].addend == 1;
   rule.low = are_lengths ? std::min<std::int64_t>(numbers[0], 1) : 0;
-  rule.is_unique =
-      !are_lengths && numbers.size() > 1 && std::ranges::adjacent_find(numbers) == numbers.end();
+  rule.is_unique = !are_lengths && are_distinct;
   // Many values that stay far below every size are flags or classes.
   if (std::ssize(numbers) >= 4 * (largest + 1) && guess.value_of(possible[0]) > 2 * (largest + 1))
     rule.bounds.push_back({{}, largest + 1});

@@ -24,7 +24,8 @@ constexpr std::int64_t kGroupsPerCostlyCall = 64;
 
 bool can_have(const Problem& problem, SweepStep step) {
   if (problem.spec_of(step.tensor).gradient_of) return true;  // Its shape is not known yet.
-  const Layout layout = typical_layout(problem.call.tensors[step.tensor].layout.sizes, step.layout_class);
+  const Layout layout =
+      typical_layout(problem.call.tensors[step.tensor].layout.sizes, step.layout_class);
   return step.layout_class == LayoutClass::kOffset ||
          ((classify_strides(layout) & set_of(step.layout_class)) != 0 &&
           (!layout.may_overlap() || !problem.is_written(step.tensor)));
@@ -99,9 +100,10 @@ bool RecordedSource::holds(const Call& call) const {
     };
     if (starts_alike(call.arguments, own.arguments,
                      [](const Argument& a, const Argument& b) { return a.value == b.value; }) &&
-        starts_alike(call.tensors, own.tensors, [](const Tensor& a, const Tensor& b) {
-          return a.dtype == b.dtype && a.layout.sizes == b.layout.sizes;
-        }) &&
+        starts_alike(call.tensors, own.tensors,
+                     [](const Tensor& a, const Tensor& b) {
+                       return a.dtype == b.dtype && a.layout.sizes == b.layout.sizes;
+                     }) &&
         starts_alike(call.tensors, values_of(index), [](const Tensor& a, const Tensor& b) {
           return a.values == b.values || same_bytes(*a.values, *b.values);
         }))
@@ -165,9 +167,8 @@ std::optional<Problem> RecordedSource::planned(const Planned& step, ChoiceSource
   }
   if (!problem) return std::nullopt;
   problem->given_layouts = nullptr;
-  std::ranges::copy_if(step.sweep, std::back_inserter(problem->sweep), [&](SweepStep each) {
-    return each.tensor < problem->call.tensors.size();
-  });
+  std::ranges::copy_if(step.sweep, std::back_inserter(problem->sweep),
+                       [&](SweepStep each) { return each.tensor < problem->call.tensors.size(); });
   return problem;
 }
 
@@ -182,13 +183,13 @@ Hints RecordedSource::near_sizes(std::size_t call, std::int64_t turn) const {
   if (part_.is_interpreted) recorded = std::min(recorded, std::max(small, kLongestInterpretedSize));
   const auto power = static_cast<std::int64_t>(
       std::bit_floor(static_cast<std::uint64_t>(std::max<std::int64_t>(recorded, 4))));
-  const std::array choices{power + 2, power + power / 2, power - 1, small + 2, 2 * power - 2, power + 1};
+  const std::array choices{power + 2, power + power / 2, power - 1,
+                           small + 2, 2 * power - 2,     power + 1};
   hints[name] = choices[turn / std::ssize(sizes.small) % std::ssize(choices)];
   return hints;
 }
 
-std::optional<Problem> RecordedSource::draw(ChoiceSource& choices,
-                                            const DrawRequest& given) const {
+std::optional<Problem> RecordedSource::draw(ChoiceSource& choices, const DrawRequest& given) const {
   DrawRequest request = given;
   request.limits.elements = std::min(request.limits.elements,
                                      part_.is_interpreted ? kInterpretedElements : kDrawnElements);
@@ -197,7 +198,8 @@ std::optional<Problem> RecordedSource::draw(ChoiceSource& choices,
   if (request.number && step < 0) return planned(plan_[*request.number], choices, request);
 
   // Of every six groups: near, recorded, near, any, near, any.
-  const std::int64_t round = request.number ? step / 6 : choices.below(calls * kGroupsPerCostlyCall);
+  const std::int64_t round =
+      request.number ? step / 6 : choices.below(calls * kGroupsPerCostlyCall);
   const std::int64_t phase = request.number ? step % 6 : choices.pick({3, 3, 3, 1});
   if (phase == 1) {
     const auto call = static_cast<std::size_t>((round + 1) % calls);

@@ -16,17 +16,21 @@ void unflatten(Tensor& tensor, std::uint64_t seed) {
   if (!is_one_number(tensor) || !is_finite(tensor.at(0))) return;
   const double middle = tensor.at(0).real();
   const double reach = middle == 0 ? 1 : std::abs(middle) / 2;
-  tensor.values = draw_values(tensor.dtype, tensor.layout.sizes,
-                              {.min = middle - reach, .max = middle + reach}, ValueStyle::kDistinct, seed);
+  tensor.values =
+      draw_values(tensor.dtype, tensor.layout.sizes, {.min = middle - reach, .max = middle + reach},
+                  ValueStyle::kDistinct, seed);
 }
 
 void reach_bound(Tensor& tensor, const ValueRule& rule) {
   if (!rule.max || !rule.required.empty() || tensor.layout.numel() == 0) return;
-  for (std::int64_t i = 0; i < tensor.layout.numel(); ++i) {
+  for (std::int64_t i = 0; rule.column_max.empty() && i < tensor.layout.numel(); ++i) {
     if (tensor.at(i).real() == *rule.max) return;
   }
   auto values = std::make_shared<Bytes>(*tensor.values);
   write_number(tensor.dtype, values->data(), *rule.max);
+  for (std::size_t i = 0; i < rule.column_max.size(); ++i)
+    write_number(tensor.dtype, values->data() + i * element_bytes(tensor.dtype),
+                 std::min(rule.column_max[i], *rule.max));
   tensor.values = std::move(values);
 }
 

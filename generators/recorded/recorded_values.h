@@ -10,8 +10,9 @@ namespace layoutfuzz {
 
 enum class Fidelity : std::uint8_t {
   kExact,
-  kUnflattened,  // Exact, but an input that is one number throughout would hide every wrong address.
-  kAdapted,      // The same, cropped or tiled, and drawn where that breaks a rule.
+  kUnflattened,     // Exact, but an input that is one number throughout would hide every wrong
+                    // address.
+  kAdapted,         // The same, cropped or tiled, and drawn where that breaks a rule.
   kExtremeIndices,  // The same, but every index tensor reaches its bound.
 };
 

@@ -50,7 +50,8 @@ void read_recorded_tensor(const Json& json, RecordedCall& recorded) {
   if (tensor.layout.strides.size() != tensor.layout.sizes.size() ||
       values.sizes.size() != tensor.layout.sizes.size())
     throw InputError("its sizes and strides differ in number");
-  if (extent_of(tensor.layout.sizes) > kMaxRecordedSize || extent_of(values.sizes) > kMaxCaseElements)
+  if (extent_of(tensor.layout.sizes) > kMaxRecordedSize ||
+      extent_of(values.sizes) > kMaxCaseElements)
     throw InputError("sizes: too many elements");
   for (int dim = 0; dim < tensor.layout.rank(); ++dim) {
     if (product({tensor.layout.sizes[dim], tensor.layout.strides[dim]}) > kMaxRecordedSize << 4)
@@ -121,9 +122,10 @@ void check_files(const fs::path& folder, const EntryPoint& entry) {
 }  // namespace
 
 bool RecordedCall::is_whole() const {
-  return std::ranges::equal(call.tensors, values, [](const Tensor& tensor, const StoredValues& own) {
-    return tensor.layout.sizes == own.sizes;
-  });
+  return std::ranges::equal(call.tensors, values,
+                            [](const Tensor& tensor, const StoredValues& own) {
+                              return tensor.layout.sizes == own.sizes;
+                            });
 }
 
 EntryPoint entry_point_from_json(const Json& json) {
@@ -137,7 +139,8 @@ EntryPoint entry_point_from_json(const Json& json) {
     const bool is_mixed =
         std::ranges::any_of(calls, is_random) && !std::ranges::all_of(calls, is_random);
     for (const Json& call : calls) {
-      std::vector<Argument>& arguments = entry.calls.emplace_back(read_recorded_call(call)).call.arguments;
+      std::vector<Argument>& arguments =
+          entry.calls.emplace_back(read_recorded_call(call)).call.arguments;
       if (is_mixed) arguments.push_back({kIsRandom, is_random(call)});
       if (!std::ranges::equal(arguments, entry.calls[0].call.arguments, {}, &Argument::name,
                               &Argument::name))
@@ -150,9 +153,10 @@ EntryPoint entry_point_from_json(const Json& json) {
 Recording load_recording(const fs::path& folder) {
   const fs::path file = folder / "recording.json";
   if (!fs::exists(file)) {
-    throw InputError(fmt::format(
-        "{} holds no recording; make one with: layoutfuzz record --package NAME --out {} -- COMMAND",
-        folder.string(), folder.string()));
+    throw InputError(
+        fmt::format("{} holds no recording; make one with: layoutfuzz record --package NAME --out "
+                    "{} -- COMMAND",
+                    folder.string(), folder.string()));
   }
   const Json json = read_json_file(file);
   return within(file.string(), [&] {

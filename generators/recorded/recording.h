@@ -16,7 +16,7 @@ inline constexpr int kRecordingVersion = 1;
 
 // A call that was not kept, but shows which sizes go together.
 struct Sighting {
-  std::map<std::string, Value> sizes;            // By argument: shapes, and whole numbers.
+  std::map<std::string, Value> sizes;           // By argument: shapes, and whole numbers.
   std::map<std::string, std::int64_t> largest;  // By argument: the largest index.
 };
 

@@ -183,10 +183,10 @@ class Learner {
   bool lower_to_tile(std::size_t symbol) {
     const std::int64_t size = guess_.symbols[symbol].small;
     if (size <= kTileSize) return size == 1 || adopt_if_clean(with_size(symbol, size / 2));
-    return std::ranges::any_of(std::array{kTileSize, 2 * kTileSize, 4 * kTileSize, size / 2},
-                               [&](std::int64_t smaller) {
-                                 return smaller < size && adopt_if_clean(with_size(symbol, smaller));
-                               });
+    return std::ranges::any_of(
+        std::array{kTileSize, 2 * kTileSize, 4 * kTileSize, size / 2}, [&](std::int64_t smaller) {
+          return smaller < size && adopt_if_clean(with_size(symbol, smaller));
+        });
   }
 
   // Sizes that cannot change alone may change together. Those that do leave `stuck`.
@@ -207,7 +207,8 @@ class Learner {
           for (const std::size_t factor : {a, b})
             guess.symbols[factor].small = std::min(kTileSize, size_of(factor) / 2);
           if (!adopt_if_clean(std::move(guess))) continue;
-          std::erase_if(stuck, [=](std::size_t each) { return each == whole || each == a || each == b; });
+          std::erase_if(stuck,
+                        [=](std::size_t each) { return each == whole || each == a || each == b; });
           return true;
         }
       }
@@ -224,7 +225,8 @@ class Learner {
           if ((subset >> i & 1U) != 0) members.push_back(stuck[i]);
         }
         if (members.empty() || !adopt_if_clean(with_common_unit(members))) continue;
-        std::erase_if(stuck, [&](std::size_t each) { return std::ranges::count(members, each) != 0; });
+        std::erase_if(stuck,
+                      [&](std::size_t each) { return std::ranges::count(members, each) != 0; });
         return true;
       }
     }
@@ -234,7 +236,8 @@ class Learner {
   Guess with_common_unit(const std::vector<std::size_t>& members) const {
     Guess guess = guess_;
     std::int64_t unit = 0;
-    for (const std::size_t member : members) unit = std::gcd(unit, guess.symbols[member].recorded());
+    for (const std::size_t member : members)
+      unit = std::gcd(unit, guess.symbols[member].recorded());
     const std::int64_t small = unit == 1 ? 2 : std::min(kTileSize, unit / 2);
     guess.symbols.push_back({Dims(guess.symbols[0].seen.size(), unit), Freedom::kFree, small});
     for (const std::size_t member : members) {

@@ -1,5 +1,5 @@
-// Corrects a guess by calling the kernel on packed inputs of other sizes. A wrong guess costs cases,
-// but raises no alarm: see oracles/check/guess_checker.h.
+// Corrects a guess by calling the kernel on packed inputs of other sizes. A wrong guess costs
+// cases, but raises no alarm: see oracles/check/guess_checker.h.
 #pragma once
 
 #include <functional>

@@ -77,7 +77,8 @@ Json derive(const Json& forward, const Json& request) {
   schema.parameters.push_back({.name = kWrt, .type = "str[]"});
   // This shape stands only until a worker has seen the result.
   const bool has_model = !differentiable.empty() && op.forms.empty();
-  const Json grads = request.value("grads", Json{{kGradient, has_model ? differentiable[0] : "[]"}});
+  const Json grads =
+      request.value("grads", Json{{kGradient, has_model ? differentiable[0] : "[]"}});
   if (!request.contains("grads")) definition["inferred_grads"] = Json::array({kGradient});
   if (!grads.is_object() || grads.empty())
     throw InputError(R"(grads: expected a shape for each result, as in {"dy": "[M, N]"})");

@@ -49,7 +49,7 @@ std::string read_binding(const Json& spec) {
   Json binding = Json::object();
   const Json arguments = spec.value("args", Json::object());
   for (const auto& item : arguments.items()) {
-    for (const char* key : {"hidden", "tuple", "host"}) {
+    for (const char* key : {"hidden", "optional", "tuple", "host"}) {
       const auto is_set = [&] { return optional_as(item.value(), key, false); };
       if (item.value().is_object() && within("args." + item.key(), is_set))
         binding[key].push_back(item.key());
@@ -73,7 +73,8 @@ std::vector<std::string> modules_of(const Json& spec) {
   return modules;
 }
 
-void for_each_named_code(Json& spec, const std::function<std::string(const std::string&)>& replace) {
+void for_each_named_code(Json& spec,
+                         const std::function<std::string(const std::string&)>& replace) {
   const auto visit = [&](Json& owner, const char* key) {
     if (owner.contains(key) && owner[key].is_string()) owner[key] = replace(owner[key]);
   };

@@ -46,7 +46,8 @@ std::set<std::string> tensor_arguments(const Json& arguments) {
       const Json& json = item.value();
       const bool is_tensor = within("args." + item.key(), [&] {
         if (json.is_string()) return is_shape(expression_from(json), tensors);
-        return json.is_array() || (json.is_object() && !json.contains("value") && !optional_as(json, "scalar", false));
+        return json.is_array() ||
+               (json.is_object() && !json.contains("value") && !optional_as(json, "scalar", false));
       });
       if (is_tensor) tensors.insert(item.key());
     }

@@ -49,12 +49,14 @@ Value call_function(Evaluator& evaluator, const Expression& call, const Value* h
     return {};
   if (is_lazy(call)) return evaluator.choose(call.operands, hint);
   // range(n) and lengths(n, ...) are as long as the list of the hint.
-  const bool counts = ((call.name == "range" && call.operands.size() == 1) || call.name == "lengths") &&
-                      hint != nullptr && hint->is<Value::List>();
+  const bool counts =
+      ((call.name == "range" && call.operands.size() == 1) || call.name == "lengths") &&
+      hint != nullptr && hint->is<Value::List>();
   const Value length = counts ? Value(std::ssize(hint->list())) : Value();
   Invocation invocation{evaluator, {}, hint};
   for (const Expression& operand : call.operands) {
-    Value value = evaluator.evaluate(operand, counts && invocation.arguments.empty() ? &length : nullptr);
+    Value value =
+        evaluator.evaluate(operand, counts && invocation.arguments.empty() ? &length : nullptr);
     if (operand.kind == Expression::Kind::kSplat) {
       invocation.arguments.insert(invocation.arguments.end(), value.list().begin(),
                                   value.list().end());

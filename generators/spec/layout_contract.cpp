@@ -31,7 +31,8 @@ void LayoutContract::add(const std::string& clause) {
   } else {
     throw InputError(fmt::format(
         "unknown layout clause '{}'; write 'contiguous', 'last dim contiguous', '16-byte aligned', "
-        "'16-byte aligned rows', 'same strides as x', or 'no' and a layout class, as in 'no zero stride'",
+        "'16-byte aligned rows', 'same strides as x', or 'no' and a layout class, as in 'no zero "
+        "stride'",
         clause));
   }
 }

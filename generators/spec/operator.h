@@ -34,7 +34,7 @@ struct Example {
 struct ArgumentSpec {
   Expression value;  // For a tensor its shape; for a list of tensors, a list of shapes.
   Expression dtype;
-  Expression min, max, below, choices, values, unique_along, padding;
+  Expression min, max, below, columns_below, choices, values, unique_along, padding;
   bool unique = false;
   bool sorted = false;
   bool nonzero = false;
@@ -46,7 +46,7 @@ struct ArgumentSpec {
   std::string derived_from;
   std::size_t derived_result = 0;
   bool shaped_by_builder = false;  // Its shape and dtype are the builder's too.
-  bool shaped_by_result = false;  // An out= argument: its shape and dtype are the result's.
+  bool shaped_by_result = false;   // An out= argument: its shape and dtype are the result's.
   // A backward pass's gradient that takes its shape and dtype from this floating forward result.
   std::optional<std::size_t> gradient_of;
   std::optional<Example> example;
@@ -111,14 +111,14 @@ struct Operator {
   std::vector<Expression> requirements;
   std::map<std::size_t, ResultSpec> results;
   std::vector<std::string> may_alias;  // Arguments that a result may be a view of.
-  std::string callable;              // The target that holds it, in a collection.
-  std::vector<std::string> imports;  // What registers it with the dispatcher.
-  std::string binding;               // See binding.h.
-  Expression random;                 // When true, the call draws random numbers.
+  std::string callable;                // The target that holds it, in a collection.
+  std::vector<std::string> imports;    // What registers it with the dispatcher.
+  std::string binding;                 // See binding.h.
+  Expression random;                   // When true, the call draws random numbers.
   std::optional<Guesswork> guesswork;
   // If any, the shapes, numbers and dtypes come from one of these, and all else from this one.
   std::vector<Operator> forms;
-  bool is_verbatim = false;  // A form that is never drawn, and only keeps one call valid.
+  bool is_verbatim = false;   // A form that is never drawn, and only keeps one call valid.
   std::vector<Built> builds;  // Not empty when this stands for the builder of these.
 
   const std::string& name() const { return schema.name; }

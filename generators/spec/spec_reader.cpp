@@ -46,9 +46,32 @@ class SpecReader {
   explicit SpecReader(const Json& definition)
       : spec_(required(definition, "spec")),
         inferred_(optional_as<std::vector<std::string>>(definition, "inferred_grads", {})) {
-    refuse_unknown_keys(spec_, {"ops", "args", "let", "require", "dtypes", "in_place_dtypes",
-                                "results", "arithmetic", "max_elements", "constant", "may_alias",
-                                "layout", "reference", "skip", "backward", "neg_bit", "callable", "imports", "forms", "guessed", "random", "from", "objects", "autocast", "default_device", "only_tensors"});
+    refuse_unknown_keys(spec_, {"ops",
+                                "args",
+                                "let",
+                                "require",
+                                "dtypes",
+                                "in_place_dtypes",
+                                "results",
+                                "arithmetic",
+                                "max_elements",
+                                "constant",
+                                "may_alias",
+                                "layout",
+                                "reference",
+                                "skip",
+                                "backward",
+                                "neg_bit",
+                                "callable",
+                                "imports",
+                                "forms",
+                                "guessed",
+                                "random",
+                                "from",
+                                "objects",
+                                "autocast",
+                                "default_device",
+                                "only_tensors"});
     if (!spec_.value("args", Json::object()).is_object())
       throw InputError("args: expected an object");
     op_.dispatched = definition.contains("schema");
@@ -64,8 +87,8 @@ class SpecReader {
   Operator read() {
     read_reference();
     op_.constant = optional_as(spec_, "constant", false);
-    op_.arithmetic =
-        enum_from(spec_, "arithmetic", std::array{"rounded", "exact", "matmul", "measured"}, op_.arithmetic);
+    op_.arithmetic = enum_from(
+        spec_, "arithmetic", std::array{"rounded", "exact", "matmul", "measured"}, op_.arithmetic);
     if (spec_.contains("max_elements")) {
       op_.max_elements = within("max_elements", [&] {
         return integer_between(spec_["max_elements"], 1, kMaxCaseElements);
@@ -105,8 +128,11 @@ class SpecReader {
           op_.schema.find(item.key()) != nullptr)
         continue;
       if (op_.name().starts_with("aten::"))
-        throw InputError("an ATen operator takes no builder and no hidden argument; name it custom::NAME");
-      op_.schema.parameters.push_back({.name = item.key(), .type = item.value().contains("shape") ? "Tensor" : "Any", .keyword_only = true});
+        throw InputError(
+            "an ATen operator takes no builder and no hidden argument; name it custom::NAME");
+      op_.schema.parameters.push_back({.name = item.key(),
+                                       .type = item.value().contains("shape") ? "Tensor" : "Any",
+                                       .keyword_only = true});
     }
   }
 
@@ -118,10 +144,12 @@ class SpecReader {
 
   void read_calling_convention() {
     op_.callable = optional_as<std::string>(spec_, "callable", "");
-    const Scheme scheme = within("callable", [&] { return parse_target_name(op_.callable).scheme; });
+    const Scheme scheme =
+        within("callable", [&] { return parse_target_name(op_.callable).scheme; });
     if (!op_.callable.empty() && op_.callable != "aten" && scheme != Scheme::kPython &&
         scheme != Scheme::kOperators)
-      throw InputError("callable: '" + op_.callable + "' should read py:module:NAME or ops:NAMESPACE");
+      throw InputError("callable: '" + op_.callable +
+                       "' should read py:module:NAME or ops:NAMESPACE");
     op_.imports = optional_as(spec_, "imports", op_.imports);
     op_.binding = read_binding(spec_);
     op_.random = member(spec_, "random");
@@ -174,7 +202,8 @@ class SpecReader {
       const Parameter* parameter = op_.schema.find(item.key());
       if (parameter == nullptr) throw InputError("args: the spec has no '" + item.key() + "'");
       ArgumentSpec& argument = op_.arguments[parameter - op_.schema.parameters.data()];
-      argument = within("args." + item.key(), [&] { return read_argument(*parameter, item.value()); });
+      argument =
+          within("args." + item.key(), [&] { return read_argument(*parameter, item.value()); });
     }
   }
 
@@ -306,16 +335,18 @@ class SpecReader {
     ArgumentSpec argument;
     read_derivation(json, json.contains(key), argument);
     if (!parameter.is_tensor()) {
-      refuse_unknown_keys(json, {"value", "keyword", "hidden", "tuple", "scalar", "from", "from_result"});
+      refuse_unknown_keys(json, {"value", "keyword", "hidden", "optional", "tuple", "scalar",
+                                 "from", "from_result"});
       if (!argument.shaped_by_builder) argument.value = checked(key, required(json, key));
       return argument;
     }
 
     refuse_unknown_keys(
-        json,
-        {"shape",  "dtype",        "min",    "max",     "below",       "choices",       "values",
-         "unique", "unique_along", "sorted", "nonzero", "finite",      "role",          "layout",
-         "from",   "from_result",  "list",   "keyword", "may_overlap", "decides_shape", "example", "padding", "hidden", "tuple", "host"});
+        json, {"shape",       "dtype",         "min",          "max",         "below",   "choices",
+               "values",      "unique",        "unique_along", "sorted",      "nonzero", "finite",
+               "role",        "layout",        "from",         "from_result", "list",    "keyword",
+               "may_overlap", "decides_shape", "example",      "padding",     "hidden",  "optional",
+               "tuple",       "host",          "columns_below"});
     if (!argument.shaped_by_builder) argument.value = checked(key, required(json, key));
     if (argument.is_built() && parameter.is_list())
       throw InputError("a builder gives single tensors, and this is a list");
@@ -324,6 +355,7 @@ class SpecReader {
     argument.min = member(json, "min");
     argument.max = member(json, "max");
     argument.below = member(json, "below");
+    argument.columns_below = member(json, "columns_below");
     argument.choices = member(json, "choices");
     argument.values = member(json, "values");
     argument.unique_along = member(json, "unique_along");

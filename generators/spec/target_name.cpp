@@ -36,7 +36,8 @@ std::filesystem::path TargetName::file() const {
 
 std::string TargetName::text() const {
   constexpr std::array kPrefixes{"", "py:", "lib:", "recorded:", "ops:"};
-  return kPrefixes[static_cast<std::size_t>(scheme)] + source + (member.empty() ? "" : ":") + member;
+  return kPrefixes[static_cast<std::size_t>(scheme)] + source + (member.empty() ? "" : ":") +
+         member;
 }
 
 TargetName parse_target_name(const std::string& target) {

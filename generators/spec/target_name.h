@@ -12,10 +12,10 @@ inline constexpr const char* kTargetForms =
     "flaggems or cutlass";
 
 enum class Scheme : std::uint8_t {
-  kNone,     // One word, such as aten.
-  kPython,   // py:SOURCE:MEMBER
-  kLibrary,  // lib:SOURCE[:MEMBER]
-  kRecorded,  // recorded:SOURCE, a folder
+  kNone,       // One word, such as aten.
+  kPython,     // py:SOURCE:MEMBER
+  kLibrary,    // lib:SOURCE[:MEMBER]
+  kRecorded,   // recorded:SOURCE, a folder
   kOperators,  // ops:SOURCE, a torch.library namespace
 };
 

@@ -227,7 +227,8 @@ class Explainer {
   void explain_required_numbers() {
     for (std::size_t i = 0; i < call().arguments.size() && conditions_.empty(); ++i) {
       const Argument& argument = call().arguments[i];
-      if (!argument.value.is<std::int64_t>() || argument.name == kBuilderSeed || editor_.op().schema.parameters[i].neutral_value())
+      if (!argument.value.is<std::int64_t>() || argument.name == kBuilderSeed ||
+          editor_.op().schema.parameters[i].neutral_value())
         continue;
       bool passes = false;
       bool fails = false;

@@ -44,7 +44,9 @@ void recount_failure(SearchResult& result, const std::optional<Outcome>& outcome
 }
 
 // Shrinking needs to know which sizes may change. Nothing if time runs out.
-std::optional<Outcome> triage_learnt(Runner& runner, SizeLearner& sizes, const Subject& subject, Failure failure, KnownFaults& known, const TriageOptions& options) {
+std::optional<Outcome> triage_learnt(Runner& runner, SizeLearner& sizes, const Subject& subject,
+                                     Failure failure, KnownFaults& known,
+                                     const TriageOptions& options) {
   try {
     return triage(runner, sizes.learnt(runner, subject), std::move(failure), known, options);
   } catch (const OutOfTime&) {
@@ -237,9 +239,12 @@ void Campaign::search(int job, const Slice& slice, Runner& runner, Lock& lock) {
   const Subject& own = subjects_[slice.op];
   const std::int64_t opening = options_.sizes->opening_cases(own);
   const bool is_opening = slice.first < opening;
-  const SearchRequest request{
-      options_.draw, slice.first, is_opening ? std::min(slice.last, opening) : slice.last, slice.seconds,
-      !options_.budget.cases, state.known.settled()};
+  const SearchRequest request{options_.draw,
+                              slice.first,
+                              is_opening ? std::min(slice.last, opening) : slice.last,
+                              slice.seconds,
+                              !options_.budget.cases,
+                              state.known.settled()};
   Stopwatch clock;
   SearchResult result;
   bool has_started = false;
@@ -348,7 +353,8 @@ void Campaign::triage_next_failure(std::size_t op, Runner& runner, Lock& lock) {
   std::optional<Outcome> outcome = Outcome::kFailed;
   lock.unlock();
   try {
-    outcome = triage_learnt(runner, *options_.sizes, subjects_[op], std::move(failure), known, options);
+    outcome =
+        triage_learnt(runner, *options_.sizes, subjects_[op], std::move(failure), known, options);
   } catch (const Interrupted&) {
     // Under --fail-fast, the cases up to the finding still count.
     if (!options_.fail_fast || known.size() == state.known.size()) throw;

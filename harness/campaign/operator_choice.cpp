@@ -71,7 +71,8 @@ OperatorChoice choose_operators(OpenTarget& target, const std::vector<std::strin
   if (subjects.empty())
     throw InputError("--dtypes: none of the chosen operators takes any of these");
   for (Subject& subject : subjects) {
-    if (!subject.definition().contains("inferred_grads") || subject.definition().contains(kRecordedKey))
+    if (!subject.definition().contains("inferred_grads") ||
+        subject.definition().contains(kRecordedKey))
       continue;
     Json definition = subject.definition();
     infer_gradients(definition, target.runner.differentiable_results(subject));

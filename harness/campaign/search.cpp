@@ -78,22 +78,28 @@ CampaignOptions campaign_for(const OpenTarget& target, const SearchOptions& opti
   if (options.large && !campaign.memory_limit)
     campaign.memory_limit = default_memory_limit(campaign.budget.jobs) + 4 * kLargeBytes;
   // A recorded call is as large as it was, and its source keeps the others small.
-  campaign.draw.max_elements = options.max_elements.value_or(
-      std::ranges::all_of(subjects, is_recorded) ? kMaxCaseElements :
-      target.survey.is_interpreted ? kInterpretedMaxElements : kDefaultMaxElements);
+  campaign.draw.max_elements =
+      options.max_elements.value_or(std::ranges::all_of(subjects, is_recorded) ? kMaxCaseElements
+                                    : target.survey.is_interpreted ? kInterpretedMaxElements
+                                                                   : kDefaultMaxElements);
   campaign.draw.large_bytes = options.large ? kLargeBytes : 0;
   campaign.draw.vary_tuning = target.survey.compiles && !settings.tunes_itself;
   return campaign;
 }
 
 // For the whole search, of which `spent` seconds lie before a resumption.
-std::optional<double> time_limit_of(const SearchOptions& options, const std::vector<Subject>& subjects, double spent) {
+std::optional<double> time_limit_of(const SearchOptions& options,
+                                    const std::vector<Subject>& subjects, double spent) {
   const Budget& budget = options.campaign.budget;
   const double until_deadline = spent + seconds_left(Stage::kSearching);
   // With --cases, a deadline that comes first is no time limit: it leaves the campaign unfinished.
   if (budget.cases && (!budget.seconds || until_deadline < *budget.seconds)) return std::nullopt;
-  const auto guessed = static_cast<double>(std::ranges::count_if(subjects, has_sizes_to_learn, &Subject::definition));
-  const double unlimited = options.deadline ? until_deadline : std::max(kDefaultSeconds, kSecondsPerRecordedOperator * guessed / budget.jobs);
+  const auto guessed = static_cast<double>(
+      std::ranges::count_if(subjects, has_sizes_to_learn, &Subject::definition));
+  const double unlimited =
+      options.deadline
+          ? until_deadline
+          : std::max(kDefaultSeconds, kSecondsPerRecordedOperator * guessed / budget.jobs);
   return std::min(budget.seconds.value_or(unlimited), until_deadline);
 }
 
@@ -104,7 +110,8 @@ std::string describe_start(const OpenTarget& target, const std::vector<Subject>&
       subjects.size() == 1 ? subjects[0].name() : fmt::format("{} operators", subjects.size()),
       target.settings().target, target.settings().device,
       !target.survey.is_interpreted ? ""
-      : campaign.draw.max_elements == kMaxCaseElements ? " under Triton's interpreter"
+      : campaign.draw.max_elements == kMaxCaseElements
+          ? " under Triton's interpreter"
           : fmt::format(" under Triton's interpreter, with at most {} elements",
                         campaign.draw.max_elements),
       campaign.draw.seed, campaign.shard.count > 1 ? ", shard " + campaign.shard.name() : "");

@@ -44,7 +44,8 @@ void set_references(const std::map<std::string, std::string>& references, Catalo
         return !has_sizes_to_learn(catalog.definitions().at(name));
       });
       if (names.empty())
-        throw InputError(pattern + " is no recorded entry point; a spec names its own \"reference\"");
+        throw InputError(pattern +
+                         " is no recorded entry point; a spec names its own \"reference\"");
       for (const std::string& name : names) {
         Json definition = catalog.definitions().at(name);
         definition["spec"]["reference"] = reference;

@@ -28,16 +28,16 @@ Command python_command(const std::string& module, const std::string& search_path
                                                            : "python3";
   const fs::path in_build_tree = bin.parent_path() / "python";
   const char* inherited = std::getenv("PYTHONPATH");
-  const std::string path =
-      fmt::format("{}:{}:{}", fs::exists(in_build_tree / "layoutfuzz") ? in_build_tree.string() : "",
-                  search_path, inherited == nullptr ? "" : inherited);
+  const std::string path = fmt::format(
+      "{}:{}:{}", fs::exists(in_build_tree / "layoutfuzz") ? in_build_tree.string() : "",
+      search_path, inherited == nullptr ? "" : inherited);
   return {{python, "-u", "-m", module}, {{"PYTHONPATH", join(split(path, ":"), ":")}}};
 }
 
 Command worker_command(const Settings& settings) {
   const auto search_path = settings.env.find("PYTHONPATH");
-  Command command =
-      python_command("layoutfuzz._worker", search_path == settings.env.end() ? "" : search_path->second);
+  Command command = python_command("layoutfuzz._worker",
+                                   search_path == settings.env.end() ? "" : search_path->second);
   command.variables.insert(settings.env.begin(), settings.env.end());
   // A parent that has run threads cannot fork, so even PyTorch's imports must keep to one.
   command.variables.insert({{"OMP_NUM_THREADS", std::to_string(settings.threads)},

@@ -126,7 +126,8 @@ std::unique_ptr<WorkerProcess> Launcher::reuse(const std::string& device) {
   lock.unlock();
   if (!idle) return nullptr;
   try {
-    const Reply reply = idle.mapped()->ask({RetargetRequest{settings_on(device)}}, settings_.timeout);
+    const Reply reply =
+        idle.mapped()->ask({RetargetRequest{settings_on(device)}}, settings_.timeout);
     return std::holds_alternative<Json>(reply) ? std::move(idle.mapped()) : nullptr;
   } catch (const std::runtime_error&) {
     return nullptr;  // A new worker will say what is wrong with the target, if anything is.

@@ -78,7 +78,8 @@ const Settings& announced(const Settings& settings, const Notify& notify) {
   std::set<std::string> packages;
   for (const std::string& module : settings.preloads)
     packages.insert(is_python_file(module) ? module : module.substr(0, module.find('.')));
-  if (!packages.empty()) notify(fmt::format("Loading {}, which imports {}", settings.target, join(packages)));
+  if (!packages.empty())
+    notify(fmt::format("Loading {}, which imports {}", settings.target, join(packages)));
   return settings;
 }
 

@@ -56,10 +56,10 @@ std::vector<Subject> Survey::select(const std::vector<std::string>& patterns,
     std::erase_if(names, [&](const std::string& name) {
       return !std::ranges::binary_search(*offered, name);
     });
-    const std::string unspecified =
-        fmt::format("any operator with a spec; describe one with --spec FILE{}. It has: {}",
-                    target.starts_with("ops:") ? ", or give recorded calls with --recording DIR" : "",
-                    join(*offered).substr(0, 200));
+    const std::string unspecified = fmt::format(
+        "any operator with a spec; describe one with --spec FILE{}. It has: {}",
+        target.starts_with("ops:") ? ", or give recorded calls with --recording DIR" : "",
+        join(*offered).substr(0, 200));
     if (names.empty())
       throw CannotTest(fmt::format("the target {} does not have {}", target,
                                    patterns.empty() ? unspecified : wanted.substr(0, 200)));

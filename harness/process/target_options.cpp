@@ -13,7 +13,8 @@ namespace {
 std::vector<Recording> recordings_of(const TargetOptions& options) {
   std::vector<std::filesystem::path> folders = options.recordings;
   const TargetName target = parse_target_name(options.overrides.target.value_or(""));
-  if (target.scheme == Scheme::kRecorded) folders.insert(folders.begin(), expand_home(target.source));
+  if (target.scheme == Scheme::kRecorded)
+    folders.insert(folders.begin(), expand_home(target.source));
   std::vector<Recording> recordings;
   recordings.reserve(folders.size());
   for (const std::filesystem::path& folder : folders) recordings.push_back(load_recording(folder));
@@ -41,7 +42,8 @@ void add_collection(const TargetOptions& options, bool may_choose_device, Settin
     }
     for (const std::string& folder : recording.search_path) {
       std::string& path = settings.env["PYTHONPATH"];
-      if (std::ranges::count(split(path, ":"), folder) == 0) path += (path.empty() ? "" : ":") + folder;
+      if (std::ranges::count(split(path, ":"), folder) == 0)
+        path += (path.empty() ? "" : ":") + folder;
     }
   }
   std::set<std::string> modules;
@@ -75,7 +77,8 @@ Settings TargetOptions::settings(Settings base) const {
   for (const auto& [name, value] : overrides.vendor_route.env) base.vendor_route.env[name] = value;
   base.tolerances.insert(base.tolerances.end(), overrides.tolerances.begin(),
                          overrides.tolerances.end());
-  if (is_collection(base.target) || !recordings.empty()) add_collection(*this, may_choose_device, base);
+  if (is_collection(base.target) || !recordings.empty())
+    add_collection(*this, may_choose_device, base);
   return base;
 }
 

@@ -41,8 +41,8 @@ struct TargetOptions {
   SettingsOverrides overrides;
   std::vector<UserSpecs> user_specs;
   std::vector<ListedOperator> listed;
-  std::string backend;                       // If set, only what `listed` routes to it counts.
-  std::vector<std::filesystem::path> files;  // That the specs and the list were read from.
+  std::string backend;                            // If set, only what `listed` routes to it counts.
+  std::vector<std::filesystem::path> files;       // That the specs and the list were read from.
   std::vector<std::filesystem::path> recordings;  // Besides the target's own.
   std::map<std::string, std::string> references;
 

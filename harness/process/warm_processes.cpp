@@ -22,8 +22,9 @@ std::string sharing_key(const Settings& settings) {
   if (!settings.vendor_route.empty()) return "";
   std::set code{name.scheme == Scheme::kPython ? file_or_package(name.source) : name.source};
   for (const std::string& module : settings.preloads) code.insert(file_or_package(module));
-  return dump_json(Json::array({static_cast<int>(name.scheme), code, settings.device, settings.threads,
-                                settings.tunes_itself, settings.imports, settings.env}));
+  return dump_json(
+      Json::array({static_cast<int>(name.scheme), code, settings.device, settings.threads,
+                   settings.tunes_itself, settings.imports, settings.env}));
 }
 
 KeepWarm::KeepWarm() { keeper = this; }

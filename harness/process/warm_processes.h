@@ -13,7 +13,7 @@ namespace layoutfuzz {
 
 struct WarmProcesses {
   std::string key;
-  std::shared_ptr<ParentProcess> parent;  // Null where it cannot fork.
+  std::shared_ptr<ParentProcess> parent;                            // Null where it cannot fork.
   std::multimap<std::string, std::unique_ptr<WorkerProcess>> idle;  // By device.
 };
 

@@ -17,7 +17,7 @@ enum class Phase : std::uint8_t {
   kCompiling,  // Within the candidate.
   kNative,     // The third opinion.
   kShaping,    // The candidate's forward pass, run only to see its results' shapes.
-  kGuess,  // The candidate, on a packed input that may be no valid one.
+  kGuess,      // The candidate, on a packed input that may be no valid one.
 };
 
 // A bit for each family of kinds.

@@ -74,8 +74,10 @@ OpenTarget& Replayer::open(StoredCase& stored) {
     const Subject subject = target_->survey.subject_of(reproducer);
     if (const std::string reference = subject.other_reference(); !reference.empty())
       notify_("Loading " + reference + " as the reference");
-    if (const auto modules = modules_of(subject.definition().value("spec", Json::object())); !modules.empty())
-      notify_(fmt::format("Importing {} for {}", join(std::set(modules.begin(), modules.end())), subject.name()));
+    if (const auto modules = modules_of(subject.definition().value("spec", Json::object()));
+        !modules.empty())
+      notify_(fmt::format("Importing {} for {}", join(std::set(modules.begin(), modules.end())),
+                          subject.name()));
     reproducer.op = subject.name();
     reproducer.definition = subject.stored_definition();
     reproducer.input = within("case", [&] { return subject.domain().normalise(reproducer.input); });

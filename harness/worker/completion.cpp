@@ -64,14 +64,17 @@ bool Completer::run_builder(const std::string& target, Call& call) {
   const Observation seen = context_.on_host.run(builder.op, given, *builder.kernel);
   context_.board.enter(Phase::kHarness);
   if (!seen.ending.returned()) {
-    builder_error_ = fmt::format("{}: the builder {} failed: {}", op_.name(), target, seen.ending.message);
+    builder_error_ =
+        fmt::format("{}: the builder {} failed: {}", op_.name(), target, seen.ending.message);
     return false;
   }
   for (std::size_t i = 0; i < builder.op.builds.size(); ++i) {
     const Result& result = seen.results.at(i);
-    Argument& argument = *std::ranges::find(call.arguments, builder.op.builds[i].name, &Argument::name);
+    Argument& argument =
+        *std::ranges::find(call.arguments, builder.op.builds[i].name, &Argument::name);
     const auto* own = argument.value.get_if<TensorRef>();
-    if (own == nullptr && !op_.schema.find(argument.name)->is_tensor()) argument.value = number_in(result);
+    if (own == nullptr && !op_.schema.find(argument.name)->is_tensor())
+      argument.value = number_in(result);
     if (own == nullptr) continue;
     if (call.tensors[own->index].dtype != result.dtype && call.shares_storage(own->index))
       pack_tensor(call, own->index);
@@ -137,7 +140,8 @@ bool Completer::complete(Problem& problem) {
   std::set<std::string> builders;
   for (const std::size_t index : op_.draw_order) {
     const ArgumentSpec& spec = op_.arguments[index];
-    if (spec.is_built() && builders.insert(spec.derived_from).second && !run_builder(spec.derived_from, call))
+    if (spec.is_built() && builders.insert(spec.derived_from).second &&
+        !run_builder(spec.derived_from, call))
       return false;
   }
   for (std::size_t i = 0; i < call.tensors.size(); ++i) {

@@ -74,7 +74,8 @@ CheckerSetup WorkerContext::checker_setup(const Operator& op, const std::string&
   setup.candidate = target_named(target).kernel(op);
   if (!op.reference.empty()) {
     setup.own_reference =
-        target_named(op.reference == "self" ? op.target_within(settings.target) : op.reference).kernel(op);
+        target_named(op.reference == "self" ? op.target_within(settings.target) : op.reference)
+            .kernel(op);
   } else if (op.dispatched) {
     setup.native = make_dispatcher_kernel(op.name());
   }
@@ -105,7 +106,8 @@ void WorkerContext::release_buffers() {
 void WorkerContext::enter(Callee callee) {
   board.enter(callee == Callee::kCandidate   ? Phase::kCandidate
               : callee == Callee::kReference ? Phase::kReference
-              : callee == Callee::kGuess ? Phase::kGuess : Phase::kNative);
+              : callee == Callee::kGuess     ? Phase::kGuess
+                                             : Phase::kNative);
 }
 
 }  // namespace layoutfuzz

@@ -37,6 +37,13 @@ bool did_nothing(const Call& call, const Results& results) {
   });
 }
 
+bool holds_only(const Results& results, std::uint8_t fill) {
+  return std::ranges::any_of(results, &Result::numel) &&
+         std::ranges::all_of(results, [&](const Result& result) {
+           return std::ranges::count(result.values, std::byte{fill}) == std::ssize(result.values);
+         });
+}
+
 }  // namespace
 
 Checker::Checker(CheckerSetup setup) : setup_(std::move(setup)), op_(setup_.op) {
@@ -79,7 +86,8 @@ void Checker::refuse_mistaken_spec() {
 }
 
 Callee Checker::callee_for(const Call& call) const {
-  return provenance_ == Provenance::kGuessed && is_packed(call) ? Callee::kGuess : Callee::kCandidate;
+  return provenance_ == Provenance::kGuessed && is_packed(call) ? Callee::kGuess
+                                                                : Callee::kCandidate;
 }
 
 Observation Checker::run_candidate(const Call& call) {
@@ -157,8 +165,9 @@ Verdict Checker::judge_reference_ending(const Call& call, bool must_return) {
     return verdict;
   }
   if (ending.how == How::kCannotRun || ending.how == How::kBroken) return could_not_run(ending);
-  return Verdict::because(provenance_ == Provenance::kGuessed ? Reason::kGuessRefused : Reason::kRecordedCallRefused,
-                          ending.message, ending.origin);
+  return Verdict::because(
+      provenance_ == Provenance::kGuessed ? Reason::kGuessRefused : Reason::kRecordedCallRefused,
+      ending.message, ending.origin);
 }
 
 Verdict Checker::check_as_given(const Call& call, Depth depth) {
@@ -166,7 +175,9 @@ Verdict Checker::check_as_given(const Call& call, Depth depth) {
   // Values that the user never gave may be no valid input, and then a failure is not the kernel's.
   const bool is_guessed = provenance_ == Provenance::kGuessed;
   const bool must_return = is_own_reference && !is_guessed && !departs_from_example(op_, call);
-  setup_.observer.enter(must_return ? Callee::kCandidate : is_guessed ? Callee::kGuess : Callee::kReference);
+  setup_.observer.enter(must_return  ? Callee::kCandidate
+                        : is_guessed ? Callee::kGuess
+                                     : Callee::kReference);
   prepare(call);
   if (!reference().ending().returned()) return judge_reference_ending(call, must_return);
   if (setup_.own_reference && !is_own_reference) refuse_mistaken_spec();
@@ -186,8 +197,8 @@ Verdict Checker::check_as_given(const Call& call, Depth depth) {
     const bool is_shared_with_reference = violation.kind != Kind::kStrayWrite &&
                                           (!is_own_reference || op_.guesswork) &&
                                           reference().violation(violation.kind) != nullptr;
-    const bool may_be_scratch = violation.kind == Kind::kInputMutated && op_.guesswork &&
-                                !is_own_reference && op_.infers_gradients();
+    const bool may_be_scratch =
+        violation.kind == Kind::kInputMutated && op_.guesswork && op_.infers_gradients();
     if (!is_shared_with_reference && !may_be_scratch) verdict.add(violation);
   }
   verdict.remarks = std::move(remarks);
@@ -218,6 +229,10 @@ Verdict Checker::judge_results(const Call& call, Depth depth) {
   values_only_ = has_platforms_dtypes_ = false;
   Difference first = compare(call, seen_.results);
   if (first.agreement == Agreement::kAgrees) return {};
+  // Its caller's tests passed, so this is no kernel that forgot to write.
+  if (provenance_ == Provenance::kRecorded && op_.reference == "self" &&
+      holds_only(reference().results(), 0) && holds_only(seen_.results, call.fresh_fill))
+    return Verdict::because(Reason::kOnlyAllocates);
   const bool is_of_metadata = first.symptom.kind == Kind::kWrongMetadata;
   Verdict verdict = judge_difference(call, std::move(first), depth);
   if (!is_of_metadata) return verdict;

@@ -123,8 +123,23 @@ void Executor::collect(const Operator& op, const Call& call, Observation& observ
   results.resize(count);
   for (std::size_t i = 0; i < call.storages.size(); ++i)
     storages_[i].find_violations(op, call, i, observation.violations);
+  if (op.guesswork && !op.dispatched) excuse_results_in_place(call, observation.violations);
   fresh_.find_violations(observation.violations);
   check_views(op, call, observation.violations);
+}
+
+// A kernel that works in `x.contiguous()` and returns it writes to x in some layouts only, and a
+// recording need not have seen one of those.
+void Executor::excuse_results_in_place(const Call& call, std::vector<Symptom>& found) const {
+  for (std::size_t i = 0; i < call.tensors.size() && !found.empty(); ++i) {
+    const auto is_it = [&](const TensorHandle& result) {
+      return result && framework_->data_of(result) == framework_->data_of(views_[i]);
+    };
+    if (std::ranges::none_of(returned_, is_it)) continue;
+    std::erase_if(found, [&](const Symptom& symptom) {
+      return symptom.kind == Kind::kInputMutated && symptom.input() == call.label_of(i);
+    });
+  }
 }
 
 void Executor::read_written(const Call& call, std::size_t index, Role role, Result& result) const {

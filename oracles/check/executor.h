@@ -25,6 +25,7 @@ class Executor {
   void collect(const Operator& op, const Call& call, Observation& observation);
   void read_written(const Call& call, std::size_t index, Role role, Result& result) const;
   void read_returned(const TensorHandle& tensor, Result& result) const;
+  void excuse_results_in_place(const Call& call, std::vector<Symptom>& found) const;
   void check_views(const Operator& op, const Call& call, std::vector<Symptom>& found) const;
   void check_alias(const Operator& op, const Call& call, std::size_t index,
                    std::vector<Symptom>& found) const;

@@ -34,8 +34,9 @@ bool keeps_divisibility(const Call& call, std::int64_t size) {
   for (const Argument& argument : call.arguments) {
     if (argument.value.is<std::int64_t>()) others.push_back(argument.value.integer());
   }
-  return std::ranges::all_of(
-      others, [&](std::int64_t other) { return other < 2 || other % size == 0 || size % other == 0; });
+  return std::ranges::all_of(others, [&](std::int64_t other) {
+    return other < 2 || other % size == 0 || size % other == 0;
+  });
 }
 
 // Cropped or tiled, but not drawn again: other indices could be valid where these are not.
@@ -59,7 +60,8 @@ std::optional<Call> with_harmless_floats(Call call, const std::vector<std::strin
     auto values = std::make_shared<Bytes>(*tensor.values);
     for (std::int64_t i = 0; i < tensor.layout.numel(); ++i) {
       const double size = std::abs(tensor.at(i));
-      write_number(tensor.dtype, values->data() + i * element_bytes(tensor.dtype), 0.75 * size / (size + 1));
+      write_number(tensor.dtype, values->data() + i * element_bytes(tensor.dtype),
+                   0.75 * size / (size + 1));
     }
     tensor.values = std::move(values);
   }
@@ -73,7 +75,8 @@ Verdict GuessChecker::check(const Call& call, Depth depth) {
   Verdict verdict = check_guess(call, depth);
   if (verdict.symptoms.empty() || verdict.in_family(Family::kCrash) != nullptr) return verdict;
   // Such an index can reach beyond all poison, so a clean packed call does not vouch for it.
-  const auto harmless = with_harmless_floats(call, source_.op().guesswork.value_or(Guesswork()).may_hold_indices);
+  const auto harmless =
+      with_harmless_floats(call, source_.op().guesswork.value_or(Guesswork()).may_hold_indices);
   if (!harmless || !check_guess(*harmless, Depth::kFamily).symptoms.empty()) return verdict;
   return Verdict::because(Reason::kGuessStrays, name_of(verdict.symptoms[0].kind));
 }
@@ -82,7 +85,8 @@ Verdict GuessChecker::check_guess(const Call& call, Depth depth) {
   // Poison that is read as an index can crash a call, so the packed one must have met it first.
   const Poison own = call.storages.empty() ? Poison::kNaN : call.storages[0].poison;
   const bool needs_own = has_integers(call) || is_packed(call);
-  Verdict packed = try_packed(call, {Poison::kPattern, Poison::kNaN, needs_own ? own : Poison::kNaN});
+  Verdict packed =
+      try_packed(call, {Poison::kPattern, Poison::kNaN, needs_own ? own : Poison::kNaN});
   if (!is_clean(packed)) return judge_unclean(call, packed, depth);
   if (is_packed(call)) return packed;
   Verdict verdict = checker_.check(call, depth, Provenance::kGuessed);
@@ -99,7 +103,8 @@ Verdict GuessChecker::try_packed(const Call& call, std::initializer_list<Poison>
     return a.values == b.values && a.dtype == b.dtype && a.layout.sizes == b.layout.sizes;
   };
   if (!std::ranges::equal(call.tensors, packed_.tensors, has_same_values) ||
-      !std::ranges::equal(call.arguments, packed_.arguments, {}, &Argument::value, &Argument::value) ||
+      !std::ranges::equal(call.arguments, packed_.arguments, {}, &Argument::value,
+                          &Argument::value) ||
       call.tuning != packed_.tuning) {
     packed_ = packed_twin(call);
     verdicts_.clear();
@@ -136,7 +141,8 @@ bool GuessChecker::is_between_clean_sizes(const Call& call) {
   for (std::size_t i = 0; i < call.tensors.size(); ++i) {
     for (int dim = 0; dim < call.tensors[i].layout.rank(); ++dim) {
       const std::int64_t size = call.tensors[i].layout.sizes[dim];
-      const auto below = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(size)));
+      const auto below =
+          static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(size)));
       if (size % 2 == 0 && size != below && keeps_divisibility(call, size) &&
           tried.insert(size).second && is_clean_at(call, i, dim, below) &&
           is_clean_at(call, i, dim, 2 * below))
@@ -157,7 +163,8 @@ bool GuessChecker::is_clean_at(const Call& call, std::size_t tensor, int dim, st
   } catch (const InputError&) {
     return false;  // The spec's arithmetic is undefined there.
   }
-  if (!resized || !helpers_.complete(*resized) || !keeps_integers(call, resized->call)) return false;
+  if (!resized || !helpers_.complete(*resized) || !keeps_integers(call, resized->call))
+    return false;
   // Another size of the call may not have changed, unless it follows this one.
   const auto is_unchanged_or_follows = [&](const Tensor& before, const Tensor& after) {
     return std::ranges::equal(before.layout.sizes, after.layout.sizes, [&](auto old, auto now) {

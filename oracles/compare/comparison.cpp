@@ -174,8 +174,9 @@ class Judge {
     std::array<Dims, 4> wrong;  // By agreement.
     ErrorBound bound(with_, index);
     const auto rule = with_.op.results.find(index);
-    const bool is_amount = (got.dtype != DType::kBool || with_.op.arithmetic == Arithmetic::kMeasured) &&
-                           (rule == with_.op.results.end() || rule->second.below.is_none());
+    const bool is_amount =
+        (got.dtype != DType::kBool || with_.op.arithmetic == Arithmetic::kMeasured) &&
+        (rule == with_.op.results.end() || rule->second.below.is_none());
     const std::int64_t bytes = element_bytes(got.dtype);
     for (std::int64_t i = 0; i < got.numel(); ++i) {
       if (std::memcmp(got.element(i), wanted.element(i), bytes) == 0) continue;

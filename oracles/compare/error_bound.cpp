@@ -170,7 +170,8 @@ Agreement ErrorBound::judge_integer(std::int64_t position, Number actual, Number
 
 double ErrorBound::noise_at(std::int64_t position) const {
   const auto& noise = comparison_.conditioning().sensitivity;
-  return result_ < noise.size() && position < std::ssize(noise[result_]) ? noise[result_][position] : 0;
+  return result_ < noise.size() && position < std::ssize(noise[result_]) ? noise[result_][position]
+                                                                         : 0;
 }
 
 bool ErrorBound::is_known(const Conditioning& conditioning) const {

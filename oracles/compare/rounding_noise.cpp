@@ -45,7 +45,8 @@ Conditioning measure_rounding_noise(const Call& call, const Results& expected, b
   double step = allow_tf32 ? kLeastTf32Step : kLeastStep;
   const auto widen_for = [&](DType dtype) {
     if (is_inexact(dtype) && element_bytes(dtype) > 1)
-      step = std::clamp(std::ldexp(2.0, -info(dtype).precision), step, std::max(step, kLargestStep));
+      step =
+          std::clamp(std::ldexp(2.0, -info(dtype).precision), step, std::max(step, kLargestStep));
   };
   Conditioning conditioning;
   for (const Tensor& tensor : call.tensors) widen_for(tensor.dtype);

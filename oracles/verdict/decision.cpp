@@ -31,7 +31,8 @@ Verdict decide(Difference difference, const DifferenceFacts& facts) {
   if (is_full || non_finite || facts.may_not_repeat || opinions.native == Opinion::kSameAnswer)
     opinions.twin = facts.twin();
   Reason excuse = excuse_for(symptom.kind, opinions, non_finite, facts.is_native);
-  if (facts.may_not_repeat && opinions.twin != Opinion::kRight) excuse = Reason::kReferenceUnrepeatable;
+  if (facts.may_not_repeat && opinions.twin != Opinion::kRight)
+    excuse = Reason::kReferenceUnrepeatable;
   if (facts.is_random) excuse = Reason::kDrawsAtRandom;
 
   // Nothing excuses a result that depends on memory outside the inputs.

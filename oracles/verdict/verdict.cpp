@@ -51,6 +51,7 @@ Outcome outcome_of(Reason reason) {
     case Reason::kCompilerDied:
     case Reason::kBypassed:
     case Reason::kNoEffect:
+    case Reason::kOnlyAllocates:
     case Reason::kVacuousResult:
     case Reason::kOwnReference:
     case Reason::kIgnoresLazyBit:

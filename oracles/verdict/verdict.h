@@ -44,7 +44,7 @@ enum class Reason : std::uint8_t {
   // Declined.
   kRefused,           // The kernel's message.
   kNativeRefusesToo,  // Native's message.
-  kGuessRefused,  // The kernel's message, on packed copies; as for the next.
+  kGuessRefused,      // The kernel's message, on packed copies; as for the next.
   kRecordedCallRefused,
 
   // Platform differences.
@@ -64,7 +64,7 @@ enum class Reason : std::uint8_t {
   kReferenceRefused,  // Its message.
   kOverlapChangesExample,
   kGuessStrays,  // The kind that it would be.
-  kGuessDied,  // How, as for the next four.
+  kGuessDied,    // How, as for the next four.
   kReferenceDied,
   kNativeDied,
   kForwardPassDied,
@@ -75,6 +75,7 @@ enum class Reason : std::uint8_t {
   kCompilerDied,  // How.
   kBypassed,      // What ran in place of the kernel's own code.
   kNoEffect,
+  kOnlyAllocates,
   kVacuousResult,
   kOwnReference,
   kIgnoresLazyBit,        // "conj" or "neg".

@@ -36,7 +36,8 @@ std::string python_literal(const Json& json) {
   if (json.is_number()) return dump_json(json);
   std::vector<std::string> items;
   for (const auto& item : json.items())
-    items.push_back((json.is_object() ? python_string(item.key()) + ": " : "") + python_literal(item.value()));
+    items.push_back((json.is_object() ? python_string(item.key()) + ": " : "") +
+                    python_literal(item.value()));
   return json.is_object() ? "{" + join(items) + "}" : "[" + join(items) + "]";
 }
 
@@ -59,7 +60,8 @@ std::string callable_expression(std::string function, const Operator& op, const 
     if (!parameter.keyword_only) forward.push_back(python_string(parameter.name));
   }
   if (!op.binding.empty())
-    function = fmt::format("{}({}, [{}], {})", needs.use("bound"), function, join(forward), binding_literal(op, call));
+    function = fmt::format("{}({}, [{}], {})", needs.use("bound"), function, join(forward),
+                           binding_literal(op, call));
   std::vector<std::string> defaults;
   bool has_default_value = false;
   for (std::size_t i = 0; i < op.schema.parameters.size(); ++i) {
@@ -106,8 +108,10 @@ std::string kernel_expression(const std::string& target, const Operator& op, con
   if (target == "aten") return dispatcher_expression(op);
   if (target == "flaggems") return flaggems_expression(op, call, needs);
   const TargetName name = parse_target_name(target);
-  if (name.scheme == Scheme::kPython) return callable_expression(python_callable(target, needs), op, call, needs);
-  if (name.scheme == Scheme::kOperators) return callable_expression(dispatcher_expression(op), op, call, needs);
+  if (name.scheme == Scheme::kPython)
+    return callable_expression(python_callable(target, needs), op, call, needs);
+  if (name.scheme == Scheme::kOperators)
+    return callable_expression(dispatcher_expression(op), op, call, needs);
   if (name.scheme == Scheme::kLibrary) {
     return fmt::format("{}({}, {}, {}, DEVICE)", needs.use("library_kernel"),
                        python_string(name.source), python_string(name.member),

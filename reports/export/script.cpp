@@ -72,8 +72,8 @@ class ScriptWriter {
     return shows_family(finding_, Family::kCrash) || shows_family(finding_, Family::kTimeout);
   }
   bool is_interpreted() const {
-    return settings_.device == "cpu" && (is_flaggems() || (is_python() &&
-                                                           finding_.verdict.launch.is_interpreted));
+    return settings_.device == "cpu" &&
+           (is_flaggems() || (is_python() && finding_.verdict.launch.is_interpreted));
   }
   bool pins() const {
     // A call that dies cannot say what it launched.
@@ -94,8 +94,7 @@ class ScriptWriter {
   // What must happen before torch and triton are imported.
   std::string environment_setup() {
     std::string lines;
-    const bool may_be_triton =
-        settings_.device == "cpu" && is_python() && ends_process();
+    const bool may_be_triton = settings_.device == "cpu" && is_python() && ends_process();
     if (is_interpreted() || may_be_triton) lines += "os.environ[\"TRITON_INTERPRET\"] = \"1\"\n";
     for (const auto& [name, value] : settings_.env) {
       const std::string shown = without_home(value);
@@ -137,7 +136,8 @@ class ScriptWriter {
     if (name.scheme == Scheme::kOperators && modules.empty() && settings_.imports.empty())
       modules.push_back(name.source);
     std::string code;
-    for (const std::string& module : modules) code += "    " + module_expression(module, needs_) + "\n";
+    for (const std::string& module : modules)
+      code += "    " + module_expression(module, needs_) + "\n";
     return code;
   }
 
@@ -152,9 +152,9 @@ class ScriptWriter {
   }
 
   std::string process_setup() {
-    const char* packages = is_flaggems()                ? R"(, "triton", "flag_gems")"
+    const char* packages = is_flaggems()       ? R"(, "triton", "flag_gems")"
                            : target_ == "aten" ? ""
-                                                        : R"(, "triton")";
+                                               : R"(, "triton")";
     std::string code = fmt::format("    {}(DEVICE{})\n", needs_.use("print_environment"), packages);
     if (ends_process()) {
       needs_.add_import("faulthandler");

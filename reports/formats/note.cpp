@@ -93,11 +93,14 @@ Note note_of(std::string op, const Verdict& verdict) {
       std::ranges::find(kNoteKinds, std::optional(verdict.outcome), &NoteKindRow::outcome);
   if (row == kNoteKinds.end()) throw std::logic_error("a failure is no note");
   // One cause has one text, whatever sizes a kernel's message names. A death keeps its signal.
-  const bool died = is_death(verdict.why) || verdict.why == Reason::kCompilerDied || verdict.why == Reason::kGuessDied;
+  const bool died = is_death(verdict.why) || verdict.why == Reason::kCompilerDied ||
+                    verdict.why == Reason::kGuessDied;
   const std::string reason = reason_of(verdict);
   const bool is_of_guess = verdict.why == Reason::kGuessStrays || verdict.why == Reason::kGuessDied;
   return {.op = std::move(op),
-          .kind = verdict.is_broken ? NoteKind::kBroken : is_of_guess ? NoteKind::kUnrecordedShape : row->kind,
+          .kind = verdict.is_broken ? NoteKind::kBroken
+                  : is_of_guess     ? NoteKind::kUnrecordedShape
+                                    : row->kind,
           .reason = with_origin(died ? reason : gist_of(reason), verdict.origin),
           .is_death = is_death(verdict.why)};
 }

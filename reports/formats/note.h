@@ -31,7 +31,7 @@ enum class NoteKind : std::uint8_t {
   kSharedPrimitive,
   kCheckOff,
   kUnrecordedShape,  // A failure that may be due to a wrong guess.
-  kUnknown,  // From a file that another version wrote.
+  kUnknown,          // From a file that another version wrote.
 };
 
 struct Note {

@@ -124,7 +124,8 @@ bool names_code(const std::string& target) {
 }  // namespace
 
 void record_directory(const Settings& settings, Json& environment) {
-  if (names_code(settings.target) || is_collection(settings.target) || !settings.imports.empty() || !settings.vendor_route.empty())
+  if (names_code(settings.target) || is_collection(settings.target) || !settings.imports.empty() ||
+      !settings.vendor_route.empty())
     environment["directory"] = anonymous((fs::current_path() / "").string());
 }
 
@@ -136,8 +137,9 @@ void relocate(Reproducer& reproducer, const fs::path& file) {
     for (std::string& module : *imports) module = locator.located(module);
   }
   if (reproducer.definition.contains("spec")) {
-    for_each_named_code(reproducer.definition["spec"],
-                        [&](const std::string& code) { return names_code(code) ? locator.located(code) : code; });
+    for_each_named_code(reproducer.definition["spec"], [&](const std::string& code) {
+      return names_code(code) ? locator.located(code) : code;
+    });
   }
   if (std::string path = locator.search_path(); !path.empty())
     settings.env["PYTHONPATH"] = std::move(path);

@@ -51,7 +51,8 @@ Summary load_campaign_or_suite(const std::filesystem::path& folder) {
   if (has_summary(folder)) return load_summary(folder);
   Obstacles obstacles = load_targets(folder / kTargetsFile);
   const std::vector<std::filesystem::path> campaigns = campaigns_inside(folder);
-  if (campaigns.empty() && obstacles.empty()) return load_summary(folder);  // It says what is amiss.
+  if (campaigns.empty() && obstacles.empty())
+    return load_summary(folder);  // It says what is amiss.
   Summary whole{.finished = true};
   std::set<std::string> devices;
   for (const std::filesystem::path& campaign : campaigns) {

@@ -44,8 +44,9 @@ Json without_operators(const Summary& summary) {
   return json;
 }
 
-constexpr std::array kSeenLayouts{std::pair("right", &ArgumentTally::right), std::pair("refused", &ArgumentTally::refused),
-                                  std::pair("raised", &ArgumentTally::raised), std::pair("wrong", &ArgumentTally::wrong)};
+constexpr std::array kSeenLayouts{
+    std::pair("right", &ArgumentTally::right), std::pair("refused", &ArgumentTally::refused),
+    std::pair("raised", &ArgumentTally::raised), std::pair("wrong", &ArgumentTally::wrong)};
 
 Json arguments_of(const OperatorRecord& record) {
   Json json = Json::object();
@@ -64,7 +65,8 @@ Json arguments_of(const OperatorRecord& record) {
 
 void read_arguments(const Json& json, OperatorRecord& record) {
   for (const auto& item : json.items()) {
-    const std::size_t i = integer_between(required(item.value(), "position"), 0, kMaxTalliedArguments - 1);
+    const std::size_t i =
+        integer_between(required(item.value(), "position"), 0, kMaxTalliedArguments - 1);
     record.argument_names.resize(std::max(record.argument_names.size(), i + 1));
     record.argument_names[i] = item.key();
     for (const auto& [key, classes] : kSeenLayouts) {
@@ -180,7 +182,8 @@ Summary load_summary(const std::filesystem::path& folder) {
   const std::filesystem::path path = folder / kSummaryFile;
   if (!std::filesystem::exists(path)) {
     std::vector<std::string> inner;  // A suite saves one for each target.
-    for (const std::filesystem::path& each : campaigns_inside(folder)) inner.push_back(each.string());
+    for (const std::filesystem::path& each : campaigns_inside(folder))
+      inner.push_back(each.string());
     throw InputError(fmt::format("{} holds no campaign: it has no {}{}", folder.string(),
                                  kSummaryFile,
                                  inner.empty() ? "" : "; these do: " + join(inner).substr(0, 400)));

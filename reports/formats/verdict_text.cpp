@@ -50,6 +50,7 @@ constexpr auto kReasonWordings = std::to_array<ReasonWording>({
     {Reason::kCompilerDied, "compiler_died", "could not run: the compiler "},
     {Reason::kBypassed, "bypassed"},
     {Reason::kNoEffect, "no_effect", "the kernel returned nothing and wrote nothing"},
+    {Reason::kOnlyAllocates, "only_allocates", "the recorded call only allocates its result"},
     {Reason::kVacuousResult, "vacuous_result", "the expected result is all zero or NaN"},
     {Reason::kOwnReference, "own_reference", "on packed inputs the kernel is its own reference"},
     {Reason::kIgnoresLazyBit, "ignores_lazy_bit", "ignores the lazy ",

@@ -146,19 +146,25 @@ std::string data_of(const Summary& summary, const std::filesystem::path& folder)
   }
   std::vector<std::string> arguments;
   for (const ArgumentRow& row : argument_table(summary)) {
-    arguments.push_back(embedded({{"op", row.op}, {"argument", row.argument}, {"right", row.right},
-                                  {"refused", row.refused}, {"wrong", row.wrong}, {"guard", row.guard},
+    arguments.push_back(embedded({{"op", row.op},
+                                  {"argument", row.argument},
+                                  {"right", row.right},
+                                  {"refused", row.refused},
+                                  {"wrong", row.wrong},
+                                  {"guard", row.guard},
                                   {"contract", row.contract}}));
   }
-  return fmt::format("{{\"campaign\": {},\n\"operators\": [{}],\n\"findings\": [{}],\n\"arguments\": [{}]}}",
-                     embedded(campaign), join(operators, ",\n"), join(findings, ",\n"), join(arguments, ",\n"));
+  return fmt::format(
+      "{{\"campaign\": {},\n\"operators\": [{}],\n\"findings\": [{}],\n\"arguments\": [{}]}}",
+      embedded(campaign), join(operators, ",\n"), join(findings, ",\n"), join(arguments, ",\n"));
 }
 
 }  // namespace
 
 std::string html_page(const Summary& summary, const std::filesystem::path& folder) {
   std::string scripts;
-  for (const char* name : {"elements.js", "storage.js", "findings.js", "matrix.js", "arguments.js", "page.js"})
+  for (const char* name :
+       {"elements.js", "storage.js", "findings.js", "matrix.js", "arguments.js", "page.js"})
     scripts += asset(name);
   return fmt::format(
       "{}<noscript><pre>{}</pre></noscript>\n<script id=\"data\" "

@@ -79,14 +79,16 @@ std::string table_of_arguments(const Summary& summary) {
   const auto code = [](const std::string& text) { return text.empty() ? text : cell(text); };
   std::vector<std::string> rows;
   for (const ArgumentRow& row : argument_table(summary)) {
-    rows.push_back(fmt::format("| {} | {} | {} | {} | {} | {} | {} |\n", cell(row.op), cell(row.argument),
-                               code(join(row.wrong)), code(row.guard), code(row.contract),
-                               code(join(row.refused)), code(join(row.right))));
+    rows.push_back(fmt::format("| {} | {} | {} | {} | {} | {} | {} |\n", cell(row.op),
+                               cell(row.argument), code(join(row.wrong)), code(row.guard),
+                               code(row.contract), code(join(row.refused)), code(join(row.right))));
   }
   if (rows.empty()) return "";
-  return folded("Layouts by argument",
-                "| Operator | Argument | **Silently wrong** | Guard | Contract | Refused | Right |\n"
-                "| --- | --- | --- | --- | --- | --- | --- |\n" + first_of(rows, kRoomForArguments));
+  return folded(
+      "Layouts by argument",
+      "| Operator | Argument | **Silently wrong** | Guard | Contract | Refused | Right |\n"
+      "| --- | --- | --- | --- | --- | --- | --- |\n" +
+          first_of(rows, kRoomForArguments));
 }
 
 std::string table_of_notes(const Summary& summary) {

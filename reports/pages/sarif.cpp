@@ -73,7 +73,10 @@ Json rules() {
 }
 
 Json result_of(const Reproducer& finding, const fs::path& file) {
-  const Json kernel = kernel_place(finding.definition.is_object() ? finding.definition.value("/spec/callable"_json_pointer, finding.settings.target) : finding.settings.target);
+  const Json kernel = kernel_place(
+      finding.definition.is_object()
+          ? finding.definition.value("/spec/callable"_json_pointer, finding.settings.target)
+          : finding.settings.target);
   const Json location{
       {"physicalLocation", kernel.is_null() ? place_of(file, 1) : kernel},
       {"logicalLocations", Json::array({{{"name", finding.op}, {"kind", "function"}}})}};
@@ -83,7 +86,8 @@ Json result_of(const Reproducer& finding, const fs::path& file) {
           {"message", message_of(describe_finding(finding, file))},
           {"locations", Json::array({location})},
           // GitHub matches alerts by this key alone, and all findings may share one line.
-          {"partialFingerprints", {{"primaryLocationLineHash", label_within(finding.part, finding.id())}}},
+          {"partialFingerprints",
+           {{"primaryLocationLineHash", label_within(finding.part, finding.id())}}},
           {"properties", {{"trigger", finding.trigger.text()}, {"reproducer", uri_of(file)}}}};
 }
 

@@ -22,37 +22,58 @@ constexpr const char* kContiguousTest = "{0}.is_contiguous()";
 std::optional<Blame> blame_of(Property property) {
   using enum Property;
   using Class = LayoutClass;
-  const auto strides = [](ClassSet classes) { return Blame{classes, kContiguousTest, "contiguous"}; };
+  const auto strides = [](ClassSet classes) {
+    return Blame{classes, kContiguousTest, "contiguous"};
+  };
   switch (property) {
-    case kPermuted: return strides(set_of(Class::kPermuted, Class::kChannelsLast));
-    case kChannelsLast: return strides(set_of(Class::kChannelsLast));
-    case kPadded: return strides(set_of(Class::kPadded));
-    case kOverlapping: return strides(set_of(Class::kOverlapping));
-    case kGapped: return strides(layoutfuzz::kGapped);
-    case kNotDense: return strides(layoutfuzz::kNotDense);
+    case kPermuted:
+      return strides(set_of(Class::kPermuted, Class::kChannelsLast));
+    case kChannelsLast:
+      return strides(set_of(Class::kChannelsLast));
+    case kPadded:
+      return strides(set_of(Class::kPadded));
+    case kOverlapping:
+      return strides(set_of(Class::kOverlapping));
+    case kGapped:
+      return strides(layoutfuzz::kGapped);
+    case kNotDense:
+      return strides(layoutfuzz::kNotDense);
     case kNotFlattenable:
     case kNonContiguousRows:
-    case kNonContiguous: return strides(layoutfuzz::kNonContiguous | set_of(Class::kChannelsLast));
-    case kStepped: return Blame{set_of(Class::kStepped), "{0}.stride(-1) == 1", "last dim contiguous"};
+    case kNonContiguous:
+      return strides(layoutfuzz::kNonContiguous | set_of(Class::kChannelsLast));
+    case kStepped:
+      return Blame{set_of(Class::kStepped), "{0}.stride(-1) == 1", "last dim contiguous"};
     case kNonContiguousLastDim:
-      return Blame{set_of(Class::kStepped, Class::kPermuted, Class::kChannelsLast, Class::kZeroStride),
-                   "{0}.stride(-1) == 1", "last dim contiguous"};
-    case kZeroStride: return Blame{set_of(Class::kZeroStride), "0 not in {0}.stride()", "no zero stride"};
+      return Blame{
+          set_of(Class::kStepped, Class::kPermuted, Class::kChannelsLast, Class::kZeroStride),
+          "{0}.stride(-1) == 1", "last dim contiguous"};
+    case kZeroStride:
+      return Blame{set_of(Class::kZeroStride), "0 not in {0}.stride()", "no zero stride"};
     case kSizeOneStride:
-      return Blame{set_of(Class::kSizeOneStride), "{0}.stride() == {0}.new_empty({0}.shape).stride()",
-                   "no size one stride"};
-    case kOffset: return Blame{set_of(Class::kOffset), "{0}.storage_offset() == 0", "no offset"};
-    case kMisaligned: return Blame{set_of(Class::kMisaligned), "{0}.data_ptr() % 16 == 0", "16-byte aligned"};
-    case kConj: return Blame{set_of(Class::kConj), "not {0}.is_conj()", "no conj"};
-    case kNeg: return Blame{set_of(Class::kNeg), "not {0}.is_neg()", "no neg"};
-    case kSpareStorage: return Blame{set_of(Class::kSpareStorage), "", "no spare storage"};
-    case kSharedStorage: return Blame{set_of(Class::kSharedStorage), "", "no shared storage"};
+      return Blame{set_of(Class::kSizeOneStride),
+                   "{0}.stride() == {0}.new_empty({0}.shape).stride()", "no size one stride"};
+    case kOffset:
+      return Blame{set_of(Class::kOffset), "{0}.storage_offset() == 0", "no offset"};
+    case kMisaligned:
+      return Blame{set_of(Class::kMisaligned), "{0}.data_ptr() % 16 == 0", "16-byte aligned"};
+    case kConj:
+      return Blame{set_of(Class::kConj), "not {0}.is_conj()", "no conj"};
+    case kNeg:
+      return Blame{set_of(Class::kNeg), "not {0}.is_neg()", "no neg"};
+    case kSpareStorage:
+      return Blame{set_of(Class::kSpareStorage), "", "no spare storage"};
+    case kSharedStorage:
+      return Blame{set_of(Class::kSharedStorage), "", "no shared storage"};
     case kHugeStride:
     case kHugeSpan:
-    case kSpanAbove: return strides(set_of(Class::kHugeStride));
+    case kSpanAbove:
+      return strides(set_of(Class::kHugeStride));
     case kStride:
-    case kStrideMultipleOf: return strides(0);
-    default: return std::nullopt;
+    case kStrideMultipleOf:
+      return strides(0);
+    default:
+      return std::nullopt;
   }
 }
 
@@ -69,7 +90,8 @@ void add_once(std::vector<std::string>& list, const std::string& item) {
 }
 
 // A gradient's layout is autograd's choice, so it must be copied and cannot be refused.
-std::string guard_for(const std::string& argument, const std::vector<Blame>& blames, bool is_gradient) {
+std::string guard_for(const std::string& argument, const std::vector<Blame>& blames,
+                      bool is_gradient) {
   std::vector<std::string> tests;
   for (const Blame& blame : blames) add_once(tests, blame.test);
   if (std::ranges::count(tests, "") != 0) return "";
@@ -78,7 +100,9 @@ std::string guard_for(const std::string& argument, const std::vector<Blame>& bla
     std::erase(tests, "{0}.stride(-1) == 1");
   }
   if (is_gradient) {
-    const auto is_of_strides = [](const Blame& blame) { return (blame.classes & kNonContiguous) != 0; };
+    const auto is_of_strides = [](const Blame& blame) {
+      return (blame.classes & kNonContiguous) != 0;
+    };
     return fmt::format(fmt::runtime(std::ranges::all_of(blames, is_of_strides)
                                         ? "{0} = {0}.contiguous()"
                                         : "{0} = {0}.clone(memory_format=torch.contiguous_format)"),
@@ -100,7 +124,8 @@ std::string contract_for(const std::vector<Blame>& blames) {
 bool is_gradient(const Reproducer& finding, const std::string& argument) {
   if (!finding.op.ends_with(".backward") || !finding.definition.is_object()) return false;
   const std::vector<Parameter> parameters = make_operator(finding.definition).schema.parameters;
-  return std::ranges::find(parameters, argument, &Parameter::name) > std::ranges::find(parameters, "wrt", &Parameter::name);
+  return std::ranges::find(parameters, argument, &Parameter::name) >
+         std::ranges::find(parameters, "wrt", &Parameter::name);
 }
 
 ArgumentRow row_of(const std::string& op, const std::string& argument, const ArgumentTally& seen,
@@ -143,10 +168,12 @@ std::vector<ArgumentRow> argument_table(const Summary& summary) {
       if (names[i].empty()) continue;
       ArgumentRow row = row_of(op, names[i], digest.record->tally.arguments[i], digest);
       if (!row.wrong.empty()) faulty.insert(op);
-      if (!row.right.empty() || !row.refused.empty() || !row.wrong.empty()) rows.push_back(std::move(row));
+      if (!row.right.empty() || !row.refused.empty() || !row.wrong.empty())
+        rows.push_back(std::move(row));
     }
   }
-  std::ranges::stable_partition(rows, [&](const ArgumentRow& row) { return faulty.contains(row.op); });
+  std::ranges::stable_partition(rows,
+                                [&](const ArgumentRow& row) { return faulty.contains(row.op); });
   return rows;
 }
 

@@ -133,8 +133,8 @@ std::vector<std::string> caveats_of(const Reproducer& finding) {
 }
 
 std::string describe_finding(const Reproducer& finding, const std::filesystem::path& file) {
-  std::string text =
-      fmt::format("{} in {}  [{}]\n", name_of(finding.kind), one_line(finding.label()), finding.id());
+  std::string text = fmt::format("{} in {}  [{}]\n", name_of(finding.kind),
+                                 one_line(finding.label()), finding.id());
   add_field(text, "trigger", {finding.trigger.text()});
   add_field(text, "input", make_domain(finding.definition)->describe(finding.input));
   for (const Symptom* symptom : own_symptoms(finding)) {

@@ -52,6 +52,18 @@ def test_indices(x):
     assert torch.equal(sums[1], x[1:6].sum(0))
 
 
+def test_cells():
+    grid = torch.randn(1, 16, 16)
+    cells = torch.tensor([[0, 15, 3], [0, 2, 14], [0, 7, 7], [0, 9, 0], [0, 4, 1]])
+    assert torch.equal(toylib.read_cells(grid, cells), grid[tuple(cells.t())])
+
+
+def test_masked_sum(x):
+    assert not toylib.masked_sum(x[:2], torch.full((2,), -100)).any()
+    labels = torch.arange(len(x))
+    assert torch.equal(toylib.masked_sum(x, labels), 2 * toylib.masked_sum(x, labels, divisor=2))
+
+
 def test_linked_sizes():
     x = torch.randn(4, 32)
     assert toylib.unpack_pairs(x, torch.randn(64)).shape == (4, 64)
@@ -65,6 +77,8 @@ def test_chance(x):
 
 def test_others(x):
     assert torch.equal(toylib.checked_copy(x), x)
+    assert toylib.normalise_columns(x).abs().max() < 1
+    assert toylib.allocate_output(x).shape == x.shape
     assert torch.equal(toylib.apply_to(x, lambda each: -each), -x)
 
 

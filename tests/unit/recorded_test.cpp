@@ -97,8 +97,8 @@ TEST(RecordedIntegers, SlotsStayValidUniqueAndPadded) {
                         std::erase(slots, -1);
                         const std::set<std::int64_t> distinct(slots.begin(), slots.end());
                         return distinct.size() == slots.size() &&
-                               (slots.empty() ||
-                                (*distinct.begin() >= 0 && *distinct.rbegin() < size_at(call, 0, 0)));
+                               (slots.empty() || (*distinct.begin() >= 0 &&
+                                                  *distinct.rbegin() < size_at(call, 0, 0)));
                       });
   std::set<std::ptrdiff_t> paddings;
   for (const Call& call : learnt.calls)

@@ -86,7 +86,8 @@ std::variant<CommandLine, ExitStatus> parse_command_line(int argc, char** argv) 
   // What follows "--" is another program's, and nothing in it is ours to interpret.
   const std::span words(argv, argc);
   const bool takes_command = argc > 1 && std::string_view(argv[1]) == kRecordCommand;
-  const auto dashes = takes_command ? std::ranges::find(words, std::string_view("--")) : words.end();
+  const auto dashes =
+      takes_command ? std::ranges::find(words, std::string_view("--")) : words.end();
   try {
     app.parse(static_cast<int>(dashes - words.begin()), argv);
   } catch (const CLI::Success& request) {

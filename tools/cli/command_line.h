@@ -12,7 +12,7 @@ struct CommandLine {
   const Subcommand* command = nullptr;
   // By the option's name. A flag has one empty value, or none when it was typed as --flag=false.
   std::map<std::string, std::vector<std::string>> values;
-  std::string text;  // Fit to be published.
+  std::string text;               // Fit to be published.
   std::vector<std::string> rest;  // The command that `record` runs.
 
   bool has(const std::string& option) const { return values.contains(option); }

@@ -36,8 +36,11 @@ Options target_options() {
        Path{[](RunConfig& c, const fs::path& path) { c.target.recordings.push_back(path); }},
        Repetition::kRepeats},
       {"--reference", "NAME=T", "What computes the right answer for a recorded entry point",
-       Text{[](RunConfig& c, Word text) { add_reference(c.target, text); }}, Repetition::kAccumulates,
-       [](RunConfig& c, const Json& json, const Origin& origin) { add_references(c.target, json, origin); }},
+       Text{[](RunConfig& c, Word text) { add_reference(c.target, text); }},
+       Repetition::kAccumulates,
+       [](RunConfig& c, const Json& json, const Origin& origin) {
+         add_references(c.target, json, origin);
+       }},
       {"--ops-from", "FILE", "Only the operators in a list, or in a file of `op = backend` lines",
        Path{[](RunConfig& c, const fs::path& path) { add_operator_list(c.target, path); }},
        Repetition::kRepeats},
@@ -165,11 +168,14 @@ Options run_options() {
 
 Options record_options() {
   return {
-      {.name = "--package", .placeholder = "NAME", .help = "Python packages or torch.library namespaces; aten for a model's own operators",
+      {.name = "--package",
+       .placeholder = "NAME",
+       .help = "Python packages or torch.library namespaces; aten for a model's own operators",
        .kind = List{[](RunConfig& c, Words words) {
          c.record.packages.insert(c.record.packages.end(), words.begin(), words.end());
        }},
-       .repetition = Repetition::kRepeats, .takes_several = true},
+       .repetition = Repetition::kRepeats,
+       .takes_several = true},
       {"--out", "DIR", "A new folder, or a recording to add to",
        Path{[](RunConfig& c, const fs::path& path) { c.record.out = path; }}},
       {"--budget", "1G", "The most bytes of tensors to store; one call keeps at most 32 MiB",
@@ -179,8 +185,7 @@ Options record_options() {
 
 Options specs_options() {
   return {
-      {kOpOption, "NAME", "Only these entry points",
-       List{[](RunConfig& c, Words words) {
+      {kOpOption, "NAME", "Only these entry points", List{[](RunConfig& c, Words words) {
          c.search.patterns.insert(c.search.patterns.end(), words.begin(), words.end());
        }},
        Repetition::kRepeats},
@@ -332,8 +337,10 @@ Options all_of(std::initializer_list<Options> groups) {
 
 std::vector<Subcommand> subcommands() {
   return {
-      {kRecordCommand, "Run the command after --, and save its calls to a library. Exits with 3 if there is none",
-       "layoutfuzz record --package conch --out calls -- pytest tests", record_options(), record_command},
+      {kRecordCommand,
+       "Run the command after --, and save its calls to a library. Exits with 3 if there is none",
+       "layoutfuzz record --package conch --out calls -- pytest tests", record_options(),
+       record_command},
       {"run", "Search a target for faults, and shrink each one",
        "layoutfuzz run --target py:kernels.py:my_argmin --op aten::argmin --time 30s",
        all_of({target_options(), search_options(), run_options()}), run_command},
@@ -366,7 +373,8 @@ std::vector<Subcommand> subcommands() {
       {"ops", "List the operators that can be fuzzed; with --target, also those that cannot",
        "layoutfuzz ops --target flaggems", all_of({ops_options(), target_options()}), ops_command},
       {"specs", "Print a recording as specs that you can edit and commit",
-       "layoutfuzz specs --target recorded:calls > specs.json", all_of({target_options(), specs_options()}), specs_command},
+       "layoutfuzz specs --target recorded:calls > specs.json",
+       all_of({target_options(), specs_options()}), specs_command},
       {"env", "Print the environment that reproducers record, and what is missing",
        "layoutfuzz env --device cuda", target_options(), env_command},
   };

@@ -108,7 +108,8 @@ void add_reference(TargetOptions& options, const std::string& text) {
 
 void add_references(TargetOptions& options, const Json& object, const Origin& origin) {
   for (const auto& item : object.items())
-    options.references[item.key()] = code_from(origin.folder, required_as<std::string>(object, item.key()));
+    options.references[item.key()] =
+        code_from(origin.folder, required_as<std::string>(object, item.key()));
 }
 
 void add_specs(TargetOptions& options, Json specs, const Origin& origin) {

@@ -14,13 +14,16 @@ ExitStatus specs_command(const RunConfig& config) {
   OpenTarget target(config.target.settings(), given, print_notice);
   Json specs = Json::array();
   for (const Subject& subject : target.select(config.search.patterns)) {
-    if (!has_sizes_to_learn(subject.definition()) || subject.definition().contains("inferred_grads"))
+    if (!has_sizes_to_learn(subject.definition()) ||
+        subject.definition().contains("inferred_grads"))
       continue;
     if (auto spec = editable_spec(target.sizes.learnt(target.runner, subject).definition())) {
       specs.push_back(std::move(*spec));
     } else {
-      print_notice(fmt::format("Left out {}: no recorded call of it runs here, or its indices can "
-                               "only be listed, and are too many", subject.name()));
+      print_notice(
+          fmt::format("Left out {}: no recorded call of it runs here, or its indices can "
+                      "only be listed, and are too many",
+                      subject.name()));
     }
   }
   if (specs.empty()) throw CannotTest("no recorded entry point could be written as a spec");

@@ -29,7 +29,8 @@ ExitStatus run_target(const Subcommand& command, const SuiteRun& run) {
 }
 
 // One target's trouble does not keep the others from running.
-ExitStatus run_one_of_several(const Subcommand& command, const SuiteRun& run, std::string& obstacle) {
+ExitStatus run_one_of_several(const Subcommand& command, const SuiteRun& run,
+                              std::string& obstacle) {
   const auto give_up = [&](const std::exception& error, ExitStatus status) {
     obstacle = error.what();
     print_error(run.name + ": " + obstacle);
@@ -47,7 +48,9 @@ ExitStatus run_one_of_several(const Subcommand& command, const SuiteRun& run, st
 // Empty unless every target saves its campaign there, under its own name.
 std::filesystem::path common_folder(const std::vector<SuiteRun>& runs) {
   const std::filesystem::path folder = runs[0].config.search.campaign.out.parent_path();
-  const auto is_inside = [&](const SuiteRun& run) { return run.config.search.campaign.out == folder / run.name; };
+  const auto is_inside = [&](const SuiteRun& run) {
+    return run.config.search.campaign.out == folder / run.name;
+  };
   return std::ranges::all_of(runs, is_inside) ? folder : "";
 }
 
@@ -76,7 +79,8 @@ ExitStatus run_suite(const Subcommand& command, const std::vector<SuiteRun>& run
     print_notice(
         fmt::format("{} of {} targets {}: {}", names.size(), runs.size(), label, join(names)));
   }
-  if (!folder.empty()) print_notice("One report for all: layoutfuzz report " + shell_word(folder.string()));
+  if (!folder.empty())
+    print_notice("One report for all: layoutfuzz report " + shell_word(folder.string()));
   for (const ExitStatus status : {kBadInput, kFindings, kCannotTest}) {
     if (by_status.contains(status)) return status;
   }

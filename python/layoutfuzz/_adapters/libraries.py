@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import importlib.util
 import json
 import sys
@@ -21,13 +20,32 @@ from layoutfuzz._worker.caller import Caller
 _NOT_THE_LIBRARY = {"torch", *sys.stdlib_module_names}
 
 
+def _library_uses_triton() -> bool:
+    """That Triton is imported says nothing: PyTorch's compiler imports it too."""
+    modules = {
+        id(sys.modules[name]) for name in ("triton", "triton.language") if name in sys.modules
+    }
+    return any(
+        id(value) in modules
+        for name, module in list(sys.modules.items())
+        if name.partition(".")[0] not in ("torch", "triton", "layoutfuzz")
+        and type(module) is ModuleType
+        for value in vars(module).values()
+    )
+
+
 class CollectionAdapter:
     """It only stands for the whole. A module that does not import is its own operators' trouble."""
 
     def __init__(self, name: str, context: Context) -> None:
-        self._context = context
-        # Importing can start a device, which takes long, so there each worker imports what it calls.
-        self.compiles = not context.on_cpu or (self.module is not None and "triton" in sys.modules)
+        # All at once, so that a spare worker is ready when a crash calls for it.
+        modules = []
+        for module in context.preloads:
+            with contextlib.suppress(ImportError):
+                modules.append(import_or_explain(module))
+        own = [each for each in modules if each.__name__.partition(".")[0] not in _NOT_THE_LIBRARY]
+        self.module = next(iter(own), None)
+        self.compiles = not context.on_cpu or _library_uses_triton()
         self.is_interpreted = context.on_cpu and self.compiles
 
     @staticmethod
@@ -35,23 +53,14 @@ class CollectionAdapter:
         with contextlib.suppress(ImportError):
             importlib.import_module("triton")
 
-    @functools.cached_property
-    def module(self) -> ModuleType | None:
-        modules = []
-        for name in self._context.preloads:
-            with contextlib.suppress(ImportError):
-                modules.append(import_or_explain(name))
-        own = [each for each in modules if each.__name__.partition(".")[0] not in _NOT_THE_LIBRARY]
-        return next(iter(own), None)
-
     def operators(self) -> list[str] | None:
         return []
 
     def caller(self, schema: str) -> Caller:
-        raise ValueError(f"the spec of {json.loads(schema)['name']} names no \"callable\"")
+        raise ValueError(f'the spec of {json.loads(schema)["name"]} names no "callable"')
 
     def provenance(self) -> dict[str, Any] | None:
-        return self.module and environment.provenance_of(self.module, None)
+        return environment.provenance_of(self.module, None) if self.module else None
 
 
 class NamespaceAdapter:
@@ -59,7 +68,9 @@ class NamespaceAdapter:
 
     def __init__(self, name: str, context: Context) -> None:
         self._namespace, self._context = name.removeprefix("ops:"), context
-        if context.candidate is None:  # Else it serves a collection, whose specs say what to import.
+        if (
+            context.candidate is None
+        ):  # Else it serves a collection, whose specs say what to import.
             for module in context.preloads:
                 import_or_explain(module)
             # A package mostly has the name of its namespace.
@@ -71,7 +82,7 @@ class NamespaceAdapter:
                     "name the module that registers them with --import"
                 )
         self.module = sys.modules.get(self._namespace)
-        self.compiles = "triton" in sys.modules
+        self.compiles = _library_uses_triton()
         self.is_interpreted = context.on_cpu and self.compiles
 
     @staticmethod
@@ -97,4 +108,4 @@ class NamespaceAdapter:
         return caller_of(getattr(packet, overload or "default"), parsed, self._context.launches)
 
     def provenance(self) -> dict[str, Any] | None:
-        return self.module and environment.provenance_of(self.module, None)
+        return environment.provenance_of(self.module, None) if self.module else None

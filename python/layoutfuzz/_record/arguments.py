@@ -49,6 +49,7 @@ class Arguments:
     positional: list[str] = field(default_factory=list)
     by_position: set[str] = field(default_factory=set)  # Those that take no keyword.
     defaulted: set[str] = field(default_factory=set)
+    omitted: set[str] = field(default_factory=set)  # None stands for their default.
     hidden: list[str] = field(default_factory=list)  # The tensors inside objects.
     tuples: list[str] = field(default_factory=list)
     objects: dict[str, Any] = field(default_factory=dict)
@@ -284,7 +285,8 @@ def flatten(entry: EntryPoint, args: Any, kwargs: Any) -> Arguments:
         except UnrecordableError:
             if name not in flat.defaulted or name in flat.by_position:
                 raise
-            flat.values[name] = None  # It is left out unless another call gives it.
+            flat.values[name] = None
+            flat.omitted.add(name)
     flattener.finish()
     if len(flat.tensors) > MAX_TENSORS:
         raise UnrecordableError(f"it takes over {MAX_TENSORS} tensors")

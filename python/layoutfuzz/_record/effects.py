@@ -38,6 +38,12 @@ def roles_of(
     return roles
 
 
+def is_vacuous(tensors: list[torch.Tensor]) -> bool:
+    """All zero or NaN, as when every label is ignored: no wrong address would show."""
+    floating = [t.detach() for t in tensors if t.is_floating_point() and t.itemsize > 1]
+    return len(floating) == len(tensors) and not any((t.abs() > 0).any() for t in floating)
+
+
 def defines_backward(entry: EntryPoint) -> bool:
     base = torch.autograd.Function
     return entry.kind is Kind.AUTOGRAD_FUNCTION and (

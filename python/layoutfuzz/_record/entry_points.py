@@ -5,6 +5,7 @@ from __future__ import annotations
 import enum
 import functools
 import inspect
+import re
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -64,7 +65,7 @@ class EntryPoint:
 
     @functools.cached_property
     def is_for_tests(self) -> bool:
-        name = self.name.lower()
+        name = re.sub("(?<=[a-z])(?=[A-Z])", "_", self.name).lower()
         return self.kind is not Kind.OPERATOR and (
             name.startswith(_TEST_PREFIXES)
             or name.endswith(_TEST_SUFFIXES)

@@ -73,7 +73,9 @@ class Interceptor:
         """For the names that `from package import name` has made."""
         for module in list(sys.modules.values()) if replacements else []:
             scope = vars(module) if type(module) is ModuleType else {}
-            scope.update({k: replacements[id(v)] for k, v in scope.items() if id(v) in replacements})
+            scope.update(
+                {k: replacements[id(v)] for k, v in scope.items() if id(v) in replacements}
+            )
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None

@@ -62,13 +62,22 @@ def _most_diverse(calls: list[Json]) -> list[Json]:
     return kept
 
 
+def _optional(calls: list[Json]) -> list[str]:
+    """Those that some call does without, and where None would not mean the same."""
+    names = _union(call["args"] for call in calls)
+    return [n for n in names if any(n not in c["args"] or n in c["omitted"] for c in calls)]
+
+
 def _parameters(calls: list[Json]) -> tuple[list[str], list[str]]:
     """The positional ones and the others, without those that every call leaves to their default."""
     names = _union(call["args"] for call in calls)
     unused = {n for n in names if all(n in call["defaulted"] for call in calls)}
     positional, fixed = calls[0]["positional"], _union(call["by_position"] for call in calls)
-    count = next((i for i, name in enumerate(positional) if name in unused), len(positional))
-    count = max([count, *(i + 1 for i, n in enumerate(positional) if n in fixed and n not in unused)])
+    gaps = {*unused, *_optional(calls)}
+    count = next((i for i, name in enumerate(positional) if name in gaps), len(positional))
+    count = max(
+        [count, *(i + 1 for i, n in enumerate(positional) if n in fixed and n not in unused)]
+    )
     others = [name for name in names if name not in unused and name not in positional[:count]]
     return positional[:count], others
 
@@ -90,7 +99,9 @@ def _entry_point(parts: list[Json]) -> Json:
     names = positional + keywords
     roles: dict[str, str] = {}
     for call in everything:
-        roles |= {n: r for n, r in call["roles"].items() if n in names and roles.get(n) != "scratch"}
+        roles |= {
+            n: r for n, r in call["roles"].items() if n in names and roles.get(n) != "scratch"
+        }
 
     def stored(call: Json) -> Json:
         seen = [each for part in parts for each in part["sightings"].get(call["structure"], [])]
@@ -108,6 +119,7 @@ def _entry_point(parts: list[Json]) -> Json:
         **{key: calls[0][key] for key in ("device", "inside")},
         "results": min(call["results"] for call in calls),
         "keyword": keywords,
+        "optional": [name for name in _optional(calls) if name in keywords],
         **{
             key: [name for name in _union(call[key] for call in calls) if name in names]
             for key in ("hidden", "tuple", "host", "may_hold_indices")

@@ -86,8 +86,8 @@ class OperatorWatcher:
     def _imports_for(self, name: str) -> list[str] | None:
         """The modules that register an operator of the packages; None for anyone else's."""
         definition = torch._library.custom_ops.OPDEFS.get(name)
-        definer = getattr(getattr(definition, "_init_fn", None), "__module__", None)
-        caller = sys._getframe(3).f_globals.get("__name__")
+        definer = getattr(getattr(definition, "_init_fn", None), "__module__", "")
+        caller = sys._getframe(3).f_globals.get("__name__", "")
         homes = [each for each in (definer, caller) if self._interceptor.package_of(each)]
         roots = {package.partition(".")[0] for package in self._packages}
         if not homes and name.partition("::")[0] not in roots:

@@ -19,6 +19,7 @@ from layoutfuzz._record import effects, forms
 from layoutfuzz._record.arguments import Arguments, UnrecordableError, dtype_name, flatten
 from layoutfuzz._record.entry_points import EntryPoint, Kind
 from layoutfuzz._record.folder import Folder
+from layoutfuzz._record.launches import LaunchCounter
 from layoutfuzz._record.snapshot import Snapshot
 from layoutfuzz._standalone.tensors_in import tensors_in
 
@@ -29,6 +30,8 @@ _TIME_SHARE = 0.25  # Beyond it, only entry points without a call are looked at.
 _FREE_SECONDS = 2.0
 # Every kernel runs in the first, on every device and under Triton's interpreter.
 _DTYPE_COSTS = {"float32": 1, "float16": 2}
+_VACUOUS_COST = 1 << 40  # Any other call is preferred.
+_FOR_TESTS = "its name marks it as a reference or a test's helper"
 
 
 @dataclass
@@ -60,6 +63,7 @@ class _Capture:
     context: dict[str, Any]
     snapshot: Snapshot
     floats_like_indices: list[str]
+    earlier_launches: int
     started: float = field(default_factory=time.perf_counter)
 
 
@@ -100,6 +104,7 @@ class Recorder:
         self._lock = threading.RLock()
         self._started = time.perf_counter()
         self._spent = 0.0
+        self._launches = LaunchCounter()
         os.register_at_fork(after_in_child=lambda: setattr(self, "_lock", threading.RLock()))
 
     def observe(
@@ -168,8 +173,8 @@ class Recorder:
         if entry.kind is not Kind.MODULE and not tensors_in([args, kwargs], 3):
             return None
         log = self._log(entry)
-        if entry.is_for_tests:
-            raise UnrecordableError("its name marks it as a reference or a test's helper")
+        if entry.is_for_tests and not entry.is_public:
+            raise UnrecordableError(_FOR_TESTS)
         if entry.kind is not Kind.OPERATOR and torch._C._current_graph_task_id() >= 0:
             raise UnrecordableError("it runs inside a backward pass")
         if entry.target == "aten" and _computes_nothing(entry):
@@ -187,7 +192,7 @@ class Recorder:
                 raise UnrecordableError("it takes no tensor of two elements or more")
             if flat.device.type == "cuda" and torch.cuda.is_current_stream_capturing():
                 raise UnrecordableError("it runs while a CUDA graph is captured")
-            frame.covers = entry.is_public
+            frame.covers = frame.covers or (entry.is_public and not entry.is_for_tests)
             context = _context_of(flat.device)
             form = forms.form_of(flat, context)
             cost = sum(t.numel() for _, t in flat.tensors) * _DTYPE_COSTS.get(form.dtype, 3)
@@ -204,7 +209,9 @@ class Recorder:
             floats_like_indices = forms.floats_like_indices(flat)
         if has_default_device and entry.target != "aten":
             context["default_device"] = True
-        return _Capture(flat, form, cost, context, snapshot, floats_like_indices)
+        return _Capture(
+            flat, form, cost, context, snapshot, floats_like_indices, self._launches.count
+        )
 
     @staticmethod
     def _sight(log: _Log, form: forms.Form, flat: Arguments) -> bool:
@@ -227,6 +234,11 @@ class Recorder:
         log = self._log(entry)
         if not entry.is_public and frame.has_public_callee:
             raise UnrecordableError("it is private, and what it calls is recorded")
+        # A reference that launches a kernel of its own can get a layout wrong like any other.
+        has_launched = self._launches.count > capture.earlier_launches
+        if entry.is_for_tests and (frame.has_public_callee or not has_launched):
+            log.idle_calls += 1
+            raise UnrecordableError(_FOR_TESTS)
         with _as_plain_tensors():
             if flat.device.type != "cpu":  # It may have written on any stream.
                 getattr(torch.get_device_module(flat.device), "synchronize", lambda: None)()
@@ -238,6 +250,10 @@ class Recorder:
             is_random = capture.snapshot.has_drawn_random_numbers()
             if is_random and entry.target == "aten":
                 raise UnrecordableError("it draws random numbers")
+            is_vacuous = effects.is_vacuous(results or [tensor for _, tensor in written])
+            cost = capture.cost + _VACUOUS_COST * is_vacuous
+            if cost > log.calls.get(form.key, {}).get("cost", cost):
+                return
             members = returned if type(returned) in (tuple, list) else [returned]
             is_plain = all(each is None or isinstance(each, torch.Tensor) for each in members)
             earlier = log.calls.get(form.key, {}).get("dtypes", [])
@@ -245,7 +261,7 @@ class Recorder:
                 "args": capture.snapshot.save(self._folder),
                 "dtypes": list(dict.fromkeys([form.dtype, *earlier])),
                 "seconds": round(seconds, 4),
-                "cost": capture.cost,
+                "cost": cost,
                 "structure": form.structure,
                 "features": sorted(form.features),
                 "device": flat.device.type,
@@ -259,14 +275,17 @@ class Recorder:
                 "positional": flat.positional,
                 "by_position": sorted(flat.by_position),
                 "defaulted": sorted(flat.defaulted),
+                "omitted": sorted(flat.omitted),
                 "hidden": flat.hidden,
                 "tuple": flat.tuples,
-                "host": [n for n, t in flat.tensors if t.device != flat.device and entry.target != "aten"],
+                "host": [
+                    n for n, t in flat.tensors if t.device != flat.device and entry.target != "aten"
+                ],
                 "may_hold_indices": capture.floats_like_indices,
                 "objects": flat.objects,
                 "modules": sorted(flat.modules),
             }
-        log.features |= form.features
+        log.features |= set() if is_vacuous else form.features
         self._save(entry)
 
     def _save(self, entry: EntryPoint, inside: str | None = None) -> None:

@@ -56,7 +56,11 @@ class Recording:
 
 def variables_for(packages: Sequence[str], folder: Folder) -> dict[str, str]:
     """With these, a new Python process records, and so do those that it starts."""
-    order = {"packages": list(packages), "root": str(folder.root.absolute()), "budget": folder.budget}
+    order = {
+        "packages": list(packages),
+        "root": str(folder.root.absolute()),
+        "budget": folder.budget,
+    }
     path = [str(Path(__file__).parent / "boot"), *filter(None, [os.environ.get("PYTHONPATH")])]
     return {VARIABLE: json.dumps(order), "PYTHONPATH": os.pathsep.join(path)}
 

@@ -60,7 +60,9 @@ def finish(folder: Folder, packages: Sequence[str]) -> Recorded:
     outermost = [entry for entry in entries if "inside" not in entry]
     megabytes = (folder.budget - folder.bytes_left()) / (1 << 20)
     count = len(outermost)
-    lines = [f"Recorded {count} entry point{'s' * (count != 1)}, with {megabytes:.1f} MiB of values"]
+    lines = [
+        f"Recorded {count} entry point{'s' * (count != 1)}, with {megabytes:.1f} MiB of values"
+    ]
     lines += map(_line, outermost)
     if left_out:
         lines += [f"Left out {len(left_out)}:", *_lines_of_reasons(left_out, inner)]

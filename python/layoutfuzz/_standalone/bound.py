@@ -1,4 +1,4 @@
-"""Turns a case's flat arguments into the call that a kernel takes: see generators/spec/binding.h."""
+"""Turns a case's flat arguments into a kernel's own call: see generators/spec/binding.h."""
 
 import contextlib
 from typing import Any
@@ -32,6 +32,7 @@ class bound:
             name: rebuilt(objects.get(value, value), given, device) if type(value) is str else value
             for name, value in given.items()
             if name not in binding.get("hidden", [])
+            and not (value is None and name in binding.get("optional", []))
         }
         if binding.get("random"):
             seed_everything(0)

@@ -49,5 +49,7 @@ class Builder:
             part = parts[position] if position < len(parts) else None
         is_tensor = self._parameters[name]["type"].startswith("Tensor")
         if not isinstance(part, torch.Tensor if is_tensor else (int, float)):
-            raise SpecMismatchError(f"it gave no {'tensor' if is_tensor else 'number'} for '{name}'")
+            raise SpecMismatchError(
+                f"it gave no {'tensor' if is_tensor else 'number'} for '{name}'"
+            )
         return part

@@ -46,7 +46,13 @@ class Host:
     def load(self, name: str) -> Adapter | None:
         """None for a target that needs no Python."""
         if name not in self._targets and (adapter := adapter_for(name)):
-            context = Context(self._on_cpu, self._launches, self._progress, self._candidate(), self._settings["preloads"])
+            context = Context(
+                self._on_cpu,
+                self._launches,
+                self._progress,
+                self._candidate(),
+                self._settings["preloads"],
+            )
             self._targets[name] = adapter(name, context)
         return self._targets.get(name)
 

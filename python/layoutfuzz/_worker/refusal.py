@@ -76,10 +76,15 @@ def _is_own_raise(error: BaseException) -> bool:
 
 
 def _is_framework_check(error: BaseException) -> bool:
-    """torch._check, torch._assert and tl.static_assert raise for their caller."""
+    """torch._check, torch._assert, tl.static_assert and TensorDescriptor check for their caller."""
     entry = _innermost(error)
-    names = ("_check_with", "_assert", "_new_static_assert")
-    return entry is not None and entry.tb_frame.f_code.co_name in names
+    if entry is None:
+        return False
+    frame = entry.tb_frame
+    is_descriptor = type(frame.f_locals.get("self")).__name__ == "TensorDescriptor"
+    if is_descriptor and _package(frame) == "triton":
+        return isinstance(error, AssertionError)
+    return frame.f_code.co_name in ("_check_with", "_assert", "_new_static_assert")
 
 
 def _is_own_compiled_check(error: BaseException, call_again: Callable[[], Any]) -> bool:

@@ -1,4 +1,4 @@
-"""A small kernel library. Like compiled kernels, its own see only an address and what they are told."""
+"""A small kernel library. Like compiled kernels, its own see only addresses and numbers."""
 
 from toylib.layers import Gate, Square
 from toylib.ops import *  # noqa: F403

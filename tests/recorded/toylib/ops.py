@@ -1,3 +1,4 @@
+import itertools
 from dataclasses import dataclass
 
 import torch
@@ -66,6 +67,26 @@ def normalise(x):
     return x.div_(x.abs().amax(-1, keepdim=True) + 1)
 
 
+def normalise_columns(x):
+    """Works in place only on a transposed x, which its tests never pass."""
+    return normalise(x.t()).t()
+
+
+def allocate_output(x):
+    return torch.empty_like(x)
+
+
+def read_cells(grid, cells):
+    """Each row of `cells` is a batch index, a row and a column."""
+    grid = grid.contiguous()
+    offsets = (cells * torch.tensor(grid.stride())).sum(1)
+    return raw(grid, int(offsets.max()) + 1)[offsets]
+
+
+def masked_sum(x, labels, **options):
+    return (x * (labels != -100)[:, None]).sum(1) / options.get("divisor", 1)
+
+
 def look_up(table, ids):
     table = table.contiguous()
     return raw(table, int(ids.max()) + 1, table.shape[1])[ids]
@@ -74,7 +95,7 @@ def look_up(table, ids):
 def segment_sum(x, cu_seqlens, max_seqlen):
     x = x.contiguous()
     rows, bounds = raw(x, int(cu_seqlens[-1]), x.shape[1]), cu_seqlens.tolist()
-    ends = zip(bounds, bounds[1:], strict=False)
+    ends = itertools.pairwise(bounds)
     return torch.stack([rows[start:end][:max_seqlen].sum(0) for start, end in ends])
 
 
