@@ -28,7 +28,7 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[2]
 DEVICE_FAULTS = ("CUDA error", "[CUDA]", "illegal memory access", "misaligned address")
 # Slow to import, and they leave the device alone.
-KERNEL_DEPENDENCIES = ("triton", "yaml", "sqlalchemy", "sqlalchemy.orm", "torch._prims_common")
+KERNEL_DEPENDENCIES = ("triton", "yaml", "sqlalchemy", "sqlalchemy.orm", "torch._dynamo")
 
 
 def letters_of(text: str) -> str:

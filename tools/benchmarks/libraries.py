@@ -46,6 +46,7 @@ class Trial:
         self.out.mkdir(parents=True, exist_ok=True)
         path = [self.source / "src", self.source, HERE, HERE.parents[1] / "build/python"]
         inherited = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+        self.has_failed = False
         self.variables = os.environ | {
             "PYTHONPATH": os.pathsep.join(filter(None, [*map(str, path), *inherited])),
             "OMP_NUM_THREADS": "1",
@@ -55,7 +56,11 @@ class Trial:
         log, started = self.out / f"{step}.log", time.monotonic()
         with log.open("w") as file:
             words = list(map(str, command))
-            subprocess.run(words, cwd=self.source, env=self.variables, stdout=file, stderr=file)
+            done = subprocess.run(
+                words, cwd=self.source, env=self.variables, stdout=file, stderr=file
+            )
+        # A library's own tests may fail, and a campaign is expected to find things.
+        self.has_failed |= step != "plain" and done.returncode not in (0, int(step == "fuzz"))
         return log.read_text(errors="replace"), time.monotonic() - started
 
     def suite(self) -> list[object]:
@@ -106,7 +111,7 @@ class Trial:
         return output.strip()[-1500:]
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sources", metavar="SOURCES", type=Path)
     parser.add_argument("steps", nargs="+", choices=["record", "overhead", "fuzz", "confirm"])
@@ -120,14 +125,15 @@ def main() -> None:
     chosen = [each for each in LIBRARIES if not options.only or each.name in options.only]
     weights = sum(each.weight for each in chosen)
 
-    def take_steps(library: Library) -> None:
+    def take_steps(library: Library) -> bool:
         trial = Trial(library, options, max(1, options.jobs * library.weight // weights))
         for step in options.steps:
             print(f"{library.name} {step}: {getattr(trial, step)()}", flush=True)
+        return trial.has_failed
 
     with ThreadPoolExecutor(len(chosen)) as pool:
-        list(pool.map(take_steps, chosen))
+        return int(any(list(pool.map(take_steps, chosen))))
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -50,8 +50,10 @@ class CollectionAdapter:
 
     @staticmethod
     def preload(name: str, device: str) -> None:
-        with contextlib.suppress(ImportError):
-            importlib.import_module("triton")
+        """Most libraries import these. They take seconds, and leave the device alone."""
+        for module in "triton", "torch._dynamo":
+            with contextlib.suppress(ImportError):
+                importlib.import_module(module)
 
     def operators(self) -> list[str] | None:
         return []
