@@ -1,6 +1,7 @@
 """What the harness, a compiler or a broken machine does is not the kernel's fault."""
 
 import json
+import resource
 import subprocess
 
 import pytest
@@ -115,3 +116,19 @@ def test_it_is_one_finding_where_other_operators_work(kernel_file, tmp_path):
     layoutfuzz("run", "--target", target, *flags, status=1)
     campaign = Campaign(tmp_path / "out")
     assert (len(campaign.findings), len(campaign.notes("broken"))) == (1, 2)
+
+
+@pytest.mark.cold_start
+def test_a_limit_on_the_address_space_leaves_the_kernel_room(kernel_file, tmp_path):
+    target = kernel_file("""
+        import mmap
+        def kernel(x):
+            mmap.mmap(-1, 3 << 30, mmap.MAP_PRIVATE, mmap.PROT_READ).close()
+            return -x
+    """)
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_AS, (12 << 30, 12 << 30))
+
+    flags = ["--op", "neg", "--cases", 32, "--out", tmp_path / "out"]
+    layoutfuzz("run", "--target", target, *flags, preexec_fn=limit, status=0)

@@ -7,7 +7,7 @@ import sys
 import textwrap
 
 import pytest
-from conftest import BUILD, ROOT, Campaign, layoutfuzz
+from conftest import BUILD, ROOT, Campaign, confirm, layoutfuzz
 
 FOLDER = ROOT / "tests" / "recorded"
 PYTEST = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "--noconftest"]
@@ -89,9 +89,9 @@ def test_a_command_that_dies_keeps_what_it_had_called(tmp_path):
     assert list(entry_points(tmp_path / "calls")) == ["normalise"]
 
 
-def test_a_reference_is_recorded_only_if_it_launches_a_kernel(tmp_path, monkeypatch):
+def test_a_reference_or_a_method_is_recorded_if_it_launches_a_kernel(tmp_path, monkeypatch):
     source = """
-        import torch, triton, triton.language as tl
+        import dataclasses, torch, triton, triton.language as tl
 
         @triton.jit
         def copy(x, out, N: tl.constexpr):
@@ -105,13 +105,59 @@ def test_a_reference_is_recorded_only_if_it_launches_a_kernel(tmp_path, monkeypa
         class NegateRef(torch.nn.Module):
             def forward(self, x):
                 return -x
+
+        @dataclasses.dataclass(slots=True, frozen=True)
+        class Copier:
+            factor: float
+
+            def __call__(self, x):
+                return self.twice(self.on_host(x), x) * self.factor
+
+            def on_host(self, x):
+                return x + 1
+
+            @classmethod
+            def twice(cls, out, x):
+                copy[(1,)](x, out, 2)
+                return out
+
+            def run(self, x, then=None):
+                out = x.new_empty(2)
+                copy[(1,)](x, out, 2)
+                return out * self.factor
     """
     (tmp_path / "lib.py").write_text(textwrap.dedent(source))
     monkeypatch.setenv("TRITON_INTERPRET", "1")
-    script = "import torch, lib; lib.NegateRef()(lib.copy_ref(torch.ones(8)))"
+    script = """
+        import torch, lib
+        x, copier = torch.rand(8), lib.Copier(2.0)
+        lib.NegateRef()(lib.copy_ref(x))
+        copier(x), copier.run(x), copier.run(x, lambda: 0)
+    """
+    script = textwrap.dedent(script)
     command = ["--package", "lib", "--out", "calls", "--", sys.executable, "-c", script]
-    assert "test's helper: lib::NegateRef" in layoutfuzz("record", *command, status=0).stdout
-    assert list(entry_points(tmp_path / "calls")) == ["copy_ref"]
+    output = layoutfuzz("record", *command, status=0).stdout
+    assert "test's helper: lib::NegateRef" in output
+    assert "no Triton kernel of its own: lib::Copier_on_host" in output
+    assert "lib::Copier_run  (1 call; others left out: then holds a <lambda>" in output
+    layoutfuzz("run", "--target", "recorded:calls", "--cases", 16, "--out", "out", status=1)
+    faulty = {finding["op"] for finding in Campaign(tmp_path / "out").findings}
+    assert {"lib::copy_ref", "lib::Copier_run"} < faulty
+    confirm(tmp_path / "out")
+
+
+def test_a_first_call_is_not_random_and_an_idle_write_counts(tmp_path):
+    source = """
+        import torch
+
+        @torch.library.custom_op("lib::clear", mutates_args=["x"])
+        def clear(x: torch.Tensor) -> None:
+            x.zero_()
+    """
+    (tmp_path / "lib.py").write_text(textwrap.dedent(source))
+    script = "import torch, lib; lib.clear(torch.zeros(8))"
+    command = ["--package", "lib", "--out", "calls", "--", sys.executable, "-c", script]
+    assert "lib::clear  (1 call; writes x)" in layoutfuzz("record", *command, status=0).stdout
 
 
 def test_recording_nothing_is_no_success(tmp_path):

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from conftest import DEVICES, KERNELS, layoutfuzz
+from conftest import DEVICES, KERNELS, confirm, layoutfuzz
 
 
 @pytest.fixture
@@ -74,3 +74,22 @@ def test_a_replay_that_cannot_run_the_kernel_is_no_pass(tmp_path):
     case = {"op": "neg", "target": target, "case": {"args": {"self": tensor}}}
     (tmp_path / "case.json").write_text(json.dumps(case))
     assert "could not run" in layoutfuzz("replay", tmp_path / "case.json", status=3).stdout
+
+
+def test_an_atomic_addition_past_the_kernels_own_output_shows(run, kernel_file):
+    target = kernel_file("""
+        import triton, triton.language as tl
+
+        @triton.jit
+        def negate(x, out, n, BLOCK: tl.constexpr):
+            i = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+            tl.atomic_add(out + i, -tl.load(x + i, mask=i < n, other=1), mask=i <= n)
+
+        def kernel(x):
+            out = x.new_zeros(x.shape)
+            negate[(triton.cdiv(x.numel(), 64),)](x.contiguous(), out, x.numel(), 64)
+            return out
+    """)
+    campaign = run(target, "neg", "--dtypes", "float32", "--cases", 32, status=1)
+    assert {kind for kind, _ in campaign.identities} == {"stray_write"}
+    confirm(campaign.out)

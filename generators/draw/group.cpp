@@ -235,7 +235,7 @@ const Call& Group::finish(ChoiceSource& choices) {
   }
   current_.tie_strides();
   const auto poison = static_cast<Poison>(choices.weighted({30, 25, 25, 18, 2}));
-  call.fresh_fill = choices.pick<std::uint8_t>({0xFF, 0xFF, 0x7B});
+  call.fresh_fill = choices.pick<std::uint8_t>({0xFF, 0xFF, 0x7B, kFaintFill});
   const Guard guard = !settings_.guard      ? Guard::kNone
                       : choices.percent(25) ? Guard::kBefore
                                             : Guard::kAfter;

@@ -9,6 +9,9 @@
 
 namespace layoutfuzz {
 
+// A fresh fill that is a small number in every float, so that an atomic addition to it shows.
+inline constexpr std::uint8_t kFaintFill = 0x21;
+
 inline constexpr std::int64_t kGroupSize = 8;
 inline constexpr std::int64_t kDefaultMaxElements = 1 << 18;
 

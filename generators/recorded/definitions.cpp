@@ -31,6 +31,19 @@ Json definition_of(const RecordedPart& part, std::span<const GuessedForm> forms)
           {kRecordedKey, to_json(part)}};
 }
 
+// Calls that differed only in their sizes give the same form.
+void drop_repeated_forms(Json& spec) {
+  Json own{{"dtypes", spec["dtypes"]}, {"let", spec["let"]}};
+  if (spec.contains("require")) own["require"] = spec["require"];
+  own["args"] = Json::object();
+  Json kept = Json::array();
+  for (const Json& form : spec.value("forms", Json::array())) {
+    if (form != own && std::ranges::count(kept, form) == 0) kept.push_back(form);
+  }
+  spec["forms"] = kept;
+  if (kept.empty()) spec.erase("forms");
+}
+
 KnownSizes known_sizes(const RecordedCall& recorded, const Guess& guess) {
   KnownSizes sizes;
   for (std::size_t i = 0; i < guess.symbols.size(); ++i) {
@@ -147,6 +160,7 @@ std::optional<Json> editable_spec(const Json& learnt) {
   if (!learnt[kRecordedKey].contains("editable")) return std::nullopt;
   Json spec = learnt[kRecordedKey]["editable"];
   if (learnt["spec"]["reference"] != "self") spec["reference"] = learnt["spec"]["reference"];
+  drop_repeated_forms(spec);
   Json guessed = learnt["spec"]["guessed"];
   guessed.erase("recorded_calls");
   if (!guessed.empty()) spec["guessed"] = std::move(guessed);

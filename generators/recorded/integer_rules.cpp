@@ -78,6 +78,20 @@ void choose_bounds(std::vector<Term> possible, const Guess& guess, IntegerRule& 
   }
 }
 
+// A count such as `num_segments` may bound indices into a tensor that the kernel allocates. One
+// that equals no size never changes.
+std::optional<std::int64_t> count_above(const Call& call, std::int64_t largest,
+                                        const Guess& guess) {
+  std::optional<std::int64_t> least;
+  for (const Argument& argument : call.arguments) {
+    if (!argument.value.is<std::int64_t>()) continue;
+    const std::int64_t count = argument.value.integer();
+    if (count > largest && !symbol_of_total(guess, count))
+      least = std::min(count, least.value_or(count));
+  }
+  return least;
+}
+
 // In a table of coordinates, what is valid in one column is out of range in the next. Each then
 // stays within what it held, and below every size that it may index.
 std::vector<std::vector<Term>> bounds_by_column(const Dims& sizes, const Dims& numbers,
@@ -146,6 +160,8 @@ IntegerRule infer_integer_rule(const RecordedCall& recorded, const Tensor& value
   const bool are_lengths = is_named_as_lengths(name) || rule.bounds[0].addend == 1;
   rule.low = are_lengths ? std::min<std::int64_t>(numbers[0], 1) : 0;
   rule.is_unique = !are_lengths && are_distinct;
+  const auto count = are_lengths ? std::nullopt : count_above(recorded.call, largest, guess);
+  if (count) rule.bounds.push_back({{}, *count});
   // Many values that stay far below every size are flags or classes.
   if (std::ssize(numbers) >= 4 * (largest + 1) && guess.value_of(possible[0]) > 2 * (largest + 1))
     rule.bounds.push_back({{}, largest + 1});

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "generators/case/same_bytes.h"
+#include "generators/draw/group.h"
 #include "generators/draw/problem.h"
 #include "generators/draw/values.h"
 #include "generators/spec/evaluator.h"
@@ -321,7 +322,7 @@ std::optional<Kind> Checker::dependence_on_memory(const Call& call) {
            !agree_closely(call, again.results);
   };
   Call other = call;
-  other.fresh_fill = call.fresh_fill == 0 ? 0x7B : 0;
+  other.fresh_fill = call.fresh_fill == 0 || call.fresh_fill == kFaintFill ? 0x7B : 0;
   std::optional<Kind> kind =
       changes_result(other) ? std::optional(Kind::kUnwrittenOutput) : std::nullopt;
   other.fresh_fill = call.fresh_fill;

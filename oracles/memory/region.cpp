@@ -1,7 +1,10 @@
 #include "oracles/memory/region.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 
+#include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "oracles/memory/cuda_region.h"
@@ -15,13 +18,21 @@ constexpr std::int64_t kPage = 1 << 16;
 // Wide enough for an index that wrapped at 32 bits. It costs address space, not memory.
 constexpr std::int64_t kGuardBytes = std::int64_t{1} << 35;
 
+// Under `ulimit -v`, the guards of all regions must leave the kernel most of the address space.
+std::int64_t widest_guard() {
+  constexpr rlim_t kShares = 1024;
+  rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_AS, &limit);
+  return static_cast<std::int64_t>(
+      std::bit_floor(std::clamp<rlim_t>(limit.rlim_cur / kShares, 2 * kPage, kGuardBytes)));
+}
+
 class HostRegion final : public Region {
  public:
   explicit HostRegion(std::int64_t bytes) {
     size_ = (bytes + kPage - 1) / kPage * kPage;
     void* reserved = MAP_FAILED;
-    for (guard_ = kGuardBytes;
-         reserved == MAP_FAILED && guard_ > kPage;) {  // `ulimit -v` may allow less.
+    for (guard_ = widest_guard(); reserved == MAP_FAILED && guard_ > kPage;) {
       guard_ /= 2;
       reserved = mmap(nullptr, size_ + 2 * guard_, PROT_NONE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);

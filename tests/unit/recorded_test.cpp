@@ -123,6 +123,13 @@ TEST(RecordedIntegers, OffsetsEndAtTheTokensAndTheLongestLengthFollows) {
   EXPECT_GT(learnt.distinct_sizes(1, 0), 3);
 }
 
+TEST(RecordedIntegers, ACountThatIsNoSizeStillBoundsThem) {
+  const Learnt learnt(
+      {{"x", {8, 4}}, {"index", {8}, {0, 2, 1, 1, 0, 2, 2, 1}}}, {{"segments", 3}},
+      [](const Call& call) { return std::ranges::max(integers_of(call.tensors[1])) < 3; });
+  EXPECT_GT(learnt.distinct_sizes(0, 0), 5);
+}
+
 TEST(Base64, MeetsTheVectorsOfItsStandard) {
   const std::vector<std::pair<std::string, std::string>> vectors{
       {"", ""}, {"f", "Zg=="}, {"fo", "Zm8="}, {"foo", "Zm9v"}, {"foobar", "Zm9vYmFy"}};

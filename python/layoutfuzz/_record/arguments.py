@@ -86,6 +86,20 @@ def _is_named_constant(value: Any) -> bool:
     return isinstance(value, (torch.dtype, torch.memory_format))
 
 
+def _state_of(value: Any) -> dict[str, Any]:
+    """Raises a TypeError for a class that keeps its state in C."""
+    kind = type(value)
+    object.__new__(kind)
+    slots = [
+        name
+        for base in kind.__mro__
+        for name, member in vars(base).items()
+        if "__slots__" in vars(base) and inspect.ismemberdescriptor(member) and hasattr(value, name)
+    ]
+    fields = getattr(value, "__dict__", {}) if slots else vars(value)
+    return {**fields, **{name: getattr(value, name) for name in slots}}
+
+
 def _check_tensor(name: str, tensor: torch.Tensor) -> None:
     is_wrapped = torch._C._functorch.is_functorch_wrapped_tensor(tensor)
     if is_wrapped or type(tensor).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
@@ -237,8 +251,8 @@ class _Flattener:
 
     def _object(self, path: str, value: Any, depth: int) -> Any:
         kind = type(value)
-        with contextlib.suppress(TypeError):  # Raised for a class that keeps its state in C.
-            state = vars(object.__new__(kind)) | vars(value)
+        with contextlib.suppress(TypeError):
+            state = _state_of(value)
             if isinstance(value, torch.nn.Module):
                 is_same = {
                     key: type(state.get(key)) is type(fresh) and state[key] == fresh

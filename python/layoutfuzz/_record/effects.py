@@ -16,6 +16,13 @@ _OUTPUT_NAME = re.compile(r"(^|_)(o|out|output|dst|dest|result)(_|$)")
 _SCRATCH_NAME = re.compile(r"scratch|workspace|(^|_)(tmp|temp)(_|$)")
 
 
+def declared_writes(entry: EntryPoint, flat: Arguments) -> list[tuple[str, torch.Tensor]]:
+    """An operator's schema tells of a write even if no byte changed."""
+    arguments = entry.owner._schema.arguments if entry.kind is Kind.OPERATOR else []
+    names = {each.name for each in arguments if each.alias_info and each.alias_info.is_write}
+    return [(name, tensor) for name, tensor in flat.tensors if name in names]
+
+
 def roles_of(
     entry: EntryPoint, written: list[tuple[str, torch.Tensor]], results: list[torch.Tensor]
 ) -> dict[str, str]:

@@ -20,6 +20,7 @@ class Kind(enum.Enum):
     FUNCTION = enum.auto()
     AUTOGRAD_FUNCTION = enum.auto()
     MODULE = enum.auto()
+    METHOD = enum.auto()
     OPERATOR = enum.auto()
 
 
@@ -32,6 +33,7 @@ class EntryPoint:
     package: str = ""
     function: Callable[..., Any] | None = None  # Whose signature names the arguments.
     imports: list[str] = field(default_factory=list)  # What registers an operator.
+    member: str = ""  # The attributes that lead from a class to its method.
 
     @functools.cached_property
     def public_module(self) -> str:
@@ -45,14 +47,17 @@ class EntryPoint:
 
     @property
     def op(self) -> str:
-        return f"{self.public_module}::{self.name}"
+        method = self.member.partition(".")[0].removeprefix("__call__")
+        return f"{self.public_module}::{self.name}{'_' * bool(method)}{method}"
 
     @property
     def target(self) -> str:
         if self.kind is Kind.OPERATOR:
             return "aten" if self.module == "aten" else f"ops:{self.module}"
-        member = {Kind.AUTOGRAD_FUNCTION: ".apply", Kind.MODULE: ".forward"}.get(self.kind, "")
-        return f"py:{self.public_module}:{self.name}{member}"
+        member = {Kind.AUTOGRAD_FUNCTION: "apply", Kind.MODULE: "forward"}.get(
+            self.kind, self.member
+        )
+        return f"py:{self.public_module}:{self.name}{'.' * bool(member)}{member}"
 
     def _inner_modules(self, module: str) -> list[str]:
         """Those below the package that the user named, who thereby asked for the rest."""
@@ -71,6 +76,11 @@ class EntryPoint:
             or name.endswith(_TEST_SUFFIXES)
             or not _TEST_MODULES.isdisjoint(self._inner_modules(self.module))
         )
+
+    @property
+    def needs_launch(self) -> bool:
+        """Most of these are no kernel, so one counts only if it launches one itself."""
+        return self.is_for_tests or self.kind is Kind.METHOD
 
     @functools.cached_property
     def signature(self) -> inspect.Signature | None:

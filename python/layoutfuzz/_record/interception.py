@@ -1,16 +1,17 @@
-"""Wraps a package's functions, and the `forward` of its classes, as its modules are imported.
+"""Wraps a package's functions, and the methods of its classes, as its modules are imported.
 
 A profile hook would need no wrappers, but makes all other Python several times slower.
 """
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import inspect
 import sys
 from collections.abc import Callable, Sequence
 from importlib.machinery import ModuleSpec
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
 from layoutfuzz._record.entry_points import EntryPoint, Kind
@@ -42,7 +43,7 @@ class Interceptor:
     def __init__(self, packages: Sequence[str], observe: Observer) -> None:
         self._packages, self._observe = packages, observe
         self._wrappers: dict[int, tuple[Any, Any]] = {}  # By the original's address.
-        self._forwards: list[tuple[type, Any]] = []
+        self._members: dict[tuple[type, str], Any] = {}  # The originals.
         self._import_depth = 0
         self.is_active = False
         self.imported: list[str] = []  # From outside the packages; these import the rest.
@@ -65,8 +66,8 @@ class Interceptor:
         self.is_active = False
         sys.meta_path.remove(self)
         self._rebind({id(wrapper): original for original, wrapper in self._wrappers.values()})
-        for owner, forward in self._forwards:
-            owner.forward = forward  # type: ignore[attr-defined]
+        for (owner, name), member in self._members.items():
+            type.__setattr__(owner, name, member)
 
     @staticmethod
     def _rebind(replacements: dict[int, Any]) -> None:
@@ -119,19 +120,20 @@ class Interceptor:
                 self._wrappers[id(value)] = value, entry.owner
 
     def _wrap_class(self, owner: Any, home: str, name: str) -> None:
-        torch, forward = sys.modules["torch"], vars(owner).get("forward")
-        is_function = issubclass(owner, torch.autograd.Function)
-        is_module = issubclass(owner, torch.nn.Module)
-        original = getattr(forward, "__func__", forward) if is_function else forward
-        if not (is_function or is_module) or type(original) is not type(is_traced):
-            return
-        if isinstance(forward, classmethod) or any(owner is each for each, _ in self._forwards):
-            return
-        kind = Kind.AUTOGRAD_FUNCTION if is_function else Kind.MODULE
-        entry = EntryPoint(kind, owner, home, name, self.package_of(home) or "")
-        wrapper = self._wrapped(entry, original)
-        self._forwards.append((owner, forward))
-        owner.forward = staticmethod(wrapper) if is_function else wrapper
+        for key, member in list(vars(owner).items()):
+            is_decorated = type(member) in (staticmethod, classmethod)
+            original = member.__func__ if is_decorated else member
+            is_method = type(original) is FunctionType and _is_function(original)
+            kind = _kind_of(owner, key, member) if is_method else None
+            if kind is None or (owner, key) in self._members:
+                continue
+            entry = EntryPoint(kind, owner, home, name, self.package_of(home) or "")
+            if kind is Kind.METHOD:
+                entry.member = f"{key}.__func__" if type(member) is classmethod else key
+            wrapper = self._wrapped(entry, original)
+            with contextlib.suppress(TypeError):  # The class may allow no change.
+                type.__setattr__(owner, key, type(member)(wrapper) if is_decorated else wrapper)
+                self._members[owner, key] = member
 
     def _wrapped(self, entry: EntryPoint, function: Any) -> Any:
         entry.function = function
@@ -148,10 +150,20 @@ class Interceptor:
         return recorded
 
 
+def _kind_of(owner: type, name: str, member: Any) -> Kind | None:
+    torch = sys.modules["torch"]
+    is_forward = name == "forward" and type(member) is not classmethod
+    if issubclass(owner, torch.autograd.Function):
+        return Kind.AUTOGRAD_FUNCTION if is_forward else None
+    if issubclass(owner, torch.nn.Module) and is_forward:
+        return Kind.MODULE
+    return Kind.METHOD if name == "__call__" or not name.startswith("_") else None
+
+
 def _is_function(value: Any) -> bool:
     """One written in Python that returns at once, or one of an extension module."""
     if type(value) is type(len):
         return True
-    return type(value) is type(is_traced) and not (
+    return type(value) is FunctionType and not (
         inspect.isgeneratorfunction(value) or inspect.iscoroutinefunction(value)
     )

@@ -134,6 +134,7 @@ def _entry_point(parts: list[Json]) -> Json:
             for label, node in call["objects"].items()
             if any(call["args"].get(name) == label for name in names)
         },
+        "lost": min((part["lost"] for part in parts if part["lost"]), default=None),
         "calls": [stored(call) for call in calls],
     }
     return {key: value for key, value in entry.items() if value}

@@ -31,6 +31,7 @@ _FREE_SECONDS = 2.0
 # Every kernel runs in the first, on every device and under Triton's interpreter.
 _DTYPE_COSTS = {"float32": 1, "float16": 2}
 _VACUOUS_COST = 1 << 40  # Any other call is preferred.
+_NO_KERNEL = "it is a method that launches no Triton kernel of its own"
 _FOR_TESTS = "its name marks it as a reference or a test's helper"
 
 
@@ -42,6 +43,7 @@ class _Log:
     sightings: dict[str, list[dict[str, Any]]] = field(default_factory=dict)  # By structure.
     features: set[str] = field(default_factory=set)
     reasons: list[str] = field(default_factory=list)  # Why calls were left out.
+    lost: str | None = None  # Why a call that may have been a new kind could not be stored.
     idle_calls: int = 0
 
 
@@ -187,12 +189,12 @@ class Recorder:
             return None
         has_default_device = _has_default_device()
         with _as_plain_tensors():
-            flat = flatten(entry, args, kwargs)
+            flat = self._flatten(entry, args, kwargs)
             if max((tensor.numel() for _, tensor in flat.tensors), default=0) < 2:
                 raise UnrecordableError("it takes no tensor of two elements or more")
             if flat.device.type == "cuda" and torch.cuda.is_current_stream_capturing():
                 raise UnrecordableError("it runs while a CUDA graph is captured")
-            frame.covers = frame.covers or (entry.is_public and not entry.is_for_tests)
+            frame.covers = frame.covers or (entry.is_public and not entry.needs_launch)
             context = _context_of(flat.device)
             form = forms.form_of(flat, context)
             cost = sum(t.numel() for _, t in flat.tensors) * _DTYPE_COSTS.get(form.dtype, 3)
@@ -212,6 +214,15 @@ class Recorder:
         return _Capture(
             flat, form, cost, context, snapshot, floats_like_indices, self._launches.count
         )
+
+    def _flatten(self, entry: EntryPoint, args: Any, kwargs: dict[str, Any]) -> Arguments:
+        try:
+            return flatten(entry, args, kwargs)
+        except UnrecordableError as error:
+            if self._log(entry).lost is None:
+                self._log(entry).lost = str(error)
+                self._save(entry)
+            raise
 
     @staticmethod
     def _sight(log: _Log, form: forms.Form, flat: Arguments) -> bool:
@@ -234,16 +245,16 @@ class Recorder:
         log = self._log(entry)
         if not entry.is_public and frame.has_public_callee:
             raise UnrecordableError("it is private, and what it calls is recorded")
-        # A reference that launches a kernel of its own can get a layout wrong like any other.
         has_launched = self._launches.count > capture.earlier_launches
-        if entry.is_for_tests and (frame.has_public_callee or not has_launched):
+        if entry.needs_launch and (frame.has_public_callee or not has_launched):
             log.idle_calls += 1
-            raise UnrecordableError(_FOR_TESTS)
+            raise UnrecordableError(_FOR_TESTS if entry.is_for_tests else _NO_KERNEL)
         with _as_plain_tensors():
             if flat.device.type != "cpu":  # It may have written on any stream.
                 getattr(torch.get_device_module(flat.device), "synchronize", lambda: None)()
             seconds = time.perf_counter() - capture.started
             results, written = tensors_in(returned), capture.snapshot.written()
+            written += effects.declared_writes(entry, flat)
             if not written and all(_is_view_of_input(each, flat) for each in results):
                 log.idle_calls += 1
                 raise UnrecordableError("it computes no tensor, and writes to none")
@@ -298,6 +309,7 @@ class Recorder:
             "calls": log.calls,
             "sightings": log.sightings,
             "reason": next(iter(log.reasons), None),
+            "lost": log.lost,
             "inside": inside,
         }
         with contextlib.suppress(OSError):  # A full disk must not fail the user's tests.

@@ -48,7 +48,7 @@ def _memory_of(tensor: torch.Tensor) -> int:
 
 
 def _random_state(device: torch.device) -> list[Any]:
-    states = [torch.get_rng_state().tolist(), random.getstate()]
+    states = [random.getstate(), torch.get_rng_state().tolist()]
     backend = torch.get_device_module(device)
     if device.type != "cpu" and hasattr(backend, "get_rng_state"):
         states.append(backend.get_rng_state(device).tolist())
@@ -79,6 +79,7 @@ class Snapshot:
                 self._entries[index]["stored"] = list(kept.shape)
                 self._checksums[index] = _checksum(tensor)
         self._random_state = _random_state(flat.device)
+        self._modules = len(sys.modules)
 
     def _describe(self, index: int) -> dict[str, Any]:
         tensors = [tensor for _, tensor in self._flat.tensors]
@@ -104,7 +105,10 @@ class Snapshot:
         return sum(map(len, self._values.values()))
 
     def has_drawn_random_numbers(self) -> bool:
-        return _random_state(self._flat.device) != self._random_state
+        now, before = _random_state(self._flat.device), self._random_state
+        if len(sys.modules) != self._modules:  # An import may draw, or bring a generator along.
+            now, before = now[1 : len(before)], before[1:]
+        return now != before
 
     def written(self) -> list[tuple[str, torch.Tensor]]:
         """By their bytes: a kernel that writes through a pointer tells PyTorch nothing."""

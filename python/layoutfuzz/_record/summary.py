@@ -35,6 +35,7 @@ def _line(entry: dict[str, Any]) -> str:
     facts += [f"writes {', '.join(entry['roles'])}"] if "roles" in entry else []
     facts += ["backward"] if "backward" in entry else []
     facts += ["random"] if any(call["is_random"] for call in entry["calls"]) else []
+    facts += [f"others left out: {entry['lost']}"] if "lost" in entry else []
     return f"  {entry['op']}  ({'; '.join(facts)})"
 
 

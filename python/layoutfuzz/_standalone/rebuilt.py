@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import inspect
 from typing import Any
 
 import torch
@@ -28,5 +29,9 @@ def rebuilt(node: Any, arguments: dict[str, Any], device: torch.device) -> Any:
     instance = object.__new__(found)
     if isinstance(instance, torch.nn.Module):
         torch.nn.Module.__init__(instance)
-    vars(instance).update(rebuilt({"dict": node["state"]}, arguments, device))
+    for name, value in rebuilt({"dict": node["state"]}, arguments, device).items():
+        if inspect.ismemberdescriptor(getattr(found, name, None)):  # One of its __slots__.
+            object.__setattr__(instance, name, value)
+        else:
+            vars(instance)[name] = value
     return instance
