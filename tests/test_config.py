@@ -126,7 +126,7 @@ def test_the_python_options_are_the_flags_of_run(monkeypatch):
     from_arguments = {"config", "target", "op", "spec", "dtypes"}
     untyped = {
         *("ops_from", "route", "native_import", "native_env", "devices", "memory_limit"),
-        *("shard", "resume", "engine", "corpus", "minimise_corpus"),
+        *("shard", "resume", "engine", "corpus", "minimise_corpus", "recording", "reference"),
     }
     assert options | from_arguments | untyped == flags
 

@@ -30,7 +30,7 @@ def values_of(out, name, argument):
 @pytest.mark.parametrize("device", DEVICES)
 def test_each_fault_shrinks_replays_and_exports_and_has_its_place_in_one_report(device, tmp_path):
     out = tmp_path / "out"
-    run_suite(RECIPES, out, "--device", device, status=1)
+    run_suite(RECIPES, out, "--device", device, "--max-elements", 100_000, status=1)
     assert values_of(out, "varlen", "cu_seqlens") == [0, 1, 1]
     assert values_of(out, "paged", "slots") == [-1]
     assert values_of(out, "moe", "sorted_tokens") == [0, 1, 1, 1]

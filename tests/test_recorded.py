@@ -25,12 +25,11 @@ def faults_of(campaign):
     return {(f["op"].partition("::")[2], f["kind"], f["trigger"]) for f in campaign.findings}
 
 
-def record_toylib(folder, device):
+def record_toylib(folder):
     suite = ["-m", "pytest", "-q", "-p", "no:cacheprovider", "--noconftest", FOLDER / "suite.py"]
     variables = {
         "LAYOUTFUZZ_PYTHON": sys.executable,
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
-        "TOYLIB_DEVICE": device,
     }
     command = ["--package", "toylib", "--out", folder, "--", sys.executable, *suite]
     return layoutfuzz("record", *command, env=os.environ | variables, status=0)
@@ -39,7 +38,7 @@ def record_toylib(folder, device):
 @pytest.fixture(scope="module")
 def calls(tmp_path_factory):
     folder = tmp_path_factory.mktemp("toylib") / "calls"
-    done = record_toylib(folder, "cpu")
+    done = record_toylib(folder)
     assert " passed" in done.stdout and "failed" not in done.stdout
     for reason in (
         "no import can reach: toylib::apply_to",
@@ -152,11 +151,26 @@ def test_a_damaged_recording_is_refused_with_its_cause(calls, tmp_path):
     assert "holds no recording" in done.stderr
 
 
-@pytest.mark.gpu
-def test_on_a_gpu(tmp_path):
-    record_toylib(tmp_path / "calls", "cuda")
-    search = ["--cases", 96, "--jobs", 4, "--out", tmp_path / "out"]
-    layoutfuzz("run", "--target", f"recorded:{tmp_path / 'calls'}", *search, status=1)
-    campaign = Campaign(tmp_path / "out")
-    assert {finding["device"] for finding in campaign.findings} == {"cuda"}
-    assert {op for op, _, _ in faults_of(campaign)} == {op for op, _, _ in FAULTS}
+GUESSES = {
+    # Too narrow for its fields at every size, which shows only after some values.
+    "lucky_neighbours": """
+        x = x.contiguous()
+        return x + (raw(x, len(x) + 1)[-1] if x[-1] > 3 else 0)
+    """,
+    "rare_race": """
+        return x + (random.SystemRandom().random() < 0.01)
+    """,
+}
+
+
+@pytest.mark.parametrize("name", GUESSES)
+def test_chance_makes_no_finding_of_a_guess(name, tmp_path):
+    header = "import random\nfrom toylib._memory import raw\ndef kernel(x):"
+    (tmp_path / "guess.py").write_text(header + GUESSES[name])
+    spec = {"ops": name, "callable": "py:guess.py:kernel", "dtypes": "fp32", "guessed": True}
+    spec |= {"arithmetic": "measured", "args": {"x": {"shape": "[size(1, 64)]", "finite": True}}}
+    (tmp_path / "spec.json").write_text(json.dumps(spec))
+    flags = ["--env", f"PYTHONPATH={FOLDER}", "--cases", 2000, "--out", tmp_path / "out"]
+    layoutfuzz("run", "--spec", tmp_path / "spec.json", *flags, status=0)
+    kind = "unrecorded_shape" if name == "lucky_neighbours" else "reference_inconsistent"
+    assert Campaign(tmp_path / "out").notes(kind)

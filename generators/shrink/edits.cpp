@@ -79,7 +79,11 @@ Edit cut_dim(std::size_t tensor, int dim, std::int64_t start, std::int64_t count
     const Dims sizes = call.tensors[tensor].layout.sizes;
     for (Tensor& each : call.tensors) {
       const auto own = static_cast<int>(dim - (std::ssize(sizes) - each.layout.rank()));
-      if (own >= 0 && each.layout.sizes[own] == sizes[dim]) remove_slices(each, own, start, count);
+      if (own >= 0 && each.layout.sizes[own] == sizes[dim]) {
+        remove_slices(each, own, start, count);
+      } else if (sizes.size() == 1 && each.layout.rank() > 1 && each.layout.sizes[0] == sizes[0]) {
+        remove_slices(each, 0, start, count);  // A vector may have one entry for each row.
+      }
     }
   };
 }

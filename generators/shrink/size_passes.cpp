@@ -148,8 +148,9 @@ void flatten(ShrinkRun& run) {
 // Cropping keeps the first elements, but the values that matter may lie anywhere.
 void cut_slices(ShrinkRun& run) {
   const bool all_matter = run.editor.needs_its_values(run.best());
-  const auto matters = [all_matter](const Tensor& tensor) {
+  const auto matters = [&](const Tensor& tensor) {
     return all_matter || has_non_finite(tensor) ||
+           !run.editor.op().arguments[tensor.argument].padding.is_none() ||
            (has_ties(tensor) && !tensor.layout.may_overlap());
   };
   constexpr std::int64_t kMostParts = 8;

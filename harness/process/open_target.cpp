@@ -74,7 +74,7 @@ Survey survey_target(Runner& runner, const Specs& specs) {
 }
 
 // A recording or a spec chooses code to run, as a reproducer does.
-const Settings& announced(const Settings& settings, const Notify& notify) {
+Settings announced(const Settings& settings, const Notify& notify) {
   std::set<std::string> packages;
   for (const std::string& module : settings.preloads)
     packages.insert(is_python_file(module) ? module : module.substr(0, module.find('.')));

@@ -259,6 +259,7 @@ Verdict Checker::judge_difference(const Call& call, Difference difference, Depth
        .has_non_finite_input = [&] { return std::ranges::any_of(call.tensors, has_non_finite); },
        .native = [&] { return native_opinion(call, kind); },
        .twin = [&] { return twin_opinion(call); },
+       .is_steady = [&] { return is_steady(call); },
        .dependence_on_memory = [&] { return dependence_on_memory(call); }});
 }
 
@@ -310,6 +311,18 @@ Opinion Checker::twin_opinion(const Call& call) {
   if (!twin.ending.returned()) return Opinion::kRefused;
   return compare(call, twin.results).agreement <= Agreement::kNumerics ? Opinion::kRight
                                                                        : Opinion::kWrong;
+}
+
+// Guessed indices may make two programs write one element. Either may then win, in any layout.
+bool Checker::is_steady(const Call& call) {
+  const int repeats = setup_.on_device.device().is_cpu() ? 2 : 8;
+  for (int repeat = 0; repeat < repeats; ++repeat) {
+    const Observation again = run_candidate(call);
+    if (again.ending.returned() && compare(call, again.results).agreement <= Agreement::kNumerics)
+      return false;
+    if (twin_opinion(call) != Opinion::kRight) return false;
+  }
+  return true;
 }
 
 // A stray read is a finding when the result depends on it. An unwritten output is the same

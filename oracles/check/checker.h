@@ -80,6 +80,7 @@ class Checker {
   bool is_reference_repeatable(const Call& call);
   Opinion native_opinion(const Call& call, Kind kind);
   Opinion twin_opinion(const Call& call);
+  bool is_steady(const Call& call);
   std::optional<Kind> dependence_on_memory(const Call& call);
 
   CheckerSetup setup_;

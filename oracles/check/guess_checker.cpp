@@ -49,6 +49,26 @@ bool keeps_integers(const Call& call, const Call& resized) {
   });
 }
 
+// Whether a stray past the end shows may depend on the last values, so these keep theirs.
+Call with_last_values_of(const Call& call, Call resized) {
+  const auto reverse = [](Tensor& tensor) {
+    auto values = std::make_shared<Bytes>(tensor.values->rbegin(), tensor.values->rend());
+    const std::int64_t bytes = element_bytes(tensor.dtype);
+    for (auto element = values->begin(); element != values->end(); element += bytes)
+      std::reverse(element, element + bytes);
+    tensor.values = std::move(values);
+  };
+  for (std::size_t i = 0; i < call.tensors.size(); ++i) {
+    Tensor own = call.tensors[i];
+    if (!is_inexact(own.dtype) || own.dtype != resized.tensors[i].dtype) continue;
+    reverse(own);
+    resize_tensor(own, resized.tensors[i].layout.sizes);
+    reverse(own);
+    resized.tensors[i].values = std::move(own.values);
+  }
+  return resized;
+}
+
 // Below 1, a float that serves as an index is 0, which is always valid. Nothing if none may be one.
 std::optional<Call> with_harmless_floats(Call call, const std::vector<std::string>& names) {
   std::set<std::size_t> storages;
@@ -176,7 +196,8 @@ bool GuessChecker::is_clean_at(const Call& call, std::size_t tensor, int dim, st
   };
   return resized->call.tensors[tensor].layout.sizes == sizes &&
          std::ranges::equal(call.tensors, resized->call.tensors, is_unchanged_or_follows) &&
-         is_clean(try_packed_amid_all(resized->call));
+         is_clean(try_packed_amid_all(resized->call)) &&
+         is_clean(try_packed_amid_all(with_last_values_of(call, resized->call)));
 }
 
 }  // namespace layoutfuzz

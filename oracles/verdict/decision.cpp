@@ -31,7 +31,7 @@ Verdict decide(Difference difference, const DifferenceFacts& facts) {
   if (is_full || non_finite || facts.may_not_repeat || opinions.native == Opinion::kSameAnswer)
     opinions.twin = facts.twin();
   Reason excuse = excuse_for(symptom.kind, opinions, non_finite, facts.is_native);
-  if (facts.may_not_repeat && opinions.twin != Opinion::kRight)
+  if (facts.may_not_repeat && (opinions.twin != Opinion::kRight || !facts.is_steady()))
     excuse = Reason::kReferenceUnrepeatable;
   if (facts.is_random) excuse = Reason::kDrawsAtRandom;
 

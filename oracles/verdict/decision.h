@@ -38,6 +38,7 @@ struct DifferenceFacts {
   std::function<bool()> has_non_finite_input;
   std::function<Opinion()> native;
   std::function<Opinion()> twin;
+  std::function<bool()> is_steady;  // Wrong each time, and right each time when packed.
   // kStrayRead or kUnwrittenOutput, if the result changes with that memory.
   std::function<std::optional<Kind>()> dependence_on_memory;
 };

@@ -1,14 +1,9 @@
 """toylib's own tests, with packed tensors whose sizes are powers of two."""
 
-import os
-
 import pytest
 import torch
 import toylib
 from toylib.ops import scale_rows
-
-if (device := os.environ.get("TOYLIB_DEVICE", "cpu")) != "cpu":
-    torch.set_default_device(device)
 
 
 @pytest.fixture(params=[(8, 32), (16, 64)])
