@@ -22,7 +22,9 @@ std::optional<std::int64_t> number_at(const Sighting& sighting, const std::strin
     if (!value->is<Value::List>() || position >= value->list().size()) return std::nullopt;
     value = &value->list()[position];
   }
-  return value->is<std::int64_t>() ? std::optional(value->integer()) : std::nullopt;
+  if (!value->is<std::int64_t>()) return std::nullopt;
+  constexpr std::int64_t kBeyondAnySize = std::int64_t{1} << 40;  // So that no sum overflows.
+  return std::clamp(value->integer(), -kBeyondAnySize, kBeyondAnySize);
 }
 
 Dims seen_at(const RecordedCall& recorded, const std::string& argument,

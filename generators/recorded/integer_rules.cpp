@@ -36,7 +36,8 @@ std::vector<Term> possible_bounds(const RecordedCall& recorded, const std::strin
     const auto slack_in = [&](std::size_t sighting) {
       if (sighting == 0) return guess.value_of(term) - largest;
       const auto& seen = recorded.sightings[sighting - 1].largest;
-      return seen.contains(name) ? guess.value_of(term, sighting) - seen.at(name) : INT64_MAX;
+      if (!seen.contains(name) || seen.at(name) < 0) return INT64_MAX;  // Only padding, then.
+      return std::max<std::int64_t>(guess.value_of(term, sighting), -1) - seen.at(name);
     };
     std::int64_t slack = INT64_MAX;
     for (std::size_t i = 0; i <= recorded.sightings.size(); ++i)
