@@ -70,9 +70,8 @@ class NamespaceAdapter:
 
     def __init__(self, name: str, context: Context) -> None:
         self._namespace, self._context = name.removeprefix("ops:"), context
-        if (
-            context.candidate is None
-        ):  # Else it serves a collection, whose specs say what to import.
+        # With a candidate it serves a collection, whose specs say what to import.
+        if context.candidate is None:
             for module in context.preloads:
                 import_or_explain(module)
             # A package mostly has the name of its namespace.

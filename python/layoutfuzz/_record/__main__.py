@@ -31,10 +31,8 @@ def _run(command: list[str], variables: dict[str, str]) -> int:
 
 def main() -> int:
     order = json.loads(sys.argv[1])
-    packages, folder = (
-        order["packages"],
-        Folder(Path(order["out"]), order["budget"] or DEFAULT_BUDGET),
-    )
+    packages = order["packages"]
+    folder = Folder(Path(order["out"]), order["budget"] or DEFAULT_BUDGET)
     # The program changed it only so that this module would be found.
     os.environ["PYTHONPATH"] = order["search_path"]
     try:

@@ -296,7 +296,8 @@ class Recorder:
                 "objects": flat.objects,
                 "modules": sorted(flat.modules),
             }
-        log.features |= set() if is_vacuous else form.features
+        if not is_vacuous:
+            log.features |= form.features
         self._save(entry)
 
     def _save(self, entry: EntryPoint, inside: str | None = None) -> None:
