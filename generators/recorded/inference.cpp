@@ -12,6 +12,8 @@ namespace {
 
 using Freedom = Symbol::Freedom;
 
+constexpr std::int64_t kBeyondAnySize = std::int64_t{1} << 40;  // So that no sum overflows.
+
 // A whole number inside a sighting's entry, by its positions in the lists around it.
 std::optional<std::int64_t> number_at(const Sighting& sighting, const std::string& argument,
                                       const std::vector<std::size_t>& path) {
@@ -23,7 +25,6 @@ std::optional<std::int64_t> number_at(const Sighting& sighting, const std::strin
     value = &value->list()[position];
   }
   if (!value->is<std::int64_t>()) return std::nullopt;
-  constexpr std::int64_t kBeyondAnySize = std::int64_t{1} << 40;  // So that no sum overflows.
   return std::clamp(value->integer(), -kBeyondAnySize, kBeyondAnySize);
 }
 
@@ -86,6 +87,7 @@ std::size_t add_derived(Guess& guess, Dims seen, Term term) {
 
 void link_number(const RecordedCall& recorded, const std::vector<Tensor>& values, Place place,
                  const Dims& seen, Guess& guess) {
+  if (seen[0] >= kBeyondAnySize) return;
   const std::string& name = recorded.call.arguments[place.argument].name;
   if (lowercase(name).find("max") != std::string::npos) {
     for (const auto& [tensor, rule] : guess.integers) {
