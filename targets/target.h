@@ -41,6 +41,8 @@ class Host {
   virtual void set_candidate(const std::string& /*target*/) {}
   // Initialises the device. Throws CannotTest.
   virtual Device open_device(const std::string& name);
+  // Those in which its targets can be called on that device, besides the plain one.
+  virtual ModeSet call_modes(Device /*device*/) const { return 0; }
   // The versions and hardware that only this process can tell.
   virtual Json environment() const;
   // Which files the code under test came from: {"target", "packages", "files"}.

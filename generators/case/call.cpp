@@ -198,8 +198,14 @@ void pack_tensor(Call& call, std::size_t tensor) {
   packed.storage = call.storages.size() - 1;
 }
 
+void make_plain(Call& call) {
+  call.mode = CallMode::kPlain;
+  call.enlargement.reset();
+}
+
 Call packed_twin(const Call& call) {
   Call twin = call;
+  make_plain(twin);
   for (std::size_t i = 0; i < twin.tensors.size(); ++i) pack_tensor(twin, i);
   restore_invariants(twin);
   return twin;

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "generators/case/call_mode.h"
 #include "generators/case/dtype.h"
 #include "generators/case/layout.h"
 #include "generators/case/value.h"
@@ -62,12 +63,37 @@ struct Argument {
   Value value;
 };
 
+// One tensor of a call at a larger scale. Its own values lie at the far end of every dim, and the
+// other elements are zero.
+struct ScaledTensor {
+  Layout layout;
+  Dims integers;  // If any, these in place of its own values: indices that follow the far end.
+};
+
+struct Scale {
+  std::vector<ScaledTensor> tensors;  // One for each of the call's.
+  std::vector<Argument> arguments;    // Those that follow a size.
+};
+
+// A call in which offsets pass 2^31 elements, which is too large to hold as values.
+struct Enlargement {
+  Scale rehearsal;  // The same change, but small.
+  Scale full;
+  // A wrap counts even in a Triton kernel that is handed a number beyond 32 bits.
+  bool allows_wide_counts = false;
+};
+
 struct Call {
   std::vector<Argument> arguments;  // In schema order.
   std::vector<Tensor> tensors;
   std::vector<Storage> storages;
   std::uint8_t fresh_fill = 0xFF;  // Every byte of what the kernel allocates starts as this.
   std::int64_t tuning = 0;         // Which of an autotuned kernel's configurations runs.
+  CallMode mode = CallMode::kPlain;
+  std::shared_ptr<const Enlargement> enlargement;  // Exactly where the mode is kPastInt32.
+  // These two are not stored, and last for one run.
+  bool limits_interpreter = false;  // It gives up on a launch that would take seconds.
+  bool is_rehearsal = false;        // The enlargement stops short of its full scale.
 
   const Value* find(std::string_view name) const;
   const std::string& name_of(const Tensor& tensor) const { return arguments[tensor.argument].name; }
@@ -100,7 +126,8 @@ void pack_tensor(Call& call, std::size_t tensor);
 // Crops or tiles the values and refits the strides. The rank changes at the front.
 void resize_tensor(Tensor& tensor, const Dims& sizes);
 void retype_tensor(Tensor& tensor, DType dtype);
-// The same values, freshly allocated with canonical strides at offset 0.
+void make_plain(Call& call);
+// A plain call on the same values, freshly allocated with canonical strides at offset 0.
 Call packed_twin(const Call& call);
 
 // Flips sign bits in place. It is its own inverse.

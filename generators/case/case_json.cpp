@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "generators/case/enlargement_json.h"
 #include "support/base64.h"
 #include "support/json.h"
 #include "support/text.h"
@@ -104,6 +105,8 @@ Json call_to_json(const Call& call) {
                                 {"guard", kGuardNames[static_cast<std::size_t>(storage.guard)]}});
   }
   if (call.tuning != 0) json["tuning"] = call.tuning;
+  if (call.mode != CallMode::kPlain) json["mode"] = name_of(call.mode);
+  if (call.enlargement) json["enlargement"] = enlargement_to_json(call);
   return json;
 }
 
@@ -184,7 +187,7 @@ Storage storage_from_json(const Json& json) {
 class CallReader {
  public:
   Call read(const Json& json) {
-    refuse_unknown_keys(json, {"args", "storages", "fresh_fill", "tuning", "before"});
+    refuse_unknown_keys(json, {"args", "storages", "fresh_fill", "tuning", "mode", "enlargement", "before"});
     const Json storages = json.value("storages", Json::array());
     if (!storages.is_array() || storages.size() > kMaxTensors) {
       throw InputError(fmt::format("storages: expected a list of at most {}", kMaxTensors));
@@ -202,10 +205,23 @@ class CallReader {
     call_.fresh_fill = bounded(json, "fresh_fill", UINT8_MAX, call_.fresh_fill);
     call_.tuning = bounded(json, "tuning", INT32_MAX, 0);
     place_tensors(storages);
+    read_mode(json);
     return std::move(call_);
   }
 
  private:
+  void read_mode(const Json& json) {
+    const auto name = optional_as<std::string>(json, "mode", "plain");
+    const std::optional<CallMode> mode = find_call_mode(name);
+    if (!mode) throw InputError(fmt::format("mode: '{}' is no way of making a call", name));
+    call_.mode = *mode;
+    if (json.contains("enlargement") != (mode == CallMode::kPastInt32))
+      throw InputError(R"("enlargement" and the mode "past_int32" go together)");
+    if (mode != CallMode::kPastInt32) return;
+    call_.enlargement = std::make_shared<const Enlargement>(
+        within("enlargement", [&] { return enlargement_from_json(json["enlargement"], call_); }));
+  }
+
   Value read_argument(const Json& json) {
     if (json.is_object() && !json.contains("float") && !json.contains("complex"))
       return read_tensor(json);

@@ -95,6 +95,20 @@ std::string describe_tensor(const Call& call, std::size_t index) {
   return owner == index ? line : line + "   in the storage of " + call.label_of(owner);
 }
 
+void describe_scale(const Call& call, const Scale& scale, std::vector<std::string>& lines) {
+  for (std::size_t i = 0; i < call.tensors.size(); ++i) {
+    const auto& [layout, integers] = scale.tensors[i];
+    if (layout != call.tensors[i].layout) {
+      lines.push_back(fmt::format("{} has sizes {} strides {}", call.label_of(i),
+                                  format_dims(layout.sizes), format_dims(layout.strides)));
+    }
+    if (!integers.empty())
+      lines.push_back(fmt::format("{} holds up to {}", call.label_of(i), std::ranges::max(integers)));
+  }
+  for (const Argument& argument : scale.arguments)
+    lines.push_back(argument.name + "=" + argument.value.repr());
+}
+
 }  // namespace
 
 Idiom find_idiom(const Layout& layout, std::int64_t capacity) {
@@ -119,6 +133,8 @@ std::vector<std::string> describe_call(const Call& call) {
     }
   }
   if (!others.empty()) lines.push_back(join(others));
+  if (call.mode != CallMode::kPlain) lines.emplace_back(description_of(call.mode));
+  if (call.enlargement) describe_scale(call, call.enlargement->full, lines);
   return lines;
 }
 

@@ -6,6 +6,8 @@
 
 #include "generators/draw/example_layouts.h"
 #include "generators/draw/layouts.h"
+#include "generators/draw/magnitudes.h"
+#include "generators/draw/schedule.h"
 #include "generators/draw/sharing.h"
 #include "support/text.h"
 
@@ -55,8 +57,7 @@ bool keeps_integers(const Problem& problem) {
 }
 
 // A row of one sign shows a masked lane that was padded with zero, and large integers a path
-// through a narrower type. Both are kept from operators that round, whose sums would overflow or
-// stall.
+// through a narrower type. Operators that round get their like from draw_magnitudes().
 ValueStyle draw_style(const Problem& problem, ChoiceSource& choices) {
   const Operator& op = *problem.op;
   const bool selects = op.arithmetic == Arithmetic::kExact || op.returns_indices();
@@ -65,32 +66,16 @@ ValueStyle draw_style(const Problem& problem, ChoiceSource& choices) {
   return static_cast<ValueStyle>(choices.weighted({70, 17, 13, one_sign, one_sign, large}));
 }
 
-void fill(Problem& problem, ValueStyle style, std::uint64_t seed, bool keep_derived) {
-  for (std::size_t i = 0; i < problem.call.tensors.size(); ++i) {
-    if (keep_derived && !problem.spec_of(i).derived_from.empty()) continue;
-    Tensor& tensor = problem.call.tensors[i];
-    tensor.values = draw_values(tensor.dtype, tensor.layout.sizes, problem.rules[i], style,
-                                combine_seeds(seed, i));
-  }
-}
-
-bool meets_contracts(const Problem& problem) {
-  for (std::size_t i = 0; i < problem.call.tensors.size(); ++i) {
-    if (!problem.spec_of(i).is_shaped_later() && !problem.admits_layout(i)) return false;
-  }
-  return true;
+// Each element of a pointwise operand is read, unless a mask says otherwise.
+bool may_have_dead_elements(const Problem& problem) {
+  constexpr std::int64_t kMostProbedElements = 1 << 16;
+  const std::vector<Tensor>& tensors = problem.call.tensors;
+  return problem.call.elements() <= kMostProbedElements &&
+         (!problem.op->schema.pointwise ||
+          std::ranges::count(tensors, DType::kBool, &Tensor::dtype) != 0);
 }
 
 }  // namespace
-
-std::vector<DType> usable_dtypes(const Operator& op, const DrawSettings& settings) {
-  std::vector<DType> dtypes = op.dtypes;
-  if (!settings.dtypes.empty()) {
-    std::erase_if(dtypes,
-                  [&](DType dtype) { return std::ranges::count(settings.dtypes, dtype) == 0; });
-  }
-  return dtypes;
-}
 
 ClassSet undrawable_classes(const ProblemSource& source, ClassSet wanted) {
   constexpr std::int64_t kGroups = 1000;  // The rarest class comes once in about fifty.
@@ -120,9 +105,10 @@ Group::Group(const ProblemSource& source, DrawSettings settings, ChoiceSource& c
     if (settings_.vary_tuning && !plain && choices.percent(35))
       problem.call.tuning = choices.between(1, 63);
     seed_ = choices.seed();
-    fill(problem, style, seed_, false);
+    problem.fill(style, seed_);
+    if (!plain && style == ValueStyle::kDistinct) vary_values(problem, choices);
     fit_storages(problem.call);
-    if (op.needs_completion()) complete(problem);
+    if (op.needs_completion() || problem.dead_element_seed) complete(problem);
     if (std::ranges::any_of(problem.call.tensors, too_large)) return false;
     current_ = base_ = std::move(problem);
     return true;
@@ -132,9 +118,28 @@ Group::Group(const ProblemSource& source, DrawSettings settings, ChoiceSource& c
     request.first_shape = number == 0 && attempt < 8 ? std::optional(Dims{7, 17}) : std::nullopt;
     request.number = attempt == 0 && number != kUnnumbered ? std::optional(number) : std::nullopt;
     auto problem = source.draw(choices, request);
-    if (problem && meets_contracts(*problem) && take(std::move(*problem))) break;
+    if (problem && problem->meets_contracts() && take(std::move(*problem))) break;
     std::int64_t& elements = request.limits.elements;
     if (attempt % 4 == 3) elements = std::max(elements / 2, std::min<std::int64_t>(elements, 32));
+  }
+}
+
+// A Triton kernel gets through few groups, and other values cost it no compiling.
+bool Group::has_values_of_its_own(std::int64_t index) const {
+  return settings_.launches_triton && settings_.checks.extreme_values && number_ > 0 &&
+         base_.op->reference != "self" && !is_planned() && !base_.op->has_derived_arguments() &&
+         combine_seeds(seed_, ~index) % 5 < 2;
+}
+
+// Only a reference can say what such values should give.
+void Group::vary_values(Problem& problem, ChoiceSource& choices) const {
+  if (problem.op->reference == "self") return;
+  const std::int64_t number = number_ == kUnnumbered ? 0 : number_;
+  if (settings_.checks.extreme_values && is_due(number, 45, choices)) {
+    draw_magnitudes(problem, choices);
+  } else if (settings_.checks.dead_elements && may_have_dead_elements(problem) &&
+             is_due(number, 35, choices)) {
+    problem.dead_element_seed = choices.seed();
   }
 }
 
@@ -157,7 +162,12 @@ const Call& Group::variant(std::int64_t index) {
   ChoiceSource choices(combine_seeds(seed_, repeats ? index - 1 : index));
   current_.call.tensors = base_.call.tensors;
   current_.call.storages = base_.call.storages;
-  if (repeats) fill(current_, ValueStyle::kDistinct, seed_ + 1, true);
+  if (repeats) current_.fill(ValueStyle::kDistinct, seed_ + 1, true);
+  if (!repeats && index != 0 && has_values_of_its_own(index)) {
+    ChoiceSource own(combine_seeds(~seed_, index));
+    current_.fill(ValueStyle::kDistinct, own.seed());
+    draw_magnitudes(current_, own);
+  }
   if (index < std::ssize(base_.sweep)) {
     lay_out_for_sweep(current_, base_.sweep[index]);
   } else if (index == 0 && base_.given_layouts != nullptr) {
@@ -169,14 +179,19 @@ const Call& Group::variant(std::int64_t index) {
   } else if (index != 0) {
     draw_layouts(choices);
   }
-  return finish(choices);
+  finish(choices);
+  current_.call.mode = is_planned() ? CallMode::kPlain
+                                    : draw_mode(*base_.op, settings_.checks, number_, index, choices);
+  return current_.call;
 }
 
 const Call& Group::variant(ChoiceSource& choices) {
   current_.call.tensors = base_.call.tensors;
   current_.call.storages = base_.call.storages;
   if (choices.percent(90)) draw_layouts(choices);
-  return finish(choices);
+  finish(choices);
+  current_.call.mode = draw_mode(*base_.op, settings_.checks, 1, 1, choices);
+  return current_.call;
 }
 
 // Half of the time only one tensor gets a layout, so that one bug does not hide another.
@@ -223,7 +238,7 @@ void Group::anchor_layouts(std::int64_t index) {
   }
 }
 
-const Call& Group::finish(ChoiceSource& choices) {
+void Group::finish(ChoiceSource& choices) {
   Call& call = current_.call;
   // Whichever of two tied tensors was given strides, both get them.
   for (std::size_t i = 0; i < call.tensors.size(); ++i) {
@@ -251,7 +266,6 @@ const Call& Group::finish(ChoiceSource& choices) {
     fit_storages(call);
   }
   reconcile_values(call);
-  return call;
 }
 
 }  // namespace layoutfuzz

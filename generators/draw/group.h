@@ -6,28 +6,12 @@
 #include <functional>
 
 #include "generators/draw/problem_source.h"
+#include "generators/draw/settings.h"
 
 namespace layoutfuzz {
 
 // A fresh fill that is a small number in every float, so that an atomic addition to it shows.
 inline constexpr std::uint8_t kFaintFill = 0x21;
-
-inline constexpr std::int64_t kGroupSize = 8;
-inline constexpr std::int64_t kDefaultMaxElements = 1 << 18;
-
-struct DrawSettings {
-  std::uint64_t seed = 0;
-  std::int64_t max_elements = kDefaultMaxElements;
-  std::vector<DType> dtypes;     // Empty for all.
-  std::int64_t large_bytes = 0;  // See draw_layout.
-  bool guard = false;
-  bool vary_tuning = false;
-
-  bool operator==(const DrawSettings&) const = default;
-};
-
-// Those of the operator's dtypes that the settings allow.
-std::vector<DType> usable_dtypes(const Operator& op, const DrawSettings& settings);
 
 // Those of the `wanted` classes that the source never gives, whatever the settings.
 ClassSet undrawable_classes(const ProblemSource& source, ClassSet wanted);
@@ -35,7 +19,7 @@ ClassSet undrawable_classes(const ProblemSource& source, ClassSet wanted);
 // It must not outlive its source.
 class Group {
  public:
-  // `complete` fills in what only a worker can compute: out= shapes and derived values.
+  // `complete` fills in what only a worker can compute: out= shapes, derived values and dead elements.
   using Completion = std::function<void(Problem&)>;
 
   static Group numbered(const ProblemSource& source, const DrawSettings& settings,
@@ -46,6 +30,8 @@ class Group {
 
   // False when no draw was valid within the size limit.
   bool exists() const { return base_.op != nullptr; }
+  // Whether its source chose the layouts, so that no other case may take the place of a variant.
+  bool is_planned() const { return !base_.sweep.empty(); }
   // Valid until the next call.
   const Call& variant(std::int64_t index);
   const Call& variant(ChoiceSource& choices);
@@ -53,9 +39,11 @@ class Group {
  private:
   Group(const ProblemSource& source, DrawSettings settings, ChoiceSource& choices,
         std::int64_t number, const Completion& complete);
+  bool has_values_of_its_own(std::int64_t index) const;
+  void vary_values(Problem& problem, ChoiceSource& choices) const;
   void draw_layouts(ChoiceSource& choices);
   void anchor_layouts(std::int64_t index);
-  const Call& finish(ChoiceSource& choices);
+  void finish(ChoiceSource& choices);
 
   DrawSettings settings_;
   std::int64_t number_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "generators/case/choice_source.h"
 #include "generators/case/same_bytes.h"
 
 namespace layoutfuzz {
@@ -73,6 +74,22 @@ bool Problem::is_valid() const {
     if (!admits_layout(i) || !obeys(call.tensors[i], rules[i])) return false;
   }
   return true;
+}
+
+bool Problem::meets_contracts() const {
+  for (std::size_t i = 0; i < call.tensors.size(); ++i) {
+    if (!spec_of(i).is_shaped_later() && !admits_layout(i)) return false;
+  }
+  return true;
+}
+
+void Problem::fill(ValueStyle style, std::uint64_t seed, bool keep_derived) {
+  for (std::size_t i = 0; i < call.tensors.size(); ++i) {
+    if (keep_derived && !spec_of(i).derived_from.empty()) continue;
+    Tensor& tensor = call.tensors[i];
+    tensor.values =
+        draw_values(tensor.dtype, tensor.layout.sizes, rules[i], style, combine_seeds(seed, i));
+  }
 }
 
 bool departs_from_example(const Operator& op, const Call& call) {

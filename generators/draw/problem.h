@@ -23,6 +23,8 @@ struct Problem {
   // A source may plan the first variants of a group: the layouts of a real call, or a sweep.
   const Call* given_layouts = nullptr;
   std::vector<SweepStep> sweep;
+  // Asks the worker to put NaN or infinity where the reference never reads.
+  std::optional<std::uint64_t> dead_element_seed;
 
   const ArgumentSpec& spec_of(std::size_t tensor) const {
     return op->arguments[call.tensors[tensor].argument];
@@ -39,6 +41,10 @@ struct Problem {
   // Gives each tensor its leader's strides, or else packs both. Call restore_invariants after it.
   void tie_strides();
   bool is_valid() const;
+  // Before completion.
+  bool meets_contracts() const;
+  // Gives the tensors values. Those that a worker has derived may be kept.
+  void fill(ValueStyle style, std::uint64_t seed, bool keep_derived = false);
 };
 
 // Whether overlap has changed an example's values, which may then be no valid input.

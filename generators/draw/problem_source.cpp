@@ -16,11 +16,12 @@ const Tensor* counterpart(const Call& from, const Call& in, std::size_t tensor) 
 }  // namespace
 
 std::optional<Problem> ProblemSource::repair(const Call& edited) const {
-  std::optional<Problem> problem = nearest(edited);
+  std::optional<Problem> problem = nearest(edited, kMaxCaseElements);
   if (!problem) return std::nullopt;
   Call& call = problem->call;
   call.fresh_fill = edited.fresh_fill;
   call.tuning = edited.tuning;
+  if (!edited.enlargement) call.mode = edited.mode;  // An enlargement fits only its own call.
   call.storages = edited.storages;
   for (std::size_t i = 0; i < call.tensors.size(); ++i) {
     Tensor& tensor = call.tensors[i];
@@ -54,7 +55,7 @@ std::optional<Problem> ProblemSource::repair(const Call& edited) const {
 Problem ProblemSource::problem_of(const Call& given) const {
   Problem problem{.op = &op(), .call = in_schema_order(op().schema, given)};
   Call& call = problem.call;
-  const std::optional<Problem> fitted = nearest(call);
+  const std::optional<Problem> fitted = nearest(call, kMaxCaseElements);
   if (fitted) problem.dim_arguments = fitted->dim_arguments;
   for (std::size_t i = 0; i < call.tensors.size(); ++i) {
     Tensor& tensor = call.tensors[i];

@@ -32,8 +32,9 @@ class ProblemSource {
   // Takes every random decision from `choices`. Nothing when this draw was invalid or too large.
   virtual std::optional<Problem> draw(ChoiceSource& choices, const DrawRequest& request) const = 0;
   // The valid problem most like a call that is in schema order: linked sizes and dims follow the
-  // first argument that has them. Nothing when there is none. May throw an InputError.
-  virtual std::optional<Problem> nearest(const Call& call) const = 0;
+  // first argument that has them. Nothing when there is none with tensors of at most that many
+  // elements. May throw an InputError.
+  virtual std::optional<Problem> nearest(const Call& call, std::int64_t max_elements) const = 0;
   // The same source with only these of its dtypes.
   virtual std::unique_ptr<ProblemSource> with_dtypes(std::vector<DType> dtypes) const = 0;
 

@@ -66,8 +66,8 @@ Value add_tensor(Problem& problem, Evaluator& evaluator, std::size_t argument, c
   }
   Dims extents = sizes;
   std::ranges::replace(extents, 0, 1);
-  if (product(extents) > INT32_MAX)
-    sizes = {INT32_MAX};  // Too large either way; strides must not overflow.
+  if (product(extents) > kMaxStorageBytes)
+    sizes = {kMaxStorageBytes};  // Too large either way; strides must not overflow.
   const Value dtype = evaluator.lookup(problem.op->schema.parameters[argument].name + ".dtype");
   Call& call = problem.call;
   problem.rules.push_back(evaluate_rule(evaluator, spec, member, sizes));
@@ -100,11 +100,11 @@ std::vector<DType> common_dtypes(std::vector<DType> dtypes, const std::vector<DT
   return dtypes;
 }
 
-std::optional<Problem> nearest_in_form(const Operator& form, const Call& call) {
+std::optional<Problem> nearest_in_form(const Operator& form, const Call& call, std::int64_t max_elements) {
   ChoiceSource simplest = ChoiceSource::simplest();
   Evaluator evaluator(form, simplest, {.elements = kMaxCaseElements, .dtypes = form.dtypes},
                       hints_of(form, call));
-  std::optional<Problem> problem = evaluate_problem(evaluator, kMaxCaseElements);
+  std::optional<Problem> problem = evaluate_problem(evaluator, max_elements);
   for (std::size_t i = 0; problem && i < form.arguments.size(); ++i) {
     // A number from a builder stays until a worker builds the call again.
     Argument& argument = problem->call.arguments[i];
@@ -193,14 +193,14 @@ std::optional<Problem> SpecSource::draw(ChoiceSource& choices, const DrawRequest
   return problem;
 }
 
-std::optional<Problem> SpecSource::nearest(const Call& call) const {
-  if (op().forms.empty()) return nearest_in_form(op(), call);
+std::optional<Problem> SpecSource::nearest(const Call& call, std::int64_t max_elements) const {
+  if (op().forms.empty()) return nearest_in_form(op(), call, max_elements);
   std::optional<Problem> best;
   Departure least{};
   for (const Operator& form : op().forms) {
     std::optional<Problem> problem;
     try {
-      problem = nearest_in_form(form, call);
+      problem = nearest_in_form(form, call, max_elements);
     } catch (const InputError&) {
       continue;  // The call is of another form, where this one's arithmetic is undefined.
     }

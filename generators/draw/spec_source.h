@@ -14,7 +14,7 @@ class SpecSource final : public ProblemSource {
 
   const Operator& op() const override { return *op_; }
   std::optional<Problem> draw(ChoiceSource& choices, const DrawRequest& request) const override;
-  std::optional<Problem> nearest(const Call& call) const override;
+  std::optional<Problem> nearest(const Call& call, std::int64_t max_elements) const override;
   std::unique_ptr<ProblemSource> with_dtypes(std::vector<DType> dtypes) const override;
 
  private:

@@ -12,6 +12,7 @@ namespace {
 
 enum Term : std::uint8_t {
   kCalls,
+  kModes,
   kDTypes,
   kSpecials,
   kOddities,
@@ -30,7 +31,8 @@ enum Term : std::uint8_t {
 // Small positive whole numbers are the easiest to read.
 double awkwardness(double number) {
   if (!std::isfinite(number)) return 1e6;
-  return std::min(std::abs(number), 1e4) + (number < 0 ? 2 : 0) +
+  const double size = std::abs(number);
+  return (size > 1e4 ? 1e4 + std::log2(size / 1e4) : size) + (number < 0 ? 2 : 0) +
          (number == std::trunc(number) ? 0 : 1e4);
 }
 
@@ -76,6 +78,7 @@ void add_tensor(Complexity& terms, const Call& call, std::size_t index) {
 void add_call(Complexity& terms, const Operator& op, const Call& call) {
   terms[kCalls] += 1;
   terms[kOddities] += call.tuning == 0 ? 0 : 1;
+  terms[kModes] += call.mode == CallMode::kPlain ? 0 : 1;
   terms[kSurroundings] += static_cast<double>(call.tuning);
   if (op.schema.pointwise)
     terms[kResultElements] += static_cast<double>(product(broadcast_shape(call)));

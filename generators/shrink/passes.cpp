@@ -4,6 +4,7 @@
 
 #include "generators/shrink/layout_passes.h"
 #include "generators/shrink/size_passes.h"
+#include "generators/shrink/value_passes.h"
 
 namespace layoutfuzz {
 namespace {
@@ -99,55 +100,21 @@ void lower_arguments(ShrinkRun& run) {
   }
 }
 
-void try_value_kinds(ShrinkRun& run) {
-  for (std::size_t i = 0; i < run.call().tensors.size(); ++i) {
-    if (run.call().tensors.size() > 1 && run.attempt_once(run.editor.counting_in(i))) continue;
-    for (const ValueKind& kind : kValueKinds) {
-      if (run.consider_once(run.editor.filled(run.best(), i, kind))) break;
-    }
-  }
-}
-
-std::vector<Case> refillings_without_specials(ShrinkRun& run) {
-  const std::optional<Case> finite = run.editor.apply(run.best(), run.editor.counting(false));
-  return finite ? run.editor.refillings(*finite, false) : std::vector<Case>();
-}
-
-void simplify_values(ShrinkRun& run) {
-  if (run.attempt_once(run.editor.counting(false)) || run.attempt_once(run.editor.counting(true)))
-    return;
-  const bool special = std::ranges::any_of(run.call().tensors, has_non_finite);
-  for (const Case& form :
-       run.tries_refillings || special ? refillings_without_specials(run) : std::vector<Case>()) {
-    if (run.consider_once(form)) return;
-  }
-  if (run.attempt_once(run.editor.constant())) return;
-  if (run.editor.needs_its_values(run.best())) try_value_kinds(run);
-  constexpr std::int64_t kFewElements = 12;
-  for (std::size_t i = 0; special && i < run.call().tensors.size(); ++i) {
-    for (std::int64_t at = 0; run.layout(i).numel() <= kFewElements && at < run.layout(i).numel();
-         ++at) {
-      run.attempt_once([&](Call& edited) {
-        Tensor& tensor = edited.tensors[i];
-        auto values = std::make_shared<Bytes>(*tensor.values);
-        write_number(tensor.dtype, values->data() + at * element_bytes(tensor.dtype),
-                     static_cast<double>(at + 1));
-        tensor.values = std::move(values);
-      });
-    }
-  }
-}
-
 }  // namespace
 
 Case shrink_case(const ProblemSource& source, Probe& probe, Case failing) {
   const Editor editor(source, &probe);
   ShrinkRun run(editor, std::move(failing));
   drop_earlier_calls(run);
+  Case plain = run.best();
+  make_plain(plain.call);
+  run.consider_once(std::move(plain));
+  if (run.call().enlargement) return run.best();  // It was drawn as small as it can be.
   // A recorded call may be so large that every other pass would take minutes on it.
   if (source.op().guesswork || !source.op().forms.empty()) clamp_sizes(run);
   simplify_dtypes(run);
   const auto all = [&] {
+    run.attempt(make_plain);
     pack_tensors(run);
     clamp_sizes(run);
     simplify_dtypes(run);

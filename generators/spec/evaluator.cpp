@@ -42,6 +42,12 @@ Value shapes_of(const Call& call, const Value& value) {
   return items;
 }
 
+// The product of all free sizes, as a multiple of one tensor's elements.
+std::int64_t total_factor(const DrawLimits& limits) {
+  if (limits.large_dims || limits.long_dim) return 4;
+  return limits.balanced && limits.elements < 1 << 16 ? 64 : 16;
+}
+
 // How near a value comes to a hint; higher is nearer.
 int likeness(const Value& value, const Value& hint) {
   if (value == hint) return 3;
@@ -108,7 +114,7 @@ Evaluator::Evaluator(const Operator& op, ChoiceSource& choices, DrawLimits limit
       limits_(std::move(limits)),
       hints_(std::move(hints)),
       tensor_budget_(limits_.elements),
-      total_budget_(limits_.elements * (limits_.balanced && limits_.elements < 1 << 16 ? 64 : 16)) {
+      total_budget_(limits_.elements * total_factor(limits_)) {
   if (hints_.empty()) return;
   for (const std::size_t index : op.draw_order) {
     const std::string& name = op.schema.parameters[index].name;
@@ -319,6 +325,8 @@ std::int64_t Evaluator::size(std::int64_t low, std::int64_t high, std::int64_t m
   if (hint != nullptr && hint->is<std::int64_t>()) {
     count = std::clamp(hint->integer() / multiple + (hint->integer() % multiple > 0 ? 1 : 0), least,
                        most);
+  } else if (limits_.large_dims || limits_.long_dim) {
+    count = outsize_count(std::min(std::max<std::int64_t>(least, 1), most), most, multiple);
   } else if (least > 0 || !limits_.allow_empty || !choices_.percent(35)) {
     const std::int64_t floor = std::min(std::max<std::int64_t>(least, 1), most);
     const std::int64_t budget = std::min(tensor_budget_, total_budget_) / multiple;
@@ -337,6 +345,15 @@ std::int64_t Evaluator::size(std::int64_t low, std::int64_t high, std::int64_t m
   return count * multiple;
 }
 
+std::int64_t Evaluator::outsize_count(std::int64_t least, std::int64_t most, std::int64_t multiple) {
+  const std::int64_t budget = std::min(tensor_budget_, total_budget_) / multiple;
+  const std::int64_t ceiling = std::clamp(budget, least, most);
+  if (choices_.percent(limits_.long_dim ? 55 : 45))
+    return std::min(ceiling, least + choices_.pick({0, 0, 1, 1, 2, 3}));
+  if (limits_.long_dim) return choices_.between(std::max(least, ceiling / 4), ceiling);
+  return std::max(least, draw_large_size(choices_, least * multiple, ceiling * multiple) / multiple);
+}
+
 Value Evaluator::shape(std::int64_t low_rank, std::int64_t high_rank, std::int64_t low_size,
                        const Value* hint) {
   if (low_rank < 0 || low_rank > high_rank || high_rank > kMaxRank) {
@@ -352,7 +369,7 @@ Value Evaluator::shape(std::int64_t low_rank, std::int64_t high_rank, std::int64
   Dims sizes(draw_rank(choices_, low_rank, high_rank));
   for (auto dim = std::ssize(sizes) - 1; dim >= 0; --dim) {
     // Keep some elements for the remaining dims: few when one dim is to be long.
-    const std::int64_t reserved = limits_.balanced || dim == 0 ? 1
+    const std::int64_t reserved = limits_.balanced || limits_.large_dims || limits_.long_dim || dim == 0 ? 1
                                   : limits_.prefer_long
                                       ? choices_.pick({1, 2, 3})
                                       : std::int64_t{1} << std::min<std::int64_t>(dim, 3);

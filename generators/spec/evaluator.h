@@ -60,6 +60,7 @@ class Evaluator {
   bool is_determined(const Expression& expression) const;
   void gather_hints(const Expression& expression, const Value& hint);
   void gather_lengths(const Expression& values, const Value& hint);
+  std::int64_t outsize_count(std::int64_t least, std::int64_t most, std::int64_t multiple);
   Value define(std::string_view name, const Value* hint);
   Value list(const Expression& expression, const Value* hint);
   Value comprehension(const Expression& expression, const Value* hint);

@@ -22,6 +22,18 @@ Value move_tensors(const Value& value, const Call& given, Call& call) {
   return items;
 }
 
+std::shared_ptr<const Enlargement> reordered_enlargement(const Call& given, const Call& call) {
+  auto enlargement = std::make_shared<Enlargement>(*given.enlargement);
+  for (std::size_t to = 0; to < call.tensors.size(); ++to) {
+    for (std::size_t from = 0; from < given.tensors.size(); ++from) {
+      if (given.label_of(from) != call.label_of(to)) continue;
+      enlargement->rehearsal.tensors[to] = given.enlargement->rehearsal.tensors[from];
+      enlargement->full.tensors[to] = given.enlargement->full.tensors[from];
+    }
+  }
+  return enlargement;
+}
+
 }  // namespace
 
 std::optional<Value> Parameter::neutral_value() const {
@@ -37,7 +49,7 @@ const Parameter* Schema::find(std::string_view parameter) const {
 }
 
 Call in_schema_order(const Schema& schema, const Call& given) {
-  Call call{.storages = given.storages, .fresh_fill = given.fresh_fill, .tuning = given.tuning};
+  Call call{.storages = given.storages, .fresh_fill = given.fresh_fill, .tuning = given.tuning, .mode = given.mode};
   std::vector<std::string> names;
   for (const Parameter& parameter : schema.parameters) names.push_back(parameter.name);
   for (const Argument& argument : given.arguments) {
@@ -55,6 +67,7 @@ Call in_schema_order(const Schema& schema, const Call& given) {
                                    : parameter.default_value.value_or(Value());
     call.arguments.push_back({parameter.name, std::move(moved)});
   }
+  if (given.enlargement) call.enlargement = reordered_enlargement(given, call);
   return call;
 }
 

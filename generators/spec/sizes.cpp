@@ -36,6 +36,13 @@ std::int64_t draw_size(ChoiceSource& choices, std::int64_t low, std::int64_t hig
   return size < low || size > high ? choices.between(low, high) : size;
 }
 
+std::int64_t draw_large_size(ChoiceSource& choices, std::int64_t low, std::int64_t high) {
+  const std::int64_t power = std::int64_t{64} << choices.weighted({14, 20, 16, 12, 26, 8, 4});
+  const std::int64_t size =
+      power + (choices.percent(40) ? choices.pick({0, 1, 1, 16, 64}) : choices.below(power));
+  return size >= low && size <= high ? size : choices.between(std::max(low, high / 2), high);
+}
+
 std::int64_t draw_rank(ChoiceSource& choices, std::int64_t low, std::int64_t high) {
   constexpr std::int64_t kRanks[] = {1, 2, 3, 4, 0, 5, 6, 7, 8};
   for (int attempt = 0; attempt < 4; ++attempt) {

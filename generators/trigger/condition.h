@@ -57,6 +57,8 @@ enum class Property : std::uint8_t {
   kZero,
   kNegativeZero,
   kLarge,
+  kTiny,
+  kFullMantissa,
   // An argument that is no tensor.
   kGiven,
   kNotDefault,
@@ -68,6 +70,13 @@ enum class Property : std::uint8_t {
   kMixedDTypes,
   kAutotuneConfig,
   kAfterEarlierCall,
+  kSecondBackward,
+  kAutotuneTrials,
+  kLateInputs,
+  kCudaGraph,
+  kEarlyRead,
+  kFakeKernel,
+  kPastInt32,
   // The rules that a tile breaks. A base may also be kMisaligned.
   kUnsupported,
   kIllegalCombination,

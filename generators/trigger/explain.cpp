@@ -11,6 +11,7 @@
 #include "generators/trigger/properties.h"
 #include "generators/trigger/stride_number.h"
 #include "generators/trigger/stride_trigger.h"
+#include "generators/trigger/value_trigger.h"
 
 namespace layoutfuzz {
 namespace {
@@ -26,6 +27,11 @@ class Explainer {
         result_{.minimal = std::move(minimal)} {}
 
   Explanation run() {
+    // Its sizes were worked out, and no other case is near it.
+    if (call().enlargement) {
+      result_.trigger = Trigger({{ConditionSubject::call(), Property::kPastInt32}});
+      return std::move(result_);
+    }
     undo_overlap_that_only_ties();
     note_tied_tensors();
     enlarged_ = enlarge(editor_, result_.minimal, !tied_.empty());
@@ -65,12 +71,13 @@ class Explainer {
     explain_dtype();
     explain_arguments();
     if (call().tuning != 0) add(ConditionSubject::call(), Property::kAutotuneConfig);
+    if (call().mode != CallMode::kPlain) add(ConditionSubject::call(), property_of(call().mode));
     if (!result_.minimal.before.empty()) add(ConditionSubject::call(), Property::kAfterEarlierCall);
     // A trigger of "any input" hides every other fault of its kind, so it has to be true.
     if (conditions_.empty()) explain_required_numbers();
     if (conditions_.empty()) explain_unequal_sizes();
     if (conditions_.empty()) explain_low_rank();
-    if (!result_.undone && classify(call()) != set_of(kPacked))
+    if (!result_.undone && (classify(call()) != set_of(kPacked) || call().mode != CallMode::kPlain))
       result_.undone = Case{packed_twin(call()), {}};
     result_.trigger = Trigger(std::move(conditions_));
     result_.is_cut_short = result_.is_cut_short || editor_.met_unknown();
@@ -313,39 +320,13 @@ class Explainer {
     const Tensor& view = call().tensors[tensor];
     if (!editor_.op().arguments[view.argument].derived_from.empty()) return;
     if (enlarged_.random) return;  // It fails with ordinary values.
-    if (has_large_integers(view) &&
-        !failing(editor_.apply(result_.minimal, editor_.counting_in(tensor)))) {
-      add(tensor, Property::kLarge);
-      if (!editor_.met_unknown()) return;
-    }
-    if (explain_kind_of_values(tensor)) return;
+    const ValueTrigger needed = find_value_trigger(editor_, result_.minimal, tensor, !tied_.empty());
+    for (const Property property : needed.properties) add(tensor, property);
+    if (needed.is_enough) return;
     if (std::ranges::count(tied_, tensor) != 0) add(tensor, Property::kTies);
     for (std::int64_t i = 0; i < view.layout.numel(); ++i) {
       if (!is_finite(view.at(i))) add(tensor, is_nan(view.at(i)) ? Property::kNaN : Property::kInf);
     }
-  }
-
-  // Adds the kind whose plainest values fail, where neither counting nor equal values do. Returns
-  // whether it found one.
-  bool explain_kind_of_values(std::size_t tensor) {
-    if (std::ranges::any_of(call().tensors, has_non_finite) ||
-        !editor_.needs_its_values(result_.minimal))
-      return false;
-    const auto fails_with = [&](const ValueKind& kind) {
-      const std::optional<Case> form = editor_.filled(result_.minimal, tensor, kind);
-      return form && editor_.fails(*form);
-    };
-    const ValueKind ones{[](double x) { return x == 1; }, 1, 0};
-    if (fails_with(ones)) return false;
-    for (const auto& [kind, property] :
-         {std::pair(kNegativeValues, Property::kNegative), std::pair(kZeros, Property::kZero),
-          std::pair(kNegativeZeros, Property::kNegativeZero)}) {
-      if (!kind.holds_for_any(call().tensors[tensor])) continue;
-      const bool is_enough = fails_with(kind);
-      if (is_enough || editor_.met_unknown()) add(tensor, property);
-      if (is_enough) return true;
-    }
-    return false;
   }
 
   // Whether the fault goes away with any one of the dtypes in all operands.

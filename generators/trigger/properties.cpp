@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 
+#include "generators/draw/magnitudes.h"
 #include "generators/draw/values.h"
 #include "generators/shrink/value_kind.h"
 
@@ -54,6 +55,18 @@ bool has_dtype(const Call& call, std::int64_t dtype) {
 bool has_mixed_dtypes(const Call& call, std::int64_t) {
   return std::ranges::any_of(
       call.tensors, [&](const Tensor& tensor) { return tensor.dtype != call.tensors[0].dtype; });
+}
+
+bool has_large_values(const Tensor& tensor) {
+  return has_large_integers(tensor) || has_large_floats(tensor);
+}
+
+template <CallMode kMode>
+PropertyRow mode_row(Property property) {
+  return {.property = property,
+          .spelling = name_of(kMode),
+          .holds = [](const Call& call, std::int64_t) { return call.mode == kMode; },
+          .subject = ConditionSubject::Kind::kCall};
 }
 
 }  // namespace
@@ -150,7 +163,9 @@ std::span<const PropertyRow> property_table() {
        {kNegative, "negative", has_kind<kNegativeValues>, {}, kIncidental},
        {kZero, "zero", has_kind<kZeros>, {}, kIncidental},
        {kNegativeZero, "negative_zero", has_kind<kNegativeZeros>, {}, kIncidental},
-       {kLarge, "large", has_values<has_large_integers>},
+       {kLarge, "large", has_values<has_large_values>},
+       {kTiny, "tiny", has_values<has_tiny_floats>},
+       {kFullMantissa, "full_mantissa", has_values<has_full_mantissa>},
 
        {kGiven, "given", is_not_neutral},
        {kNotDefault, "not_default", is_not_neutral},
@@ -172,6 +187,13 @@ std::span<const PropertyRow> property_table() {
         .spelling = "after_earlier_call",
         .holds = [](const Call&, std::int64_t) { return true; },
         .subject = kOfCall},
+       mode_row<CallMode::kSecondBackward>(kSecondBackward),
+       mode_row<CallMode::kAutotuneTrials>(kAutotuneTrials),
+       mode_row<CallMode::kLateInputs>(kLateInputs),
+       mode_row<CallMode::kCudaGraph>(kCudaGraph),
+       mode_row<CallMode::kEarlyRead>(kEarlyRead),
+       mode_row<CallMode::kFakeKernel>(kFakeKernel),
+       mode_row<CallMode::kPastInt32>(kPastInt32),
 
        {kUnsupported, "unsupported"},
        {kIllegalCombination, "illegal_combination"},
@@ -212,6 +234,10 @@ const PropertyRow& row_of(Property property) {
 Property property_of(LayoutClass layout_class) {
   return std::ranges::find(property_table(), name_of(layout_class), &PropertyRow::spelling)
       ->property;
+}
+
+Property property_of(CallMode mode) {
+  return std::ranges::find(property_table(), name_of(mode), &PropertyRow::spelling)->property;
 }
 
 bool is_kind_of_strides(Property narrow, Property general) {

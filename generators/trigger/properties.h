@@ -39,6 +39,8 @@ struct PropertyRow {
 std::span<const PropertyRow> property_table();
 const PropertyRow& row_of(Property property);
 Property property_of(LayoutClass layout_class);
+// Not for the plain mode.
+Property property_of(CallMode mode);
 
 // Whether `narrow` is a narrower kind of strides than `general`, directly or through others.
 bool is_kind_of_strides(Property narrow, Property general);

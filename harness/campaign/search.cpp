@@ -1,10 +1,12 @@
 #include "harness/campaign/search.h"
 
 #include <algorithm>
+#include <set>
 
 #include "generators/case/case_json.h"
 #include "generators/recorded/definitions.h"
 #include "harness/campaign/campaign_folder.h"
+#include "harness/campaign/draw_settings.h"
 #include "harness/process/deadline.h"
 #include "harness/triage/special_cases.h"
 #include "reports/formats/environment.h"
@@ -16,9 +18,6 @@ namespace {
 
 constexpr double kDefaultSeconds = 30;
 constexpr double kSecondsPerRecordedOperator = 10;  // Each must compile before it is tested.
-// The interpreter runs each program of a grid in Python, so large tensors take minutes.
-constexpr std::int64_t kInterpretedMaxElements = 256;
-constexpr std::int64_t kLargeBytes = std::int64_t{9} << 30;
 
 // Several jobs on plain "cuda" use every GPU that is visible.
 std::vector<std::string> devices_for(const OpenTarget& target, int jobs) {
@@ -32,7 +31,7 @@ std::vector<std::string> devices_for(const OpenTarget& target, int jobs) {
 }
 
 Json plan_of(const std::vector<Subject>& subjects, const CampaignOptions& campaign,
-             const Json& environment) {
+             const std::vector<std::string>& without, const Json& environment) {
   std::uint64_t digest = 0;
   for (const Subject& subject : subjects) {
     Json definition = subject.definition();
@@ -40,6 +39,7 @@ Json plan_of(const std::vector<Subject>& subjects, const CampaignOptions& campai
     digest += stable_hash(subject.name() + dump_json(definition));
   }
   Json plan = to_json(campaign.draw);
+  if (!without.empty()) plan["without"] = std::set(without.begin(), without.end());
   plan["cases"] = campaign.budget.cases ? Json(*campaign.budget.cases) : Json();
   plan["shard"] = campaign.shard.name();
   plan["operators"] = fmt::format("{} with specs {:x}", subjects.size(), digest);
@@ -49,19 +49,6 @@ Json plan_of(const std::vector<Subject>& subjects, const CampaignOptions& campai
     plan[item.key()] = item.value().value("version", Json());
   return plan;
 }
-
-// Those that were asked for, and that this target cannot have.
-std::vector<Note> checks_that_are_off(const OpenTarget& target, const DrawSettings& draw) {
-  const Settings& settings = target.settings();
-  std::vector<Note> off;
-  if (draw.guard && !target.survey.has_guard_pages)
-    off.push_back(note_of("*", Incident::kGuardOff, {settings.device}));
-  if (settings.tunes_itself && target.survey.is_interpreted)
-    off.push_back(note_of("*", Incident::kAutotuneOff));
-  return off;
-}
-
-bool is_recorded(const Subject& subject) { return subject.definition().contains(kRecordedKey); }
 
 // Fills in the options whose defaults depend on the target.
 CampaignOptions campaign_for(const OpenTarget& target, const SearchOptions& options,
@@ -77,13 +64,7 @@ CampaignOptions campaign_for(const OpenTarget& target, const SearchOptions& opti
   }
   if (options.large && !campaign.memory_limit)
     campaign.memory_limit = default_memory_limit(campaign.budget.jobs) + 4 * kLargeBytes;
-  // A recorded call is as large as it was, and its source keeps the others small.
-  campaign.draw.max_elements =
-      options.max_elements.value_or(std::ranges::all_of(subjects, is_recorded) ? kMaxCaseElements
-                                    : target.survey.is_interpreted ? kInterpretedMaxElements
-                                                                   : kDefaultMaxElements);
-  campaign.draw.large_bytes = options.large ? kLargeBytes : 0;
-  campaign.draw.vary_tuning = target.survey.compiles && !settings.tunes_itself;
+  campaign.draw = draw_settings_for(target, options, subjects);
   return campaign;
 }
 
@@ -162,7 +143,7 @@ Summary run_search(OpenTarget& target, const SearchOptions& options, OperatorCho
   record_directory(target.settings(), environment);
   Summary start{.settings = target.settings(),
                 .environment = environment,
-                .plan = plan_of(subjects, campaign, environment),
+                .plan = plan_of(subjects, campaign, options.without, environment),
                 .named = std::move(choice.named)};
   if (options.engine != nullptr) options.engine->check(subjects);
   const CampaignFolder folder(campaign.out, options.resume);
@@ -174,7 +155,7 @@ Summary run_search(OpenTarget& target, const SearchOptions& options, OperatorCho
   }
   campaign.budget.seconds = time_limit_of(options, subjects, start.search_seconds);
   std::erase_if(start.notes, [](const Note& note) { return note.kind == NoteKind::kCheckOff; });
-  for (const Note& check : checks_that_are_off(target, campaign.draw)) {
+  for (const Note& check : checks_that_are_off(target, campaign.draw, subjects)) {
     events.notify(check.reason);
     start.add_note(check);
   }

@@ -23,6 +23,7 @@ struct SearchOptions {
   CampaignOptions campaign;  // What depends on the target is filled in once that is open.
   std::optional<std::int64_t> max_elements;
   std::optional<double> deadline;
+  std::vector<std::string> without;  // The names of checks.
   bool large = false;
   bool resume = false;
   bool sets_special_cases_aside = false;  // Not in a gate, where no finding may mask another.

@@ -19,6 +19,9 @@ Reason reason_for_death_in(Phase phase) {
       return Reason::kForwardPassDied;
     case Phase::kGuess:
       return Reason::kGuessDied;
+    case Phase::kAtRisk:
+    case Phase::kRehearsal:
+      return Reason::kDiedAtRisk;
     default:
       return Reason::kWorkerDied;
   }

@@ -39,6 +39,7 @@ Survey::Survey(Runner& runner, Catalog specs, const std::vector<std::string>& ot
   for (const auto& item : packages.items())
     loaded.packages[item.key()] = item.value().get<std::string>();
   has_guard_pages = reply.at("has_guard_pages");
+  call_modes = reply.at("call_modes");
   is_interpreted = reply.at("is_interpreted");
   compiles = reply.at("compiles");
 }

@@ -26,6 +26,7 @@ struct Survey {
   Json environment;
   LoadedCode loaded;  // As far as the worker knows it.
   bool has_guard_pages = true;
+  ModeSet call_modes = 0;
   bool is_interpreted = false;
   bool compiles = false;
 };

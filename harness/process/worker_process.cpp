@@ -129,8 +129,7 @@ std::optional<Death> WorkerProcess::enforce(double timeout, const Supervision& s
   }
   const double waited = since_tick_.seconds();
   if (seconds_left() <= 0) return end(DeathKind::kLate, {}, waited);
-  const bool in_kernel = (is_calling && !has_compiler_) || board_->phase == Phase::kShaping ||
-                         board_->phase == Phase::kGuess;
+  const bool in_kernel = (is_calling && !has_compiler_) || is_on_trial(board_->phase);
   if (!in_kernel && is_set(supervision.is_overdue)) return end(DeathKind::kAbandoned);
   const bool is_known_hang = (board_->expected & family_bit(Family::kTimeout)) != 0;
   const double limit = !in_kernel      ? std::max(kPatientSeconds, timeout)

@@ -18,7 +18,15 @@ enum class Phase : std::uint8_t {
   kNative,     // The third opinion.
   kShaping,    // The candidate's forward pass, run only to see its results' shapes.
   kGuess,      // The candidate, on a packed input that may be no valid one.
+  kAtRisk,     // The candidate, on an input that it may refuse in any way but by straying.
+  kRehearsal,  // The same, where not even that counts.
 };
+
+// Whether the candidate runs, though its death may be no fault.
+constexpr bool is_on_trial(Phase phase) {
+  return phase == Phase::kShaping || phase == Phase::kGuess || phase == Phase::kAtRisk ||
+         phase == Phase::kRehearsal;
+}
 
 // A bit for each family of kinds.
 using FamilySet = std::uint32_t;

@@ -7,13 +7,26 @@ namespace {
 
 // Both ends are one build, so fields go by position.
 
-DrawSettings draw_settings_from_json(const Json& json) {
+Json fields_of(const DrawSettings& draw) {
+  const Checks& checks = draw.checks;
+  return Json::array({to_json(draw), checks.modes, checks.extreme_values, checks.dead_elements,
+                      checks.large_dims, draw.max_outsize_elements, draw.is_interpreted,
+                      draw.is_on_gpu, draw.launches_triton});
+}
+
+DrawSettings draw_settings_from_json(const Json& fields) {
+  const Json& json = fields.at(0);
   return {.seed = json.at("seed"),
           .max_elements = json.at("max_elements"),
           .dtypes = parse_dtype_set(word_list(json.at("dtypes"))),
           .large_bytes = json.at("large_bytes"),
           .guard = json.at("guard"),
-          .vary_tuning = json.at("vary_tuning")};
+          .vary_tuning = json.at("vary_tuning"),
+          .checks = {fields.at(1), fields.at(2), fields.at(3), fields.at(4)},
+          .max_outsize_elements = fields.at(5),
+          .is_interpreted = fields.at(6),
+          .is_on_gpu = fields.at(7),
+          .launches_triton = fields.at(8)};
 }
 
 Json fields_of(const DescribeRequest& request) { return request.base_names; }
@@ -27,7 +40,7 @@ Json fields_of(const SearchRequest& request) {
   for (const KnownFault& fault : request.known)
     known.push_back(Json::array({fault.family, fault.trigger.text()}));
   return Json::array(
-      {to_json(request.draw), request.first, request.last, request.seconds, request.steer, known});
+      {fields_of(request.draw), request.first, request.last, request.seconds, request.steer, known});
 }
 void read_fields(const Json& json, SearchRequest& request) {
   request = {draw_settings_from_json(json.at(0)), json.at(1), json.at(2), json.at(3), json.at(4)};
@@ -36,7 +49,7 @@ void read_fields(const Json& json, SearchRequest& request) {
 }
 
 Json fields_of(const RedrawRequest& request) {
-  return Json::array({to_json(request.draw), request.number});
+  return Json::array({fields_of(request.draw), request.number});
 }
 void read_fields(const Json& json, RedrawRequest& request) {
   request = {draw_settings_from_json(json.at(0)), json.at(1)};

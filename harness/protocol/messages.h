@@ -52,7 +52,7 @@ struct SearchRequest {
   std::int64_t first = 0;
   std::int64_t last = 0;  // Exclusive.
   double seconds = 0;     // Stop early after this long.
-  bool steer = false;     // Skip most cases that meet a known trigger.
+  bool steer = false;     // Skip most cases that meet a known trigger, and see steering.h.
   std::vector<KnownFault> known;
 };
 
@@ -106,6 +106,7 @@ struct SearchReply {
   Verdict verdict;              // Of that case, without the symptoms that known faults explain.
 };
 
+// As a campaign's plan records them.
 Json to_json(const DrawSettings& settings);
 Json to_json(const Request& request);
 Request request_from_json(const Json& json);

@@ -81,6 +81,8 @@ class Minimiser {
     // It stands until the finding is confirmed, which the deadline may prevent.
     const Verdict seen = probe.verdict_on(finding_.input).value_or(failure_.verdict);
     if (const Symptom* symptom = seen.in_family(options_.family)) finding_.verdict.add(*symptom);
+    finding_.verdict.why = seen.why;
+    finding_.verdict.detail = seen.detail;
     std::ranges::move(probe.others(), std::back_inserter(result_.others));
     result_.only_seemed_steady = probe.saw_waning();
     return std::move(diagnosis.undone);

@@ -46,6 +46,7 @@ std::optional<Primitives::Culprit> Primitives::culprit_of(CaseRunner& runner,
                                                           const Reproducer& finding) {
   if (!subject.is_tensor_operator() || !Fault::of(finding).is_steady()) return std::nullopt;
   const Call whole = case_from_json(finding.input).call;
+  if (whole.mode != CallMode::kPlain) return std::nullopt;  // A plain call of it is right.
   for (Primitive& primitive : primitives_) {
     if (are_under_test_ && primitive.subject.name() == subject.name()) break;
     const Operator& op = *primitive.subject.domain().tensor_operator();

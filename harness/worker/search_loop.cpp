@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <map>
+#include <utility>
 
 #include "reports/formats/verdict_text.h"
 
@@ -32,7 +33,7 @@ Expectation expectation_of(Tester& tester, const SearchRequest& request) {
 
 }  // namespace
 
-SearchReply search(Tester& tester, Board& board, const SearchRequest& request) {
+SearchReply search(Tester& tester, Steering& steering, Board& board, const SearchRequest& request) {
   const auto deadline = Clock::now() + std::chrono::duration<double>(request.seconds);
   std::map<std::pair<std::string, std::string>, Note> notes;  // By kind and reason.
   const auto add = [&](const Note& note) {
@@ -41,13 +42,25 @@ SearchReply search(Tester& tester, Board& board, const SearchRequest& request) {
   };
   SearchReply reply;
   std::int64_t number = request.first;
+  Outsize kind = Outsize::kNone;
+  Clock::time_point started = Clock::now();
+  const auto finish_case = [&] {
+    const Clock::time_point before = std::exchange(started, Clock::now());
+    steering.outsize.charge(kind, std::chrono::duration<double>(started - before).count());
+    ++number;
+  };
   for (; number < request.last && !reply.failing && !board.has_lost_device &&
-         (number == request.first || Clock::now() < deadline);
-       ++number) {
+         (number == request.first || started < deadline);
+       finish_case()) {
     board.case_number = number;
     board.expected = 0;
     board.coverage = {};
     board.enter(Phase::kHarness);
+    kind = tester.outsize_of(request.draw, number);
+    if (request.steer && !steering.outsize.allows(kind)) {
+      ++board.tally.steered_past;
+      continue;
+    }
     if (!tester.draw(request.draw, number)) {
       board.tally.count(Outcome::kInvalid, {});
       add(note_of("", Incident::kNoValidDraw));
@@ -56,13 +69,16 @@ SearchReply search(Tester& tester, Board& board, const SearchRequest& request) {
     const Expectation expectation = expectation_of(tester, request);
     // Now and then such a case still runs: it may hold a bug of another kind too.
     const bool is_sampled = (expectation.families & kFatal) == 0 && scramble(number) % 4 == 0;
-    if (request.steer && expectation.is_avoidable && !is_sampled) {
+    const Call* call = request.steer ? tester.drawn_call() : nullptr;
+    if ((request.steer && expectation.is_avoidable && !is_sampled) ||
+        (call != nullptr && steering.refusals.would_refuse(*call, number))) {
       ++board.tally.steered_past;
       continue;
     }
     board.expected = expectation.families;
     board.coverage = tester.coverage();
     Verdict verdict = tester.check(Depth::kFamily);
+    if (call != nullptr) steering.refusals.learn(*call, verdict);
     board.tally.count(verdict.outcome, board.coverage);
     board.tally.count_arguments(verdict, board.coverage);
     if (verdict.is_hollow) ++board.tally.hollow_passes;

@@ -40,7 +40,7 @@ class Server {
   }
 
   Json answer_to(const SearchRequest& request) {
-    return to_json(search(*tester_, context_.board, request));
+    return to_json(search(*tester_, steering_[tester_key_], context_.board, request));
   }
 
   Json answer_to(const RedrawRequest& request) {
@@ -58,6 +58,7 @@ class Server {
     tester_.reset();
     benchmark_.reset();
     operators_.clear();
+    steering_.clear();
     context_.retarget(settings_from_json(request.settings));
     return nullptr;
   }
@@ -79,6 +80,7 @@ class Server {
                {"environment", context_.host.environment()},
                {"loaded_code", context_.host.loaded_code()},
                {"has_guard_pages", has_guard_pages(context_.on_device.device())},
+               {"call_modes", context_.host.call_modes(context_.device)},
                {"is_interpreted", context_.traits.is_interpreted},
                {"compiles", context_.traits.compiles}};
     for (const Schema& schema : dispatcher_schemas(base_names))
@@ -90,6 +92,7 @@ class Server {
   WorkerContext& context_;
   // By key. The definition is kept as text, which is far smaller than its tree.
   std::map<std::string, std::pair<OperatorSetup, std::string>> operators_;
+  std::map<std::string, Steering> steering_;  // By key.
   std::unique_ptr<Tester> tester_;
   std::string tester_key_;
   std::unique_ptr<Benchmark> benchmark_;  // A worker serves one plan.

@@ -1,9 +1,11 @@
 #include "harness/worker/tensor_tester.h"
 
 #include "generators/case/case_json.h"
+#include "generators/draw/outsize.h"
 #include "generators/recorded/recorded_source.h"
 #include "generators/trigger/trigger.h"
 #include "harness/worker/completion.h"
+#include "oracles/check/dead_elements.h"
 #include "oracles/check/guess_checker.h"
 
 namespace layoutfuzz {
@@ -33,9 +35,21 @@ class TensorTester final : public Tester {
                                [&](Problem& problem) { complete_drawn(problem); });
     }
     loaded_.before.clear();
-    call_ = group_->exists() ? &group_->variant(number % kGroupSize) : nullptr;
+    const Outsize kind = outsize_of(settings, number);
+    outsize_.reset();
+    if (kind != Outsize::kNone && !group_->is_planned()) {
+      outsize_ = draw_outsize(*source_, settings, kind, number,
+                              std::bind_front(&TensorTester::complete_drawn, this),
+                              std::bind_front(&TensorTester::result_sizes, this));
+    }
+    call_ = outsize_ ? &*outsize_ : group_->exists() ? &group_->variant(number % kGroupSize) : nullptr;
     return call_ != nullptr;
   }
+
+  Outsize outsize_of(const DrawSettings& settings, std::int64_t number) const override {
+    return layoutfuzz::outsize_of(settings, number);
+  }
+  const Call* drawn_call() const override { return call_; }
 
   const Call* draw_from(const DrawSettings& settings, ChoiceSource& problem,
                         ChoiceSource& layouts) override {
@@ -107,8 +121,21 @@ class TensorTester final : public Tester {
 
  private:
   void complete_drawn(Problem& problem) {
-    if (!completer_.complete(problem) && !completer_.builder_error().empty())
+    const bool is_complete = !op_.needs_completion() || completer_.complete(problem);
+    if (!is_complete && !completer_.builder_error().empty())
       throw InputError(completer_.builder_error());
+    if (is_complete && problem.dead_element_seed) {
+      poison_dead_elements(problem, *problem.dead_element_seed,
+                           std::bind_front(&Checker::reference_results, &checker_));
+    }
+  }
+
+  std::vector<Dims> result_sizes(Problem& problem) {
+    std::vector<Dims> sizes;
+    if (op_.needs_completion() && !completer_.complete(problem)) return sizes;
+    for (const Result& result : checker_.reference_results(problem.call))
+      sizes.push_back(result.sizes);
+    return sizes;
   }
 
   bool is_recorded(const Call& call) const {
@@ -127,8 +154,9 @@ class TensorTester final : public Tester {
   DrawSettings settings_;
   std::optional<Group> group_;
   std::int64_t group_number_ = 0;
+  std::optional<Call> outsize_;
   Case loaded_;
-  const Call* call_ = nullptr;  // In the group, or the loaded one.
+  const Call* call_ = nullptr;  // In the group, or one of those two.
 };
 
 }  // namespace

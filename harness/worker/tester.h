@@ -5,6 +5,7 @@
 #include <string>
 
 #include "generators/draw/group.h"
+#include "generators/draw/schedule.h"
 #include "generators/trigger/trigger.h"
 #include "oracles/verdict/decision.h"
 #include "oracles/verdict/tally.h"
@@ -24,6 +25,13 @@ class Tester {
                                 ChoiceSource& /*layouts*/) {
     return nullptr;
   }
+
+  // For steering: the kind of case that draw() would try for, and the current one where it is a
+  // call that the seed chose.
+  virtual Outsize outsize_of(const DrawSettings&, std::int64_t /*number*/) const {
+    return Outsize::kNone;
+  }
+  virtual const Call* drawn_call() const { return nullptr; }
 
   // Whether case 0 is a call that the user gave.
   virtual bool has_example() const { return false; }

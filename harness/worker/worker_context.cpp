@@ -54,7 +54,7 @@ void WorkerContext::note_progress(bool compiling) {
   const Phase phase = board.phase;
   if (phase == Phase::kCandidate || phase == Phase::kCompiling)
     return board.enter(compiling ? Phase::kCompiling : Phase::kCandidate);
-  if (compiling && (phase == Phase::kShaping || phase == Phase::kGuess)) paused_ = phase;
+  if (compiling && is_on_trial(phase)) paused_ = phase;
   board.enter(!paused_ ? phase : compiling ? Phase::kReference : *paused_);
   if (!compiling) paused_.reset();
 }
@@ -71,6 +71,7 @@ CheckerSetup WorkerContext::checker_setup(const Operator& op, const std::string&
   setup.is_native = target == "aten";
   setup.is_strict = settings.strict && tested == settings.target;
   if (!setup.is_native && !setup.is_strict) setup.withheld_bits = withheld_bits(op);
+  setup.modes = host.call_modes(device);
   setup.candidate = target_named(target).kernel(op);
   if (!op.reference.empty()) {
     setup.own_reference =
@@ -104,10 +105,10 @@ void WorkerContext::release_buffers() {
 }
 
 void WorkerContext::enter(Callee callee) {
-  board.enter(callee == Callee::kCandidate   ? Phase::kCandidate
-              : callee == Callee::kReference ? Phase::kReference
-              : callee == Callee::kGuess     ? Phase::kGuess
-                                             : Phase::kNative);
+  // In the order of Callee.
+  constexpr std::array kPhases{Phase::kCandidate, Phase::kReference, Phase::kNative,
+                               Phase::kGuess,     Phase::kAtRisk,    Phase::kRehearsal};
+  board.enter(kPhases[static_cast<std::size_t>(callee)]);
 }
 
 }  // namespace layoutfuzz

@@ -4,10 +4,10 @@
 #include <cstdlib>
 
 #include "generators/case/same_bytes.h"
-#include "generators/draw/group.h"
 #include "generators/draw/problem.h"
 #include "generators/draw/values.h"
 #include "generators/spec/evaluator.h"
+#include "oracles/check/memory_dependence.h"
 #include "support/errors.h"
 #include "support/text.h"
 
@@ -87,7 +87,7 @@ void Checker::refuse_mistaken_spec() {
 }
 
 Callee Checker::callee_for(const Call& call) const {
-  return provenance_ == Provenance::kGuessed && is_packed(call) ? Callee::kGuess
+  return provenance_ == Provenance::kGuessed && is_own_twin(call) ? Callee::kGuess
                                                                 : Callee::kCandidate;
 }
 
@@ -106,6 +106,11 @@ Observation Checker::run_native(const Call& call) {
   // The context is lost, so the worker dies now, and the death is charged to PyTorch.
   if (native.ending.how == How::kDeviceFault) std::_Exit(EXIT_FAILURE);
   return native;
+}
+
+Results Checker::reference_results(const Call& call) {
+  setup_.observer.enter(op_.reference == "self" ? Callee::kRehearsal : Callee::kReference);
+  return expectations_.front().reference.results_of(call);
 }
 
 Difference Checker::compare(const Call& call, const Results& actual) {
@@ -129,6 +134,11 @@ Difference Checker::compare(const Call& call, const Results& actual) {
 
 Verdict Checker::check(const Call& call, Depth depth, Provenance provenance) {
   provenance_ = provenance;
+  if (call.mode != CallMode::kPlain && (setup_.modes & modes_of(call.mode)) == 0) {
+    return Verdict::because(Reason::kCouldNotRun,
+                            fmt::format("this device or build has no {}", name_of(call.mode)));
+  }
+  if (call.enlargement) return check_enlarged(call, depth);
   Verdict verdict = check_as_given(call, depth);
   if (verdict.symptoms.empty() || verdict.in_family(Family::kCrash) != nullptr) return verdict;
   if (const ClassSet bits = classify(call) & setup_.withheld_bits; bits != 0) {
@@ -163,7 +173,9 @@ Verdict Checker::judge_reference_ending(const Call& call, bool must_return) {
   if (provenance_ == Provenance::kSpecified) {
     Verdict verdict = Verdict::because(Reason::kReferenceRefused, ending.message, ending.origin);
     verdict.is_broken = ending.how == How::kBroken;
-    return verdict;
+    const bool is_refusal = ending.how == How::kDeclined || ending.how == How::kRaised;
+    return is_refusal && may_ask_what_reference_refuses() ? judge_refused_input(call, verdict)
+                                                          : verdict;
   }
   if (ending.how == How::kCannotRun || ending.how == How::kBroken) return could_not_run(ending);
   return Verdict::because(
@@ -202,7 +214,9 @@ Verdict Checker::check_as_given(const Call& call, Depth depth) {
         violation.kind == Kind::kInputMutated && op_.guesswork && op_.infers_gradients();
     if (!is_shared_with_reference && !may_be_scratch) verdict.add(violation);
   }
-  verdict.remarks = std::move(remarks);
+  std::ranges::move(remarks, std::back_inserter(verdict.remarks));
+  // The twin was a plain call, so it says nothing about the layout.
+  if (call.mode != CallMode::kPlain && provenance_ == Provenance::kSpecified) verdict.opinions = {};
   verdict.launch = launch;
   return verdict.outcome == Outcome::kPassed ? judge_pass(call) : verdict;
 }
@@ -249,18 +263,28 @@ Verdict Checker::judge_results(const Call& call, Depth depth) {
 
 Verdict Checker::judge_difference(const Call& call, Difference difference, Depth depth) {
   const Kind kind = difference.symptom.kind;
-  return decide(
+  bool leaks = false;
+  const auto has_live_poison = [&] {
+    if (std::ranges::none_of(call.tensors, has_non_finite)) return false;
+    setup_.observer.enter(Callee::kReference);
+    leaks = reference().has_only_dead_poison();
+    return !leaks;
+  };
+  Verdict verdict = decide(
       std::move(difference),
       {.depth = depth,
        .is_native = setup_.is_native,
        .is_random = evaluate_about(op_, call, op_.random).truthy(),
        .may_not_repeat = op_.reference == "self" && op_.arithmetic == Arithmetic::kMeasured,
        .is_reference_repeatable = [&] { return is_reference_repeatable(call); },
-       .has_non_finite_input = [&] { return std::ranges::any_of(call.tensors, has_non_finite); },
+       .has_non_finite_input = has_live_poison,
        .native = [&] { return native_opinion(call, kind); },
        .twin = [&] { return twin_opinion(call); },
        .is_steady = [&] { return is_steady(call); },
-       .dependence_on_memory = [&] { return dependence_on_memory(call); }});
+       .dependence_on_memory = [&] { return dependence_on_memory(call, std::bind_front(&Checker::changes_result, this, call)); }});
+  if (leaks && !verdict.symptoms.empty())
+    verdict.remarks.emplace_back("dead elements: the reference never reads the NaN or infinity");
+  return verdict;
 }
 
 Verdict Checker::judge_ending(const Call& call, const Ending& ending, Depth depth) {
@@ -268,7 +292,7 @@ Verdict Checker::judge_ending(const Call& call, const Ending& ending, Depth dept
     if (!setup_.native || setup_.is_native) return std::nullopt;
     return run_native(call).ending;
   };
-  const auto twin = [&] { return is_packed(call) ? Opinion::kRefused : twin_opinion(call); };
+  const auto twin = [&] { return is_own_twin(call) ? Opinion::kRefused : twin_opinion(call); };
   return decide(ending, {depth, setup_.is_strict, native, twin});
 }
 
@@ -306,7 +330,7 @@ bool Checker::agree_closely(const Call& call, const Results& other) {
 }
 
 Opinion Checker::twin_opinion(const Call& call) {
-  if (is_packed(call)) return Opinion::kWrong;
+  if (is_own_twin(call)) return Opinion::kWrong;
   const Observation twin = run_candidate(packed_twin(call));
   if (!twin.ending.returned()) return Opinion::kRefused;
   return compare(call, twin.results).agreement <= Agreement::kNumerics ? Opinion::kRight
@@ -325,37 +349,11 @@ bool Checker::is_steady(const Call& call) {
   return true;
 }
 
-// A stray read is a finding when the result depends on it. An unwritten output is the same
-// dependence on what fresh memory holds.
-std::optional<Kind> Checker::dependence_on_memory(const Call& call) {
-  const auto changes_result = [&](const Call& other) {
-    const Observation again = run_candidate(other);
-    // Atomics round differently from call to call, whatever surrounds the inputs.
-    return again.ending.returned() && !are_identical(again.results, seen_.results) &&
-           !agree_closely(call, again.results);
-  };
-  Call other = call;
-  other.fresh_fill = call.fresh_fill == 0 || call.fresh_fill == kFaintFill ? 0x7B : 0;
-  std::optional<Kind> kind =
-      changes_result(other) ? std::optional(Kind::kUnwrittenOutput) : std::nullopt;
-  other.fresh_fill = call.fresh_fill;
-  for (const Poison poison : {Poison::kHigh, Poison::kLow, Poison::kNaN, Poison::kPattern}) {
-    bool differs = false;
-    for (const Tensor& tensor : call.tensors) {
-      // An extreme integer could be read as an index, and crash a call that did not.
-      const Poison mild = poison == Poison::kHigh ? Poison::kPattern : Poison::kZero;
-      other.storages[tensor.storage].poison = is_inexact(tensor.dtype) ? poison : mild;
-      differs =
-          differs || other.storages[tensor.storage].poison != call.storages[tensor.storage].poison;
-    }
-    if (!kind && differs && changes_result(other)) kind = Kind::kStrayRead;
-  }
-  // A kernel that is not deterministic changes its result whatever surrounds it.
-  constexpr int kRepeats = 8;
-  for (int repeat = 0; kind && repeat < kRepeats; ++repeat) {
-    if (changes_result(call)) return std::nullopt;
-  }
-  return kind;
+// Atomics round differently from call to call, whatever surrounds the inputs.
+bool Checker::changes_result(const Call& call, const Call& other) {
+  const Observation again = run_candidate(other);
+  return again.ending.returned() && !are_identical(again.results, seen_.results) &&
+         !agree_closely(call, again.results);
 }
 
 }  // namespace layoutfuzz

@@ -12,7 +12,14 @@ namespace layoutfuzz {
 // Is told whose code runs next, so that a death or a hang is charged to the right one.
 class CheckObserver {
  public:
-  enum class Callee : std::uint8_t { kCandidate, kReference, kNative, kGuess };
+  enum class Callee : std::uint8_t {
+    kCandidate,
+    kReference,
+    kNative,
+    kGuess,
+    kAtRisk,     // The candidate, on an input that it may refuse in any way but by straying.
+    kRehearsal,  // The same, where not even that counts.
+  };
 
   virtual void enter(Callee callee) = 0;
   virtual void count_candidate_call() = 0;
@@ -37,6 +44,7 @@ struct CheckerSetup {
   bool is_native = false;                   // The candidate is native PyTorch.
   bool is_strict = false;
   ClassSet withheld_bits = 0;  // Lazy bits that no caller hands to the candidate.
+  ModeSet modes = 0;           // Those in which this worker can call it, besides the plain one.
   std::vector<Tolerance> tolerances;
   std::unique_ptr<Kernel> candidate;
   // Exactly one of these is the reference.
@@ -51,6 +59,8 @@ class Checker {
   Verdict check(const Call& call, Depth depth, Provenance provenance = Provenance::kSpecified);
   // Runs the candidate for its effect on later calls.
   void warm_up(const Call& call) { run_candidate(call); }
+  // What the reference gives for a packed call. Empty where it does not return.
+  Results reference_results(const Call& call);
 
  private:
   struct Expectation {
@@ -81,7 +91,13 @@ class Checker {
   Opinion native_opinion(const Call& call, Kind kind);
   Opinion twin_opinion(const Call& call);
   bool is_steady(const Call& call);
-  std::optional<Kind> dependence_on_memory(const Call& call);
+  bool changes_result(const Call& call, const Call& other);
+
+  // In risky_inputs.cpp.
+  Observation run_at_risk(const Call& call, CheckObserver::Callee callee);
+  bool may_ask_what_reference_refuses() const;
+  Verdict judge_refused_input(const Call& given, Verdict invalid);
+  Verdict check_enlarged(const Call& given, Depth depth);
 
   CheckerSetup setup_;
   const Operator& op_;

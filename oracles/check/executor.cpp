@@ -125,6 +125,7 @@ void Executor::collect(const Operator& op, const Call& call, Observation& observ
     storages_[i].find_violations(op, call, i, observation.violations);
   if (op.guesswork && !op.dispatched) excuse_results_in_place(call, observation.violations);
   fresh_.find_violations(observation.violations);
+  std::ranges::copy(observation.ending.symptoms, std::back_inserter(observation.violations));
   check_views(op, call, observation.violations);
 }
 

@@ -109,7 +109,7 @@ Verdict GuessChecker::check_guess(const Call& call, Depth depth) {
   Verdict packed =
       try_packed(call, {Poison::kPattern, Poison::kNaN, needs_own ? own : Poison::kNaN});
   if (!is_clean(packed)) return judge_unclean(call, packed, depth);
-  if (is_packed(call)) return packed;
+  if (is_own_twin(call)) return packed;
   Verdict verdict = checker_.check(call, depth, Provenance::kGuessed);
   if (verdict.symptoms.empty() || verdict.in_family(Family::kCrash) != nullptr) return verdict;
   // The packed call was right before, so it reads memory that no poison reaches.

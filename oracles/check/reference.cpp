@@ -1,69 +1,11 @@
 #include "oracles/check/reference.h"
 
 #include <algorithm>
-#include <cmath>
 
-#include "generators/case/choice_source.h"
+#include "oracles/check/dead_elements.h"
 #include "oracles/compare/rounding_noise.h"
 
 namespace layoutfuzz {
-namespace {
-
-constexpr int kPerturbations = 3;
-// A perturbation can cancel by chance, and in half precision the bound has no slack for that.
-constexpr int kNarrowPerturbations = 12;
-// Small enough to stay linear, and far above float64's own rounding.
-constexpr double kPerturbation = 0x1p-22;
-constexpr double kCurvatureStep = 0x1p-8;
-constexpr std::size_t kCurvatureDirections = 6;
-
-bool is_narrow(const Tensor& tensor) {
-  return is_inexact(tensor.dtype) && info(tensor.dtype).precision < 24;
-}
-
-// Every floating tensor and dtype argument narrower than `real`, in that precision.
-Call widened(Call call, DType real) {
-  const auto wider = [&](DType dtype) {
-    if (!is_inexact(dtype) || info(dtype).precision >= info(real).precision) return dtype;
-    return !is_complex(dtype)        ? real
-           : real == DType::kFloat64 ? DType::kComplex128
-                                     : DType::kComplex64;
-  };
-  for (Tensor& tensor : call.tensors) retype_tensor(tensor, wider(tensor.dtype));
-  for (Argument& argument : call.arguments) {
-    const auto dtype =
-        argument.value.is<std::string>() ? find_dtype(argument.value.text()) : std::nullopt;
-    if (dtype) argument.value = name_of(wider(*dtype));
-    if (argument.name == "half_to_float") argument.value = false;  // It demands float16.
-  }
-  fit_storages(call);
-  return call;
-}
-
-// A degree or a label in a floating dtype is never rounded, and moving it would excuse any result.
-bool holds_whole_choices(const Operator& op, const Tensor& tensor) {
-  if (op.arguments[tensor.argument].choices.is_none()) return false;
-  for (std::int64_t i = 0; i < tensor.layout.numel(); ++i) {
-    if (tensor.at(i) != std::trunc(tensor.at(i).real())) return false;
-  }
-  return true;
-}
-
-Call perturbed(const Operator& op, Call call, ChoiceSource& choices, double step) {
-  for (Tensor& tensor : call.tensors) {
-    if (!is_inexact(tensor.dtype) || holds_whole_choices(op, tensor)) continue;
-    auto values = std::make_shared<Bytes>(*tensor.values);
-    auto* parts = reinterpret_cast<double*>(values->data());
-    for (std::size_t i = 0; i < values->size() / sizeof(double); ++i) {
-      const double size = 0.5 + static_cast<double>(choices.below(1024)) / 2048;
-      parts[i] *= 1 + (choices.percent(50) ? size : -size) * step;
-    }
-    tensor.values = std::move(values);
-  }
-  return call;
-}
-
-}  // namespace
 
 bool Reference::is_prepared(const Call& call) const {
   return used_ != nullptr &&
@@ -87,6 +29,7 @@ void Reference::prepare(const Call& call) {
   }
   conditioning_.reset();
   repeated_.reset();
+  has_only_dead_poison_.reset();
   compute(packed_, expected_);
   vacuous_ = !op_.constant && layoutfuzz::is_vacuous(expected_.results);
 }
@@ -135,67 +78,31 @@ const Symptom* Reference::violation(Kind kind) const {
   return found == expected_.violations.end() ? nullptr : &*found;
 }
 
-double Reference::curvature(std::size_t result, std::int64_t position) {
-  for (std::size_t run = either_side_.size(); run < 2 * kCurvatureDirections; ++run) {
-    ChoiceSource choices(run / 2);
-    const double step = run % 2 == 0 ? kCurvatureStep : -kCurvatureStep;
-    const Call moved = perturbed(op_, widened(packed_, DType::kFloat64), choices, step);
-    either_side_.push_back(used_->run(op_, moved, kernel_).results);
+Results Reference::results_of(const Call& call) {
+  Executor* const used = used_;
+  Call amid_zeros = call;
+  amid_zeros.fresh_fill = 0;
+  Observation observation;
+  compute(amid_zeros, observation);
+  used_ = used;
+  return std::move(observation.results);
+}
+
+bool Reference::has_only_dead_poison() {
+  if (!has_only_dead_poison_) {
+    has_only_dead_poison_ =
+        are_non_finite_inputs_dead(op_, packed_, std::bind_front(&Reference::results_of, this));
   }
-  const Results& exact = conditioning().exact;
-  const auto shift = [&](const Results& side) -> Number {
-    const bool is_comparable = result < std::min(side.size(), exact.size()) &&
-                               side[result].sizes == exact[result].sizes &&
-                               position < side[result].numel();
-    return is_comparable ? side[result].at(position) - exact[result].at(position) : NAN;
-  };
-  double most = 0;
-  for (std::size_t run = 0; run < either_side_.size(); run += 2) {
-    const Number second = shift(either_side_[run]) + shift(either_side_[run + 1]);
-    if (is_finite(second)) most = std::max(most, std::abs(second));
-  }
-  return most;
+  return *has_only_dead_poison_;
 }
 
 const Conditioning& Reference::conditioning() {
   if (conditioning_) return *conditioning_;
-  if (op_.arithmetic == Arithmetic::kMeasured) {
-    const auto run = [&](const Call& call) { return used_->run(op_, call, kernel_).results; };
-    return conditioning_.emplace(
-        measure_rounding_noise(packed_, results(), !used_->device().is_cpu(), run));
-  }
-  Conditioning& conditioning = conditioning_.emplace();
-  either_side_.clear();
-  conditioning.curvature = [this](std::size_t result, std::int64_t position) {
-    return curvature(result, position);
-  };
-  const Call wide = widened(packed_, DType::kFloat64);
-  conditioning.exact = used_->run(op_, wide, kernel_).results;
-  for (const Result& result : conditioning.exact)
-    conditioning.sensitivity.emplace_back(result.numel());
-  ChoiceSource choices(1);
-  const int rounds =
-      std::ranges::any_of(packed_.tensors, is_narrow) ? kNarrowPerturbations : kPerturbations;
-  for (int round = 0; round <= rounds && !conditioning.exact.empty(); ++round) {
-    // The last mirrors the first, so that an input at a jump is moved to both sides of it.
-    const bool mirrors = round == rounds;
-    if (mirrors) choices = ChoiceSource(1);
-    const Call call = perturbed(op_, wide, choices, mirrors ? -kPerturbation : kPerturbation);
-    const Results moved = used_->run(op_, call, kernel_).results;
-    for (std::size_t index = 0; index < std::min(moved.size(), conditioning.exact.size());
-         ++index) {
-      const Result& exact = conditioning.exact[index];
-      if (moved[index].values.size() != exact.values.size()) continue;
-      for (std::int64_t i = 0; i < exact.numel(); ++i) {
-        const double shift = std::abs(moved[index].at(i) - exact.at(i)) / kPerturbation;
-        float& sensitivity = conditioning.sensitivity[index][i];
-        // NaN means that the input lies on the edge of the domain.
-        sensitivity =
-            std::isnan(shift) ? INFINITY : std::max(sensitivity, static_cast<float>(shift));
-      }
-    }
-  }
-  return conditioning;
+  const RunReference run = std::bind_front(&Reference::results_of, this);
+  return conditioning_.emplace(
+      op_.arithmetic == Arithmetic::kMeasured
+          ? measure_rounding_noise(packed_, results(), !used_->device().is_cpu(), run)
+          : measure_conditioning(op_, packed_, results(), run));
 }
 
 }  // namespace layoutfuzz

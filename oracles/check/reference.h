@@ -27,11 +27,14 @@ class Reference {
   const Conditioning& conditioning();
   // The results once more, amid other fresh memory unless the kernel is its own reference.
   const Results& repeated();
+  // See are_non_finite_inputs_dead().
+  bool has_only_dead_poison();
+  // Of any packed call, without keeping them. Empty where it does not return.
+  Results results_of(const Call& call);
 
  private:
   void compute(const Call& call, Observation& observation);
   bool compute_widened(const Call& call, Observation& observation);
-  double curvature(std::size_t result, std::int64_t position);
 
   const Operator& op_;
   Kernel& kernel_;
@@ -43,7 +46,7 @@ class Reference {
   bool vacuous_ = false;
   std::optional<Results> repeated_;
   std::optional<Conditioning> conditioning_;
-  std::vector<Results> either_side_;  // For the curvature.
+  std::optional<bool> has_only_dead_poison_;
 };
 
 }  // namespace layoutfuzz

@@ -22,11 +22,6 @@ bool same_number(Number a, Number b) {
   return same(a.real(), b.real()) && same(a.imag(), b.imag());
 }
 
-std::string label_of(const Results& results, std::size_t index) {
-  if (!results[index].label.empty()) return results[index].label;
-  return results.size() == 1 ? "output" : "output" + std::to_string(index);
-}
-
 // A shape seen as (outer, length, inner) around `span` merged dims.
 struct Axis {
   Axis(const Dims& sizes, const Value& along, std::int64_t span) : length(product(sizes)) {
@@ -119,7 +114,7 @@ class Judge {
     using Part = WrongDims::Part;
     const Result& got = actual_[index];
     const Result& wanted = with_.expected[index];
-    const auto label = [&] { return label_of(actual_, index); };
+    const auto label = [&] { return label_of_result(actual_, index); };
     if (!got.defined) return MissingResult{label()};
     if (got.sizes != wanted.sizes) return WrongDims{label(), Part::kSizes, wanted.sizes, got.sizes};
     if (got.dtype != wanted.dtype) return WrongDType{label(), wanted.dtype, got.dtype};
@@ -143,7 +138,7 @@ class Judge {
         .positions = Dims(wrong.begin(), wrong.begin() + std::min(wrong.size(), kListedElements)),
         .count = std::ssize(wrong),
         .first = Mismatch::read(got.dtype, wanted.element(wrong[0]), got.element(wrong[0]))};
-    worst_ = {agreement, {kind, WrongValues{label_of(actual_, index), std::move(elements)}}};
+    worst_ = {agreement, {kind, WrongValues{label_of_result(actual_, index), std::move(elements)}}};
     return std::get_if<WrongValues>(&worst_.symptom.evidence);
   }
 
@@ -178,8 +173,9 @@ class Judge {
         (got.dtype != DType::kBool || with_.op.arithmetic == Arithmetic::kMeasured) &&
         (rule == with_.op.results.end() || rule->second.below.is_none());
     const std::int64_t bytes = element_bytes(got.dtype);
-    for (std::int64_t i = 0; i < got.numel(); ++i) {
-      if (std::memcmp(got.element(i), wanted.element(i), bytes) == 0) continue;
+    const std::int64_t count = got.numel();
+    for (std::int64_t i = 0; i < count; ++i) {
+      if (std::memcmp(&got.values[i * bytes], &wanted.values[i * bytes], bytes) == 0) continue;
       const bool exact = !is_inexact(got.dtype);
       if (exact ? read_integer(got.dtype, got.element(i)) ==
                       read_integer(got.dtype, wanted.element(i))
@@ -193,7 +189,8 @@ class Judge {
     for (const Agreement agreement :
          {Agreement::kWrong, Agreement::kNonFinite, Agreement::kNumerics}) {
       const Dims& positions = wrong[static_cast<std::size_t>(agreement)];
-      if (WrongValues* values = record(agreement, Kind::kWrongValue, index, got, wanted, positions))
+      WrongValues* values = record(agreement, Kind::kWrongValue, index, got, wanted, positions);
+      if (values != nullptr && agreement != Agreement::kNumerics)
         values->elements.tolerance = bound.largest(wanted);
     }
   }

@@ -7,6 +7,7 @@
 
 #include "generators/case/call.h"
 #include "generators/spec/operator.h"
+#include "oracles/compare/conditioning.h"
 #include "oracles/verdict/decision.h"
 
 namespace layoutfuzz {
@@ -16,16 +17,6 @@ struct Tolerance {
   std::optional<DType> dtype;  // All when absent.
   double relative = 0;
   double absolute = 0;
-};
-
-// The reference in float64, and for each element how far it moves per unit of relative change in
-// the inputs. Empty where the reference cannot be widened.
-struct Conditioning {
-  Results exact;
-  std::vector<std::vector<float>> sensitivity;
-  // An element's second difference over steps whose square is a few float32 roundings. Computed on
-  // first use; may be empty.
-  std::function<double(std::size_t result, std::int64_t position)> curvature;
 };
 
 struct Comparison {

@@ -14,12 +14,23 @@ constexpr double kCarelessUnit = 0x1p-16;
 constexpr double kLargestTerm = 32;
 // What cancellation can leave of the generated values, even under a square root.
 constexpr double kLargestResidue = 0x1p-5;
+// So many terms may be added in half precision, as atomics and split reductions do. A longer sum
+// needs a float32 accumulator.
+constexpr double kShortSum = 64;
 
 double unit_of(DType dtype) {
   return is_inexact(dtype) ? std::ldexp(1.0, -info(dtype).precision) : 0;
 }
 double magnitude(Number number) {
   return number.imag() == 0 ? std::abs(number.real()) : std::abs(number);
+}
+
+double largest_magnitude(const Result& result) {
+  double largest = 0;
+  for (std::int64_t i = 0; i < result.numel(); ++i) {
+    if (is_finite(result.at(i))) largest = std::max(largest, magnitude(result.at(i)));
+  }
+  return largest;
 }
 
 // Whether elements share addresses, or neighbours along some dim are often equal.
@@ -47,7 +58,7 @@ ErrorBound::ErrorBound(const Comparison& comparison, std::size_t result)
     if (tolerance.dtype ? tolerance.dtype == expected.dtype : is_inexact(expected.dtype))
       own_ = &tolerance;
   }
-  storage_unit_ = unit_of(expected.dtype);
+  storage_unit_ = own_unit_ = unit_of(expected.dtype);
   std::int64_t terms = 1;
   for (const Tensor& tensor : comparison.call.tensors) {
     storage_unit_ = std::max(storage_unit_, unit_of(tensor.dtype));
@@ -61,13 +72,24 @@ ErrorBound::ErrorBound(const Comparison& comparison, std::size_t result)
       storage_unit_ == kFloat32Unit) {
     storage_unit_ = kTf32Unit;
   }
+  const auto is_matrix = [](const Tensor& x) { return is_inexact(x.dtype) && x.layout.rank() > 1; };
+  const bool may_multiply = comparison.op.arithmetic == Arithmetic::kMatmul ||
+                            (comparison.allow_tf32 && !comparison.op.reference.empty() &&
+                             std::ranges::count_if(comparison.call.tensors, is_matrix) > 1);
+  if (may_multiply && storage_unit_ == kFloat32Unit) tf32_unit_ = kTf32Unit;
+}
+
+bool ErrorBound::is_rounded() const {
+  return comparison_.op.arithmetic != Arithmetic::kExact &&
+         comparison_.op.arithmetic != Arithmetic::kMeasured;
+}
+
+ErrorBound::Bounds ErrorBound::own_bounds(Number expected) const {
+  const double allowed = own_->absolute + own_->relative * magnitude(expected);
+  return {expected, allowed, allowed};
 }
 
 ErrorBound::Bounds ErrorBound::bounds_at(std::int64_t position, Number expected) {
-  if (own_ != nullptr) {
-    const double allowed = own_->absolute + own_->relative * magnitude(expected);
-    return {expected, allowed, allowed};
-  }
   // Selecting and copying need no tolerance; passing float64 through float32 is still rounding.
   if (comparison_.op.arithmetic == Arithmetic::kExact) {
     return {
@@ -88,20 +110,35 @@ ErrorBound::Bounds ErrorBound::bounds_at(std::int64_t position, Number expected)
   const double native_error = is_finite(expected - exact) ? magnitude(expected - exact) : 0;
   const double tight = (4 * storage_unit_ + 8 * sum_unit_ * growth_) * scale + 2 * native_error +
                        type_.smallest_normal;
-  // The last term is for cancellation inside a formula, as in 1 + erf(x), which the conditioning
-  // of the function does not show.
-  const double careless = std::max(storage_unit_, kCarelessUnit);
-  const double gross = 2 * tight +
-                       (4 * careless + std::max(storage_unit_, kFloat32Unit) * growth_) * scale +
-                       std::max(4 * storage_unit_, 64 * kFloat32Unit);
+  const double careless = std::max({storage_unit_, kCarelessUnit, tf32_unit_});
+  const double short_growth = std::min(growth_, std::sqrt(kShortSum));
+  const double sum = std::max(storage_unit_ * short_growth, kFloat32Unit * growth_);
+  const double gross = 2 * tight + (4 * careless + sum) * scale;
   // Runs of equal terms carry a partial sum far from the result, and half precision then loses
   // them.
-  const double spread = storage_unit_ > kFloat32Unit && type_.precision < 24 ? growth_ : 1;
+  const double spread = storage_unit_ > kFloat32Unit && type_.precision < 24 ? short_growth : 1;
   return {exact, tight, gross, magnitude(exact) + spread * (scale - magnitude(exact))};
 }
 
+// It is relative to 1, the size of ordinary values, unless all the results of a long reduction are
+// smaller, or the inputs are extreme.
+double ErrorBound::floor_at(std::int64_t position) {
+  const Conditioning& conditioning = comparison_.conditioning();
+  const auto reach = [&] { return conditioning.reach ? conditioning.reach(result_, position) : 1; };
+  if (conditioning.has_extreme_inputs)
+    return 4 * std::max(storage_unit_ * reach(), kCarelessUnit * std::max(1.0, reach()));
+  const Result& expected = comparison_.expected[result_];
+  const bool is_relative = growth_ * growth_ > kShortSum && storage_unit_ > kFloat32Unit;
+  double size = 1;
+  if (is_relative) {
+    if (!largest_result_) largest_result_ = largest_magnitude(expected);
+    size = *largest_result_ >= 1 ? 1 : std::clamp(reach(), *largest_result_, 1.0);
+  }
+  return std::max(4 * storage_unit_ * size, 64 * kFloat32Unit);
+}
+
 // The roundings of varied terms cancel, and grow as the square root of their number. Equal terms
-// all round the same way, until a running sum in half precision stops growing at all.
+// all round the same way, and so do small ones after a large one.
 double ErrorBound::drift() {
   if (drift_) return *drift_;
   const auto repeats = [&](const Tensor& tensor) {
@@ -110,9 +147,20 @@ double ErrorBound::drift() {
            repeats_values(tensor);
   };
   // TF32 rounds the factors, not the sum.
-  const double unit = std::max(unit_of(comparison_.expected[result_].dtype), kFloat32Unit);
-  const bool drifts = growth_ > 1 && std::ranges::any_of(comparison_.call.tensors, repeats);
-  return drift_.emplace(drifts ? std::min(unit * growth_ * growth_ / 2, 1.0) : 0);
+  const double unit = unit_of(comparison_.expected[result_].dtype);
+  const double terms = growth_ * growth_;
+  const double lost = std::max(unit * std::min(terms, kShortSum), kFloat32Unit * terms) / 2;
+  const bool drifts = growth_ > 1 && is_rounded() &&
+                      (comparison_.conditioning().has_extreme_inputs ||
+                       std::ranges::any_of(comparison_.call.tensors, repeats));
+  return drift_.emplace(drifts ? std::min(lost, 1.0) : 0);
+}
+
+double ErrorBound::jump_at(std::int64_t position) const {
+  const Conditioning& conditioning = comparison_.conditioning();
+  if (!conditioning.has_extreme_inputs || !conditioning.spread) return 0;
+  const double step = 8 * std::max({storage_unit_, kFloat32Unit, tf32_unit_});
+  return 2 * conditioning.spread(result_, position, std::min(step, 0x1p-4));
 }
 
 Agreement ErrorBound::judge(std::int64_t position, Number actual, Number expected) {
@@ -120,41 +168,72 @@ Agreement ErrorBound::judge(std::int64_t position, Number actual, Number expecte
   // On the edge of overflow, rounding decides whether a result is a number at all.
   if (is_measured && own_ == nullptr && std::isinf(noise_at(position))) return Agreement::kNumerics;
   if (!is_finite(expected)) return Agreement::kNonFinite;
-  const bool default_bounds = own_ == nullptr && comparison_.op.arithmetic != Arithmetic::kExact;
-  if (default_bounds &&
-      magnitude(actual - expected) <= 4 * std::ldexp(magnitude(expected), -type_.precision))
+  if (own_ != nullptr) {
+    if (magnitude(actual - expected) <= own_bounds(expected).tight) return Agreement::kAgrees;
+    // It was written for ordinary values, and large ones cancel by more.
+    if (!is_rounded() || !comparison_.conditioning().has_extreme_inputs) return Agreement::kWrong;
+  } else if (comparison_.op.arithmetic != Arithmetic::kExact &&
+             magnitude(actual - expected) <= 4 * own_unit_ * magnitude(expected)) {
     return Agreement::kAgrees;
+  }
   const Bounds bounds = bounds_at(position, expected);
   const double error = magnitude(actual - bounds.exact);
-  if (error <= bounds.tight) return Agreement::kAgrees;
-  if (error <= bounds.gross || error <= bounds.gross + drift() * bounds.scale)
-    return Agreement::kNumerics;
-  // A one-pass variance cancels squares, and errs where the function itself is flat.
-  if (default_bounds && !comparison_.op.schema.pointwise && error < kLargestResidue) {
+  if (error <= bounds.tight) return own_ == nullptr ? Agreement::kAgrees : Agreement::kNumerics;
+  if (error <= bounds.gross) return Agreement::kNumerics;
+  if (is_rounded() && std::isfinite(error)) {
+    const double gross = bounds.gross + floor_at(position);
+    if (error <= gross || error <= gross + drift() * bounds.scale) return Agreement::kNumerics;
+    // A one-pass variance cancels squares, and errs where the function itself is flat.
     const auto& curvature = comparison_.conditioning().curvature;
-    if (curvature && error <= bounds.gross + curvature(result_, position))
+    if (!comparison_.op.schema.pointwise && error < kLargestResidue && curvature &&
+        error <= gross + curvature(result_, position))
       return Agreement::kNumerics;
+    if (error <= gross + jump_at(position)) return Agreement::kNumerics;
   }
-  // Near the end of the range a square or a partial sum may overflow on the way.
+  return judge_range(position, actual, expected, bounds);
+}
+
+// An overflow on the way is the kernel's fault where the reference is far from one itself.
+Agreement ErrorBound::judge_range(std::int64_t position, Number actual, Number expected,
+                                  const Bounds& bounds) {
+  if (!std::isfinite(bounds.gross)) return Agreement::kNonFinite;
   const double range = std::min(type_.highest, info(DType::kFloat32).highest);
   const bool may_overflow =
       !is_finite(actual) && magnitude(expected) > (range > 1e5 ? std::sqrt(range) : range / 16);
   const bool sum_may_overflow =
       std::isinf(actual.real()) && growth_ * growth_ * kLargestTerm > range;
-  return may_overflow || sum_may_overflow || !std::isfinite(bounds.gross) ? Agreement::kNonFinite
-                                                                          : Agreement::kWrong;
+  if (!is_rounded()) {
+    const bool is_measured = comparison_.op.arithmetic == Arithmetic::kMeasured;
+    const bool is_past_float32 = !is_finite(actual) && magnitude(expected) > range;
+    return is_past_float32 || (is_measured && (may_overflow || sum_may_overflow))
+               ? Agreement::kNonFinite
+               : Agreement::kWrong;
+  }
+  const Conditioning& conditioning = comparison_.conditioning();
+  if (!conditioning.has_extreme_inputs && !may_overflow && !sum_may_overflow)
+    return Agreement::kWrong;
+  // Terms that cancel may be out of range themselves, and float64 may be computed in float32.
+  const bool has_terms_in_range =
+      magnitude(expected) <= range / (range > 1e5 ? 16 : 1) &&
+      (!is_known(conditioning) || conditioning.sensitivity[result_][position] < 0.7 * range);
+  return has_terms_in_range && conditioning.has_headroom &&
+                 conditioning.has_headroom(result_, position)
+             ? Agreement::kWrong
+             : Agreement::kNonFinite;
 }
 
 // A quantiser rounds a quotient to an integer. Where that lies on a step, either side is right.
 Agreement ErrorBound::judge_integer(std::int64_t position, Number actual, Number expected) {
   const double error = magnitude(actual - expected);
   if (own_ != nullptr)
-    return error <= bounds_at(position, expected).tight ? Agreement::kAgrees : Agreement::kWrong;
+    return error <= own_bounds(expected).tight ? Agreement::kAgrees : Agreement::kWrong;
   // A tie or a step that rounding decides: an index may then be anywhere, and an amount is near.
   if (comparison_.op.arithmetic == Arithmetic::kMeasured)
     return noise_at(position) > 0 && (error <= 2 * noise_at(position) || type_.bytes > 1)
                ? Agreement::kNumerics
                : Agreement::kWrong;
+  // The step is wider than 1 where the quotient is large.
+  if (storage_unit_ != 0 && is_rounded() && error <= jump_at(position)) return Agreement::kNumerics;
   // ATen's integer results are counts, indices and exact conversions.
   if (error != 1 || storage_unit_ == 0 || comparison_.op.reference.empty() ||
       comparison_.op.arithmetic == Arithmetic::kExact)
@@ -183,7 +262,10 @@ double ErrorBound::largest(const Result& expected) {
   double most = 0;
   for (std::int64_t i = 0; (is_inexact(expected.dtype) || own_ != nullptr) && i < expected.numel();
        ++i) {
-    const double gross = is_finite(expected.at(i)) ? bounds_at(i, expected.at(i)).gross : 0;
+    if (!is_finite(expected.at(i))) continue;
+    const double gross = own_ != nullptr
+                             ? own_bounds(expected.at(i)).gross
+                             : bounds_at(i, expected.at(i)).gross + (is_rounded() ? floor_at(i) : 0);
     if (std::isfinite(gross)) most = std::max(most, gross);
   }
   return most;

@@ -26,21 +26,34 @@ class ErrorBound {
     double gross;
     double scale = 0;  // Of the partial sums; 0 where nothing is summed.
   };
+  // The gross one is without floor_at().
   Bounds bounds_at(std::int64_t position, Number expected);
+  Bounds own_bounds(Number expected) const;
+  // What cancellation inside a formula may leave, as in 1 + erf(x), which the conditioning of the
+  // function does not show.
+  double floor_at(std::int64_t position);
+  // Of an element that is past its bounds.
+  Agreement judge_range(std::int64_t position, Number actual, Number expected, const Bounds& bounds);
+  // What rounding the inputs may do to it where the function is not smooth at that scale.
+  double jump_at(std::int64_t position) const;
+  bool is_rounded() const;
   // Of an operator whose arithmetic is measured.
   double noise_at(std::int64_t position) const;
   bool is_known(const Conditioning& conditioning) const;
-  // How far a sum of equal terms may drift, relative to its scale; 0 unless an input repeats.
+  // How far a sum of equal terms may drift, relative to its scale; 0 for varied terms.
   double drift();
 
   const Comparison& comparison_;
   std::size_t result_;
   const DTypeInfo& type_;
   const Tolerance* own_ = nullptr;
-  double storage_unit_ = 0;  // Unit roundoff of the coarsest dtype in the call.
+  double own_unit_ = 0;      // Unit roundoff of the result.
+  double storage_unit_ = 0;  // The same for the coarsest dtype in the call.
   double sum_unit_ = 0;      // The same for the type that sums are kept in.
   double growth_ = 1;        // The square root of the longest possible reduction.
+  double tf32_unit_ = 0;     // Where a product may have used it without the spec saying so.
   std::optional<double> drift_;
+  std::optional<double> largest_result_;
 };
 
 }  // namespace layoutfuzz

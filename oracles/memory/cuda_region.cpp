@@ -1,9 +1,21 @@
 #include "oracles/memory/cuda_region.h"
 
+#include <dlfcn.h>
+
+// Through PyTorch's C interface, since the worker does not link its CUDA libraries.
+void* layoutfuzz::current_cuda_stream(int device) {
+  static const auto current_stream = [] {
+    void* library = dlopen("libtorch_cuda.so", RTLD_NOW | RTLD_NOLOAD);
+    return reinterpret_cast<int (*)(int, void**)>(
+        library == nullptr ? nullptr : dlsym(library, "aoti_torch_get_current_cuda_stream"));
+  }();
+  void* stream = nullptr;
+  return current_stream != nullptr && current_stream(device, &stream) == 0 ? stream : nullptr;
+}
+
 #ifdef LAYOUTFUZZ_HAS_CUDA
 
 #include <cuda.h>
-#include <dlfcn.h>
 
 #include <stdexcept>
 
@@ -93,16 +105,8 @@ class CudaRegion final : public Region {
 }  // namespace
 
 bool is_capturing_graph(int device) {
-  // Through PyTorch's C interface, since the worker does not link its CUDA libraries.
-  static const auto current_stream = [] {
-    void* library = dlopen("libtorch_cuda.so", RTLD_NOW | RTLD_NOLOAD);
-    return reinterpret_cast<int (*)(int, CUstream*)>(
-        library == nullptr ? nullptr : dlsym(library, "aoti_torch_get_current_cuda_stream"));
-  }();
-  CUstream stream = nullptr;
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-  if (current_stream != nullptr && current_stream(device, &stream) == 0)
-    LAYOUTFUZZ_DRIVER(cuStreamIsCapturing)(stream, &status);
+  LAYOUTFUZZ_DRIVER(cuStreamIsCapturing)(static_cast<CUstream>(current_cuda_stream(device)), &status);
   return status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 

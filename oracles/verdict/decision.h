@@ -35,7 +35,7 @@ struct DifferenceFacts {
   // It is its own reference, and nobody has said that it gives the same result twice.
   bool may_not_repeat = false;
   std::function<bool()> is_reference_repeatable;
-  std::function<bool()> has_non_finite_input;
+  std::function<bool()> has_non_finite_input;  // Where the reference reads it.
   std::function<Opinion()> native;
   std::function<Opinion()> twin;
   std::function<bool()> is_steady;  // Wrong each time, and right each time when packed.

@@ -156,6 +156,49 @@ struct UnexpectedAlias {
   bool operator==(const UnexpectedAlias&) const = default;
 };
 
+// A custom operator's fake kernel describes a result otherwise than the real one makes it.
+struct FakeMismatch {
+  struct Metadata {
+    std::string dtype;  // Any of PyTorch's; "None" for no tensor.
+    Dims sizes;
+    Dims strides;
+
+    bool operator==(const Metadata&) const = default;
+  };
+  std::string op;
+  std::int64_t result = 0;
+  Metadata fake;
+  Metadata real;
+
+  bool operator==(const FakeMismatch&) const = default;
+};
+
+// 32-bit arithmetic overflowed, and an access then went far from every tensor.
+struct WrappedOffset {
+  std::int64_t exact = 0;
+  std::int64_t wrapped = 0;
+  std::int64_t line = 0;  // Of the arithmetic.
+
+  bool operator==(const WrappedOffset&) const = default;
+};
+
+// At the far end of an enlarged call, an element is not what the small call gave.
+struct WrongAtScale {
+  double expected = 0;
+  double actual = 0;
+
+  bool operator==(const WrongAtScale&) const = default;
+};
+
+// An element changes with memory outside the inputs, where no reference says what it should be.
+struct UnsteadyResult {
+  std::string tensor;
+  int result = 0;
+  Dims index;
+
+  bool operator==(const UnsteadyResult&) const = default;
+};
+
 // What a tile's encoder should have given. Descriptors are as format_descriptor() writes them.
 struct RightEncoding {
   std::string descriptor;  // Empty where it should have refused.
@@ -199,7 +242,7 @@ struct FreeText {
 using Evidence = std::variant<FreeText, Crash, DeviceFault, Timeout, KernelError, StrayWrite,
                               AllocationOverrun, InputChanged, InputReshaped, WrongResultCount,
                               MissingResult, WrongDims, WrongDType, WrongValues, UnexpectedAlias,
-                              WrongDescriptor, CanonicalTileRefused, NotADescriptor>;
+                              WrongDescriptor, CanonicalTileRefused, NotADescriptor, FakeMismatch, WrappedOffset, WrongAtScale, UnsteadyResult>;
 
 // The line of the kernel's source that made the bad access or raised.
 struct Site {

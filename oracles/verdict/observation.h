@@ -27,6 +27,11 @@ struct Result {
 
 using Results = std::vector<Result>;
 
+inline std::string label_of_result(const Results& results, std::size_t index) {
+  if (!results[index].label.empty()) return results[index].label;
+  return results.size() == 1 ? "output" : "output" + std::to_string(index);
+}
+
 // How a call ended.
 struct Ending {
   enum class How : std::uint8_t {
@@ -43,6 +48,7 @@ struct Ending {
   std::string log;
   std::string origin;             // The file and line that refused.
   bool is_unimplemented = false;  // It declined the whole form of the call, not this input.
+  std::vector<Symptom> symptoms;  // That the call's mode found by itself.
 
   bool returned() const { return how == How::kReturned || how == How::kNotExercised; }
 };

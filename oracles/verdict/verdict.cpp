@@ -42,6 +42,7 @@ Outcome outcome_of(Reason reason) {
     case Reason::kOverlapChangesExample:
     case Reason::kGuessStrays:
     case Reason::kGuessDied:
+    case Reason::kDiedAtRisk:
     case Reason::kReferenceDied:
     case Reason::kNativeDied:
     case Reason::kForwardPassDied:
@@ -59,6 +60,7 @@ Outcome outcome_of(Reason reason) {
     case Reason::kUnmodelledDescriptor:
     case Reason::kAddressesWrapAround:
     case Reason::kNotDrawnAgain:
+    case Reason::kWrapNotRuledOut:
       return Outcome::kNotExercised;
     case Reason::kNone:
     case Reason::kOther:

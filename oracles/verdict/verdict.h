@@ -61,10 +61,11 @@ enum class Reason : std::uint8_t {
   kNonFiniteConvention,
 
   // Invalid.
-  kReferenceRefused,  // Its message.
+  kReferenceRefused,  // Its message. A failure keeps it, where the kernel took that input.
   kOverlapChangesExample,
   kGuessStrays,  // The kind that it would be.
-  kGuessDied,    // How, as for the next four.
+  kGuessDied,    // How, as for the next five.
+  kDiedAtRisk,
   kReferenceDied,
   kNativeDied,
   kForwardPassDied,
@@ -83,6 +84,7 @@ enum class Reason : std::uint8_t {
   kUnmodelledDescriptor,  // The feature that it uses.
   kAddressesWrapAround,
   kNotDrawnAgain,
+  kWrapNotRuledOut,  // Why.
 };
 
 // Not for kNone or kOther.

@@ -42,6 +42,7 @@ class Options(TypedDict, total=False):
     strict: bool
     guard: bool
     large: bool
+    without: Sequence[str]
     autotune: str
     rtol: float
     atol: float

@@ -7,6 +7,7 @@
 #include "reports/export/inputs.h"
 #include "reports/export/literals.h"
 #include "reports/export/loading.h"
+#include "reports/export/modes.h"
 #include "support/escape.h"
 #include "support/text.h"
 
@@ -19,11 +20,22 @@ class CheckWriter {
       : finding_(finding), op_(op), call_(call), needs_(needs) {}
 
   std::string write() {
-    const bool compares = shows(Family::kWrongResult) || shows(Family::kWrongMetadata);
+    if (call_.enlargement) {
+      enlarge();
+      return std::move(code_);
+    }
+    if (finding_.verdict.why == Reason::kReferenceRefused) {
+      check_refused_input();
+      return std::move(code_);
+    }
+    const Symptom* metadata = finding_.verdict.in_family(Family::kWrongMetadata);
+    const bool compares_metadata = shows(Family::kWrongMetadata) &&
+                                   (metadata == nullptr || metadata->as<FakeMismatch>() == nullptr);
+    const bool compares = shows(Family::kWrongResult) || compares_metadata;
     // A kernel that is its own reference has seen the packed inputs first.
     if (compares || op_.reference == "self") compute_expected();
     call_kernel(compares || shows(Family::kUnexpectedAlias));
-    if (shows(Family::kWrongMetadata)) compare_metadata();
+    if (compares_metadata) compare_metadata();
     if (shows(Family::kWrongResult)) compare_values();
     if (shows(Family::kUnexpectedAlias)) refuse_aliases();
     return std::move(code_);
@@ -139,10 +151,34 @@ class CheckWriter {
     const std::vector<std::string> managers = context_managers();
     if (!managers.empty()) line(fmt::format("with {}:", join(managers)));
     const char* indent = managers.empty() ? "" : "    ";
-    line(fmt::format("{}{}kernel(*args, **kwargs)", indent, keeps_results ? "returned = " : ""));
+    line(fmt::format("{}{}{}(*args, **kwargs)", indent, keeps_results ? "returned = " : "",
+                     kernel_in_mode(call_.mode, needs_)));
     if (finding_.settings.device != "cpu")
       line(fmt::format("{}torch.get_device_module(DEVICE).synchronize()", indent));
     if (keeps_results) line(fmt::format("actual = {}", results_of("returned", "")));
+  }
+
+  void enlarge() {
+    for (const std::string& code : enlargement_statements(op_, call_, needs_)) line(code);
+  }
+
+  // No reference says what is right, so the kernel passes by refusing, or by keeping to its memory.
+  void check_refused_input() {
+    const Symptom* wrong = finding_.verdict.in_family(Family::kWrongResult);
+    const auto* unsteady = wrong == nullptr ? nullptr : wrong->as<UnsteadyResult>();
+    const bool compares = unsteady != nullptr && shows(Family::kWrongResult);
+    line("try:");
+    line(fmt::format("    packed_args, packed_kwargs = {}([args, kwargs], DEVICE)", needs_.use("packed")));
+    for (std::size_t i = 0; compares && i < call_.tensors.size(); ++i) {
+      if (role_of(i) == Role::kOutput) line(fmt::format("    packed_{}.zero_(), {}.fill_(99)", place(i), place(i)));
+    }
+    line(fmt::format("    with {}(0, DEVICE):", needs_.use("dirty_allocations")));
+    line("        returned = kernel(*packed_args, **packed_kwargs)");
+    line("except Exception as refusal:");
+    line("    return print(\"refused:\", refusal)");
+    if (compares) line(fmt::format("expected = {}", results_of("returned", "packed_")));
+    call_kernel(compares);
+    if (compares) assert_close(fmt::format("[{}]", unsteady->result), 0);
   }
 
   void compare_metadata() {

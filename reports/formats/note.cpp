@@ -73,6 +73,11 @@ constexpr auto kIncidents = std::to_array<IncidentRow>({
      "toolkit, so an over-read that is masked afterwards is not seen"},
     {Incident::kAutotuneOff, NoteKind::kCheckOff,
      "--autotune native is off under Triton's interpreter, which times nothing"},
+    {Incident::kInterpretedDTypesOff, NoteKind::kCheckOff,
+     "bfloat16 and float8 are not drawn: Triton's interpreter miscomputes them"},
+    {Incident::kCallModesOff, NoteKind::kCheckOff,
+     "streams, graphs and 32-bit offsets are not checked on {}: that needs CUDA, and a layoutfuzz "
+     "built with Python"},
 });
 
 }  // namespace
@@ -94,14 +99,16 @@ Note note_of(std::string op, const Verdict& verdict) {
   if (row == kNoteKinds.end()) throw std::logic_error("a failure is no note");
   // One cause has one text, whatever sizes a kernel's message names. A death keeps its signal.
   const bool died = is_death(verdict.why) || verdict.why == Reason::kCompilerDied ||
-                    verdict.why == Reason::kGuessDied;
+                    verdict.why == Reason::kGuessDied || verdict.why == Reason::kDiedAtRisk;
+  const bool is_of_wrap = verdict.why == Reason::kWrapNotRuledOut;
   const std::string reason = reason_of(verdict);
   const bool is_of_guess = verdict.why == Reason::kGuessStrays || verdict.why == Reason::kGuessDied;
   return {.op = std::move(op),
           .kind = verdict.is_broken ? NoteKind::kBroken
                   : is_of_guess     ? NoteKind::kUnrecordedShape
+                  : is_of_wrap      ? NoteKind::kUnconfirmed
                                     : row->kind,
-          .reason = with_origin(died ? reason : gist_of(reason), verdict.origin),
+          .reason = with_origin(died ? reason : is_of_wrap ? std::string(wording_of(verdict.why).before) + gist_of(verdict.detail) : gist_of(reason), verdict.origin),
           .is_death = is_death(verdict.why)};
 }
 

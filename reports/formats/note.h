@@ -64,6 +64,8 @@ enum class Incident : std::uint8_t {
   kCommonError,      // The message.
   kGuardOff,         // The device.
   kAutotuneOff,
+  kInterpretedDTypesOff,
+  kCallModesOff,
 };
 
 Note note_of(std::string op, Incident incident, const std::array<std::string, 4>& details = {});

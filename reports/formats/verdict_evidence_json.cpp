@@ -29,7 +29,11 @@ constexpr std::array<std::string_view, std::variant_size_v<Evidence>> kEvidenceT
     "unexpected_alias",
     "wrong_descriptor",
     "canonical_tile_refused",
-    "not_a_descriptor"};
+    "not_a_descriptor",
+    "fake_mismatch",
+    "wrapped_offset",
+    "wrong_at_scale",
+    "unsteady_result"};
 constexpr std::array<std::string_view, 5> kCrashCauses{"signal", "exit", "memory_limit",
                                                        "parent_died", "unknown"};
 constexpr std::array<std::string_view, 3> kWritePlaces{"before_start", "in_gap", "past_end"};
@@ -115,6 +119,34 @@ class EvidenceFields {
     fields(refusal.right);
   }
 
+  void operator()(FakeMismatch& mismatch) {
+    field("op", mismatch.op);
+    field("result", mismatch.result);
+    field("fake_dtype", mismatch.fake.dtype);
+    field("fake_sizes", mismatch.fake.sizes);
+    field("fake_strides", mismatch.fake.strides);
+    field("dtype", mismatch.real.dtype);
+    field("sizes", mismatch.real.sizes);
+    field("strides", mismatch.real.strides);
+  }
+
+  void operator()(WrappedOffset& offset) {
+    field("exact", offset.exact);
+    field("wrapped", offset.wrapped);
+    field("line", offset.line);
+  }
+
+  void operator()(WrongAtScale& wrong) {
+    real_field("expected", wrong.expected);
+    real_field("actual", wrong.actual);
+  }
+
+  void operator()(UnsteadyResult& result) {
+    field("tensor", result.tensor);
+    field("result", result.result);
+    field("index", result.index);
+  }
+
  private:
   bool reads() const { return input_ != nullptr; }
 
@@ -138,6 +170,13 @@ class EvidenceFields {
     std::string name = name_of(dtype);
     field(key, name);
     dtype = parse_dtype(name);
+  }
+
+  // As text, since JSON has no NaN.
+  void real_field(const char* key, double& number) {
+    std::string text = format_scalar(DType::kFloat64, {number});
+    field(key, text);
+    number = parse_scalar(DType::kFloat64, text).number.real();
   }
 
   // Whether an optional part is there, as `key` tells in a file.

@@ -42,6 +42,7 @@ constexpr auto kReasonWordings = std::to_array<ReasonWording>({
     {Reason::kGuessStrays, "guess_strays", "a packed input that nobody recorded shows ",
      ", but may be no valid one"},
     {Reason::kGuessDied, "guess_died", "on a packed input that nobody recorded, the kernel "},
+    {Reason::kDiedAtRisk, "died_at_risk", "on an input that it may refuse, the kernel "},
     {Reason::kReferenceDied, "reference_died", "the reference "},
     {Reason::kNativeDied, "native_died", "native PyTorch "},
     {Reason::kForwardPassDied, "forward_pass_died", "the forward pass "},
@@ -62,6 +63,7 @@ constexpr auto kReasonWordings = std::to_array<ReasonWording>({
     {Reason::kAddressesWrapAround, "addresses_wrap_around",
      "it is right only if addresses wrap around"},
     {Reason::kNotDrawnAgain, "not_drawn_again", "a failing case could not be drawn again"},
+    {Reason::kWrapNotRuledOut, "wrap_not_ruled_out", "32-bit offsets could not be ruled out: "},
 });
 
 std::string expected_of(const Mismatch& mismatch) {
@@ -137,6 +139,30 @@ std::string sentence_of(const WrongValues& wrong) {
 std::string sentence_of(const UnexpectedAlias& alias) {
   return fmt::format("the result shares memory with {}, which the schema does not allow",
                      alias.tensor);
+}
+
+std::string sentence_of(const FakeMismatch& mismatch) {
+  const auto describe = [](const FakeMismatch::Metadata& each) {
+    return fmt::format("{} with sizes {} and strides {}", each.dtype, format_dims(each.sizes),
+                       format_dims(each.strides));
+  };
+  return fmt::format("result {} of {} is {}, but its fake kernel promises {}", mismatch.result,
+                     mismatch.op, describe(mismatch.real), describe(mismatch.fake));
+}
+
+std::string sentence_of(const WrappedOffset& offset) {
+  return fmt::format("32-bit arithmetic on line {} turns {} into {}, which reaches an address",
+                     offset.line, offset.exact, offset.wrapped);
+}
+
+std::string sentence_of(const WrongAtScale& wrong) {
+  return fmt::format("past 2^31 elements a result is {:g}, where the same values give {:g} in a small call",
+                     wrong.actual, wrong.expected);
+}
+
+std::string sentence_of(const UnsteadyResult& result) {
+  return fmt::format("{}[{}] changes with memory that is no part of the input", result.tensor,
+                     join(result.index));
 }
 
 std::string advice_of(const RightEncoding& right) {

@@ -6,6 +6,7 @@
 #include <deque>
 #include <stdexcept>
 
+#include "oracles/memory/cuda_region.h"
 #include "oracles/verdict/refusal.h"
 #include "support/text.h"
 #include "targets/torch/tensor_ops.h"
@@ -64,7 +65,7 @@ class DlpackKernel final : public Kernel {
     LfCall frame{.args = arguments.data(),
                  .arg_count = std::ssize(arguments),
                  .device = to_dlpack(device),
-                 .stream = nullptr,  // The stream that guarded memory is ordered with.
+                 .stream = device.is_cuda() ? current_cuda_stream(device.index) : nullptr,
                  .context = entry_.context,
                  .add_result = add_result,
                  .set_message = set_message,

@@ -1,60 +1,17 @@
 #include "targets/python/python_host.h"
 
-#include <pybind11/complex.h>
 #include <pybind11/stl.h>
 #include <unistd.h>
 
-#include "oracles/verdict/refusal.h"
 #include "support/json.h"
+#include "targets/python/conversions.h"
+#include "targets/python/mode_target.h"
 #include "targets/torch/dispatcher.h"
-#include "targets/torch/python_tensor.h"
 #include "targets/torch/runtime.h"
 #include "targets/vendor_target.h"
 
 namespace layoutfuzz {
 namespace {
-
-namespace py = pybind11;
-
-// The Python side raises only errors whose text is meant for the user.
-template <class Action>
-auto translating_errors(Action action) {
-  try {
-    return action();
-  } catch (py::error_already_set& error) {
-    const auto message = py::str(error.value())
-                             .attr("encode")("utf-8", "backslashreplace")
-                             .template cast<std::string>();
-    if (error.matches(PyExc_ValueError)) throw InputError(message);
-    throw CannotTest(error.matches(PyExc_ImportError) ? message : error.what());
-  }
-}
-
-py::object to_python(const Value& value, const Tensors& tensors) {
-  if (const auto* tensor = value.get_if<TensorRef>())
-    return py::reinterpret_steal<py::object>(to_python_tensor(tensors[tensor->index]));
-  if (value.is<bool>()) return py::bool_(value.truthy());
-  if (value.is<std::int64_t>()) return py::int_(value.integer());
-  if (value.is<double>()) return py::float_(value.real());
-  if (value.is<std::string>()) return py::str(value.text());
-  if (const auto* number = value.get_if<Number>()) return py::cast(*number);
-  if (value.is_none()) return py::none();
-  py::list items;
-  for (const Value& item : value.list()) items.append(to_python(item, tensors));
-  return items;
-}
-
-// From a Reply of python/layoutfuzz/_worker/reply.py.
-Ending ending_in(const py::tuple& reply, Device device) {
-  const auto text_at = [&](int index) { return reply[index].cast<std::string>(); };
-  const auto how = static_cast<Ending::How>(reply[0].cast<int>());
-  if (how == Ending::How::kReturned) return {};
-  if (how != Ending::How::kRaised) return {how, text_at(2), "", text_at(4), reply[7].cast<bool>()};
-  const auto form = static_cast<Raised::Form>(reply[5].cast<int>());
-  Ending ending = ending_of({form, text_at(2), text_at(6), text_at(4)}, device.is_cpu());
-  ending.log = text_at(3);
-  return ending;
-}
 
 class PythonKernel final : public Kernel {
  public:
@@ -66,8 +23,7 @@ class PythonKernel final : public Kernel {
       arguments.append(to_python(argument.value, tensors));
     const py::tuple reply =
         translating_errors([&] { return caller_(arguments, name_of(device), call.tuning); });
-    for (const py::handle item : reply[1])
-      returned.push_back(item.is_none() ? nullptr : from_python_tensor(item.ptr()));
+    append_tensors(reply[1], returned);
     return ending_in(reply, device);
   }
 
@@ -125,6 +81,7 @@ class PythonHost final : public Host {
     py::object loaded = translating_errors([&] { return host_.attr("load")(target); });
     std::unique_ptr<Target> found =
         loaded.is_none() ? Host::load(target) : std::make_unique<PythonTarget>(std::move(loaded));
+    found = with_call_modes(std::move(found), host_.attr("modes"));
     if (!is_vendor_device_) return found;
     return on_vendor_device(std::move(found), [this] { host_.attr("synchronize")(); });
   }
@@ -136,6 +93,13 @@ class PythonHost final : public Host {
     const Device device = Host::open_device(name);
     is_vendor_device_ = device.type == Device::Type::kVendor;
     return device;
+  }
+
+  ModeSet call_modes(Device device) const override {
+    using enum CallMode;
+    return modes_of(kSecondBackward, kAutotuneTrials, kFakeKernel) |
+           (device.is_cpu() || device.is_cuda() ? modes_of(kPastInt32) : 0) |
+           (device.is_cuda() ? kStreamModes : 0);
   }
 
   Json environment() const override {

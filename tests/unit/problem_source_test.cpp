@@ -29,7 +29,7 @@ class TakeRowsSource final : public ProblemSource {
     return build(shape, choices.pick(request.limits.dtypes));
   }
 
-  std::optional<Problem> nearest(const Call& call) const override {
+  std::optional<Problem> nearest(const Call& call, std::int64_t) const override {
     const Tensor& table = call.tensors[0];
     if (table.layout.rank() != 2 || std::ranges::count(op_.dtypes, table.dtype) == 0)
       return std::nullopt;

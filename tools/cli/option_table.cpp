@@ -117,6 +117,11 @@ Options search_options() {
        "The most elements in one tensor (default 262144; 256 when interpreted)",
        Number{1, kMaxCaseElements / 4,
               [](RunConfig& c, std::int64_t n) { c.search.max_elements = n; }}},
+      {"--without", "CHECKS", "Leave out these checks, as in cuda_graph,extreme_values",
+       List{[](RunConfig& c, Words words) {
+         for (const std::string& word : words) Checks().turn_off(word);
+         c.search.without = words;
+       }}},
       {"--large", "", "Add views that span more than 2^31 elements, of up to 9 GiB each",
        Flag{[](RunConfig& c) { c.search.large = true; }}},
       {"--guard", "", "Place tensors flush against unmapped memory, so that any over-read faults",

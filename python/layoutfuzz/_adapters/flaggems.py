@@ -35,7 +35,8 @@ def _cache_by_configuration(launches: Launches) -> None:
         return kernel, constants
 
     def key_with_tuning(self: Any, *args: Any) -> Any:
-        return (*key(self, *args), launches.tuning)
+        is_new = launches.call_mode == "autotune_trials"  # Only a miss reaches the tuner.
+        return (*key(self, *args), object() if is_new else launches.tuning)
 
     entry_class.run, entry_class.key = run_recording_config, key_with_tuning
 

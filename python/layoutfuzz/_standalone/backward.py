@@ -1,5 +1,6 @@
 """Differentiates a kernel's results, and keeps the layouts of its inputs and gradients."""
 
+import contextlib
 from typing import Any
 
 import torch
@@ -27,18 +28,34 @@ def tracked(value: Any, leaves: list[Any]) -> Any:
     return _Activation.apply(leaves[-1])
 
 
-def gradients_of(outputs: list[Any], grads: list[Any], leaves: list[Any]) -> list[Any]:
-    """One for each leaf. An output whose entry in `grads` is None or absent is left out."""
+def gradients_of(
+    outputs: list[Any], grads: list[Any], leaves: list[Any], twice: bool = False
+) -> list[Any]:
+    """One for each leaf. An output whose entry in `grads` is None or absent is left out.
+
+    With `twice`, they are those of a second backward pass, unless that raises.
+    """
     given = zip(outputs, grads, strict=False)
     pairs = [(output, grad) for output, grad in given if grad is not None and output.requires_grad]
     if not pairs:
         raise NotImplementedError("no result of the kernel requires a gradient")
-    # On this thread, whose allocations are guarded. torch.autograd.grad would do the same, but
-    # first imports sympy, which costs every fresh process a second.
-    with torch.autograd.set_multithreading_enabled(False):
-        found = torch.autograd.Variable._execution_engine.run_backward(
-            *zip(*pairs, strict=True), False, False, tuple(leaves), True, False
-        )
+
+    def differentiate(pairs: list[Any], retain: bool) -> Any:
+        # On this thread, whose allocations are guarded. torch.autograd.grad would do the same,
+        # but first imports sympy, which costs every fresh process a second.
+        with torch.autograd.set_multithreading_enabled(False):
+            return torch.autograd.Variable._execution_engine.run_backward(
+                *zip(*pairs, strict=True), retain, False, tuple(leaves), True, False
+            )
+
+    found = None
+    if twice:
+        with contextlib.suppress(Exception):  # As a compiled backward pass may refuse to retain.
+            found = differentiate([(output, grad.clone()) for output, grad in pairs], True)
+            found = [None if each is None else each.clone() for each in found]
+            found = differentiate(pairs, False)
+    if found is None:
+        found = differentiate(pairs, False)
     return [
         torch.zeros_like(leaf) if grad is None else grad.detach()
         for leaf, grad in zip(leaves, found, strict=True)

@@ -7,17 +7,18 @@ import torch
 
 
 # Exported scripts carry the rest of this file.
-def fenced_cuda_memory(size: int, device: Any) -> torch.Tensor:
+def fenced_cuda_memory(size: int, device: Any, fence: int = 1 << 30) -> torch.Tensor:
     """Bytes with unmapped addresses on either side."""
     index = torch.zeros(1, device=device).device.index
     cuda, word = ctypes.CDLL("libcuda.so.1"), ctypes.c_uint64
     base, handle, zero = word(), word(), word(0)
     on_device = (ctypes.c_int * 8)(1, 0, 1, index)  # CUmemAllocationProp
     read_write = (ctypes.c_int * 3)(1, index, 3)  # CUmemAccessDesc
-    failed = cuda.cuMemAddressReserve(ctypes.byref(base), word(size + (2 << 30)), zero, zero, zero)
-    start = base.value + (1 << 30)
+    failed = cuda.cuMemAddressReserve(ctypes.byref(base), word(size + 2 * fence), zero, zero, zero)
+    start = base.value + fence
     failed |= cuda.cuMemCreate(ctypes.byref(handle), word(size), on_device, zero)
     failed |= cuda.cuMemMap(word(start), word(size), zero, handle, zero)
+    failed |= cuda.cuMemRelease(handle)  # The mapping keeps it alive.
     failed |= cuda.cuMemSetAccess(word(start), word(size), read_write, word(1))
     if failed:
         raise OSError("the CUDA driver cannot map memory between unmapped addresses")

@@ -102,7 +102,10 @@ def call_over_dlpack(entry: Any, device: torch.device, arguments: list[Any]) -> 
         return view_of(results[-1])
 
     callbacks = AddResult(add_result), SetMessage(lambda _, text: messages.append(text.decode()))
-    frame = LfCall(convert(arguments).items, len(arguments), place, None, entry.context, *callbacks)
+    stream = torch.cuda.current_stream(device).cuda_stream if device.type == "cuda" else None
+    frame = LfCall(
+        convert(arguments).items, len(arguments), place, stream, entry.context, *callbacks
+    )
     if status := entry.run(address_of(frame)):
         raise RuntimeError(messages[-1] if messages else f"the kernel returned status {status}")
     return results

@@ -40,10 +40,20 @@ def _negate(value: Any) -> Any:
     return interpreter.interpreter_semantic.not_(value) if is_block else not value
 
 
+def _iterate(items: Any) -> Any:
+    """A watch may leave out iterations."""
+    return getattr(interpreter.interpreter_builder, "sample_loop", iter)(items)
+
+
 class _Transformer(interpreter.ASTTransformer):  # type: ignore[misc]
     def visit_Assign(self, node: ast.Assign) -> Any:
         node.value = self.visit(node.value)
         return super().visit_Assign(node)
+
+    def visit_For(self, node: ast.For) -> ast.For:
+        self.generic_visit(node)
+        node.iter = ast.Call(ast.Name("layoutfuzz_iterate", ast.Load()), [node.iter], [])
+        return node
 
     def visit_BoolOp(self, node: ast.BoolOp) -> ast.Call:
         no_arguments = ast.arguments([], [], None, [], [], None, [])
@@ -102,6 +112,7 @@ def repair_interpreter() -> None:
     np.seterr(all="ignore")
     # A rewritten kernel's globals receive the interpreter's own.
     interpreter.layoutfuzz_combine, interpreter.layoutfuzz_negate = _combine, _negate
+    interpreter.layoutfuzz_iterate = _iterate
     interpreter.FunctionRewriter.ast_transformer = _Transformer()
     interpreter.GridExecutor._init_args_hst = _use_arguments_in_place
     interpreter.GridExecutor._restore_args_dev = lambda *_: None

@@ -15,10 +15,16 @@ class with_backward:
         self.forward, self.names, self.trainable = forward, names, trainable_parameters(forward)
 
     def __call__(self, *args: Any, **kwargs: Any) -> list[Any]:
+        return self.differentiate(args, kwargs, False)
+
+    def twice(self, *args: Any, **kwargs: Any) -> list[Any]:
+        return self.differentiate(args, kwargs, True)
+
+    def differentiate(self, args: Any, kwargs: Any, twice: bool) -> list[Any]:
         wrt, *grads = args[len(self.names) :]
         leaves: list[Any] = []
         named = dict(zip(self.names, args, strict=False)) | kwargs
         named |= {name: tracked(named[name], leaves) for name in wrt}
         positional = [named.pop(name) for name in self.names]
         outputs = list(filter(is_inexact, flat(self.forward(*positional, **named))))
-        return gradients_of(outputs, grads, leaves + self.trainable)
+        return gradients_of(outputs, grads, leaves + self.trainable, twice)

@@ -68,7 +68,8 @@ class BackwardCaller(Caller):
                 f"but {len(floating)} floating tensors were returned"
             )
         _check_shapes(floating, self._grads)
-        return gradients_of(floating, list(self._grads.values()), self._leaves + self.trainable)
+        grads, twice = list(self._grads.values()), self._launches.call_mode == "second_backward"
+        return gradients_of(floating, grads, self._leaves + self.trainable, twice)
 
 
 class ReferenceBackwardCaller(BackwardCaller):

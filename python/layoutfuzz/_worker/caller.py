@@ -17,6 +17,8 @@ from layoutfuzz._worker.launches import Launches
 from layoutfuzz._worker.refusal import SpecMismatchError, classify, place_of
 from layoutfuzz._worker.reply import Ending, LaunchMode, Reply
 
+_STREAM_MODES = ("late_inputs", "early_read", "cuda_graph")
+
 
 def synchronize(device: str) -> None:
     """A backend without synchronize() runs its kernels synchronously."""
@@ -138,7 +140,8 @@ class Caller:
         self._launches.begin_call(tuning)
         try:
             results = flat(self._invoke(args, kwargs))
-            if device != "cpu" and self.waits:  # The kernel may have used any stream.
+            # The kernel may have used any stream. A mode that looks at streams waits by itself.
+            if device != "cpu" and self.waits and self._launches.call_mode not in _STREAM_MODES:
                 synchronize(device)
         except BaseException as error:
             reply = classify(error, lambda: self._invoke(args, kwargs), device)

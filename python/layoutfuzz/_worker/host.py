@@ -14,6 +14,7 @@ from layoutfuzz._adapters.protocol import Adapter, Context
 from layoutfuzz._adapters.registry import adapter_for
 from layoutfuzz._worker import caller, environment, loaded_code
 from layoutfuzz._worker.launches import Launches
+from layoutfuzz._worker.modes import Modes
 from layoutfuzz._worker.progress import Progress, report_imports
 from layoutfuzz._worker.torch_hooks import hook_torch
 
@@ -26,6 +27,7 @@ class Host:
         self._on_cpu = settings["device"] == "cpu"
         self._targets: dict[str, Adapter] = {}
         self._launches, self._progress = launches, progress
+        self.modes = Modes(launches, progress)
         torch.set_num_threads(settings["threads"])
         hook_torch(self._progress)
         # Whatever is loaded here is free in every fork. On a GPU, loading initialises the device.

@@ -12,6 +12,7 @@ class Launches:
         self.are_interpreted = False
         self.count = 0
         self.tuning = 0  # The number of the autotune configuration that the case asks for.
+        self.call_mode = "plain"  # As generators/case/call_mode.h names them.
         self._configs: dict[str, Any] = {}
 
     def begin_call(self, tuning: int) -> None:

@@ -21,6 +21,7 @@ from layoutfuzz._worker.reply import Ending, Form, Reply
 
 _FRAMEWORKS = ("torch", "triton", "numpy", "layoutfuzz")
 _CALLERS = ("layoutfuzz._worker.caller", "layoutfuzz._standalone.bound")
+_OPERATOR_CALLERS = ("torch._ops", "layoutfuzz._standalone.beside_fake_kernels")
 _REFUSAL_TYPES = (AssertionError, ValueError, TypeError, IndexError, KeyError)
 _CPP_STACK = (
     "\nException raised from "  # Starts the C++ stack that PyTorch adds to an error's text.
@@ -94,8 +95,8 @@ def _is_own_compiled_check(error: BaseException, call_again: Callable[[], Any]) 
     if entry is None or not is_check:
         return False
     frame = entry.tb_frame
-    if frame.f_globals.get("__name__") == "torch._ops":
-        operator = frame.f_locals.get("self")
+    if frame.f_globals.get("__name__") in _OPERATOR_CALLERS:
+        operator = frame.f_locals.get("self", frame.f_locals.get("op"))
         name = getattr(operator, "_qualified_op_name", None) or getattr(operator, "_name", "aten::")
         return not name.startswith("aten::")
     is_called_directly = frame.f_globals.get("__name__") in _CALLERS
@@ -125,12 +126,17 @@ def describe(error: BaseException) -> str:
     return f"{name}: {(lines[-1] if is_quoting else lines[0]) if lines else ''}"
 
 
+def source_path(file: str) -> str:
+    """Cut to what identifies the file."""
+    _, folder, inside = file.rpartition("site-packages/")
+    return _encodable(inside if folder else short_path(file))
+
+
 def place_of(code: CodeType, scope: dict[str, Any], line: int | None) -> str:
-    """With the path cut to what identifies the file. Pickled code has lost its file's name."""
+    """Pickled code has lost its file's name."""
     file = code.co_filename
     file = str(scope.get("__file__") or file) if file.startswith("<") else file
-    _, folder, inside = file.rpartition("site-packages/")
-    return _encodable(f"{inside if folder else short_path(file)}:{line}")
+    return f"{source_path(file)}:{line}"
 
 
 def _origin_of(causes: list[BaseException]) -> str:

@@ -1,0 +1,181 @@
+#include "generators/draw/magnitudes.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace layoutfuzz {
+namespace {
+
+// Ordinary values reach 4, and those of one sign 5.
+constexpr double kLargestOrdinary = 8;
+constexpr double kLargestTiny = 0x1p-6;
+// Exponents of the factor on ordinary values. Arithmetic in float32 is honest, so where terms may
+// be multiplied and summed, a cube stays within its range.
+constexpr int kHalfExponent = 14;
+constexpr int kSummedExponent = 38;
+constexpr int kPointwiseExponent = 118;
+
+enum class Magnitude : std::uint8_t {
+  kLarge,
+  kOutliers,
+  kMixed,
+  kTiny,
+  kLargeMean,
+  kFullMantissa,
+  kOrdinary,
+};
+
+struct MagnitudePlan {
+  Magnitude magnitude = Magnitude::kOrdinary;
+  int exponent = 0;
+  double sign = 0;  // 0 keeps each value's own.
+};
+
+bool takes_magnitudes(const Problem& problem, std::size_t index) {
+  const ValueRule& rule = problem.rules[index];
+  const ArgumentSpec& spec = problem.spec_of(index);
+  const DType dtype = problem.call.tensors[index].dtype;
+  return is_inexact(dtype) && element_bytes(dtype) > 1 && !rule.links_elements() &&
+         rule.choices.empty() && !rule.example && !rule.padding && spec.derived_from.empty() &&
+         spec.role != Role::kOutput;
+}
+
+// A builder was written for ordinary values, and converting a large float to an integer is
+// undefined.
+bool allows_magnitudes(const Problem& problem) {
+  const Call& call = problem.call;
+  for (const Argument& argument : call.arguments) {
+    const Value& value = argument.value;
+    const auto named = value.is<std::string>() ? find_dtype(value.text()) : std::nullopt;
+    if (named && !is_inexact(*named) && problem.op->reference.empty()) return false;
+  }
+  for (std::size_t i = 0; problem.op->reference.empty() && i < call.tensors.size(); ++i) {
+    if (problem.spec_of(i).role == Role::kInOut && !is_inexact(call.tensors[i].dtype)) return false;
+  }
+  return std::ranges::none_of(problem.op->arguments, &ArgumentSpec::is_built);
+}
+
+double moved(double value, const MagnitudePlan& plan, bool is_outlier, ChoiceSource& choices) {
+  const double signed_value = plan.sign == 0 ? value : plan.sign * std::abs(value);
+  switch (plan.magnitude) {
+    case Magnitude::kLarge:
+      return std::ldexp(signed_value, plan.exponent);
+    case Magnitude::kOutliers:
+      return is_outlier ? std::ldexp(signed_value, plan.exponent) : signed_value;
+    case Magnitude::kMixed:
+      return std::ldexp(signed_value, static_cast<int>(choices.below(plan.exponent + 1)));
+    case Magnitude::kTiny:
+      return std::ldexp(signed_value, -plan.exponent);
+    case Magnitude::kLargeMean:
+      return value + std::ldexp(plan.sign < 0 ? -1.25 : 1.25, plan.exponent);
+    case Magnitude::kFullMantissa:
+      return signed_value * (1 + 0x1p-60 * static_cast<double>(choices.between(1LL << 51, 1LL << 52)));
+    case Magnitude::kOrdinary:
+      break;
+  }
+  return signed_value;
+}
+
+void apply_plan(const MagnitudePlan& plan, const ValueRule& rule, Tensor& tensor,
+                ChoiceSource& choices) {
+  const DType part = real_dtype(tensor.dtype);
+  const std::int64_t bytes = element_bytes(part);
+  auto values = std::make_shared<Bytes>(*tensor.values);
+  const std::int64_t count = std::ssize(*values) / bytes;
+  const double highest = info(part).highest;
+  // The first term weighs on a running sum from the start.
+  const std::int64_t first = choices.percent(40) ? 0 : choices.below(count);
+  const std::int64_t period = choices.percent(50) ? count : choices.between(2, count / 2 + 2);
+  for (std::int64_t i = 0; i < count; ++i) {
+    std::byte* element = values->data() + i * bytes;
+    const double own = read_number(part, element).real();
+    double value = moved(own, plan, plan.magnitude == Magnitude::kOutliers &&
+                                        (i - first) % period == 0, choices);
+    // Many kernels compute float64 in float32, which must tell these values apart.
+    if (plan.magnitude != Magnitude::kFullMantissa) value = static_cast<float>(value);
+    write_number(part, element, std::clamp(value, -highest, highest));
+    value = read_number(part, element).real();
+    if (value < rule.min.value_or(value) || value > rule.max.value_or(value) ||
+        (rule.nonzero && value == 0))
+      write_number(part, element, own);
+  }
+  tensor.values = std::move(values);
+}
+
+int draw_exponent(const Problem& problem, Magnitude magnitude, ChoiceSource& choices) {
+  int precision = info(DType::kFloat32).precision;
+  int most = problem.op->schema.pointwise ? kPointwiseExponent : kSummedExponent;
+  for (const Tensor& tensor : problem.call.tensors) {
+    if (!is_inexact(tensor.dtype) || element_bytes(tensor.dtype) == 1) continue;
+    precision = std::min(precision, info(tensor.dtype).precision);
+    if (real_dtype(tensor.dtype) == DType::kFloat16) most = kHalfExponent;
+  }
+  const auto between = [&](int low, int high) { return static_cast<int>(choices.between(low, high)); };
+  if (magnitude == Magnitude::kLargeMean) return between(precision / 2, precision - 2);
+  if (magnitude == Magnitude::kTiny) return between(8, std::min(most + 2, kSummedExponent));
+  // Most overflows start below 2^16: those of float16, and those of exp.
+  return choices.percent(40) ? between(kHalfExponent - 2, most) : between(2, kHalfExponent);
+}
+
+}  // namespace
+
+void draw_magnitudes(Problem& problem, ChoiceSource& choices) {
+  if (!allows_magnitudes(problem)) return;
+  const auto magnitude = static_cast<Magnitude>(choices.weighted({34, 12, 8, 14, 14, 12, 6}));
+  const double sign = magnitude == Magnitude::kOrdinary ? choices.pick({1, -1})
+                                                        : choices.pick({0, 0, 0, 1, 1, -1});
+  const MagnitudePlan plan{magnitude, draw_exponent(problem, magnitude, choices), sign};
+  std::vector<std::size_t> free;
+  for (std::size_t i = 0; i < problem.call.tensors.size(); ++i) {
+    if (takes_magnitudes(problem, i) && !problem.call.tensors[i].values->empty()) free.push_back(i);
+  }
+  // With all operands large, the true result is often out of range too.
+  if (free.size() > 1 && choices.percent(55)) {
+    if (choices.percent(60)) choices.shuffle(free);
+    free.resize(free.size() > 2 && choices.percent(30) ? 2 : 1);
+  }
+  for (const std::size_t i : free)
+    apply_plan(plan, problem.rules[i], problem.call.tensors[i], choices);
+}
+
+void draw_terms_of_long_sum(Problem& problem, ChoiceSource& choices) {
+  // Small terms keep the true sum within float16.
+  const MagnitudePlan plan{Magnitude::kTiny, choices.pick({0, 0, 2, 5}), 1};
+  for (std::size_t i = 0; i < problem.call.tensors.size(); ++i) {
+    if (takes_magnitudes(problem, i) && !problem.call.tensors[i].values->empty())
+      apply_plan(plan, problem.rules[i], problem.call.tensors[i], choices);
+  }
+}
+
+namespace {
+
+double largest_finite(const Tensor& tensor) {
+  double largest = 0;
+  for (std::int64_t i = 0; is_inexact(tensor.dtype) && i < tensor.layout.numel(); ++i) {
+    const Number number = tensor.at(i);
+    if (is_finite(number))
+      largest = std::max({largest, std::abs(number.real()), std::abs(number.imag())});
+  }
+  return largest;
+}
+
+}  // namespace
+
+bool has_large_floats(const Tensor& tensor) { return largest_finite(tensor) > kLargestOrdinary; }
+
+bool has_tiny_floats(const Tensor& tensor) {
+  const double largest = largest_finite(tensor);
+  return largest > 0 && largest <= kLargestTiny;
+}
+
+bool has_full_mantissa(const Tensor& tensor) {
+  for (std::int64_t i = 0; is_inexact(tensor.dtype) && i < tensor.layout.numel(); ++i) {
+    int exponent = 0;
+    const double digits =
+        std::ldexp(std::frexp(tensor.at(i).real(), &exponent), info(DType::kFloat16).precision);
+    if (std::isfinite(digits) && digits != std::trunc(digits)) return true;
+  }
+  return false;
+}
+
+}  // namespace layoutfuzz

@@ -1,0 +1,155 @@
+#include "generators/draw/outsize.h"
+
+#include <algorithm>
+#include <set>
+
+#include "generators/draw/layouts.h"
+#include "generators/draw/magnitudes.h"
+#include "support/text.h"
+
+namespace layoutfuzz {
+namespace {
+
+constexpr int kOutsizeAttempts = 12;
+constexpr std::int64_t kLeastLargeDim = 32;
+constexpr std::int64_t kLeastLongSum = 512;
+
+bool is_half(DType dtype) { return dtype == DType::kFloat16 || dtype == DType::kBFloat16; }
+
+// Sizes that differ, or that one tensor has twice.
+bool has_large_dims(const Call& call) {
+  std::set<std::int64_t> large;
+  for (const Tensor& tensor : call.tensors) {
+    int own = 0;
+    for (const std::int64_t size : tensor.layout.sizes) {
+      if (size < kLeastLargeDim) continue;
+      large.insert(size);
+      if (++own == 2) return true;
+    }
+  }
+  return large.size() > 1;
+}
+
+bool has_many_terms(const Call& call) {
+  return std::ranges::any_of(
+      call.tensors, [](const Tensor& tensor) { return tensor.layout.numel() >= kLeastLongSum; });
+}
+
+class OutsizeDraw {
+ public:
+  OutsizeDraw(const ProblemSource& source, const DrawSettings& settings, std::int64_t number,
+              const Group::Completion& complete)
+      : source_(source),
+        settings_(settings),
+        complete_(complete),
+        choices_(combine_seeds(combine_seeds(settings.seed, ~stable_hash(op_.name())), number)) {}
+
+  std::optional<Call> large_dims() {
+    const DrawLimits limits{.elements = most_elements(), .large_dims = true, .dtypes = dtypes_};
+    std::optional<Problem> problem = draw(limits, has_large_dims);
+    return problem ? finish(*problem) : std::nullopt;
+  }
+
+  // Its rounding is judged only beside a reference.
+  std::optional<Call> long_sum() {
+    if (op_.schema.pointwise || op_.reference == "self") return std::nullopt;
+    DrawLimits limits{.elements = std::min(most_elements(), choices_.pick<std::int64_t>(
+                                                                {8500, 8500, 35'000, 140'000})),
+                      .long_dim = true,
+                      .dtypes = mostly_half(85)};
+    std::optional<Problem> problem = draw(limits, has_many_terms);
+    if (problem && choices_.percent(75)) draw_terms_of_long_sum(*problem, choices_);
+    return problem ? finish(*problem) : std::nullopt;
+  }
+
+  std::optional<Call> past_int32(const ResultSizes& result_sizes) {
+    // On the CPU, only the interpreter can leave out the programs in between.
+    const bool can_grow = settings_.is_on_gpu || settings_.is_interpreted;
+    for (int attempt = 0; attempt < kOutsizeAttempts / 2; ++attempt) {
+      // Long rows keep a GPU's grid small.
+      const std::int64_t elements = std::min<std::int64_t>(settings_.max_elements, 4200);
+      std::optional<Problem> small =
+          draw({.elements = elements, .balanced = true, .dtypes = mostly_half(60)},
+               [](const Call&) { return true; }, settings_.max_elements);
+      if (!small || !is_completed(*small)) break;
+      const Growth growth = can_grow && choices_.percent(60) ? Growth::kPacked : Growth::kStrided;
+      auto enlargement = enlarge_past_int32(source_, *small, growth, choices_, result_sizes);
+      if (!enlargement) continue;
+      enlargement->allows_wide_counts = settings_.large_bytes != 0;
+      small->call.mode = CallMode::kPastInt32;
+      small->call.enlargement = std::make_shared<const Enlargement>(std::move(*enlargement));
+      return std::move(small->call);
+    }
+    return std::nullopt;
+  }
+
+ private:
+  std::int64_t most_elements() const {
+    return std::min(settings_.max_outsize_elements, op_.max_elements);
+  }
+
+  std::vector<DType> mostly_half(int percent) {
+    std::vector<DType> dtypes = dtypes_;
+    if (std::ranges::any_of(dtypes, is_half) && choices_.percent(percent))
+      std::erase_if(dtypes, std::not_fn(is_half));
+    return dtypes;
+  }
+
+  std::optional<Problem> draw(DrawLimits limits, bool (*is_wanted)(const Call&),
+                              std::optional<std::int64_t> most = {}) {
+    limits.elements = std::min(limits.elements, op_.max_elements);
+    const DrawRequest request{.limits = std::move(limits),
+                              .max_elements = most.value_or(most_elements()),
+                              .allowed_dtypes = dtypes_};
+    for (int attempt = 0; attempt < kOutsizeAttempts && !dtypes_.empty(); ++attempt) {
+      std::optional<Problem> problem = source_.draw(choices_, request);
+      if (!problem || !is_wanted(problem->call) || !problem->meets_contracts()) continue;
+      problem->fill(ValueStyle::kDistinct, choices_.seed());
+      return problem;
+    }
+    return std::nullopt;
+  }
+
+  bool is_completed(Problem& problem) {
+    fit_storages(problem.call);
+    if (op_.needs_completion()) complete_(problem);
+    return std::ranges::all_of(problem.call.tensors, [&](const Tensor& tensor) {
+      return tensor.layout.numel() <= settings_.max_outsize_elements;
+    });
+  }
+
+  std::optional<Call> finish(Problem& problem) {
+    Call& call = problem.call;
+    call.limits_interpreter = settings_.max_outsize_elements > settings_.max_elements;
+    if (!is_completed(problem)) return std::nullopt;
+    if (settings_.vary_tuning && choices_.percent(35)) call.tuning = choices_.between(1, 63);
+    // Packed, a kernel that is its own reference has only its use of memory checked.
+    if (choices_.percent(op_.reference == "self" ? 70 : 20)) {
+      draw_layout(problem, choices_.below(std::ssize(call.tensors)), choices_, 0);
+      problem.tie_strides();
+    }
+    restore_invariants(call);
+    return std::move(call);
+  }
+
+  const ProblemSource& source_;
+  const Operator& op_ = source_.op();
+  const DrawSettings& settings_;
+  const Group::Completion& complete_;
+  std::vector<DType> dtypes_ = usable_dtypes(op_, settings_);
+  ChoiceSource choices_;
+};
+
+}  // namespace
+
+std::optional<Call> draw_outsize(const ProblemSource& source, const DrawSettings& settings,
+                                 Outsize kind, std::int64_t number,
+                                 const Group::Completion& complete,
+                                 const ResultSizes& result_sizes) {
+  OutsizeDraw draw(source, settings, number, complete);
+  return kind == Outsize::kPastInt32   ? draw.past_int32(result_sizes)
+         : kind == Outsize::kLargeDims ? draw.large_dims()
+                                       : draw.long_sum();
+}
+
+}  // namespace layoutfuzz

@@ -1,0 +1,45 @@
+// What a search under --time has learnt about one operator's waste: cases that its kernel keeps
+// refusing, and costly checks that crowd out the others.
+#pragma once
+
+#include <array>
+#include <unordered_map>
+
+#include "generators/draw/schedule.h"
+#include "oracles/verdict/verdict.h"
+
+namespace layoutfuzz {
+
+class RefusalSteering {
+ public:
+  // Whether the call has a trait with which none was ever accepted. A few such still run, in case
+  // that was chance.
+  bool would_refuse(const Call& call, std::int64_t number) const;
+  void learn(const Call& call, const Verdict& verdict);
+
+ private:
+  struct Counts {
+    std::int64_t refused = 0;
+    std::int64_t accepted = 0;
+  };
+
+  std::unordered_map<std::uint64_t, Counts> by_trait_;
+  Counts total_;
+};
+
+// Keeps each kind of outsize case to a share of the search.
+class OutsizeBudget {
+ public:
+  bool allows(Outsize kind) const;
+  void charge(Outsize kind, double seconds) { seconds_[static_cast<std::size_t>(kind)] += seconds; }
+
+ private:
+  std::array<double, kOutsizeCount> seconds_{};
+};
+
+struct Steering {
+  RefusalSteering refusals;
+  OutsizeBudget outsize;
+};
+
+}  // namespace layoutfuzz

@@ -1,0 +1,198 @@
+#include "oracles/check/dead_elements.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "generators/case/choice_source.h"
+#include "generators/case/same_bytes.h"
+
+namespace layoutfuzz {
+namespace {
+
+constexpr int kMostProbes = 100;
+constexpr int kMissesPerTensor = 6;
+constexpr int kPicksPerTensor = 24;
+
+// An additive mask holds infinity by its spec, and is read.
+bool may_hold_poison(const Operator& op, const Tensor& tensor) {
+  const ArgumentSpec& spec = op.arguments[tensor.argument];
+  return is_inexact(tensor.dtype) && spec.choices.is_none() && spec.values.is_none() &&
+         !spec.finite && !spec.example;
+}
+
+bool is_alike(Number a, Number b) { return a == b || (is_nan(a) && is_nan(b)); }
+
+struct Trial {
+  Call call;
+  Results results;
+};
+
+// Whether the results are the same, but for elements that an in-place update left as they were.
+bool goes_unnoticed(const Trial& base, const Trial& changed) {
+  if (base.results.empty() || base.results.size() != changed.results.size()) return false;
+  for (std::size_t index = 0; index < base.results.size(); ++index) {
+    const Result& before = base.results[index];
+    const Result& after = changed.results[index];
+    if (same_bytes(before.values, after.values)) continue;
+    std::size_t own = 0;
+    while (own < base.call.tensors.size() && base.call.label_of(own) != before.label) ++own;
+    if (own == base.call.tensors.size() || before.sizes != after.sizes ||
+        before.sizes != base.call.tensors[own].layout.sizes)
+      return false;
+    for (std::int64_t i = 0; i < before.numel(); ++i) {
+      const bool was_left = is_alike(before.at(i), base.call.tensors[own].at(i)) &&
+                            is_alike(after.at(i), changed.call.tensors[own].at(i));
+      if (!was_left && !is_alike(before.at(i), after.at(i))) return false;
+    }
+  }
+  return true;
+}
+
+// From `first` up to, but without, `last` in each dim.
+struct Box {
+  Dims first;
+  Dims last;
+};
+
+void fill_box(Tensor& tensor, const Box& box, double value) {
+  auto values = std::make_shared<Bytes>(*tensor.values);
+  const std::int64_t bytes = element_bytes(tensor.dtype);
+  Layout part = tensor.layout;
+  for (int dim = 0; dim < part.rank(); ++dim) {
+    part.sizes[dim] = box.last[dim] - box.first[dim];
+    part.offset += box.first[dim] * part.strides[dim];
+  }
+  Bytes filling(part.numel() * bytes);
+  write_number(tensor.dtype, filling.data(), value);
+  for (std::int64_t at = bytes; at < std::ssize(filling); at += bytes)
+    std::memcpy(filling.data() + at, filling.data(), bytes);
+  scatter(part, bytes, filling.data(), values->data());
+  tensor.values = std::move(values);
+}
+
+class DeadElementSearch {
+ public:
+  DeadElementSearch(Problem& problem, std::uint64_t seed, const RunReference& run)
+      : problem_(problem), run_(run), choices_(seed), base_{problem.call, run(problem.call)} {}
+
+  void poison() {
+    std::vector<std::size_t> order;
+    for (std::size_t i = 0; !base_.results.empty() && i < base_.call.tensors.size(); ++i) {
+      const Tensor& tensor = base_.call.tensors[i];
+      if (may_hold_poison(*problem_.op, tensor) && !tensor.values->empty()) order.push_back(i);
+    }
+    choices_.shuffle(order);
+    // A maximum passes over NaN, and a product with zero hides no infinity.
+    const double poison = choices_.pick<double>({NAN, NAN, INFINITY, INFINITY, -INFINITY});
+    for (const std::size_t i : order) {
+      const ValueRule& rule = problem_.rules[i];
+      const bool is_barred = (poison > 0 && rule.max) || (poison < 0 && rule.min) ||
+                             base_.call.tensors[i].dtype == DType::kFloat8E4M3;
+      probes_left_ = kMostProbes / std::min<int>(2, static_cast<int>(order.size()));
+      poison_tensor(i, is_barred ? NAN : poison);
+    }
+  }
+
+ private:
+  bool is_dead(std::size_t tensor, const Box& box) {
+    if (--probes_left_ < 0) return false;
+    Trial trial{base_.call};
+    fill_box(trial.call.tensors[tensor], box, NAN);
+    trial.results = run_(trial.call);
+    return goes_unnoticed(base_, trial);
+  }
+
+  // What is unused mostly runs to the end of a dim. A leak is likeliest where it starts.
+  void widen(std::size_t tensor, Box& box) {
+    const Dims& sizes = base_.call.tensors[tensor].layout.sizes;
+    for (auto dim = std::ssize(sizes) - 1; dim >= 0; --dim) {
+      const auto tries = [&](std::int64_t first, std::int64_t last) {
+        Box wider = box;
+        wider.first[dim] = first;
+        wider.last[dim] = last;
+        if (first == box.first[dim] && last == box.last[dim]) return true;
+        if (!is_dead(tensor, wider)) return false;
+        box = std::move(wider);
+        return true;
+      };
+      if (tries(0, sizes[dim])) continue;
+      tries(box.first[dim], sizes[dim]);
+      for (std::int64_t live = -1; box.first[dim] - live > 1 && probes_left_ > 0;) {
+        const std::int64_t middle = (live + box.first[dim]) / 2;
+        if (!tries(std::max<std::int64_t>(middle, 0), box.last[dim])) live = std::max<std::int64_t>(middle, 0);
+      }
+    }
+  }
+
+  void poison_tensor(std::size_t index, double poison) {
+    Tensor& tensor = problem_.call.tensors[index];
+    const std::int64_t count = tensor.layout.numel();
+    int misses = 0;
+    for (int pick = 0; pick < kPicksPerTensor && misses < kMissesPerTensor; ++pick) {
+      const std::int64_t position = pick == 0 ? count - 1 : choices_.below(count);
+      if (!is_finite(tensor.at(position))) continue;
+      Box box{unravel(position, tensor.layout.sizes)};
+      for (const std::int64_t first : box.first) box.last.push_back(first + 1);
+      if (!is_dead(index, box)) {
+        ++misses;
+        continue;
+      }
+      widen(index, box);
+      fill_box(tensor, box, poison);
+    }
+  }
+
+  Problem& problem_;
+  const RunReference& run_;
+  ChoiceSource choices_;
+  Trial base_;
+  int probes_left_ = 0;
+};
+
+Call with_poison_replaced(const Operator& op, Call call, double value) {
+  for (Tensor& tensor : call.tensors) {
+    if (!may_hold_poison(op, tensor)) continue;
+    const ArgumentSpec& spec = op.arguments[tensor.argument];
+    const bool is_bounded = !spec.min.is_none() || !spec.max.is_none();
+    auto values = std::make_shared<Bytes>(*tensor.values);
+    for (std::int64_t i = 0; i < tensor.layout.numel(); ++i) {
+      if (is_finite(tensor.at(i))) continue;
+      // A probability stays one.
+      write_number(tensor.dtype, values->data() + i * element_bytes(tensor.dtype),
+                   is_bounded ? 0.5 + value / 1024 : value);
+    }
+    tensor.values = std::move(values);
+  }
+  return call;
+}
+
+}  // namespace
+
+void poison_dead_elements(Problem& problem, std::uint64_t seed, const RunReference& run) {
+  DeadElementSearch(problem, seed, run).poison();
+}
+
+bool are_non_finite_inputs_dead(const Operator& op, const Call& packed, const RunReference& run) {
+  const auto is_poisoned = [&](const Tensor& tensor) {
+    return may_hold_poison(op, tensor) && has_non_finite(tensor);
+  };
+  if (op.reference == "self" || std::ranges::none_of(packed.tensors, is_poisoned)) return false;
+  // The other floats as they are, negated, and nearly equal.
+  for (const auto& [factor, shift] : {std::pair(1.0, 0.0), {-1.0, 0.0}, {-1.0 / 64, 0.25}}) {
+    Trial base{packed};
+    change_free_floats(op, base.call, [&, a = factor, b = shift](const Tensor& tensor, double x) {
+      const ArgumentSpec& spec = op.arguments[tensor.argument];
+      return std::isfinite(x) && spec.min.is_none() && spec.max.is_none() ? a * x + b : x;
+    });
+    base.results = run(base.call);
+    for (const double value : {400.0, -400.0}) {
+      Trial finite{with_poison_replaced(op, base.call, value)};
+      finite.results = run(finite.call);
+      if (!goes_unnoticed(base, finite)) return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace layoutfuzz
