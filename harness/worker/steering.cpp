@@ -93,7 +93,13 @@ bool OutsizeBudget::allows(Outsize kind) const {
   // As multiples of the time for ordinary cases.
   constexpr std::array<double, kOutsizeCount> kShares{1, 0.2, 0.5, 0.2};
   const auto index = static_cast<std::size_t>(kind);
-  return seconds_[index] <= kShares[index] * seconds_[0];
+  return seconds_[index] - longest_[index] <= kShares[index] * seconds_[0];
+}
+
+void OutsizeBudget::charge(Outsize kind, double seconds) {
+  const auto index = static_cast<std::size_t>(kind);
+  seconds_[index] += seconds;
+  longest_[index] = std::max(longest_[index], seconds);
 }
 
 }  // namespace layoutfuzz

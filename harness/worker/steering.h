@@ -31,10 +31,11 @@ class RefusalSteering {
 class OutsizeBudget {
  public:
   bool allows(Outsize kind) const;
-  void charge(Outsize kind, double seconds) { seconds_[static_cast<std::size_t>(kind)] += seconds; }
+  void charge(Outsize kind, double seconds);
 
  private:
   std::array<double, kOutsizeCount> seconds_{};
+  std::array<double, kOutsizeCount> longest_{};  // It is forgiven: it may have loaded or compiled.
 };
 
 struct Steering {

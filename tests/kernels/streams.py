@@ -41,3 +41,12 @@ def through_a_graph(x):
     source.copy_(x)
     graph.replay()
     return result.clone()
+
+
+def waits_for_the_host(x):
+    return relu(x) if x.numel() == 0 or x.float().sum().item() != 0.123 else x
+
+
+def synchronises_the_device(x):
+    torch.cuda.synchronize()
+    return relu(x) + 0 * torch.rand((), device=x.device).to(x.dtype)
