@@ -82,7 +82,8 @@ void apply_plan(const MagnitudePlan& plan, const ValueRule& rule, Tensor& tensor
   const std::int64_t bytes = element_bytes(part);
   auto values = std::make_shared<Bytes>(*tensor.values);
   const std::int64_t count = std::ssize(*values) / bytes;
-  const double highest = info(part).highest;
+  // Two such overflow when added, but one can still be scaled by log2(e).
+  const double highest = 0.625 * info(part).highest;
   // The first term weighs on a running sum from the start.
   const std::int64_t first = choices.percent(40) ? 0 : choices.below(count);
   const std::int64_t period = choices.percent(50) ? count : choices.between(2, count / 2 + 2);
@@ -147,8 +148,6 @@ void draw_terms_of_long_sum(Problem& problem, ChoiceSource& choices) {
   }
 }
 
-namespace {
-
 double largest_finite(const Tensor& tensor) {
   double largest = 0;
   for (std::int64_t i = 0; is_inexact(tensor.dtype) && i < tensor.layout.numel(); ++i) {
@@ -158,8 +157,6 @@ double largest_finite(const Tensor& tensor) {
   }
   return largest;
 }
-
-}  // namespace
 
 bool has_large_floats(const Tensor& tensor) { return largest_finite(tensor) > kLargestOrdinary; }
 

@@ -12,6 +12,8 @@ void draw_magnitudes(Problem& problem, ChoiceSource& choices);
 // Terms of one sign, on which a narrow accumulator stalls.
 void draw_terms_of_long_sum(Problem& problem, ChoiceSource& choices);
 
+// 0 unless it is floating.
+double largest_finite(const Tensor& tensor);
 // Whether it has a finite floating value beyond the ordinary ones.
 bool has_large_floats(const Tensor& tensor);
 // Whether its floating values are all far smaller than the ordinary ones, and not all zero.

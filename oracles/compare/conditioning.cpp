@@ -116,6 +116,26 @@ class Neighbours {
     return most;
   }
 
+  double gain(std::size_t result, std::int64_t position) {
+    for (std::size_t i = 0; !halved_ && i < wide_.tensors.size(); ++i) {
+      const double largest = largest_finite(wide_.tensors[i]);
+      if (largest <= 1) continue;
+      Call call = wide_;
+      change_free_floats(op_, call, [&](const Tensor& tensor, double value) {
+        return &tensor == &call.tensors[i] && !is_bounded(tensor) ? value / 2 : value;
+      });
+      with_one_halved_.emplace_back(largest, run_(call));
+    }
+    halved_ = true;
+    const Number own = at(exact_.empty() ? expected_ : exact_, result, position);
+    double product = 1;
+    for (const auto& [largest, results] : with_one_halved_) {
+      if (std::abs(2.0 * at(results, result, position) - own) < std::abs(own) / 64)
+        product *= largest;
+    }
+    return product;
+  }
+
   bool has_headroom(std::size_t result, std::int64_t position) {
     if (!further_) {
       const Call call = further_out();
@@ -181,6 +201,8 @@ class Neighbours {
   Results exact_;
   std::map<double, std::vector<Results>> either_side_;  // By step.
   std::vector<Results> of_one_sign_;
+  std::vector<std::pair<double, Results>> with_one_halved_;  // With that input's magnitude.
+  bool halved_ = false;
   std::optional<std::pair<Results, Results>> further_;  // In the call's dtypes, and in float64.
   bool is_in_range_ = false;
 };
@@ -242,6 +264,7 @@ Conditioning measure_conditioning(const Operator& op, const Call& call, const Re
                             .has_extreme_inputs = std::ranges::any_of(call.tensors, is_extreme),
                             .curvature = std::bind_front(&Neighbours::curvature, near),
                             .reach = std::bind_front(&Neighbours::reach, near),
+                            .gain = std::bind_front(&Neighbours::gain, near),
                             .spread = std::bind_front(&Neighbours::spread, near),
                             .has_headroom = std::bind_front(&Neighbours::has_headroom, near)};
   for (const Result& result : conditioning.exact)

@@ -22,6 +22,9 @@ struct Conditioning {
   OfElement<double> curvature;
   // The magnitude with all inputs of one sign, which is what a formula may cancel inside.
   OfElement<double> reach;
+  // The product of the magnitudes, where above 1, of the inputs that it is proportional to. They
+  // multiply whatever cancellation leaves.
+  OfElement<double> gain;
   // How far it moves when the inputs move by `step` of themselves, which may cross a jump.
   std::function<double(std::size_t result, std::int64_t position, double step)> spread;
   // Whether the reference is right, and stays so on inputs four times as extreme.

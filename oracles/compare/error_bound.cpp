@@ -125,16 +125,19 @@ ErrorBound::Bounds ErrorBound::bounds_at(std::int64_t position, Number expected)
 double ErrorBound::floor_at(std::int64_t position) {
   const Conditioning& conditioning = comparison_.conditioning();
   const auto reach = [&] { return conditioning.reach ? conditioning.reach(result_, position) : 1; };
-  if (conditioning.has_extreme_inputs)
-    return 4 * std::max(storage_unit_ * reach(), kCarelessUnit * std::max(1.0, reach()));
-  const Result& expected = comparison_.expected[result_];
-  const bool is_relative = growth_ * growth_ > kShortSum && storage_unit_ > kFloat32Unit;
   double size = 1;
-  if (is_relative) {
-    if (!largest_result_) largest_result_ = largest_magnitude(expected);
+  double careless = kCarelessUnit;
+  if (conditioning.has_extreme_inputs) {
+    size = reach();
+    careless *= 4 * std::max(1.0, size);
+  } else if (growth_ * growth_ > kShortSum) {
+    if (!largest_result_) largest_result_ = largest_magnitude(comparison_.expected[result_]);
     size = *largest_result_ >= 1 ? 1 : std::clamp(reach(), *largest_result_, 1.0);
+    careless *= size;
   }
-  return std::max(4 * storage_unit_ * size, 64 * kFloat32Unit);
+  const double gain = conditioning.gain ? conditioning.gain(result_, position) : 1;
+  if (gain > 1) size = std::max(size, gain);
+  return std::max({4 * storage_unit_ * size, careless, 64 * kFloat32Unit * gain});
 }
 
 // The roundings of varied terms cancel, and grow as the square root of their number. Equal terms
@@ -243,7 +246,9 @@ Agreement ErrorBound::judge_integer(std::int64_t position, Number actual, Number
   const bool is_on_step =
       conditioning.exact[result_].at(position) == actual ||
       conditioning.sensitivity[result_][position] > 0 ||
-      (storage_unit_ > kFloat32Unit && conditioning.curvature(result_, position) > 0);
+      (storage_unit_ > kFloat32Unit && conditioning.curvature(result_, position) > 0) ||
+      // A reference that computes in float32 may round the smallest perturbations away.
+      (conditioning.spread && conditioning.spread(result_, position, kCarelessUnit) > 0);
   return is_on_step ? Agreement::kNumerics : Agreement::kWrong;
 }
 
