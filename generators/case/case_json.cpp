@@ -187,7 +187,8 @@ Storage storage_from_json(const Json& json) {
 class CallReader {
  public:
   Call read(const Json& json) {
-    refuse_unknown_keys(json, {"args", "storages", "fresh_fill", "tuning", "mode", "enlargement", "before"});
+    refuse_unknown_keys(
+        json, {"args", "storages", "fresh_fill", "tuning", "mode", "enlargement", "before"});
     const Json storages = json.value("storages", Json::array());
     if (!storages.is_array() || storages.size() > kMaxTensors) {
       throw InputError(fmt::format("storages: expected a list of at most {}", kMaxTensors));

@@ -103,7 +103,8 @@ void describe_scale(const Call& call, const Scale& scale, std::vector<std::strin
                                   format_dims(layout.sizes), format_dims(layout.strides)));
     }
     if (!integers.empty())
-      lines.push_back(fmt::format("{} holds up to {}", call.label_of(i), std::ranges::max(integers)));
+      lines.push_back(
+          fmt::format("{} holds up to {}", call.label_of(i), std::ranges::max(integers)));
   }
   for (const Argument& argument : scale.arguments)
     lines.push_back(argument.name + "=" + argument.value.repr());

@@ -58,6 +58,8 @@ ClassSet classify(const Call& call, std::size_t tensor);
 ClassSet classify(const Call& call);
 // Whether every tensor is as a fresh one of its shape would be.
 inline bool is_packed(const Call& call) { return (classify(call) & ~kShapeClasses) == 0; }
-inline bool is_own_twin(const Call& call) { return call.mode == CallMode::kPlain && is_packed(call); }
+inline bool is_own_twin(const Call& call) {
+  return call.mode == CallMode::kPlain && is_packed(call);
+}
 
 }  // namespace layoutfuzz

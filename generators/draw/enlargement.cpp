@@ -53,7 +53,8 @@ class Enlarger {
     const TensorDim rows{tensor, 0};
     Problem full = small_;
     if (learn_followers({rows}))
-      full = grown(full, rows, [&](const Problem& each) { return size(each, rows) >= kStridedRows; });
+      full =
+          grown(full, rows, [&](const Problem& each) { return size(each, rows) >= kStridedRows; });
     if (!scale_of(full)) full = small_;
     // With fewer rows the stride itself would need 64 bits.
     if (size(full, rows) < 3) return std::nullopt;
@@ -243,7 +244,8 @@ class Enlarger {
               : problem.call.tensors[i].layout.sizes;
       if (!sizes || product(*sizes) > kMaxStorageBytes / element_bytes(own.dtype))
         return std::nullopt;
-      if (!place_integers(problem, i, scale.tensors.emplace_back(ScaledTensor{Layout::packed(*sizes)})))
+      if (!place_integers(problem, i,
+                          scale.tensors.emplace_back(ScaledTensor{Layout::packed(*sizes)})))
         return std::nullopt;
     }
     for (std::size_t i = 0; i < small_.call.arguments.size(); ++i) {

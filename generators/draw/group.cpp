@@ -18,6 +18,7 @@ namespace {
 constexpr std::int64_t kPlainGroups = 4;
 constexpr std::int64_t kUnnumbered = INT64_MAX;
 constexpr int kDrawAttempts = 40;
+constexpr std::int64_t kMostProbedElements = 1 << 16;
 
 DrawLimits draw_limits(const Operator& op, const DrawSettings& settings, ChoiceSource& choices,
                        std::int64_t number) {
@@ -64,15 +65,6 @@ ValueStyle draw_style(const Problem& problem, ChoiceSource& choices) {
   const int one_sign = selects && !op.schema.pointwise ? 7 : 0;
   const int large = selects && keeps_integers(problem) ? 35 : 0;
   return static_cast<ValueStyle>(choices.weighted({70, 17, 13, one_sign, one_sign, large}));
-}
-
-// Each element of a pointwise operand is read, unless a mask says otherwise.
-bool may_have_dead_elements(const Problem& problem) {
-  constexpr std::int64_t kMostProbedElements = 1 << 16;
-  const std::vector<Tensor>& tensors = problem.call.tensors;
-  return problem.call.elements() <= kMostProbedElements &&
-         (!problem.op->schema.pointwise ||
-          std::ranges::count(tensors, DType::kBool, &Tensor::dtype) != 0);
 }
 
 }  // namespace
@@ -137,8 +129,8 @@ void Group::vary_values(Problem& problem, ChoiceSource& choices) const {
   const std::int64_t number = number_ == kUnnumbered ? 0 : number_;
   if (settings_.checks.extreme_values && is_due(number, 45, choices)) {
     draw_magnitudes(problem, choices);
-  } else if (settings_.checks.dead_elements && may_have_dead_elements(problem) &&
-             is_due(number, 35, choices)) {
+  } else if (settings_.checks.dead_elements && problem.call.elements() <= kMostProbedElements &&
+             may_have_dead_elements(*problem.op, problem.call) && is_due(number, 35, choices)) {
     problem.dead_element_seed = choices.seed();
   }
 }
@@ -180,8 +172,9 @@ const Call& Group::variant(std::int64_t index) {
     draw_layouts(choices);
   }
   finish(choices);
-  current_.call.mode = is_planned() ? CallMode::kPlain
-                                    : draw_mode(*base_.op, settings_.checks, number_, index, choices);
+  current_.call.mode = is_planned()
+                           ? CallMode::kPlain
+                           : draw_mode(*base_.op, settings_.checks, number_, index, choices);
   return current_.call;
 }
 

@@ -19,7 +19,8 @@ ClassSet undrawable_classes(const ProblemSource& source, ClassSet wanted);
 // It must not outlive its source.
 class Group {
  public:
-  // `complete` fills in what only a worker can compute: out= shapes, derived values and dead elements.
+  // `complete` fills in what only a worker can compute: out= shapes, derived values and dead
+  // elements.
   using Completion = std::function<void(Problem&)>;
 
   static Group numbered(const ProblemSource& source, const DrawSettings& settings,

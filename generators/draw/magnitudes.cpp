@@ -69,7 +69,8 @@ double moved(double value, const MagnitudePlan& plan, bool is_outlier, ChoiceSou
     case Magnitude::kLargeMean:
       return value + std::ldexp(plan.sign < 0 ? -1.25 : 1.25, plan.exponent);
     case Magnitude::kFullMantissa:
-      return signed_value * (1 + 0x1p-60 * static_cast<double>(choices.between(1LL << 51, 1LL << 52)));
+      return signed_value *
+             (1 + 0x1p-60 * static_cast<double>(choices.between(1LL << 51, 1LL << 52)));
     case Magnitude::kOrdinary:
       break;
   }
@@ -90,8 +91,8 @@ void apply_plan(const MagnitudePlan& plan, const ValueRule& rule, Tensor& tensor
   for (std::int64_t i = 0; i < count; ++i) {
     std::byte* element = values->data() + i * bytes;
     const double own = read_number(part, element).real();
-    double value = moved(own, plan, plan.magnitude == Magnitude::kOutliers &&
-                                        (i - first) % period == 0, choices);
+    double value = moved(
+        own, plan, plan.magnitude == Magnitude::kOutliers && (i - first) % period == 0, choices);
     // Many kernels compute float64 in float32, which must tell these values apart.
     if (plan.magnitude != Magnitude::kFullMantissa) value = static_cast<float>(value);
     write_number(part, element, std::clamp(value, -highest, highest));
@@ -111,7 +112,9 @@ int draw_exponent(const Problem& problem, Magnitude magnitude, ChoiceSource& cho
     precision = std::min(precision, info(tensor.dtype).precision);
     if (real_dtype(tensor.dtype) == DType::kFloat16) most = kHalfExponent;
   }
-  const auto between = [&](int low, int high) { return static_cast<int>(choices.between(low, high)); };
+  const auto between = [&](int low, int high) {
+    return static_cast<int>(choices.between(low, high));
+  };
   if (magnitude == Magnitude::kLargeMean) return between(precision / 2, precision - 2);
   if (magnitude == Magnitude::kTiny) return between(8, std::min(most + 2, kSummedExponent));
   // Most overflows start below 2^16: those of float16, and those of exp.
@@ -123,8 +126,8 @@ int draw_exponent(const Problem& problem, Magnitude magnitude, ChoiceSource& cho
 void draw_magnitudes(Problem& problem, ChoiceSource& choices) {
   if (!allows_magnitudes(problem)) return;
   const auto magnitude = static_cast<Magnitude>(choices.weighted({34, 12, 8, 14, 14, 12, 6}));
-  const double sign = magnitude == Magnitude::kOrdinary ? choices.pick({1, -1})
-                                                        : choices.pick({0, 0, 0, 1, 1, -1});
+  const double sign =
+      magnitude == Magnitude::kOrdinary ? choices.pick({1, -1}) : choices.pick({0, 0, 0, 1, 1, -1});
   const MagnitudePlan plan{magnitude, draw_exponent(problem, magnitude, choices), sign};
   std::vector<std::size_t> free;
   for (std::size_t i = 0; i < problem.call.tensors.size(); ++i) {

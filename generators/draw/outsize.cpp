@@ -53,10 +53,11 @@ class OutsizeDraw {
   // Its rounding is judged only beside a reference.
   std::optional<Call> long_sum() {
     if (op_.schema.pointwise || op_.reference == "self") return std::nullopt;
-    DrawLimits limits{.elements = std::min(most_elements(), choices_.pick<std::int64_t>(
-                                                                {8500, 8500, 35'000, 140'000})),
-                      .long_dim = true,
-                      .dtypes = mostly_half(85)};
+    DrawLimits limits{
+        .elements =
+            std::min(most_elements(), choices_.pick<std::int64_t>({8500, 8500, 35'000, 140'000})),
+        .long_dim = true,
+        .dtypes = mostly_half(85)};
     std::optional<Problem> problem = draw(limits, has_many_terms);
     if (problem && choices_.percent(75)) draw_terms_of_long_sum(*problem, choices_);
     return problem ? finish(*problem) : std::nullopt;
@@ -68,9 +69,9 @@ class OutsizeDraw {
     for (int attempt = 0; attempt < kOutsizeAttempts / 2; ++attempt) {
       // Long rows keep a GPU's grid small.
       const std::int64_t elements = std::min<std::int64_t>(settings_.max_elements, 4200);
-      std::optional<Problem> small =
-          draw({.elements = elements, .balanced = true, .dtypes = mostly_half(60)},
-               [](const Call&) { return true; }, settings_.max_elements);
+      std::optional<Problem> small = draw(
+          {.elements = elements, .balanced = true, .dtypes = mostly_half(60)},
+          [](const Call&) { return true; }, settings_.max_elements);
       if (!small || !is_completed(*small)) break;
       const Growth growth = can_grow && choices_.percent(60) ? Growth::kPacked : Growth::kStrided;
       auto enlargement = enlarge_past_int32(source_, *small, growth, choices_, result_sizes);

@@ -92,6 +92,12 @@ void Problem::fill(ValueStyle style, std::uint64_t seed, bool keep_derived) {
   }
 }
 
+bool may_have_dead_elements(const Operator& op, const Call& call) {
+  return op.reference != "self" &&
+         (!op.schema.pointwise ||
+          std::ranges::count(call.tensors, DType::kBool, &Tensor::dtype) != 0);
+}
+
 bool departs_from_example(const Operator& op, const Call& call) {
   return std::ranges::any_of(call.tensors, [&](const Tensor& tensor) {
     const std::optional<Example>& example = op.arguments[tensor.argument].example;

@@ -47,6 +47,9 @@ struct Problem {
   void fill(ValueStyle style, std::uint64_t seed, bool keep_derived = false);
 };
 
+// Each element of a pointwise operand is read, unless a mask says otherwise.
+bool may_have_dead_elements(const Operator& op, const Call& call);
+
 // Whether overlap has changed an example's values, which may then be no valid input.
 bool departs_from_example(const Operator& op, const Call& call);
 

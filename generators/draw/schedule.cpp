@@ -13,7 +13,8 @@ constexpr std::int64_t kGroupsPerRound = 4;
 
 // 1 for twice `early`, and then it doubles whenever the number does.
 std::int64_t period_at(std::int64_t number, std::int64_t early, std::int64_t longest) {
-  const auto times = static_cast<std::uint64_t>(std::clamp<std::int64_t>(number / early, 1, longest));
+  const auto times =
+      static_cast<std::uint64_t>(std::clamp<std::int64_t>(number / early, 1, longest));
   return static_cast<std::int64_t>(std::bit_floor(times));
 }
 

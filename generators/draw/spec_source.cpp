@@ -100,7 +100,8 @@ std::vector<DType> common_dtypes(std::vector<DType> dtypes, const std::vector<DT
   return dtypes;
 }
 
-std::optional<Problem> nearest_in_form(const Operator& form, const Call& call, std::int64_t max_elements) {
+std::optional<Problem> nearest_in_form(const Operator& form, const Call& call,
+                                       std::int64_t max_elements) {
   ChoiceSource simplest = ChoiceSource::simplest();
   Evaluator evaluator(form, simplest, {.elements = kMaxCaseElements, .dtypes = form.dtypes},
                       hints_of(form, call));

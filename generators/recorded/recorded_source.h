@@ -13,7 +13,9 @@ class RecordedSource final : public ProblemSource {
 
   const Operator& op() const override { return spec_.op(); }
   std::optional<Problem> draw(ChoiceSource& choices, const DrawRequest& request) const override;
-  std::optional<Problem> nearest(const Call& call, std::int64_t max_elements) const override { return spec_.nearest(call, max_elements); }
+  std::optional<Problem> nearest(const Call& call, std::int64_t max_elements) const override {
+    return spec_.nearest(call, max_elements);
+  }
   std::unique_ptr<ProblemSource> with_dtypes(std::vector<DType> dtypes) const override {
     return spec_.with_dtypes(std::move(dtypes));
   }

@@ -12,8 +12,8 @@ struct DrawLimits {
   bool allow_empty = false;
   bool prefer_long = false;  // Spend the elements on one dim.
   bool balanced = false;     // Spend them on two, so that a tiled kernel has many tiles both ways.
-  bool large_dims = false;  // Each size is either in the hundreds or thousands, or tiny.
-  bool long_dim = false;    // One size takes nearly all the elements, and the others are tiny.
+  bool large_dims = false;   // Each size is either in the hundreds or thousands, or tiny.
+  bool long_dim = false;     // One size takes nearly all the elements, and the others are tiny.
   std::vector<DType> dtypes;
 };
 

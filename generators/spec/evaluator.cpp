@@ -345,13 +345,15 @@ std::int64_t Evaluator::size(std::int64_t low, std::int64_t high, std::int64_t m
   return count * multiple;
 }
 
-std::int64_t Evaluator::outsize_count(std::int64_t least, std::int64_t most, std::int64_t multiple) {
+std::int64_t Evaluator::outsize_count(std::int64_t least, std::int64_t most,
+                                      std::int64_t multiple) {
   const std::int64_t budget = std::min(tensor_budget_, total_budget_) / multiple;
   const std::int64_t ceiling = std::clamp(budget, least, most);
   if (choices_.percent(limits_.long_dim ? 55 : 45))
     return std::min(ceiling, least + choices_.pick({0, 0, 1, 1, 2, 3}));
   if (limits_.long_dim) return choices_.between(std::max(least, ceiling / 4), ceiling);
-  return std::max(least, draw_large_size(choices_, least * multiple, ceiling * multiple) / multiple);
+  return std::max(least,
+                  draw_large_size(choices_, least * multiple, ceiling * multiple) / multiple);
 }
 
 Value Evaluator::shape(std::int64_t low_rank, std::int64_t high_rank, std::int64_t low_size,
@@ -369,10 +371,10 @@ Value Evaluator::shape(std::int64_t low_rank, std::int64_t high_rank, std::int64
   Dims sizes(draw_rank(choices_, low_rank, high_rank));
   for (auto dim = std::ssize(sizes) - 1; dim >= 0; --dim) {
     // Keep some elements for the remaining dims: few when one dim is to be long.
-    const std::int64_t reserved = limits_.balanced || limits_.large_dims || limits_.long_dim || dim == 0 ? 1
-                                  : limits_.prefer_long
-                                      ? choices_.pick({1, 2, 3})
-                                      : std::int64_t{1} << std::min<std::int64_t>(dim, 3);
+    const std::int64_t reserved =
+        limits_.balanced || limits_.large_dims || limits_.long_dim || dim == 0 ? 1
+        : limits_.prefer_long ? choices_.pick({1, 2, 3})
+                              : std::int64_t{1} << std::min<std::int64_t>(dim, 3);
     const std::int64_t high = std::max<std::int64_t>({2, low_size, tensor_budget_ / reserved});
     sizes[dim] = size(low_size, high, 1, nullptr);
   }

@@ -49,7 +49,10 @@ const Parameter* Schema::find(std::string_view parameter) const {
 }
 
 Call in_schema_order(const Schema& schema, const Call& given) {
-  Call call{.storages = given.storages, .fresh_fill = given.fresh_fill, .tuning = given.tuning, .mode = given.mode};
+  Call call{.storages = given.storages,
+            .fresh_fill = given.fresh_fill,
+            .tuning = given.tuning,
+            .mode = given.mode};
   std::vector<std::string> names;
   for (const Parameter& parameter : schema.parameters) names.push_back(parameter.name);
   for (const Argument& argument : given.arguments) {

@@ -320,7 +320,8 @@ class Explainer {
     const Tensor& view = call().tensors[tensor];
     if (!editor_.op().arguments[view.argument].derived_from.empty()) return;
     if (enlarged_.random) return;  // It fails with ordinary values.
-    const ValueTrigger needed = find_value_trigger(editor_, result_.minimal, tensor, !tied_.empty());
+    const ValueTrigger needed =
+        find_value_trigger(editor_, result_.minimal, tensor, !tied_.empty());
     for (const Property property : needed.properties) add(tensor, property);
     if (needed.is_enough) return;
     if (std::ranges::count(tied_, tensor) != 0) add(tensor, Property::kTies);

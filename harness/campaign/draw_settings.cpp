@@ -22,7 +22,10 @@ ModeSet useful_modes(const OpenTarget& target, const SearchOptions& options, boo
   if (!is_pinned) modes &= ~modes_of(kAutotuneTrials);
   if (is_compiled) modes &= ~modes_of(kEarlyRead);
   if (is_compiled || name == "flaggems") modes &= ~modes_of(kFakeKernel);
-  if (options.max_elements) modes &= ~modes_of(kPastInt32);
+  // On the CPU, PyTorch's own kernels may copy the whole span of a view.
+  const bool can_pass_int32 =
+      target.settings().device != "cpu" || target.survey.is_interpreted || name.starts_with("lib:");
+  if (options.max_elements || !can_pass_int32) modes &= ~modes_of(kPastInt32);
   return modes;
 }
 
@@ -54,7 +57,8 @@ std::vector<Note> checks_that_are_off(const OpenTarget& target, const DrawSettin
   DrawSettings compiled = draw;
   compiled.is_interpreted = false;
   const auto loses_dtypes = [&](const Subject& subject) {
-    const Operator* op = subject.is_tensor_operator() ? subject.domain().tensor_operator() : nullptr;
+    const Operator* op =
+        subject.is_tensor_operator() ? subject.domain().tensor_operator() : nullptr;
     return op != nullptr && usable_dtypes(*op, draw) != usable_dtypes(*op, compiled);
   };
   std::vector<Note> off;

@@ -28,7 +28,8 @@ struct Death {
   // A compiler that is slow or greedy says nothing about the kernel; one that crashes does.
   bool is_candidates() const {
     return phase == Phase::kCandidate || (phase == Phase::kCompiling && kind == DeathKind::kDied) ||
-           (phase == Phase::kAtRisk && cause == decltype(cause)(Crash{Crash::Cause::kSignal, SIGSEGV}));
+           (phase == Phase::kAtRisk &&
+            cause == decltype(cause)(Crash{Crash::Cause::kSignal, SIGSEGV}));
   }
 };
 

@@ -39,8 +39,8 @@ Json fields_of(const SearchRequest& request) {
   Json known = Json::array();
   for (const KnownFault& fault : request.known)
     known.push_back(Json::array({fault.family, fault.trigger.text()}));
-  return Json::array(
-      {fields_of(request.draw), request.first, request.last, request.seconds, request.steer, known});
+  return Json::array({fields_of(request.draw), request.first, request.last, request.seconds,
+                      request.steer, known});
 }
 void read_fields(const Json& json, SearchRequest& request) {
   request = {draw_settings_from_json(json.at(0)), json.at(1), json.at(2), json.at(3), json.at(4)};

@@ -42,7 +42,9 @@ class TensorTester final : public Tester {
                               std::bind_front(&TensorTester::complete_drawn, this),
                               std::bind_front(&TensorTester::result_sizes, this));
     }
-    call_ = outsize_ ? &*outsize_ : group_->exists() ? &group_->variant(number % kGroupSize) : nullptr;
+    call_ = outsize_           ? &*outsize_
+            : group_->exists() ? &group_->variant(number % kGroupSize)
+                               : nullptr;
     return call_ != nullptr;
   }
 

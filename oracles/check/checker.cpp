@@ -88,7 +88,7 @@ void Checker::refuse_mistaken_spec() {
 
 Callee Checker::callee_for(const Call& call) const {
   return provenance_ == Provenance::kGuessed && is_own_twin(call) ? Callee::kGuess
-                                                                : Callee::kCandidate;
+                                                                  : Callee::kCandidate;
 }
 
 Observation Checker::run_candidate(const Call& call) {
@@ -270,18 +270,22 @@ Verdict Checker::judge_difference(const Call& call, Difference difference, Depth
     leaks = reference().has_only_dead_poison();
     return !leaks;
   };
-  Verdict verdict = decide(
-      std::move(difference),
-      {.depth = depth,
-       .is_native = setup_.is_native,
-       .is_random = evaluate_about(op_, call, op_.random).truthy(),
-       .may_not_repeat = op_.reference == "self" && op_.arithmetic == Arithmetic::kMeasured,
-       .is_reference_repeatable = [&] { return is_reference_repeatable(call); },
-       .has_non_finite_input = has_live_poison,
-       .native = [&] { return native_opinion(call, kind); },
-       .twin = [&] { return twin_opinion(call); },
-       .is_steady = [&] { return is_steady(call); },
-       .dependence_on_memory = [&] { return dependence_on_memory(call, std::bind_front(&Checker::changes_result, this, call)); }});
+  Verdict verdict =
+      decide(std::move(difference),
+             {.depth = depth,
+              .is_native = setup_.is_native,
+              .is_random = evaluate_about(op_, call, op_.random).truthy(),
+              .may_not_repeat = op_.reference == "self" && op_.arithmetic == Arithmetic::kMeasured,
+              .is_reference_repeatable = [&] { return is_reference_repeatable(call); },
+              .has_non_finite_input = has_live_poison,
+              .native = [&] { return native_opinion(call, kind); },
+              .twin = [&] { return twin_opinion(call); },
+              .is_steady = [&] { return is_steady(call); },
+              .dependence_on_memory =
+                  [&] {
+                    return dependence_on_memory(
+                        call, std::bind_front(&Checker::changes_result, this, call));
+                  }});
   if (leaks && !verdict.symptoms.empty())
     verdict.remarks.emplace_back("dead elements: the reference never reads the NaN or infinity");
   return verdict;

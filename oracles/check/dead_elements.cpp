@@ -120,7 +120,8 @@ class DeadElementSearch {
       tries(box.first[dim], sizes[dim]);
       for (std::int64_t live = -1; box.first[dim] - live > 1 && probes_left_ > 0;) {
         const std::int64_t middle = (live + box.first[dim]) / 2;
-        if (!tries(std::max<std::int64_t>(middle, 0), box.last[dim])) live = std::max<std::int64_t>(middle, 0);
+        if (!tries(std::max<std::int64_t>(middle, 0), box.last[dim]))
+          live = std::max<std::int64_t>(middle, 0);
       }
     }
   }
@@ -177,7 +178,8 @@ bool are_non_finite_inputs_dead(const Operator& op, const Call& packed, const Ru
   const auto is_poisoned = [&](const Tensor& tensor) {
     return may_hold_poison(op, tensor) && has_non_finite(tensor);
   };
-  if (op.reference == "self" || std::ranges::none_of(packed.tensors, is_poisoned)) return false;
+  if (!may_have_dead_elements(op, packed) || std::ranges::none_of(packed.tensors, is_poisoned))
+    return false;
   // The other floats as they are, negated, and nearly equal.
   for (const auto& [factor, shift] : {std::pair(1.0, 0.0), {-1.0, 0.0}, {-1.0 / 64, 0.25}}) {
     Trial base{packed};
@@ -186,7 +188,7 @@ bool are_non_finite_inputs_dead(const Operator& op, const Call& packed, const Ru
       return std::isfinite(x) && spec.min.is_none() && spec.max.is_none() ? a * x + b : x;
     });
     base.results = run(base.call);
-    for (const double value : {400.0, -400.0}) {
+    for (const double value : {400.0, -400.0, 0.25, -1.5}) {
       Trial finite{with_poison_replaced(op, base.call, value)};
       finite.results = run(finite.call);
       if (!goes_unnoticed(base, finite)) return false;

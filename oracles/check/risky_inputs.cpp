@@ -37,8 +37,10 @@ std::optional<UnsteadyResult> first_change(const Operator& op, const Call& call,
 // An output that the caller provides is as fresh as one that the kernel allocates.
 Call with_outputs_filled(const Operator& op, Call call) {
   for (Tensor& tensor : call.tensors) {
-    if (op.arguments[tensor.argument].role == Role::kOutput && !call.shares_storage(&tensor - call.tensors.data()))
-      tensor.values = std::make_shared<const Bytes>(tensor.values->size(), std::byte{call.fresh_fill});
+    if (op.arguments[tensor.argument].role == Role::kOutput &&
+        !call.shares_storage(&tensor - call.tensors.data()))
+      tensor.values =
+          std::make_shared<const Bytes>(tensor.values->size(), std::byte{call.fresh_fill});
   }
   return call;
 }
@@ -59,7 +61,8 @@ Observation Checker::run_at_risk(const Call& call, CheckObserver::Callee callee)
 bool Checker::may_ask_what_reference_refuses() const {
   // Where the harness could not complete the call, the nonsense is its own.
   const auto is_computed = [](const ArgumentSpec& spec) {
-    return spec.shaped_by_result || spec.gradient_of || (!spec.derived_from.empty() && !spec.is_built());
+    return spec.shaped_by_result || spec.gradient_of ||
+           (!spec.derived_from.empty() && !spec.is_built());
   };
   return !is_reference_the_candidate() && !op_.guesswork &&
          std::ranges::none_of(op_.arguments, is_computed);

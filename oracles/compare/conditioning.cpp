@@ -53,7 +53,9 @@ Call perturbed(const Operator& op, Call call, ChoiceSource& choices, double step
   return call;
 }
 
-bool is_extreme(const Tensor& tensor) { return has_large_floats(tensor) || has_tiny_floats(tensor); }
+bool is_extreme(const Tensor& tensor) {
+  return has_large_floats(tensor) || has_tiny_floats(tensor);
+}
 
 bool is_all_finite(const Results& results) {
   return std::ranges::all_of(results, [](const Result& result) {
@@ -82,7 +84,8 @@ class Neighbours {
     const std::vector<Results>& sides = either_side(kCurvatureStep);
     double most = 0;
     for (std::size_t run = 0; run < sides.size(); run += 2) {
-      const Number second = at(sides[run], result, position) + at(sides[run + 1], result, position) -
+      const Number second = at(sides[run], result, position) +
+                            at(sides[run + 1], result, position) -
                             2.0 * at(exact_, result, position);
       if (is_finite(second)) most = std::max(most, std::abs(second));
     }
@@ -149,7 +152,8 @@ class Neighbours {
       return is_finite(value) && is_finite(truth) &&
              std::abs(value - truth) <= std::abs(truth) / 4 + kPerturbation;
     };
-    return is_in_range_ && is_right(expected_, exact_) && is_right(further_->first, further_->second);
+    return is_in_range_ && is_right(expected_, exact_) &&
+           is_right(further_->first, further_->second);
   }
 
  private:

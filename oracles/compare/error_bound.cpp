@@ -133,7 +133,7 @@ double ErrorBound::floor_at(std::int64_t position) {
   } else if (growth_ * growth_ > kShortSum) {
     if (!largest_result_) largest_result_ = largest_magnitude(comparison_.expected[result_]);
     size = *largest_result_ >= 1 ? 1 : std::clamp(reach(), *largest_result_, 1.0);
-    careless *= size;
+    careless *= std::min(1.0, kShortSum * size);
   }
   const double gain = conditioning.gain ? conditioning.gain(result_, position) : 1;
   if (gain > 1) size = std::max(size, gain);
@@ -268,9 +268,9 @@ double ErrorBound::largest(const Result& expected) {
   for (std::int64_t i = 0; (is_inexact(expected.dtype) || own_ != nullptr) && i < expected.numel();
        ++i) {
     if (!is_finite(expected.at(i))) continue;
-    const double gross = own_ != nullptr
-                             ? own_bounds(expected.at(i)).gross
-                             : bounds_at(i, expected.at(i)).gross + (is_rounded() ? floor_at(i) : 0);
+    const double gross =
+        own_ != nullptr ? own_bounds(expected.at(i)).gross
+                        : bounds_at(i, expected.at(i)).gross + (is_rounded() ? floor_at(i) : 0);
     if (std::isfinite(gross)) most = std::max(most, gross);
   }
   return most;

@@ -33,7 +33,8 @@ class ErrorBound {
   // function does not show.
   double floor_at(std::int64_t position);
   // Of an element that is past its bounds.
-  Agreement judge_range(std::int64_t position, Number actual, Number expected, const Bounds& bounds);
+  Agreement judge_range(std::int64_t position, Number actual, Number expected,
+                        const Bounds& bounds);
   // What rounding the inputs may do to it where the function is not smooth at that scale.
   double jump_at(std::int64_t position) const;
   bool is_rounded() const;

@@ -239,10 +239,11 @@ struct FreeText {
 };
 
 // Two calls that have equal evidence gave the same answer.
-using Evidence = std::variant<FreeText, Crash, DeviceFault, Timeout, KernelError, StrayWrite,
-                              AllocationOverrun, InputChanged, InputReshaped, WrongResultCount,
-                              MissingResult, WrongDims, WrongDType, WrongValues, UnexpectedAlias,
-                              WrongDescriptor, CanonicalTileRefused, NotADescriptor, FakeMismatch, WrappedOffset, WrongAtScale, UnsteadyResult>;
+using Evidence =
+    std::variant<FreeText, Crash, DeviceFault, Timeout, KernelError, StrayWrite, AllocationOverrun,
+                 InputChanged, InputReshaped, WrongResultCount, MissingResult, WrongDims,
+                 WrongDType, WrongValues, UnexpectedAlias, WrongDescriptor, CanonicalTileRefused,
+                 NotADescriptor, FakeMismatch, WrappedOffset, WrongAtScale, UnsteadyResult>;
 
 // The line of the kernel's source that made the bad access or raised.
 struct Site {

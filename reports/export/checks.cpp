@@ -168,9 +168,11 @@ class CheckWriter {
     const auto* unsteady = wrong == nullptr ? nullptr : wrong->as<UnsteadyResult>();
     const bool compares = unsteady != nullptr && shows(Family::kWrongResult);
     line("try:");
-    line(fmt::format("    packed_args, packed_kwargs = {}([args, kwargs], DEVICE)", needs_.use("packed")));
+    line(fmt::format("    packed_args, packed_kwargs = {}([args, kwargs], DEVICE)",
+                     needs_.use("packed")));
     for (std::size_t i = 0; compares && i < call_.tensors.size(); ++i) {
-      if (role_of(i) == Role::kOutput) line(fmt::format("    packed_{}.zero_(), {}.fill_(99)", place(i), place(i)));
+      if (role_of(i) == Role::kOutput)
+        line(fmt::format("    packed_{}.zero_(), {}.fill_(99)", place(i), place(i)));
     }
     line(fmt::format("    with {}(0, DEVICE):", needs_.use("dirty_allocations")));
     line("        returned = kernel(*packed_args, **packed_kwargs)");

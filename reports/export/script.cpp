@@ -78,7 +78,8 @@ class ScriptWriter {
   bool pins() const {
     // A call that dies cannot say what it launched.
     const bool is_tuned = is_flaggems() || finding_.verdict.launch.is_autotuned ||
-                          (ends_process() && case_.call.tuning != 0) || case_.call.mode == CallMode::kAutotuneTrials;
+                          (ends_process() && case_.call.tuning != 0) ||
+                          case_.call.mode == CallMode::kAutotuneTrials;
     return is_tuned && target_ != "aten" && (!settings_.tunes_itself || is_interpreted());
   }
   // A plain wrong value is known not to depend on what surrounds the storages.

@@ -108,7 +108,11 @@ Note note_of(std::string op, const Verdict& verdict) {
                   : is_of_guess     ? NoteKind::kUnrecordedShape
                   : is_of_wrap      ? NoteKind::kUnconfirmed
                                     : row->kind,
-          .reason = with_origin(died ? reason : is_of_wrap ? std::string(wording_of(verdict.why).before) + gist_of(verdict.detail) : gist_of(reason), verdict.origin),
+          .reason = with_origin(
+              died         ? reason
+              : is_of_wrap ? std::string(wording_of(verdict.why).before) + gist_of(verdict.detail)
+                           : gist_of(reason),
+              verdict.origin),
           .is_death = is_death(verdict.why)};
 }
 

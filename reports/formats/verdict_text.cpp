@@ -156,8 +156,9 @@ std::string sentence_of(const WrappedOffset& offset) {
 }
 
 std::string sentence_of(const WrongAtScale& wrong) {
-  return fmt::format("past 2^31 elements a result is {:g}, where the same values give {:g} in a small call",
-                     wrong.actual, wrong.expected);
+  return fmt::format(
+      "past 2^31 elements a result is {:g}, where the same values give {:g} in a small call",
+      wrong.actual, wrong.expected);
 }
 
 std::string sentence_of(const UnsteadyResult& result) {

@@ -86,7 +86,8 @@ class ModeKernel final : public Kernel {
   // 1 is the rehearsal, and 2 the full scale. A kernel takes its sizes from the tensors it gets.
   static Call at_scale(Call call, int scale) {
     const Enlargement& enlargement = *call.enlargement;
-    for (const Argument& changed : (scale == 1 ? enlargement.rehearsal : enlargement.full).arguments)
+    for (const Argument& changed :
+         (scale == 1 ? enlargement.rehearsal : enlargement.full).arguments)
       std::ranges::find(call.arguments, changed.name, &Argument::name)->value = changed.value;
     return call;
   }

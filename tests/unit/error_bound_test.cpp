@@ -44,6 +44,11 @@ struct Element {
   bool has_float64_reference = true;
   float sensitivity = 1;
   double curvature = 0;
+  double reach = 1;
+  double gain = 1;
+  double spread = 0;
+  bool has_extreme_inputs = false;
+  bool has_headroom = false;
 };
 
 class Judged {
@@ -61,6 +66,13 @@ class Judged {
     expected_ = {
         packed_result(element_.dtype, std::vector(element_.result_size, element_.expected))};
     conditioning_.curvature = [this](std::size_t, std::int64_t) { return element_.curvature; };
+    conditioning_.reach = [this](std::size_t, std::int64_t) { return element_.reach; };
+    conditioning_.gain = [this](std::size_t, std::int64_t) { return element_.gain; };
+    conditioning_.spread = [this](std::size_t, std::int64_t, double) { return element_.spread; };
+    conditioning_.has_headroom = [this](std::size_t, std::int64_t) {
+      return element_.has_headroom;
+    };
+    conditioning_.has_extreme_inputs = element_.has_extreme_inputs;
     if (!element_.has_float64_reference) return;
     conditioning_.exact = {packed_result(kFloat64, std::vector(element_.result_size, exact()))};
     conditioning_.sensitivity = {std::vector(element_.result_size, element_.sensitivity)};
@@ -118,17 +130,18 @@ testing::AssertionResult has_gross_bound(const Element& element, double edge) {
 // Four roundings of the dtype, and eight of a float32 sum for the square root of its length.
 constexpr double kFloat32Tight = (4 + 8) * kFloat32Rounding;
 constexpr double kFloat32TightOf1024 = (4 + 8 * 32) * kFloat32Rounding;
-// Twice that, four fast approximations, the sum kept in the dtype, and 64 roundings of 1.
-constexpr double kFloat32Gross =
-    2 * kFloat32Tight + 4 * kApproximation + (1 + 64) * kFloat32Rounding;
+// Twice that, four fast approximations, a float32 sum, and one approximation of 1.
+constexpr double kFloat32Gross = 2 * kFloat32Tight + (4 + 1) * kApproximation + kFloat32Rounding;
 constexpr double kFloat32GrossOf1024 =
-    2 * kFloat32TightOf1024 + 4 * kApproximation + (32 + 64) * kFloat32Rounding;
+    2 * kFloat32TightOf1024 + (4 + 1) * kApproximation + 32 * kFloat32Rounding;
 
-// In float16, its own rounding stands for the approximations, and four of them for the 64.
-double float16_gross(double terms, double scale) {
+// In float16, its own rounding stands for the approximations, and at most 64 terms are summed in
+// it.
+double float16_gross(double terms, double scale, double floor = 1) {
   const double tight = (4 * kFloat16Rounding + 8 * std::sqrt(terms) * kFloat32Rounding) * scale +
                        kFloat16SmallestNormal;
-  return 2 * tight + (4 + std::sqrt(terms)) * kFloat16Rounding * scale + 4 * kFloat16Rounding;
+  return 2 * tight + (4 + std::sqrt(std::min(terms, 64.0))) * kFloat16Rounding * scale +
+         4 * kFloat16Rounding * floor;
 }
 
 TEST(TightBound, NeedsNoFloat64ReferenceWithinFourRoundings) {
@@ -194,17 +207,47 @@ TEST(GrossBound, AllowsFastApproximations) {
 
 TEST(GrossBound, AllowsFloat64ComputedInFloat32) {
   EXPECT_TRUE(has_gross_bound({.dtype = kFloat64, .x_sizes = {1024}},
-                              4 * kApproximation + (32 + 64) * kFloat32Rounding));
+                              (4 + 1) * kApproximation + 32 * kFloat32Rounding));
 }
 
-TEST(GrossBound, AllowsASumKeptInItsOwnDType) {
+TEST(GrossBound, AllowsOnlyAShortSumInHalfPrecision) {
   EXPECT_TRUE(has_gross_bound({.x_sizes = {1024}}, kFloat32GrossOf1024));
-  EXPECT_TRUE(has_gross_bound({.dtype = kFloat16, .x_sizes = {1024}}, float16_gross(1024, 1)));
+  for (const std::int64_t terms : {16, 64, 1024})
+    EXPECT_TRUE(has_gross_bound({.dtype = kFloat16, .x_sizes = {terms}},
+                                float16_gross(static_cast<double>(terms), 1)));
 }
 
 TEST(GrossBound, AllowsCancellationInsideAFormulaWhereTheScaleIsZero) {
-  EXPECT_TRUE(has_gross_bound({.sensitivity = 0}, 64 * kFloat32Rounding));
+  EXPECT_TRUE(has_gross_bound({.sensitivity = 0}, kApproximation));
   EXPECT_TRUE(has_gross_bound({.dtype = kBFloat16, .sensitivity = 0}, 4 * kBFloat16Rounding));
+}
+
+TEST(GrossBound, IsRelativeWhereAllResultsOfALongReductionAreSmall) {
+  constexpr double kSmall = 0x1p-6;
+  Element element{.dtype = kFloat16,
+                  .x_sizes = {1024},
+                  .expected = kSmall,
+                  .sensitivity = 0,
+                  .reach = 2 * kSmall};
+  EXPECT_TRUE(has_gross_bound(element, float16_gross(1024, kSmall, 2 * kSmall)));
+  element.x_sizes = {64};
+  EXPECT_TRUE(has_gross_bound(element, float16_gross(64, kSmall)));
+}
+
+TEST(GrossBound, LetsAFactorMultiplyWhatCancellationLeaves) {
+  EXPECT_TRUE(has_gross_bound({.sensitivity = 0, .gain = 1000}, 64 * kFloat32Rounding * 1000));
+}
+
+TEST(GrossBound, AllowsTf32WhereAProductMayUseIt) {
+  const double gross = 2 * kFloat32Tight + 4 * kTf32Rounding + kFloat32Rounding + kApproximation;
+  EXPECT_TRUE(has_gross_bound({.arithmetic = Arithmetic::kMatmul}, gross));
+}
+
+TEST(GrossBound, AllowsAJumpThatRoundingExtremeInputsCouldCross) {
+  Element element{.sensitivity = 0, .spread = 3, .has_headroom = true};
+  EXPECT_TRUE(has_gross_bound(element, kApproximation));
+  element.has_extreme_inputs = true;
+  EXPECT_TRUE(has_gross_bound(element, 4 * kApproximation + 2 * 3));
 }
 
 TEST(GrossBound, IsWhatAFindingReports) {
@@ -235,29 +278,23 @@ TEST(Drift, NeedsRepeatsThatAreRoundedAndSummed) {
       has_gross_bound({.x_sizes = {1024}, .repeats = 1000, .pointwise = true}, kFloat32Gross));
 }
 
-TEST(Drift, OfHalfPrecisionIsAtTheScaleOfPartialSums) {
-  const double partial_sums = 3 + 16 * 1;  // The value, and the square root of 256 moves of 1.
+TEST(Drift, OfHalfPrecisionIsThatOf64TermsAtTheScaleOfPartialSums) {
+  const double partial_sums = 3 + 8 * 1;  // The value, and the square root of 64 moves of 1.
   EXPECT_TRUE(
       has_gross_bound({.dtype = kFloat16, .x_sizes = {256}, .repeats = 200, .expected = 3},
-                      float16_gross(256, 3 + 1) + 256 * kFloat16Rounding / 2 * partial_sums));
-}
-
-TEST(Drift, EndsWhereTheWholeSumIsLost) {
-  EXPECT_TRUE(has_gross_bound(
-      {.dtype = kFloat16, .x_sizes = {16384}, .repeats = 16000, .expected = 3, .sensitivity = 0},
-      float16_gross(16384, 3) + 3));
+                      float16_gross(256, 3 + 1) + 64 * kFloat16Rounding / 2 * partial_sums));
 }
 
 TEST(Drift, OfFloat64IsThatOfFloat32) {
   EXPECT_TRUE(
       has_gross_bound({.dtype = kFloat64, .x_sizes = {1024}, .repeats = 1000},
-                      4 * kApproximation + (32 + 64) * kFloat32Rounding + kFloat32DriftOf1024));
+                      (4 + 1) * kApproximation + 32 * kFloat32Rounding + kFloat32DriftOf1024));
 }
 
 TEST(Drift, OfATf32ProductIsThatOfFloat32) {
   Element product{.x_sizes = {1024}, .arithmetic = Arithmetic::kMatmul, .allow_tf32 = true};
   const double gross =
-      2 * (4 * kTf32Rounding + 8 * 32 * kFloat32Rounding) + (4 + 32 + 4) * kTf32Rounding;
+      2 * (4 * kTf32Rounding + 8 * 32 * kFloat32Rounding) + (4 + 8 + 4) * kTf32Rounding;
   EXPECT_TRUE(has_gross_bound(product, gross));
   product.repeats = 1000;
   EXPECT_TRUE(has_gross_bound(product, gross + kFloat32DriftOf1024));
@@ -270,6 +307,27 @@ TEST(Residue, OfAOnePassVarianceIsTheCurvature) {
 
 TEST(Residue, IsAtMostOneThirtySecond) { EXPECT_TRUE(has_gross_bound({.curvature = 1}, 1.0 / 32)); }
 
+TEST(Overflow, IsWrongWhereTheReferenceHasHeadroom) {
+  Element element{.dtype = kFloat16, .expected = 2, .has_extreme_inputs = true};
+  for (const double actual : {0.0, double{INFINITY}, double{NAN}}) {
+    element.has_headroom = false;
+    EXPECT_EQ(judged(element, actual), kNonFinite);
+    element.has_headroom = true;
+    EXPECT_EQ(judged(element, actual), kWrong);
+  }
+  EXPECT_EQ(judged({.dtype = kFloat16, .x_sizes = {2048}, .has_headroom = true}, INFINITY), kWrong);
+}
+
+TEST(Overflow, IsAllowedWhereTheTermsThemselvesAreOutOfRange) {
+  EXPECT_EQ(judged({.dtype = kFloat16,
+                    .sensitivity = 60000,
+                    .has_extreme_inputs = true,
+                    .has_headroom = true},
+                   NAN),
+            kNonFinite);
+}
+
+// The next three are without headroom.
 TEST(Overflow, IsAllowedWhereASquareLeavesFloat32) {
   for (const DType dtype : {kFloat32, kFloat64, kBFloat16}) {
     EXPECT_EQ(judged({.dtype = dtype, .expected = 0.99 * 0x1p64}, INFINITY), kWrong);
@@ -319,6 +377,15 @@ TEST(OwnTolerance, ReplacesBothBoundsAndEveryAllowance) {
   EXPECT_TRUE(turns_at(sum, 3 * 0.1 + 0.02, kAgrees, kWrong));
   sum.tolerances = {{.relative = kFloat32Rounding}};
   EXPECT_TRUE(turns_at(sum, 3 * kFloat32Rounding, kAgrees, kWrong));
+}
+
+TEST(OwnTolerance, DoesNotCountTheRoundingOfLargeValues) {
+  const Element sum{.tolerances = {{.absolute = 1e-5}},
+                    .sensitivity = 1e9F,
+                    .has_extreme_inputs = true,
+                    .has_headroom = true};
+  EXPECT_EQ(judged(sum, 1), kNumerics);
+  EXPECT_EQ(judged(sum, 1e9), kWrong);
 }
 
 TEST(OwnTolerance, IsTheLastThatFitsTheDType) {

@@ -58,7 +58,9 @@ def main() -> int:
     ]
     if not suites:
         parser.error("no folder matches")
-    runs = [(s, target, seed) for seed in options.seeds for s in suites for target in options.targets]
+    runs = [
+        (s, target, seed) for seed in options.seeds for s in suites for target in options.targets
+    ]
     with ThreadPoolExecutor(options.parallel) as pool:
         scores = dict(zip(runs, pool.map(lambda run: is_right(options, *run), runs), strict=True))
     for seed in options.seeds:

@@ -25,7 +25,6 @@ class LaunchWatch:
         self.wide_counts = wide_counts
         self.has_launched = False
         self.is_suspect = False  # A 32-bit product reaches an address.
-        self.is_partial = False  # Programs or iterations were left out.
         self.wrap: WrappedOffset | None = None
 
     def check_counts(self, arguments: Any) -> None:

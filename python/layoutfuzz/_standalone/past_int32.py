@@ -1,7 +1,7 @@
 """Calls a kernel on tensors whose offsets pass 2^31 elements, with a small call at the far end."""
 
 import contextlib
-import math
+import sys
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ from layoutfuzz._standalone.flat import flat
 from layoutfuzz._standalone.keeping_memory_lazy import keeping_memory_lazy
 from layoutfuzz._standalone.launch_watch import LaunchWatch, watching_compiled_launches
 from layoutfuzz._standalone.tensors_in import tensors_in
-from layoutfuzz._standalone.vast_memory import VAST_BYTES, vast_memory
+from layoutfuzz._standalone.vast_memory import vast_memory
 from layoutfuzz._standalone.watching_interpreter import watching_interpreter
 
 
@@ -57,6 +57,7 @@ class EnlargedCall:
     def __init__(self, kernel: Any, args: Any, kwargs: Any, wide_counts: bool) -> None:
         self.kernel, self.given = kernel, dict(enumerate(args)) | kwargs
         self.device = tensors_in(self.given)[0].device
+        self.is_interpreted = self.device.type == "cpu" and "triton" in sys.modules
         self.watch = LaunchWatch(wide_counts)
         self.sizes: list[Any] = []  # Of the small call's results and tensor arguments.
         self.small: list[Any] = []
@@ -64,13 +65,13 @@ class EnlargedCall:
 
     @contextlib.contextmanager
     def watched(self) -> Iterator[None]:
-        if self.device.type != "cpu":
-            with watching_compiled_launches(self.watch):
+        if self.is_interpreted:
+            with watching_interpreter(self.watch), keeping_memory_lazy():
                 yield
-            torch.cuda.synchronize()
             return
-        with watching_interpreter(self.watch), keeping_memory_lazy():
+        with watching_compiled_launches(self.watch):
             yield
+        torch.get_device_module(self.device).synchronize()
 
     def far_ends(self, scale: dict[Any, Any], filler: float = 0) -> list[Any]:
         """Of its results and tensor arguments after the call; None where not comparable."""
@@ -107,7 +108,7 @@ class EnlargedCall:
 
         self.small = self.far_ends({key: own(value) for key, value in self.given.items()})
         watch = self.watch
-        if watch.has_launched and self.device.type == "cpu":
+        if self.is_interpreted:
             self.far_ends(rehearsal)
             return watch.is_suspect
         others = [self.far_ends(rehearsal, filler) for filler in (0, 1)]
@@ -123,10 +124,6 @@ class EnlargedCall:
 
     def fault_at(self, full: dict[Any, Any]) -> Any:
         """A WrappedOffset, a WrongAtScale or None."""
-        is_native_cpu = self.device.type == "cpu" and not self.watch.has_launched
-        changes = [each for each in full.values() if isinstance(each, tuple)]
-        if is_native_cpu and any(math.prod(sizes) >= VAST_BYTES for sizes, _, _ in changes):
-            return None  # It would have to compute every element.
         try:
             ends = self.far_ends(full)
         except Exception:

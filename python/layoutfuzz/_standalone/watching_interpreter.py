@@ -1,8 +1,8 @@
 """Follows 32-bit arithmetic through Triton's interpreter, in the first and last programs only."""
 
 import contextlib
+import importlib
 import inspect
-import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -96,19 +96,14 @@ class AddressTracer:
 
         return call
 
-    def ends_of(self, items: Any, few: int) -> Any:
-        if not isinstance(items, range) or len(items) <= few:
-            return items
-        self.watch.is_partial = True
-        return [items[0], items[-1]]
+
+def ends_of(items: Any, few: int) -> Any:
+    return [items[0], items[-1]] if isinstance(items, range) and len(items) > few else items
 
 
 @contextlib.contextmanager
 def watching_interpreter(watch: LaunchWatch) -> Iterator[None]:
-    interpreter: Any = sys.modules.get("triton.runtime.interpreter")
-    if interpreter is None:
-        yield
-        return
+    interpreter: Any = importlib.import_module("triton.runtime.interpreter")
     builder, tracer = interpreter.interpreter_builder, AddressTracer(watch)
     launch, select, before = (
         interpreter.GridExecutor.__call__,
@@ -124,7 +119,7 @@ def watching_interpreter(watch: LaunchWatch) -> Iterator[None]:
             sizes = (*(int(size) for size in (grid(named) if callable(grid) else grid)), 1, 1)[:3]
             if sizes[0] >= 1 << 31 or max(sizes[1:]) >= 1 << 16:
                 raise InterpreterLimitError("no GPU could launch a grid so large")
-            ids = [tracer.ends_of(range(size), 3) for size in sizes]
+            ids = [ends_of(range(size), 3) for size in sizes]
             builder.set_grid_dim = lambda *_: type(builder).set_grid_dim(builder, *sizes)
             builder.set_grid_idx = lambda x, y, z: select(ids[0][x], ids[1][y], ids[2][z])
             return tuple(map(len, ids))
@@ -142,7 +137,7 @@ def watching_interpreter(watch: LaunchWatch) -> Iterator[None]:
     for name in dir(builder):
         if name.startswith("create_"):
             setattr(builder, name, tracer.traced(name, getattr(builder, name)))
-    builder.sample_loop = lambda items: tracer.ends_of(items, 16)
+    builder.sample_loop = lambda items: ends_of(items, 16)
     interpreter.GridExecutor.__call__ = launch_ends
     try:
         yield

@@ -58,7 +58,8 @@ def rms_norm_reference(x, weight):
 
 
 def layer_norm(x, weight, bias):
-    centred = x.float() - x.float().sum(-1, keepdim=True) / x.size(-1)
+    row = x.float()
+    centred = row - row.sum(-1, keepdim=True) / x.size(-1)
     rstd = 1 / ((centred * centred).sum(-1, keepdim=True) / x.size(-1) + 1e-5).sqrt()
     return (centred * rstd * weight.float() + bias.float()).to(x.dtype)
 
