@@ -147,7 +147,7 @@ def test_a_quantiser_may_round_a_tie_either_way_but_not_truncate():
         return lambda x: rounding(scaled(x)).to(torch.int8)
 
     row = {"x": {"shape": "[size(1, 64)]", "finite": True}}
-    options = {"reference": quantiser(torch.round), "dtypes": "float32", "cases": 2000}
+    options = {"reference": quantiser(torch.round), "dtypes": "float32", "cases": 6000}
     report = layoutfuzz.check(quantiser(lambda x: (x - 0.5).ceil()), row, **options)
     assert report.outcomes["numerics"] > 0
     assert layoutfuzz.fuzz(quantiser(torch.trunc), row, **options).findings

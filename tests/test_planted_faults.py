@@ -138,8 +138,11 @@ def test_coarse_rounding_is_a_note_unless_the_user_tightens_the_tolerance(run):
     )
 
 
-def test_the_residue_of_a_one_pass_variance_is_rounding(run):
+def test_a_one_pass_variance_only_rounds_until_the_mean_is_large(run):
     flags = ["--cases", 1000, "--dtypes", "float32"]
+    campaign = run(planted("var_in_one_pass"), "aten::var.correction", *flags, status=1)
+    assert all("self: large" in trigger for _, trigger in campaign.identities)
+    flags += ["--without", "extreme_values"]
     campaign = run(planted("var_in_one_pass"), "aten::var.correction", *flags, status=0)
     assert campaign.summary["outcomes"]["numerics"] > 0
 

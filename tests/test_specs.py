@@ -46,9 +46,11 @@ def test_but_one_that_ignores_strides_is(run):
     assert campaign.summary["findings"][0]["trigger"].startswith("source: ")
 
 
-def test_a_running_sum_of_equal_terms_is_rounding(run):
-    flags = ["--dtypes", "fp16", "--cases", 16000, "--max-elements", 4096, "--seed", 1]
-    campaign = run(f"{LIKE_NATIVE}:running_sum", "aten::sum", *flags, status=0)
+def test_a_running_sum_in_half_precision_is_rounding_only_while_it_is_short(run):
+    target, flags = f"{LIKE_NATIVE}:running_sum", ["--dtypes", "fp16", "--cases", 8000]
+    campaign = run(target, "aten::sum", *flags, "--fail-fast", status=1)
+    assert campaign.findings[0]["size"] > 64
+    campaign = run(target, "aten::sum", *flags, "--max-elements", 64, status=0)
     assert outcomes(campaign, "sum")["numerics"] > 0
 
 
@@ -62,7 +64,16 @@ def test_an_out_argument_fits_a_result_whose_shape_depends_on_values(run):
 
 def test_a_variance_of_equal_values_may_cancel(run):
     target = f"{LIKE_NATIVE}:variance_from_squares"
-    flags = ["--dtypes", "fp32", "--cases", 1600, "--max-elements", 1000]
+    flags = [
+        "--dtypes",
+        "fp32",
+        "--cases",
+        1600,
+        "--max-elements",
+        1000,
+        "--without",
+        "extreme_values",
+    ]
     assert outcomes(run(target, "aten::var", *flags, status=0), "var")["passed"] > 1000
 
 

@@ -77,8 +77,10 @@ def test_a_device_without_events_is_timed(vendor, tmp_path):
 
 def test_a_check_that_the_device_lacks_says_so(vendor, run):
     flags = ["--device", "toy", "--import", vendor / "toy_backend.py", "--dtypes", "fp32"]
-    (note,) = run("aten", "aten::sin", *flags, "--guard", "--cases", 8, status=0).notes("check_off")
-    assert note["reason"].startswith("--guard is off on toy")
+    campaign = run("aten", "aten::sin", *flags, "--guard", "--cases", 8, status=0)
+    guard, streams = sorted(note["reason"] for note in campaign.notes("check_off"))
+    assert guard.startswith("--guard is off on toy")
+    assert streams.startswith("streams, graphs and 32-bit offsets are not checked on toy")
 
 
 @pytest.mark.parametrize(("shift", "identities"), [(0, set()), (1, {("wrong_value", "any input")})])

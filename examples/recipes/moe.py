@@ -23,8 +23,9 @@ def _scale(
     x, weights, tokens, experts, out, count, width, BLOCK: tl.constexpr, WIDTH: tl.constexpr
 ):
     block, columns = tl.program_id(0), tl.arange(0, WIDTH)[None, :]
-    rows = tl.load(tokens + block * BLOCK + tl.arange(0, BLOCK))[:, None]
-    scale = tl.load(weights + tl.load(experts + block) * width + columns, mask=columns < width)
+    rows = tl.load(tokens + block * BLOCK + tl.arange(0, BLOCK)).to(tl.int64)[:, None]
+    expert = tl.load(experts + block).to(tl.int64)
+    scale = tl.load(weights + expert * width + columns, mask=columns < width)
     mask = (rows < count) & (columns < width)
     tl.store(out + rows * width + columns, tl.load(x + rows * width + columns, mask) * scale, mask)
 

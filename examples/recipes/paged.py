@@ -9,7 +9,7 @@ import triton.language as tl
 
 @triton.jit
 def _store(rows, cache, slots, page_size, width, page_stride, row_stride, BLOCK: tl.constexpr):
-    token, columns = tl.program_id(0), tl.arange(0, BLOCK)
+    token, columns = tl.program_id(0).to(tl.int64), tl.arange(0, BLOCK)
     slot = tl.load(slots + token)
     place = slot // page_size * page_stride + slot % page_size * row_stride
     row = tl.load(rows + token * width + columns, mask=columns < width)

@@ -16,7 +16,7 @@ def quantise(rows: int, groups: int, group_size: int) -> dict[str, torch.Tensor]
 
 @triton.jit
 def _dequantise(codes, scales, out, GROUP: tl.constexpr):
-    places = tl.program_id(0) * GROUP + tl.arange(0, GROUP)
+    places = tl.program_id(0).to(tl.int64) * GROUP + tl.arange(0, GROUP)
     tl.store(out + places, tl.load(codes + places) * tl.load(scales + tl.program_id(0)))
 
 

@@ -9,8 +9,8 @@ import triton.language as tl
 
 @triton.jit
 def _last_token(x, cu_seqlens, out, width, BLOCK: tl.constexpr):
-    sequence, columns = tl.program_id(0), tl.arange(0, BLOCK)
-    end = tl.load(cu_seqlens + sequence + 1)
+    sequence, columns = tl.program_id(0).to(tl.int64), tl.arange(0, BLOCK)
+    end = tl.load(cu_seqlens + sequence + 1).to(tl.int64)
     row = tl.load(x + (end - 1) * width + columns, mask=(columns < width) & (end > 0), other=0)
     tl.store(out + sequence * width + columns, row, mask=columns < width)
 

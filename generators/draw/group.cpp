@@ -100,7 +100,7 @@ Group::Group(const ProblemSource& source, DrawSettings settings, ChoiceSource& c
     problem.fill(style, seed_);
     if (!plain && style == ValueStyle::kDistinct) vary_values(problem, choices);
     fit_storages(problem.call);
-    if (op.needs_completion() || problem.dead_element_seed) complete(problem);
+    if (op.needs_completion() || (problem.dead_element_seed && complete)) complete(problem);
     if (std::ranges::any_of(problem.call.tensors, too_large)) return false;
     current_ = base_ = std::move(problem);
     return true;

@@ -41,7 +41,7 @@ Outsize outsize_of(const DrawSettings& settings, std::int64_t case_number) {
   const bool is_on = outsize == Outsize::kPastInt32 ? settings.checks.has(CallMode::kPastInt32)
                                                     : settings.checks.large_dims;
   const bool is_turn =
-      is_rare ? round > 1 && std::has_single_bit(static_cast<std::uint64_t>(round))
+      is_rare ? round >= 4 && std::has_single_bit(static_cast<std::uint64_t>(round))
               : round % period_at(round, kEarlyGroups / kGroupsPerRound, kLongestPeriod) == 0;
   return is_on && is_turn ? outsize : Outsize::kNone;
 }

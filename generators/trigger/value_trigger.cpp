@@ -10,7 +10,8 @@ namespace {
 // Counting would not do: on a long tensor it is large itself.
 bool fails_with_ordinary_floats(const Editor& editor, const Case& minimal, std::size_t index) {
   const ValueRule rule = editor.problem_of(minimal.call).rules[index];
-  for (const ValueStyle style : {ValueStyle::kDistinct, ValueStyle::kPositive, ValueStyle::kTies}) {
+  for (const ValueStyle style :
+       {ValueStyle::kDistinct, ValueStyle::kPositive, ValueStyle::kNegative, ValueStyle::kTies}) {
     const auto form = editor.apply_to(minimal, minimal.before.size(), [&](Call& edited) {
       Tensor& tensor = edited.tensors[index];
       tensor.values = draw_values(tensor.dtype, tensor.layout.sizes, rule, style, index);

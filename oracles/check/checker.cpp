@@ -194,6 +194,13 @@ Verdict Checker::check_as_given(const Call& call, Depth depth) {
   prepare(call);
   if (!reference().ending().returned()) return judge_reference_ending(call, must_return);
   if (setup_.own_reference && !is_own_reference) refuse_mistaken_spec();
+  // A recording has no way to declare scratch, so an input that the backward pass overwrites is.
+  if (call.mode == CallMode::kSecondBackward && op_.guesswork &&
+      reference().violation(Kind::kInputMutated) != nullptr) {
+    Call once = call;
+    make_plain(once);
+    return check_as_given(once, depth);
+  }
   const Callee callee = callee_for(call);
   setup_.observer.enter(callee);
   setup_.observer.count_candidate_call();

@@ -236,7 +236,7 @@ Agreement ErrorBound::judge_integer(std::int64_t position, Number actual, Number
                ? Agreement::kNumerics
                : Agreement::kWrong;
   // The step is wider than 1 where the quotient is large.
-  if (storage_unit_ != 0 && is_rounded() && error <= jump_at(position)) return Agreement::kNumerics;
+  if (storage_unit_ != 0 && is_rounded() && error < jump_at(position)) return Agreement::kNumerics;
   // ATen's integer results are counts, indices and exact conversions.
   if (error != 1 || storage_unit_ == 0 || comparison_.op.reference.empty() ||
       comparison_.op.arithmetic == Arithmetic::kExact)

@@ -49,6 +49,15 @@ Json with_argument(const char* name, const char* value) {
   return case_with("{}", fmt::format(R"({{"args": {{"{}": {}}}}})", name, value));
 }
 
+Json in_mode(const char* mode) { return case_with("{}", fmt::format(R"({{"mode": "{}"}})", mode)); }
+Json enlarged() {
+  const Json tensor{{"sizes", {4, 2}}, {"strides", {2, 1}}};
+  const Json scale{{"tensors", {{"x", tensor}, {"y", tensor}}}};
+  Json input = in_mode("past_int32");
+  input["enlargement"] = {{"rehearsal", scale}, {"full", scale}};
+  return input;
+}
+
 Json tile_case(const char* layout, const char* patch = "{}") {
   Json input = parse_json(R"({"swizzle": "3,4,3", "major": "K", "dtype": "bfloat16"})");
   input["layout"] = layout;
@@ -116,7 +125,10 @@ std::vector<RowExample> tensor_examples() {
       {"x: zero", holding("0"), plain},
       {"x: negative_zero", holding("-0.0"), holding("0")},
       {"x: large", case_with(R"({"dtype": "int64", "values": [1, 2, 3, 1000000]})"),
-       holding("1000000")},
+       case_with(R"({"dtype": "int64", "values": [1, 2, 3, 100]})")},
+      {"x: large", holding("300"), plain},
+      {"x: tiny", case_with(R"({"values": [0, 1e-4, 0, -1e-3]})"), holding("1e-4")},
+      {"x: full_mantissa", holding("1.0001"), holding("1.5")},
       {"dtype: given", with_argument("dtype", R"("float64")"), plain},
       {"call: given", with_argument("call", "1"), plain},
       {"dim: not_default", with_argument("dim", "1"), plain},
@@ -128,6 +140,13 @@ std::vector<RowExample> tensor_examples() {
       {"dtype: mixed", case_with(R"({"dtype": "float16"})"), plain},
       {"call: autotune_config", case_with("{}", R"({"tuning": 2})"), with_argument("call", "1")},
       {"call: after_earlier_call", plain, nullptr},
+      {"call: second_backward", in_mode("second_backward"), plain},
+      {"call: autotune_trials", in_mode("autotune_trials"), plain},
+      {"call: late_inputs", in_mode("late_inputs"), plain},
+      {"call: cuda_graph", in_mode("cuda_graph"), plain},
+      {"call: early_read", in_mode("early_read"), plain},
+      {"call: fake_kernel", in_mode("fake_kernel"), plain},
+      {"call: past_int32", enlarged(), in_mode("cuda_graph")},
       {"x: from_another_version", plain, nullptr}};
 }
 

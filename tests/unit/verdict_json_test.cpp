@@ -85,6 +85,20 @@ std::vector<Example> examples() {
   };
 }
 
+// No file holds one of these without its fields.
+std::vector<Example> later_examples() {
+  return {
+      {Kind::kWrongMetadata, FakeMismatch{"my.op", 1, {"float16", {2}, {1}}, {"uint16", {3}, {2}}},
+       "result 1 of my.op is uint16 with sizes (3,) and strides (2,), but its fake kernel promises "
+       "float16 with sizes (2,) and strides (1,)"},
+      {Kind::kStrayRead, WrappedOffset{2147483648, -2147483648, 14},
+       "32-bit arithmetic on line 14 turns 2147483648 into -2147483648, which reaches an address"},
+      {Kind::kWrongValue, WrongAtScale{1.5, INFINITY},
+       "past 2^31 elements a result is inf, where the same values give 1.5 in a small call"},
+      {Kind::kUnwrittenOutput, UnsteadyResult{"output1", 1, {2, 0}},
+       "output1[2, 0] changes with memory that is no part of the input"}};
+}
+
 // As it was stored before evidence had types.
 Json only_sentences(Json verdict) {
   for (const char* key : {"why", "detail", "launch"}) verdict.erase(key);
@@ -96,12 +110,18 @@ Json only_sentences(Json verdict) {
 
 TEST(VerdictJson, GivesBackEachTypeOfEvidenceWithOrWithoutItsFields) {
   std::set<std::size_t> types;
+  const auto stored = [&](const Example& example) {
+    types.insert(example.evidence.index());
+    Json json = to_json(Verdict::failure({example.kind, example.evidence}));
+    EXPECT_EQ(json["symptoms"][0]["summary"], example.summary);
+    EXPECT_TRUE(verdict_from_json(json).symptoms.at(0).evidence == example.evidence)
+        << example.summary;
+    return json;
+  };
+  for (const Example& example : later_examples()) stored(example);
   for (const Example& example : examples()) {
     SCOPED_TRACE(example.summary);
-    types.insert(example.evidence.index());
-    const Json json = to_json(Verdict::failure({example.kind, example.evidence}));
-    EXPECT_EQ(json["symptoms"][0]["summary"], example.summary);
-    EXPECT_TRUE(verdict_from_json(json).symptoms.at(0).evidence == example.evidence);
+    const Json json = stored(example);
     EXPECT_TRUE(verdict_from_json(only_sentences(json)).symptoms.at(0).evidence ==
                 example.evidence);
   }
@@ -124,7 +144,7 @@ TEST(VerdictJson, KeepsWhatNoSentenceTells) {
 }
 
 TEST(VerdictJson, GivesBackEachReason) {
-  ASSERT_EQ(reason_wordings().size(), static_cast<std::size_t>(Reason::kNotDrawnAgain) + 1);
+  ASSERT_EQ(reason_wordings().size(), static_cast<std::size_t>(Reason::kWrapNotRuledOut) + 1);
   for (const ReasonWording& wording : reason_wordings()) {
     if (wording.reason == Reason::kNone || wording.reason == Reason::kOther) continue;
     const Json json = to_json(Verdict::because(wording.reason, "x"));

@@ -1,0 +1,80 @@
+"""Kinds of fault that people report, their repairs, and correct kernels that merely round."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+from conftest import KERNELS, ROOT, Campaign, confirm, layoutfuzz
+
+REPORTED = ROOT / "corpus" / "reported"
+# Each with the end of a condition of its trigger, and the cases in which it must show.
+FAULTS = [
+    ("rms_norm_half_squares", "x: large", 3000),
+    ("softcap_exp_overflow", "scores: large", 100),
+    ("softmax_sum_in_input_dtype", "float16", 1000),
+    ("paged_tail_nan_leaks", ("v_cache: nan", "v_cache: inf"), 600),
+    ("packed_batch_int32_offset", "call: past_int32", 60),
+    ("mm_swizzle_partial_group", "self dim 0: longer_than_1024", 2000),
+    ("fake_kernel_keeps_strides", "call: fake_kernel", 600),
+    ("backward_spoils_saved_tensor", "call: second_backward", 100),
+    ("gqa_uneven_heads_accepted", "not_power_of_two", 200),
+]
+
+
+@pytest.mark.parametrize(("name", "condition", "cases"), FAULTS)
+def test_it_is_found_and_its_repair_passes(tmp_path, name, condition, cases):
+    folder = shutil.copytree(REPORTED / name, tmp_path / name)
+    suite = json.loads((folder / "suite.json").read_text())
+    del suite["time"]
+    (folder / "suite.json").write_text(json.dumps(suite | {"cases": cases}))
+    flags = ["run", "--config", folder / "suite.json", "--out", tmp_path / "out"]
+    layoutfuzz(*flags, "--target", "fixed", status=0)
+    layoutfuzz(*flags, "--target", "faulty", "--fail-fast", status=1)
+    campaign = Campaign(tmp_path / "out" / "faulty")
+    assert any(each.endswith(condition) for each in campaign.findings[0]["trigger"].split(", "))
+    confirm(campaign.out)
+    with open(folder / "kernel.py", "a") as file:
+        file.write("\nfaulty = fixed\n")
+    script = layoutfuzz("export", campaign.files[0], "--as", "python", status=0).stdout
+    (tmp_path / "script.py").write_text(script)
+    done = subprocess.run([sys.executable, tmp_path / "script.py"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def test_honest_rounding_is_no_finding(tmp_path):
+    flags = ["--cases", 400, "--out", tmp_path]
+    layoutfuzz("run", "--spec", KERNELS / "honest" / "specs.json", *flags, status=0)
+    assert Campaign(tmp_path).summary["outcomes"]["numerics"] > 0
+
+
+def test_tf32_is_no_finding(run):
+    target = f"py:{KERNELS / 'honest' / 'kernels.py'}:mm_tf32"
+    campaign = run(target, "aten::mm", "--dtypes", "fp32", "--cases", 1000, status=0)
+    assert campaign.notes("numerics")
+
+
+def test_a_search_steers_away_from_what_is_refused(run, kernel_file):
+    target = kernel_file("""
+        import torch
+
+        def kernel(x):
+            assert x.dtype in (torch.float16, torch.bfloat16) and x.ndim == 2
+            return -x
+    """)
+
+    def declined(*flags):
+        summary = run(target, "aten::neg", *flags, status=0).summary
+        return summary["outcomes"]["declined"] / summary["cases"]
+
+    assert declined("--cases", 4000) > 0.8
+    assert declined("--time", "2s") < 0.4
+
+
+def test_the_interpreter_gets_no_dtype_that_it_miscomputes(run):
+    campaign = run(f"py:{KERNELS / 'tutorial.py'}:relu", "aten::relu", "--cases", 200, status=0)
+    coverage = json.dumps(campaign.summary["operators"]["aten::relu"]["coverage"])
+    assert '"float16"' in coverage
+    assert "bfloat16" not in coverage
+    assert "bfloat16" in campaign.notes("check_off")[0]["reason"]
