@@ -6,8 +6,6 @@
 namespace layoutfuzz {
 namespace {
 
-// Ordinary values reach 4, and those of one sign 5.
-constexpr double kLargestOrdinary = 8;
 constexpr double kLargestTiny = 0x1p-6;
 // Exponents of the factor on ordinary values. Arithmetic in float32 is honest, so where terms may
 // be multiplied and summed, a cube stays within its range.

@@ -7,6 +7,9 @@
 
 namespace layoutfuzz {
 
+// Ordinary values reach 4, and those of one sign 5.
+inline constexpr double kLargestOrdinary = 8;
+
 // Both change the values that a problem has, within its rules.
 void draw_magnitudes(Problem& problem, ChoiceSource& choices);
 // Terms of one sign, on which a narrow accumulator stalls.

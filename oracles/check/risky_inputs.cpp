@@ -117,8 +117,10 @@ Verdict Checker::check_enlarged(const Call& given, Depth depth) {
   const Ending& ending = seen.ending;
   if (ending.how == Ending::How::kDeviceFault)
     seen.ending.symptoms.push_back({.kind = Kind::kCrash, .evidence = DeviceFault{ending.message}});
+  // A kernel that refuses the input has nothing to get wrong on it.
+  const bool is_settled = ending.returned() || ending.how == Ending::How::kDeclined;
   if (ending.symptoms.empty())
-    return ending.returned() ? small : Verdict::because(Reason::kWrapNotRuledOut, ending.message);
+    return is_settled ? small : Verdict::because(Reason::kWrapNotRuledOut, ending.message);
   Verdict verdict = Verdict::failure(ending.symptoms.front());
   verdict.remarks = setup_.candidate->remarks();
   verdict.launch = setup_.candidate->launch_mode();

@@ -133,7 +133,9 @@ class Neighbours {
     const Number own = at(exact_.empty() ? expected_ : exact_, result, position);
     double product = 1;
     for (const auto& [largest, results] : with_one_halved_) {
-      if (std::abs(2.0 * at(results, result, position) - own) < std::abs(own) / 64)
+      // Of a result that has cancelled to nothing, any large input may be a factor.
+      if (std::abs(2.0 * at(results, result, position) - own) < std::abs(own) / 64 ||
+          (own == 0.0 && largest > kLargestOrdinary))
         product *= largest;
     }
     return product;
