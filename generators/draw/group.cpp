@@ -39,6 +39,22 @@ DrawLimits draw_limits(const Operator& op, const DrawSettings& settings, ChoiceS
   return limits;
 }
 
+enum class ValueCheck : std::uint8_t { kNone, kExtremeValues, kDeadElements };
+
+// Only a reference can say what such values should give.
+ValueCheck draw_value_check(const Operator& op, const Checks& checks, std::int64_t number,
+                            ChoiceSource& choices) {
+  if (number < kPlainGroups || op.reference == "self") return ValueCheck::kNone;
+  const std::int64_t age = number == kUnnumbered ? 0 : number;
+  if (checks.extreme_values && is_due(age, 32, choices)) return ValueCheck::kExtremeValues;
+  return checks.dead_elements && is_due(age, 18, choices) ? ValueCheck::kDeadElements
+                                                          : ValueCheck::kNone;
+}
+
+bool has_floats(const Call& call) {
+  return std::ranges::any_of(call.tensors, is_inexact, &Tensor::dtype);
+}
+
 // Whether the unconstrained tensors hold one integer dtype, and no argument converts it.
 bool keeps_integers(const Problem& problem) {
   std::set<DType> dtypes;
@@ -86,19 +102,29 @@ Group::Group(const ProblemSource& source, DrawSettings settings, ChoiceSource& c
   if (usable_dtypes(op, settings_).empty()) return;
   DrawRequest request{draw_limits(op, settings_, choices, number), settings_.max_elements};
   request.allowed_dtypes = usable_dtypes(op, settings_);
+  const ValueCheck check = draw_value_check(op, settings_.checks, number, choices);
+  // Its range is the one that real values leave.
+  if (check == ValueCheck::kExtremeValues && choices.percent(30) &&
+      std::ranges::count(request.limits.dtypes, DType::kFloat16) != 0)
+    request.limits.dtypes = {DType::kFloat16};
   const auto too_large = [&](const Tensor& tensor) {
     return tensor.layout.numel() > settings_.max_elements;
   };
   // The size of an out= argument is known only once the problem is complete.
   const auto take = [&](Problem problem) {
     const bool plain = number < kPlainGroups || !problem.sweep.empty();
-    const ValueStyle style = plain ? ValueStyle::kDistinct : draw_style(problem, choices);
+    const ValueStyle style = plain || (check != ValueCheck::kNone && has_floats(problem.call))
+                                 ? ValueStyle::kDistinct
+                                 : draw_style(problem, choices);
     // A new configuration costs a compile, so most groups keep the first.
     if (settings_.vary_tuning && !plain && choices.percent(35))
       problem.call.tuning = choices.between(1, 63);
     seed_ = choices.seed();
     problem.fill(style, seed_);
-    if (!plain && style == ValueStyle::kDistinct) vary_values(problem, choices);
+    if (!plain && check == ValueCheck::kExtremeValues) draw_magnitudes(problem, choices);
+    if (!plain && check == ValueCheck::kDeadElements && has_floats(problem.call) &&
+        problem.call.elements() <= kMostProbedElements && may_have_dead_elements(op, problem.call))
+      problem.dead_element_seed = choices.seed();
     fit_storages(problem.call);
     if (op.needs_completion() || (problem.dead_element_seed && complete)) complete(problem);
     if (std::ranges::any_of(problem.call.tensors, too_large)) return false;
@@ -121,18 +147,6 @@ bool Group::has_values_of_its_own(std::int64_t index) const {
   return settings_.launches_triton && settings_.checks.extreme_values && number_ > 0 &&
          base_.op->reference != "self" && !is_planned() && !base_.op->has_derived_arguments() &&
          combine_seeds(seed_, ~index) % 5 < 2;
-}
-
-// Only a reference can say what such values should give.
-void Group::vary_values(Problem& problem, ChoiceSource& choices) const {
-  if (problem.op->reference == "self") return;
-  const std::int64_t number = number_ == kUnnumbered ? 0 : number_;
-  if (settings_.checks.extreme_values && is_due(number, 45, choices)) {
-    draw_magnitudes(problem, choices);
-  } else if (settings_.checks.dead_elements && problem.call.elements() <= kMostProbedElements &&
-             may_have_dead_elements(*problem.op, problem.call) && is_due(number, 35, choices)) {
-    problem.dead_element_seed = choices.seed();
-  }
 }
 
 Group Group::numbered(const ProblemSource& source, const DrawSettings& settings,

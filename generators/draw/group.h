@@ -41,7 +41,6 @@ class Group {
   Group(const ProblemSource& source, DrawSettings settings, ChoiceSource& choices,
         std::int64_t number, const Completion& complete);
   bool has_values_of_its_own(std::int64_t index) const;
-  void vary_values(Problem& problem, ChoiceSource& choices) const;
   void draw_layouts(ChoiceSource& choices);
   void anchor_layouts(std::int64_t index);
   void finish(ChoiceSource& choices);

@@ -38,6 +38,14 @@ bool takes_magnitudes(const Problem& problem, std::size_t index) {
          spec.role != Role::kOutput;
 }
 
+std::vector<std::size_t> free_tensors(const Problem& problem) {
+  std::vector<std::size_t> free;
+  for (std::size_t i = 0; i < problem.call.tensors.size(); ++i) {
+    if (takes_magnitudes(problem, i) && !problem.call.tensors[i].values->empty()) free.push_back(i);
+  }
+  return free;
+}
+
 // A builder was written for ordinary values, and converting a large float to an integer is
 // undefined.
 bool allows_magnitudes(const Problem& problem) {
@@ -127,25 +135,30 @@ void draw_magnitudes(Problem& problem, ChoiceSource& choices) {
   const double sign =
       magnitude == Magnitude::kOrdinary ? choices.pick({1, -1}) : choices.pick({0, 0, 0, 1, 1, -1});
   const MagnitudePlan plan{magnitude, draw_exponent(problem, magnitude, choices), sign};
-  std::vector<std::size_t> free;
-  for (std::size_t i = 0; i < problem.call.tensors.size(); ++i) {
-    if (takes_magnitudes(problem, i) && !problem.call.tensors[i].values->empty()) free.push_back(i);
-  }
+  std::vector<std::size_t> free = free_tensors(problem);
   // With all operands large, the true result is often out of range too.
-  if (free.size() > 1 && choices.percent(55)) {
-    if (choices.percent(60)) choices.shuffle(free);
-    free.resize(free.size() > 2 && choices.percent(30) ? 2 : 1);
+  std::size_t chosen = free.size();
+  if (free.size() > 1 && choices.percent(65)) {
+    if (choices.percent(70)) choices.shuffle(free);
+    chosen = free.size() > 2 && choices.percent(30) ? 2 : 1;
   }
-  for (const std::size_t i : free)
-    apply_plan(plan, problem.rules[i], problem.call.tensors[i], choices);
+  // Small others bring it back into range, and flatten the weights of a softmax.
+  const MagnitudePlan rest{Magnitude::kTiny, choices.pick({0, 0, 0, 4, 8}), 0};
+  for (std::size_t i = 0; i < (rest.exponent == 0 ? chosen : free.size()); ++i)
+    apply_plan(i < chosen ? plan : rest, problem.rules[free[i]], problem.call.tensors[free[i]],
+               choices);
 }
 
-void draw_terms_of_long_sum(Problem& problem, ChoiceSource& choices) {
+void draw_terms_of_long_sum(Problem& problem, bool may_be_extreme, ChoiceSource& choices) {
+  std::vector<std::size_t> free = free_tensors(problem);
+  choices.shuffle(free);
+  const bool has_large = may_be_extreme && allows_magnitudes(problem) && choices.percent(30);
   // Small terms keep the true sum within float16.
-  const MagnitudePlan plan{Magnitude::kTiny, choices.pick({0, 0, 2, 5}), 1};
-  for (std::size_t i = 0; i < problem.call.tensors.size(); ++i) {
-    if (takes_magnitudes(problem, i) && !problem.call.tensors[i].values->empty())
-      apply_plan(plan, problem.rules[i], problem.call.tensors[i], choices);
+  const MagnitudePlan small{Magnitude::kTiny, choices.pick({has_large ? 5 : 0, 0, 2, 5}), 1};
+  const MagnitudePlan large{Magnitude::kLarge, choices.pick({6, 9, 12}), 1};
+  for (const std::size_t i : free) {
+    apply_plan(has_large && i == free[0] ? large : small, problem.rules[i], problem.call.tensors[i],
+               choices);
   }
 }
 

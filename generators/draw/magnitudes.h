@@ -12,8 +12,8 @@ inline constexpr double kLargestOrdinary = 8;
 
 // Both change the values that a problem has, within its rules.
 void draw_magnitudes(Problem& problem, ChoiceSource& choices);
-// Terms of one sign, on which a narrow accumulator stalls.
-void draw_terms_of_long_sum(Problem& problem, ChoiceSource& choices);
+// Terms of one sign, on which a narrow accumulator stalls. With `may_be_extreme` it may overflow.
+void draw_terms_of_long_sum(Problem& problem, bool may_be_extreme, ChoiceSource& choices);
 
 // 0 unless it is floating.
 double largest_finite(const Tensor& tensor);

@@ -12,7 +12,7 @@ namespace {
 
 constexpr int kOutsizeAttempts = 12;
 constexpr std::int64_t kLeastLargeDim = 32;
-constexpr std::int64_t kLeastLongSum = 512;
+constexpr std::int64_t kLeastLongDim = 512;
 
 bool is_half(DType dtype) { return dtype == DType::kFloat16 || dtype == DType::kBFloat16; }
 
@@ -32,7 +32,7 @@ bool has_large_dims(const Call& call) {
 
 bool has_many_terms(const Call& call) {
   return std::ranges::any_of(
-      call.tensors, [](const Tensor& tensor) { return tensor.layout.numel() >= kLeastLongSum; });
+      call.tensors, [](const Tensor& tensor) { return tensor.layout.numel() >= kLeastLongDim; });
 }
 
 class OutsizeDraw {
@@ -45,21 +45,28 @@ class OutsizeDraw {
         choices_(combine_seeds(combine_seeds(settings.seed, ~stable_hash(op_.name())), number)) {}
 
   std::optional<Call> large_dims() {
-    const DrawLimits limits{.elements = most_elements(), .large_dims = true, .dtypes = dtypes_};
-    std::optional<Problem> problem = draw(limits, has_large_dims);
+    const bool sums = can_judge_sums() && choices_.percent(35);
+    const std::int64_t elements = choices_.pick({1, 1, 1, 2}) * kDefaultMaxElements;
+    std::optional<Problem> problem =
+        draw({.elements = elements, .large_dims = true, .dtypes = mostly_half(sums ? 100 : 0)},
+             has_large_dims);
+    if (problem && sums)
+      draw_terms_of_long_sum(*problem, settings_.checks.extreme_values, choices_);
     return problem ? finish(*problem) : std::nullopt;
   }
 
-  // Its rounding is judged only beside a reference.
-  std::optional<Call> long_sum() {
-    if (op_.schema.pointwise || op_.reference == "self") return std::nullopt;
-    DrawLimits limits{
-        .elements =
-            std::min(most_elements(), choices_.pick<std::int64_t>({8500, 8500, 35'000, 140'000})),
-        .long_dim = true,
-        .dtypes = mostly_half(85)};
-    std::optional<Problem> problem = draw(limits, has_many_terms);
-    if (problem && choices_.percent(75)) draw_terms_of_long_sum(*problem, choices_);
+  std::optional<Call> long_dim() {
+    // Without the interpreter's limit, ordinary cases have long dims too.
+    if (!can_judge_sums() && !settings_.is_interpreted) return std::nullopt;
+    const bool sums = can_judge_sums() && choices_.percent(75);
+    const std::int64_t elements =
+        settings_.is_interpreted ? choices_.pick<std::int64_t>({2100, 2100, 2100, 8500, 35'000})
+                                 : choices_.pick<std::int64_t>({2100, 8500, 8500, 35'000, 140'000});
+    std::optional<Problem> problem =
+        draw({.elements = elements, .long_dim = true, .dtypes = mostly_half(sums ? 90 : 30)},
+             has_many_terms);
+    if (problem && sums)
+      draw_terms_of_long_sum(*problem, settings_.checks.extreme_values, choices_);
     return problem ? finish(*problem) : std::nullopt;
   }
 
@@ -85,6 +92,8 @@ class OutsizeDraw {
   }
 
  private:
+  bool can_judge_sums() const { return !op_.schema.pointwise && op_.reference != "self"; }
+
   std::int64_t most_elements() const {
     return std::min(settings_.max_outsize_elements, op_.max_elements);
   }
@@ -98,7 +107,7 @@ class OutsizeDraw {
 
   std::optional<Problem> draw(DrawLimits limits, bool (*is_wanted)(const Call&),
                               std::optional<std::int64_t> most = {}) {
-    limits.elements = std::min(limits.elements, op_.max_elements);
+    limits.elements = std::min(limits.elements, most_elements());
     const DrawRequest request{.limits = std::move(limits),
                               .max_elements = most.value_or(most_elements()),
                               .allowed_dtypes = dtypes_};
@@ -121,7 +130,8 @@ class OutsizeDraw {
 
   std::optional<Call> finish(Problem& problem) {
     Call& call = problem.call;
-    call.limits_interpreter = settings_.max_outsize_elements > settings_.max_elements;
+    call.limits_interpreter =
+        settings_.is_interpreted && settings_.max_outsize_elements != settings_.max_elements;
     if (!is_completed(problem)) return std::nullopt;
     if (settings_.vary_tuning && choices_.percent(35)) call.tuning = choices_.between(1, 63);
     // Packed, a kernel that is its own reference has only its use of memory checked.
@@ -150,7 +160,7 @@ std::optional<Call> draw_outsize(const ProblemSource& source, const DrawSettings
   OutsizeDraw draw(source, settings, number, complete);
   return kind == Outsize::kPastInt32   ? draw.past_int32(result_sizes)
          : kind == Outsize::kLargeDims ? draw.large_dims()
-                                       : draw.long_sum();
+                                       : draw.long_dim();
 }
 
 }  // namespace layoutfuzz

@@ -1,4 +1,4 @@
-// Cases that are too costly to try in eight layouts: several large dims, a long sum, or offsets
+// Cases that are too costly to try in eight layouts: several large dims, one long dim, or offsets
 // past 2^31.
 #pragma once
 

@@ -8,7 +8,7 @@
 namespace layoutfuzz {
 
 // A problem of its own, in place of one variant of a group.
-enum class Outsize : std::uint8_t { kNone, kPastInt32, kLargeDims, kLongSum };
+enum class Outsize : std::uint8_t { kNone, kPastInt32, kLargeDims, kLongDim };
 inline constexpr int kOutsizeCount = 4;
 
 Outsize outsize_of(const DrawSettings& settings, std::int64_t case_number);

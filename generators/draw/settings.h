@@ -11,6 +11,7 @@ namespace layoutfuzz {
 
 inline constexpr std::int64_t kGroupSize = 8;
 inline constexpr std::int64_t kDefaultMaxElements = 1 << 18;
+inline constexpr std::int64_t kDefaultMaxOutsizeElements = 1 << 20;
 
 // The checks of docs/checks.md that the generator has a part in.
 struct Checks {
@@ -34,7 +35,7 @@ struct DrawSettings {
   bool vary_tuning = false;
   Checks checks;
   // In place of `max_elements` for an outsize case, which the interpreter may give up on.
-  std::int64_t max_outsize_elements = kDefaultMaxElements;
+  std::int64_t max_outsize_elements = kDefaultMaxOutsizeElements;
   bool is_interpreted = false;  // Triton's interpreter runs the kernels.
   bool is_on_gpu = false;
   bool launches_triton = false;

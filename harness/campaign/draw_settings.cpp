@@ -40,7 +40,7 @@ DrawSettings draw_settings_for(const OpenTarget& target, const SearchOptions& op
       options.max_elements.value_or(std::ranges::all_of(subjects, is_recorded) ? kMaxCaseElements
                                     : survey.is_interpreted ? kInterpretedMaxElements
                                                             : kDefaultMaxElements);
-  draw.max_outsize_elements = options.max_elements.value_or(kDefaultMaxElements);
+  draw.max_outsize_elements = options.max_elements.value_or(kDefaultMaxOutsizeElements);
   draw.large_bytes = options.large ? kLargeBytes : 0;
   draw.vary_tuning = survey.compiles && !target.settings().tunes_itself;
   draw.is_interpreted = survey.is_interpreted;

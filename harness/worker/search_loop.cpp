@@ -46,7 +46,9 @@ SearchReply search(Tester& tester, Steering& steering, Board& board, const Searc
   Clock::time_point started = Clock::now();
   const auto finish_case = [&] {
     const Clock::time_point before = std::exchange(started, Clock::now());
-    steering.outsize.charge(kind, std::chrono::duration<double>(started - before).count());
+    const double seconds = std::chrono::duration<double>(started - before).count();
+    steering.outsize.charge(kind, seconds);
+    if (kind == Outsize::kNone) steering.group_seconds += seconds;
     ++number;
   };
   for (; number < request.last && !reply.failing && !board.has_lost_device &&
@@ -56,6 +58,7 @@ SearchReply search(Tester& tester, Steering& steering, Board& board, const Searc
     board.expected = 0;
     board.coverage = {};
     board.enter(Phase::kHarness);
+    if (number % kGroupSize == 0) steering.group_seconds = 0;
     kind = tester.outsize_of(request.draw, number);
     if (request.steer && !steering.outsize.allows(kind)) {
       ++board.tally.steered_past;
@@ -71,7 +74,7 @@ SearchReply search(Tester& tester, Steering& steering, Board& board, const Searc
     const bool is_sampled = (expectation.families & kFatal) == 0 && scramble(number) % 4 == 0;
     const Call* call = request.steer ? tester.drawn_call() : nullptr;
     if ((request.steer && expectation.is_avoidable && !is_sampled) ||
-        (call != nullptr && steering.refusals.would_refuse(*call, number))) {
+        (call != nullptr && steering.is_wasteful(*call, request.draw, kind, number))) {
       ++board.tally.steered_past;
       continue;
     }

@@ -105,4 +105,13 @@ void OutsizeBudget::charge(Outsize kind, double seconds) {
   longest_[index] = std::max(longest_[index], seconds);
 }
 
+bool Steering::is_wasteful(const Call& call, const DrawSettings& settings, Outsize kind,
+                           std::int64_t number) const {
+  // Under the interpreter, eight layouts of one large grid take as long as fifty other groups.
+  constexpr double kLongestInterpretedGroup = 0.1;
+  const bool is_slow = settings.is_interpreted && kind == Outsize::kNone &&
+                       number % kGroupSize >= 2 && group_seconds > kLongestInterpretedGroup;
+  return is_slow || refusals.would_refuse(call, number);
+}
+
 }  // namespace layoutfuzz

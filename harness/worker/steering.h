@@ -41,6 +41,10 @@ class OutsizeBudget {
 struct Steering {
   RefusalSteering refusals;
   OutsizeBudget outsize;
+  double group_seconds = 0;  // Of the current group's ordinary cases.
+
+  bool is_wasteful(const Call& call, const DrawSettings& settings, Outsize kind,
+                   std::int64_t number) const;
 };
 
 }  // namespace layoutfuzz

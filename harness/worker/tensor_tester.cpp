@@ -51,7 +51,9 @@ class TensorTester final : public Tester {
   Outsize outsize_of(const DrawSettings& settings, std::int64_t number) const override {
     return layoutfuzz::outsize_of(settings, number);
   }
-  const Call* drawn_call() const override { return call_; }
+  const Call* drawn_call() const override {
+    return group_number_ < 1 || group_.value().is_planned() ? nullptr : call_;
+  }
 
   const Call* draw_from(const DrawSettings& settings, ChoiceSource& problem,
                         ChoiceSource& layouts) override {

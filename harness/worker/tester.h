@@ -27,7 +27,7 @@ class Tester {
   }
 
   // For steering: the kind of case that draw() would try for, and the current one where it is a
-  // call that the seed chose.
+  // call that chance chose, and no plan.
   virtual Outsize outsize_of(const DrawSettings&, std::int64_t /*number*/) const {
     return Outsize::kNone;
   }

@@ -168,6 +168,17 @@ Call with_poison_replaced(const Operator& op, Call call, double value) {
   return call;
 }
 
+// PyTorch promises that a `beta` of 0 ignores its operand. Other zero factors skip theirs only at
+// the sizes where BLAS does the work.
+void replace_zero_factors(const Operator& op, Call& call) {
+  for (std::size_t i = 0; i < call.arguments.size(); ++i) {
+    Argument& argument = call.arguments[i];
+    if (op.schema.parameters[i].type == "Scalar" && argument.name != "beta" &&
+        !argument.value.truthy())
+      argument.value = 1;
+  }
+}
+
 }  // namespace
 
 void poison_dead_elements(Problem& problem, std::uint64_t seed, const RunReference& run) {
@@ -187,6 +198,7 @@ bool are_non_finite_inputs_dead(const Operator& op, const Call& packed, const Ru
       const ArgumentSpec& spec = op.arguments[tensor.argument];
       return std::isfinite(x) && spec.min.is_none() && spec.max.is_none() ? a * x + b : x;
     });
+    if (op.reference.empty() && factor < 0) replace_zero_factors(op, base.call);
     base.results = run(base.call);
     for (const double value : {400.0, -400.0, 0.25, -1.5}) {
       Trial finite{with_poison_replaced(op, base.call, value)};

@@ -80,6 +80,8 @@ Verdict Checker::judge_refused_input(const Call& given, Verdict invalid) {
       invalid.add({.kind = Kind::kCrash, .evidence = DeviceFault{ending.message}});
   };
   add_fault(seen.ending);
+  if (seen.ending.returned() || !invalid.symptoms.empty())
+    invalid.why = Reason::kOnlyReferenceRefused;
   if (!seen.ending.returned()) return invalid;
   invalid.launch = setup_.candidate->launch_mode();
   for (Symptom& violation : seen.violations) {

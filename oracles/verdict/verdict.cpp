@@ -39,6 +39,7 @@ Outcome outcome_of(Reason reason) {
     case Reason::kNonFiniteConvention:
       return Outcome::kNumerics;
     case Reason::kReferenceRefused:
+    case Reason::kOnlyReferenceRefused:
     case Reason::kOverlapChangesExample:
     case Reason::kGuessStrays:
     case Reason::kGuessDied:

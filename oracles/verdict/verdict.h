@@ -61,7 +61,8 @@ enum class Reason : std::uint8_t {
   kNonFiniteConvention,
 
   // Invalid.
-  kReferenceRefused,  // Its message. A failure keeps it, where the kernel took that input.
+  kReferenceRefused,      // Its message.
+  kOnlyReferenceRefused,  // The same. A failure on such an input keeps it.
   kOverlapChangesExample,
   kGuessStrays,  // The kind that it would be.
   kGuessDied,    // How, as for the next five.

@@ -24,7 +24,7 @@ class CheckWriter {
       enlarge();
       return std::move(code_);
     }
-    if (finding_.verdict.why == Reason::kReferenceRefused) {
+    if (finding_.verdict.why == Reason::kOnlyReferenceRefused) {
       check_refused_input();
       return std::move(code_);
     }

@@ -37,6 +37,8 @@ constexpr auto kReasonWordings = std::to_array<ReasonWording>({
     {Reason::kNonFiniteConvention, "non_finite_convention",
      "treats NaN, infinity or overflow differently, in every layout"},
     {Reason::kReferenceRefused, "reference_refused"},
+    {Reason::kOnlyReferenceRefused, "only_reference_refused",
+     "the kernel accepts what the reference refuses: "},
     {Reason::kOverlapChangesExample, "overlap_changes_example",
      "overlap changes the example's values too much"},
     {Reason::kGuessStrays, "guess_strays", "a packed input that nobody recorded shows ",

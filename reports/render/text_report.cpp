@@ -120,8 +120,8 @@ std::vector<std::string> caveats_of(const Reproducer& finding) {
   std::vector<std::string> caveats = finding.verdict.remarks;
   if (finding.is_flaky())
     caveats.push_back(fmt::format("flaky: failed {} of {} runs", finding.failures, finding.runs));
-  if (finding.verdict.why == Reason::kReferenceRefused)
-    caveats.push_back("the kernel accepts what the reference refuses: " + finding.verdict.detail);
+  if (finding.verdict.why == Reason::kOnlyReferenceRefused)
+    caveats.push_back(reason_of(finding.verdict));
   if (finding.verdict.is_shared_with_native())
     caveats.emplace_back("shared with native: PyTorch's own kernel gives the same answer");
   if (finding.is_cut_short) {
