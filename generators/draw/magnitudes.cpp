@@ -110,6 +110,25 @@ void apply_plan(const MagnitudePlan& plan, const ValueRule& rule, Tensor& tensor
   tensor.values = std::move(values);
 }
 
+// The first slice along the longest dim outweighs each later block of terms, so that a narrow
+// accumulator rounds those away. How many terms a block has is the kernel's secret.
+void put_head_first(const ValueRule& rule, Tensor& tensor, ChoiceSource& choices) {
+  constexpr int kHeadExponent = 4;
+  const Layout layout = tensor.layout;
+  const auto dim = std::ranges::max_element(layout.sizes) - layout.sizes.begin();
+  const int block_bits = choices.pick({0, 0, 4, 5, 6, 7});
+  const int precision = std::min(info(tensor.dtype).precision, info(DType::kFloat16).precision);
+  apply_plan({Magnitude::kTiny, precision + block_bits + 1 - kHeadExponent, 1}, rule, tensor,
+             choices);
+  auto values = std::make_shared<Bytes>(*tensor.values);
+  for (std::int64_t i = 0; !rule.max && i < layout.numel(); ++i) {
+    if (i / layout.strides[dim] % layout.sizes[dim] != 0) continue;
+    write_number(tensor.dtype, values->data() + i * element_bytes(tensor.dtype),
+                 std::ldexp(1.0, kHeadExponent + choices.pick({0, 0, 1, 2})));
+  }
+  tensor.values = std::move(values);
+}
+
 int draw_exponent(const Problem& problem, Magnitude magnitude, ChoiceSource& choices) {
   int precision = info(DType::kFloat32).precision;
   int most = problem.op->schema.pointwise ? kPointwiseExponent : kSummedExponent;
@@ -152,13 +171,20 @@ void draw_magnitudes(Problem& problem, ChoiceSource& choices) {
 void draw_terms_of_long_sum(Problem& problem, bool may_be_extreme, ChoiceSource& choices) {
   std::vector<std::size_t> free = free_tensors(problem);
   choices.shuffle(free);
-  const bool has_large = may_be_extreme && allows_magnitudes(problem) && choices.percent(30);
+  enum Lead : std::uint8_t { kAlike, kLarge, kHead };
+  const int lead =
+      may_be_extreme && allows_magnitudes(problem) ? choices.weighted({40, 25, 35}) : kAlike;
   // Small terms keep the true sum within float16.
-  const MagnitudePlan small{Magnitude::kTiny, choices.pick({has_large ? 5 : 0, 0, 2, 5}), 1};
+  const MagnitudePlan small{Magnitude::kTiny,
+                            lead == kHead ? 0 : choices.pick({lead == kLarge ? 5 : 0, 0, 2, 5}), 1};
   const MagnitudePlan large{Magnitude::kLarge, choices.pick({6, 9, 12}), 1};
   for (const std::size_t i : free) {
-    apply_plan(has_large && i == free[0] ? large : small, problem.rules[i], problem.call.tensors[i],
-               choices);
+    Tensor& tensor = problem.call.tensors[i];
+    if (i == free[0] && lead == kHead && tensor.layout.rank() > 0) {
+      put_head_first(problem.rules[i], tensor, choices);
+    } else {
+      apply_plan(i == free[0] && lead == kLarge ? large : small, problem.rules[i], tensor, choices);
+    }
   }
 }
 

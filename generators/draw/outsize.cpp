@@ -100,6 +100,10 @@ class OutsizeDraw {
 
   std::vector<DType> mostly_half(int percent) {
     std::vector<DType> dtypes = dtypes_;
+    // Such cases are few, so most get a dtype that nearly every kernel takes.
+    const auto is_rare = [](DType dtype) { return dtype != DType::kFloat32 && !is_half(dtype); };
+    if (!std::ranges::all_of(dtypes, is_rare) && choices_.percent(85))
+      std::erase_if(dtypes, is_rare);
     if (std::ranges::any_of(dtypes, is_half) && choices_.percent(percent))
       std::erase_if(dtypes, std::not_fn(is_half));
     return dtypes;

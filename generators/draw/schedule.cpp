@@ -28,22 +28,30 @@ bool can_repeat_backward(const Operator& op) {
 
 Outsize outsize_of(const DrawSettings& settings, std::int64_t case_number) {
   const std::int64_t group = case_number / kGroupSize;
+  const std::int64_t variant = case_number % kGroupSize;
   const std::int64_t round = group / kGroupsPerRound;
-  // The interpreter runs a few dozen groups in all, and only a few programs of such a case.
-  if (settings.is_interpreted && settings.checks.has(CallMode::kPastInt32) && group > 0 &&
-      case_number % kGroupSize == kGroupSize / 2 &&
-      group % period_at(group, kEarlyGroups / kGroupsPerRound, kLongestPeriod) == 0)
-    return Outsize::kPastInt32;
-  if (case_number % kGroupSize != kGroupSize - 1 || round == 0) return Outsize::kNone;
-  const auto outsize = static_cast<Outsize>((group + 1) % kGroupsPerRound);
-  // No analysis clears a kernel that is not Triton's, so each such case is run in full.
-  const bool is_rare = outsize == Outsize::kPastInt32 && !settings.launches_triton;
-  const bool is_on = outsize == Outsize::kPastInt32 ? settings.checks.has(CallMode::kPastInt32)
-                                                    : settings.checks.large_dims;
-  const bool is_turn =
-      is_rare ? round >= 4 && std::has_single_bit(static_cast<std::uint64_t>(round))
-              : round % period_at(round, kEarlyGroups / kGroupsPerRound, kLongestPeriod) == 0;
-  return is_on && is_turn ? outsize : Outsize::kNone;
+  const auto if_on = [&](Outsize kind) {
+    const bool is_on = kind == Outsize::kPastInt32 ? settings.checks.has(CallMode::kPastInt32)
+                                                   : settings.checks.large_dims;
+    return is_on ? kind : Outsize::kNone;
+  };
+  if (variant == kGroupSize - 1 && round > 0) {
+    const auto kind = static_cast<Outsize>((group + 1) % kGroupsPerRound);
+    // No analysis clears a kernel that is not Triton's, so each such case is run in full.
+    const bool is_turn =
+        kind == Outsize::kPastInt32 && !settings.launches_triton
+            ? round >= 4 && std::has_single_bit(static_cast<std::uint64_t>(round))
+            : round % period_at(round, kEarlyGroups / kGroupsPerRound, kLongestPeriod) == 0;
+    return is_turn ? if_on(kind) : Outsize::kNone;
+  }
+  if (group < (settings.is_interpreted ? 1 : kGroupsPerRound) || group >= 2 * kEarlyGroups)
+    return Outsize::kNone;
+  // The interpreter runs only a few programs of such a case.
+  if (variant == 4 && settings.is_interpreted && group < kEarlyGroups / 2)
+    return if_on(Outsize::kPastInt32);
+  // A search under --time passes over those that it cannot afford.
+  if (variant == 5 && settings.is_timed) return if_on(Outsize::kLargeDims);
+  return variant == 6 && settings.is_timed ? if_on(Outsize::kLongDim) : Outsize::kNone;
 }
 
 bool is_due(std::int64_t group, int percent, ChoiceSource& choices) {

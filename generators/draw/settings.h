@@ -39,6 +39,7 @@ struct DrawSettings {
   bool is_interpreted = false;  // Triton's interpreter runs the kernels.
   bool is_on_gpu = false;
   bool launches_triton = false;
+  bool is_timed = false;  // The number of cases is not fixed.
 
   bool operator==(const DrawSettings&) const = default;
 };

@@ -45,6 +45,7 @@ DrawSettings draw_settings_for(const OpenTarget& target, const SearchOptions& op
   draw.vary_tuning = survey.compiles && !target.settings().tunes_itself;
   draw.is_interpreted = survey.is_interpreted;
   draw.is_on_gpu = target.settings().device != "cpu";
+  draw.is_timed = !options.campaign.budget.cases;
   draw.launches_triton = survey.compiles;
   draw.checks.modes = useful_modes(target, options, draw.vary_tuning || survey.is_interpreted);
   for (const std::string& name : options.without) draw.checks.turn_off(name);

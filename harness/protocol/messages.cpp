@@ -11,7 +11,7 @@ Json fields_of(const DrawSettings& draw) {
   const Checks& checks = draw.checks;
   return Json::array({to_json(draw), checks.modes, checks.extreme_values, checks.dead_elements,
                       checks.large_dims, draw.max_outsize_elements, draw.is_interpreted,
-                      draw.is_on_gpu, draw.launches_triton});
+                      draw.is_on_gpu, draw.launches_triton, draw.is_timed});
 }
 
 DrawSettings draw_settings_from_json(const Json& fields) {
@@ -26,7 +26,8 @@ DrawSettings draw_settings_from_json(const Json& fields) {
           .max_outsize_elements = fields.at(5),
           .is_interpreted = fields.at(6),
           .is_on_gpu = fields.at(7),
-          .launches_triton = fields.at(8)};
+          .launches_triton = fields.at(8),
+          .is_timed = fields.at(9)};
 }
 
 Json fields_of(const DescribeRequest& request) { return request.base_names; }

@@ -114,10 +114,7 @@ ErrorBound::Bounds ErrorBound::bounds_at(std::int64_t position, Number expected)
   const double short_growth = std::min(growth_, std::sqrt(kShortSum));
   const double sum = std::max(storage_unit_ * short_growth, kFloat32Unit * growth_);
   const double gross = 2 * tight + (4 * careless + sum) * scale;
-  // Runs of equal terms carry a partial sum far from the result, and half precision then loses
-  // them.
-  const double spread = storage_unit_ > kFloat32Unit && type_.precision < 24 ? short_growth : 1;
-  return {exact, tight, gross, magnitude(exact) + spread * (scale - magnitude(exact))};
+  return {exact, tight, gross, scale - magnitude(exact)};
 }
 
 // It is relative to 1, the size of ordinary values, unless all the results of a long reduction are
@@ -142,21 +139,23 @@ double ErrorBound::floor_at(std::int64_t position) {
 
 // The roundings of varied terms cancel, and grow as the square root of their number. Equal terms
 // all round the same way, and so do small ones after a large one.
-double ErrorBound::drift() {
-  if (drift_) return *drift_;
+double ErrorBound::drift(const Bounds& bounds) {
   const auto repeats = [&](const Tensor& tensor) {
     return is_inexact(tensor.dtype) &&
            comparison_.op.arguments[tensor.argument].role != Role::kOutput &&
            repeats_values(tensor);
   };
-  // TF32 rounds the factors, not the sum.
-  const double unit = unit_of(comparison_.expected[result_].dtype);
+  if (growth_ == 1) return 0;
+  if (!has_repeats_) has_repeats_ = std::ranges::any_of(comparison_.call.tensors, repeats);
+  if (!*has_repeats_ && !comparison_.conditioning().has_extreme_inputs) return 0;
   const double terms = growth_ * growth_;
-  const double lost = std::max(unit * std::min(terms, kShortSum), kFloat32Unit * terms) / 2;
-  const bool drifts = growth_ > 1 && is_rounded() &&
-                      (comparison_.conditioning().has_extreme_inputs ||
-                       std::ranges::any_of(comparison_.call.tensors, repeats));
-  return drift_.emplace(drifts ? std::min(lost, 1.0) : 0);
+  const double short_terms = std::min(terms, kShortSum);
+  // TF32 rounds the factors, not the sum.
+  const double lost = std::max(own_unit_ * short_terms, kFloat32Unit * terms) / 2;
+  // Runs of equal terms carry a partial sum far from the result, and half precision then loses
+  // them.
+  const double runs = *has_repeats_ && own_unit_ > kFloat32Unit ? std::sqrt(short_terms) : 1;
+  return std::min(lost, 1.0) * (magnitude(bounds.exact) + runs * bounds.movement);
 }
 
 double ErrorBound::jump_at(std::int64_t position) const {
@@ -185,7 +184,7 @@ Agreement ErrorBound::judge(std::int64_t position, Number actual, Number expecte
   if (error <= bounds.gross) return Agreement::kNumerics;
   if (is_rounded() && std::isfinite(error)) {
     const double gross = bounds.gross + floor_at(position);
-    if (error <= gross || error <= gross + drift() * bounds.scale) return Agreement::kNumerics;
+    if (error <= gross || error <= gross + drift(bounds)) return Agreement::kNumerics;
     // A one-pass variance cancels squares, and errs where the function itself is flat.
     const auto& curvature = comparison_.conditioning().curvature;
     if (!comparison_.op.schema.pointwise && error < kLargestResidue && curvature &&

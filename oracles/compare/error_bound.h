@@ -24,7 +24,7 @@ class ErrorBound {
     Number exact;
     double tight;
     double gross;
-    double scale = 0;  // Of the partial sums; 0 where nothing is summed.
+    double movement = 0;  // Per unit of relative change in the inputs.
   };
   // The gross one is without floor_at().
   Bounds bounds_at(std::int64_t position, Number expected);
@@ -41,8 +41,8 @@ class ErrorBound {
   // Of an operator whose arithmetic is measured.
   double noise_at(std::int64_t position) const;
   bool is_known(const Conditioning& conditioning) const;
-  // How far a sum of equal terms may drift, relative to its scale; 0 for varied terms.
-  double drift();
+  // How far a sum may drift whose terms all round the same way; 0 for varied terms.
+  double drift(const Bounds& bounds);
 
   const Comparison& comparison_;
   std::size_t result_;
@@ -53,7 +53,7 @@ class ErrorBound {
   double sum_unit_ = 0;      // The same for the type that sums are kept in.
   double growth_ = 1;        // The square root of the longest possible reduction.
   double tf32_unit_ = 0;     // Where a product may have used it without the spec saying so.
-  std::optional<double> drift_;
+  std::optional<bool> has_repeats_;
   std::optional<double> largest_result_;
 };
 

@@ -151,3 +151,15 @@ def variance(x):
 
 def variance_reference(x):
     return x.std(1, correction=0)
+
+
+def mm_split_k(a, b):
+    """Up to 32 partial products, added in the input's dtype as atomics would."""
+    out = a.new_zeros(len(a), b.size(1))
+    for left, right in zip(a.chunk(32, 1), b.chunk(32), strict=True):
+        out += (wide(left) @ wide(right)).to(a.dtype)
+    return out
+
+
+def mm_split_k_reference(a, b):
+    return a @ b
