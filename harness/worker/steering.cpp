@@ -91,7 +91,7 @@ void RefusalSteering::learn(const Call& call, const Verdict& verdict) {
 
 bool OutsizeBudget::allows(Outsize kind) const {
   // As multiples of the time for ordinary cases.
-  constexpr std::array<double, kOutsizeCount> kShares{1, 0.2, 0.5, 0.2};
+  constexpr std::array<double, kOutsizeCount> kShares{1, 0.2, 0.45, 0.35};
   // One such case keeps a whole GPU busy for about this long.
   constexpr double kSecondsPastInt32 = 0.4;
   if (kind == Outsize::kPastInt32 && seconds_[0] < kSecondsPastInt32) return false;
