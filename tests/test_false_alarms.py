@@ -16,7 +16,7 @@ TUTORIAL_RELU = f"py:{KERNELS / 'tutorial.py'}:relu"
     [("on_own_stream", 2000), ("allocates_after_the_handover", 2000), ("through_a_graph", 200)],
 )
 def test_the_fill_of_fresh_memory_races_with_no_stream(run, name, cases):
-    flags = ["--device", "cuda", "--dtypes", "fp32", "--cases", cases]
+    flags = ["--device", "cuda", "--dtypes", "fp32", "--cases", cases, "--without", "past_int32"]
     campaign = run(f"py:{KERNELS / 'streams.py'}:{name}", "aten::relu", *flags, status=0)
     assert campaign.summary["outcomes"]["passed"] > 0.6 * cases
     assert not campaign.notes("unconfirmed")

@@ -47,7 +47,8 @@ struct Problem {
   void fill(ValueStyle style, std::uint64_t seed, bool keep_derived = false);
 };
 
-// Each element of a pointwise operand is read, unless a mask says otherwise.
+// Each element of a pointwise operand is read, unless a mask says otherwise. So may each be of
+// PyTorch's products and convolutions, unless `beta` says otherwise: their algorithm decides.
 bool may_have_dead_elements(const Operator& op, const Call& call);
 
 // Whether overlap has changed an example's values, which may then be no valid input.

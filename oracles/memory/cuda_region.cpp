@@ -106,8 +106,8 @@ class CudaRegion final : public Region {
 
 bool is_capturing_graph(int device) {
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-  LAYOUTFUZZ_DRIVER(cuStreamIsCapturing)
-  (static_cast<CUstream>(current_cuda_stream(device)), &status);
+  const auto ask = LAYOUTFUZZ_DRIVER(cuStreamIsCapturing);
+  if (ask != nullptr) ask(static_cast<CUstream>(current_cuda_stream(device)), &status);
   return status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 

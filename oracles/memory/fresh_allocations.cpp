@@ -63,7 +63,9 @@ StorageHandle FreshAllocations::allocate(Device device, std::int64_t bytes) {
     return framework_->filled_storage(device_, bytes, fill_);
   if (!region_) region_ = make_region(*framework_, device_, kRegionBytes + (1 << 20));
   const bool fills_now = zone_end(start, bytes) > filled_;
-  if (fills_now) fill_up_to(zone_end(start, bytes));
+  // As begin() would have, since waiting here again could fall into the capture of a graph.
+  const std::int64_t ahead = region_->is_asynchronous() ? first_ + kPrefilledBytes : 0;
+  if (fills_now) fill_up_to(std::max(zone_end(start, bytes), ahead));
   // No other stream knows of these fills, and its stores would race with them.
   if (fills_now || (is_on_side_stream && is_fill_queued_)) {
     region_->wait();

@@ -38,8 +38,8 @@ Symptom symptom_in(const py::handle& record) {
 
 class ModeKernel final : public Kernel {
  public:
-  ModeKernel(std::unique_ptr<Kernel> kernel, py::object modes)
-      : kernel_(std::move(kernel)), modes_(std::move(modes)) {}
+  ModeKernel(std::unique_ptr<Kernel> kernel, py::object modes, bool is_guessed)
+      : kernel_(std::move(kernel)), modes_(std::move(modes)), is_guessed_(is_guessed) {}
 
   Ending call(const Call& call, const Tensors& tensors, Device device, Tensors& returned) override {
     if (call.mode == CallMode::kPlain && !call.limits_interpreter)
@@ -66,7 +66,7 @@ class ModeKernel final : public Kernel {
     const py::tuple answer = translating_errors([&] {
       return modes_(name_of(call.mode), launch, to_python(tensors), name_of(device),
                     call.limits_interpreter, plans,
-                    call.enlargement && call.enlargement->allows_wide_counts);
+                    call.enlargement && call.enlargement->allows_wide_counts, is_guessed_);
     });
     if (error) std::rethrow_exception(error);
     if (answer[0].is_none()) return last;
@@ -94,6 +94,7 @@ class ModeKernel final : public Kernel {
 
   std::unique_ptr<Kernel> kernel_;
   py::object modes_;
+  bool is_guessed_;
 };
 
 class ModeTarget final : public Target {
@@ -103,7 +104,7 @@ class ModeTarget final : public Target {
 
   TargetTraits traits() const override { return target_->traits(); }
   std::unique_ptr<Kernel> kernel(const Operator& op) override {
-    return std::make_unique<ModeKernel>(target_->kernel(op), modes_);
+    return std::make_unique<ModeKernel>(target_->kernel(op), modes_, op.guesswork.has_value());
   }
 
  private:

@@ -55,8 +55,8 @@ class AddressTracer:
             return None
         differs = exact != result.data
         if differs.any():
-            pair = (int(each[differs].flat[-1]) for each in (exact, result.data))
-            return WrappedOffset(*pair, kernel_frame().f_lineno)
+            meant, got = (int(each[differs].flat[-1]) for each in (exact, result.data))
+            return WrappedOffset(meant, got, kernel_frame().f_lineno)
         return name in ("create_mul", "create_shl") or None
 
     def check_access(self, name: str, operands: Any, mark: Any) -> None:

@@ -22,7 +22,7 @@ def gpu_share(input_bytes: int, progress: Progress) -> Iterator[None]:
         progress.report(False)
         free, total = torch.cuda.mem_get_info()
         if input_bytes > free // 2:
-            raise MemoryError("the inputs need more than half of the GPU's free memory")
+            raise MemoryError
         allowed = torch.cuda.memory_reserved() + free // 2 - input_bytes
         fraction = torch.cuda.get_per_process_memory_fraction()
         torch.cuda.set_per_process_memory_fraction(min(allowed / total, fraction))

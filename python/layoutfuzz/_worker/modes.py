@@ -42,6 +42,15 @@ def _bytes_of(plan: Plan, tensors: list[Any]) -> int:
     )
 
 
+def _repeats_a_result(call: EnlargedCall, tensors: list[Any]) -> bool:
+    """Whether the rehearsal gave something that the small call computed."""
+    first = len(call.small) - len(tensors)
+    return any(
+        index < first or not (call.small[index] == tensors[index - first].cpu()).all()
+        for index in call.witnesses
+    )
+
+
 class Modes:
     def __init__(self, launches: Launches, progress: Progress) -> None:
         self._launches, self._progress = launches, progress
@@ -55,6 +64,7 @@ class Modes:
         limits_interpreter: bool,
         plans: list[Plan],
         wide_counts: bool,
+        is_guessed: bool,
     ) -> Answer:
         def kernel(*given: Any, scale: int = 0) -> list[Any]:
             results, message = launch(list(given), scale)
@@ -65,13 +75,15 @@ class Modes:
         self._launches.call_mode = mode
         try:
             if plans:
-                return self._enlarge(
-                    EnlargedCall(kernel, tensors, {"scale": 0}, wide_counts), plans
-                )
+                call = EnlargedCall(kernel, tensors, {"scale": 0}, wide_counts)
+                return self._enlarge(call, plans, is_guessed)
             with interpreter_budget() if limits_interpreter else contextlib.nullcontext():
                 return self._call(mode, kernel, tensors, device)
-        except _NotReturnedError:
-            return None, []
+        except (_NotReturnedError, MemoryError, torch.OutOfMemoryError) as error:
+            if plans and (isinstance(error, MemoryError) or "out of memory" in str(error)):
+                return Reply(Ending.CANNOT_RUN, [], "it needs more memory than its share"), []
+            is_kernels = isinstance(error, _NotReturnedError)
+            return None if is_kernels else Reply(Ending.CANNOT_RUN, [], describe(error)), []
         except UnjoinedStreamError as error:
             return Reply(Ending.RAISED, [], str(error), text=str(error)), []
         except Exception as error:  # The core asks the device itself whether it has faulted.
@@ -95,13 +107,17 @@ class Modes:
             return Reply(Ending.NOT_EXERCISED, results, "no CUDA graph can capture it"), []
         return Reply(Ending.RETURNED, results), faults[:1]
 
-    def _enlarge(self, call: EnlargedCall, plans: list[Plan]) -> Answer:
+    def _enlarge(self, call: EnlargedCall, plans: list[Plan], is_guessed: bool) -> Answer:
         scales = [{**dict(enumerate(plan)), "scale": n} for n, plan in enumerate(plans, 1)]
-        if not call.rehearse(scales[0]) or len(plans) == 1:
-            return Reply(Ending.RETURNED, []), []
+        tensors = [each for each in call.given.values() if torch.is_tensor(each)]
+        is_worth_it = call.rehearse(scales[0])
+        # Nothing else says that guessed sizes are valid, and a GPU cannot tell why it faults.
+        if is_guessed and not call.is_interpreted:
+            is_worth_it = is_worth_it and _repeats_a_result(call, tensors)
+        if not is_worth_it or len(plans) == 1:
+            return Reply(Ending.RETURNED if is_worth_it else Ending.NOT_EXERCISED, []), []
         with contextlib.ExitStack() as stack:
             if call.device.type == "cuda":
-                tensors = [each for each in call.given.values() if torch.is_tensor(each)]
                 stack.enter_context(gpu_share(_bytes_of(plans[1], tensors), self._progress))
             fault = call.fault_at(scales[1])
         if isinstance(fault, WrappedOffset):
