@@ -229,7 +229,7 @@ def mul_with_one_indexer(x, other):
 
 
 def mul_squares_by_address(x, other):
-    is_same = x.data_ptr() == other.data_ptr() and x.shape == other.shape
+    is_same = (x.data_ptr(), x.shape, x.dtype) == (other.data_ptr(), other.shape, other.dtype)
     return aten.mul(x, x if is_same else other)
 
 
