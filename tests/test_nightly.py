@@ -15,7 +15,7 @@ from conftest import KERNELS, PROGRAM, Campaign, layoutfuzz
 
 UNRULY = f"py:{KERNELS / 'unruly.py'}"
 BUGGY = ["run", "--target", f"{UNRULY}:three_bugs", "--op", "aten::neg", "--max-elements", "64"]
-FIXED = [*BUGGY, "--cases", "600"]
+FIXED = [*BUGGY, "--cases", "600", "--seed", "2"]  # These cases meet all three bugs.
 NATIVE = ["run", "--target", "aten", "--op", "aten::neg"]
 
 
@@ -140,8 +140,8 @@ def test_a_clean_merge_with_a_gap_is_no_pass(unbroken, tmp_path):
 def test_a_saved_campaign_is_never_mixed_with_another(unbroken):
     before = (unbroken.out / "summary.json").read_bytes()
     assert "--resume" in layoutfuzz(*FIXED, "--out", unbroken.out, status=2).stderr
-    done = layoutfuzz(*FIXED, "--out", unbroken.out, "--resume", "--seed", 1, status=2)
-    assert "seed (0 and 1)" in done.stderr
+    done = layoutfuzz(*BUGGY, "--cases", 600, "--out", unbroken.out, "--resume", status=2)
+    assert "seed (2 and 0)" in done.stderr
     assert (unbroken.out / "summary.json").read_bytes() == before
 
 

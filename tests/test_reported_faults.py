@@ -45,8 +45,14 @@ def test_it_is_found_and_its_repair_passes(tmp_path, name, condition, cases):
 
 def test_honest_rounding_is_no_finding(tmp_path):
     flags = ["--cases", 400, "--out", tmp_path]
-    layoutfuzz("run", "--spec", KERNELS / "honest" / "specs.json", *flags, status=0)
-    assert Campaign(tmp_path).summary["outcomes"]["numerics"] > 0
+    layoutfuzz("run", "--spec", KERNELS / "honest" / "specs.json", *flags, status=1)
+    summary = Campaign(tmp_path).summary
+    assert summary["outcomes"]["numerics"] > 0
+    # One is no rounding: autograd forms grad * weight in float16, which overflows to a NaN.
+    assert {finding["op"] for finding in summary["findings"]} == {"custom::rms_norm.backward"}
+    for finding in summary["findings"]:
+        assert "weight: large" in finding["trigger"]
+        assert "dtype: float16" in finding["trigger"]
 
 
 def test_tf32_is_no_finding(run):

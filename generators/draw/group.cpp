@@ -45,10 +45,11 @@ enum class ValueCheck : std::uint8_t { kNone, kExtremeValues, kDeadElements };
 ValueCheck draw_value_check(const Operator& op, const Checks& checks, std::int64_t number,
                             ChoiceSource& choices) {
   if (number < kPlainGroups || op.reference == "self") return ValueCheck::kNone;
-  const std::int64_t age = number == kUnnumbered ? 0 : number;
-  if (checks.extreme_values && is_due(age, 32, choices)) return ValueCheck::kExtremeValues;
-  return checks.dead_elements && is_due(age, 18, choices) ? ValueCheck::kDeadElements
-                                                          : ValueCheck::kNone;
+  // A choice made here would shift the rest, and a stored corpus would draw other cases.
+  if (number == kUnnumbered) return ValueCheck::kNone;
+  if (checks.extreme_values && is_due(number, 32, choices)) return ValueCheck::kExtremeValues;
+  return checks.dead_elements && is_due(number, 18, choices) ? ValueCheck::kDeadElements
+                                                             : ValueCheck::kNone;
 }
 
 bool has_floats(const Call& call) {

@@ -71,6 +71,12 @@ bool CampaignFolder::try_lock() {
   return flock(lock_.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
 }
 
+bool CampaignFolder::predates_checks() const {
+  if (!is_used(path_)) return false;
+  const Json plan = load_summary(path_).plan;
+  return plan.contains("shard") && !plan.contains("without");
+}
+
 std::optional<Summary> CampaignFolder::resume(const Summary& fresh) const {
   if (!is_used(path_)) return std::nullopt;
   Summary saved = load_summary(path_);

@@ -23,6 +23,8 @@ class CampaignFolder {
   // The saved campaign, if there is one. Throws an InputError when it was not planned as `fresh`
   // is.
   std::optional<Summary> resume(const Summary& fresh) const;
+  // Whether the saved plan is one with no `without`. The optional checks would change its cases.
+  bool predates_checks() const;
 
  private:
   bool try_lock();

@@ -39,7 +39,7 @@ Json plan_of(const std::vector<Subject>& subjects, const CampaignOptions& campai
     digest += stable_hash(subject.name() + dump_json(definition));
   }
   Json plan = to_json(campaign.draw);
-  if (!without.empty()) plan["without"] = std::set(without.begin(), without.end());
+  plan["without"] = std::set(without.begin(), without.end());
   plan["cases"] = campaign.budget.cases ? Json(*campaign.budget.cases) : Json();
   plan["shard"] = campaign.shard.name();
   plan["operators"] = fmt::format("{} with specs {:x}", subjects.size(), digest);
@@ -148,6 +148,11 @@ Summary run_search(OpenTarget& target, const SearchOptions& options, OperatorCho
   if (options.engine != nullptr) options.engine->check(subjects);
   const CampaignFolder folder(campaign.out, options.resume);
   campaign.out = folder.path();
+  if (folder.predates_checks()) {
+    campaign.draw.checks = {.extreme_values = false, .dead_elements = false, .large_dims = false};
+    start.plan.erase("without");
+    events.notify("This campaign began without the checks of docs/checks.md, and goes on so");
+  }
   if (std::optional<Summary> saved = folder.resume(start)) {
     start = std::move(*saved);
     events.notify(fmt::format("Resuming {} after {} cases; findings so far: {}",
