@@ -11,7 +11,7 @@ class NativeTarget final : public Target {
   TargetTraits traits() const override {
     std::vector<std::string> names = dispatcher_names();
     std::erase_if(names, [](const std::string& name) { return !name.starts_with("aten::"); });
-    return {.is_native = true, .operators = std::move(names)};
+    return {.is_native = true, .idle_modes = kPythonModes, .operators = std::move(names)};
   }
 
   std::unique_ptr<Kernel> kernel(const Operator& op) override {

@@ -13,10 +13,16 @@
 
 namespace layoutfuzz {
 
+// These watch what Python code does.
+inline constexpr ModeSet kPythonModes = modes_of(CallMode::kEarlyRead, CallMode::kFakeKernel);
+
 struct TargetTraits {
   bool is_native = false;
   bool is_interpreted = false;  // Its kernels run under Triton's interpreter.
   bool compiles = false;        // It compiles kernels at run time, and may autotune them.
+  ModeSet idle_modes = 0;       // Those that could show nothing in its kernels.
+  // On the CPU, its kernels can be given a vast view. PyTorch's own may copy the whole span.
+  bool keeps_memory_lazy = false;
   // Absent when the user must name the operator.
   std::optional<std::vector<std::string>> operators;
   std::string specs = "[]";  // Those that the target carries, as a JSON list.

@@ -102,6 +102,12 @@ bool may_have_dead_elements(const Operator& op, const Call& call) {
           std::ranges::count(call.tensors, DType::kBool, &Tensor::dtype) != 0);
 }
 
+bool may_hold_poison(const Operator& op, const Tensor& tensor) {
+  const ArgumentSpec& spec = op.arguments[tensor.argument];
+  return is_inexact(tensor.dtype) && spec.choices.is_none() && spec.values.is_none() &&
+         !spec.finite && !spec.example;
+}
+
 bool departs_from_example(const Operator& op, const Call& call) {
   return std::ranges::any_of(call.tensors, [&](const Tensor& tensor) {
     const std::optional<Example>& example = op.arguments[tensor.argument].example;

@@ -51,6 +51,9 @@ struct Problem {
 // PyTorch's products and convolutions, unless `beta` says otherwise: their algorithm decides.
 bool may_have_dead_elements(const Operator& op, const Call& call);
 
+// Whether its spec leaves room for NaN or infinity that the harness puts there.
+bool may_hold_poison(const Operator& op, const Tensor& tensor);
+
 // Whether overlap has changed an example's values, which may then be no valid input.
 bool departs_from_example(const Operator& op, const Call& call);
 

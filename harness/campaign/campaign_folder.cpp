@@ -71,15 +71,11 @@ bool CampaignFolder::try_lock() {
   return flock(lock_.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
 }
 
-bool CampaignFolder::predates_checks() const {
-  if (!is_used(path_)) return false;
-  const Json plan = load_summary(path_).plan;
-  return plan.contains("shard") && !plan.contains("without");
+std::optional<Summary> CampaignFolder::saved_campaign() const {
+  return is_used(path_) ? std::optional(load_summary(path_)) : std::nullopt;
 }
 
-std::optional<Summary> CampaignFolder::resume(const Summary& fresh) const {
-  if (!is_used(path_)) return std::nullopt;
-  Summary saved = load_summary(path_);
+Summary CampaignFolder::resume(Summary saved, const Summary& fresh) const {
   const std::string refusal = "cannot resume " + path_.string() + ": ";
   if (!saved.plan.contains("shard")) throw InputError(refusal + "it was not made by run");
   if (const auto difference = difference_between(saved, fresh, {}))

@@ -20,11 +20,9 @@ class CampaignFolder {
   CampaignFolder(const std::filesystem::path& wanted, bool resume);
 
   const std::filesystem::path& path() const { return path_; }
-  // The saved campaign, if there is one. Throws an InputError when it was not planned as `fresh`
-  // is.
-  std::optional<Summary> resume(const Summary& fresh) const;
-  // Whether the saved plan is one with no `without`. The optional checks would change its cases.
-  bool predates_checks() const;
+  std::optional<Summary> saved_campaign() const;
+  // Makes it ready to go on. Throws an InputError when it was not planned as `fresh` is.
+  Summary resume(Summary saved, const Summary& fresh) const;
 
  private:
   bool try_lock();

@@ -13,22 +13,6 @@ constexpr std::int64_t kInterpretedMaxElements = 256;
 
 bool is_recorded(const Subject& subject) { return subject.definition().contains(kRecordedKey); }
 
-// Without those that could show nothing.
-ModeSet useful_modes(const OpenTarget& target, const SearchOptions& options, bool is_pinned) {
-  using enum CallMode;
-  const std::string& name = target.settings().target;
-  const bool is_compiled = name == "aten" || name.starts_with("lib:");
-  ModeSet modes = target.survey.call_modes;
-  if (!is_pinned) modes &= ~modes_of(kAutotuneTrials);
-  if (is_compiled) modes &= ~modes_of(kEarlyRead);
-  if (is_compiled || name == "flaggems") modes &= ~modes_of(kFakeKernel);
-  // On the CPU, PyTorch's own kernels may copy the whole span of a view.
-  const bool can_pass_int32 =
-      target.settings().device != "cpu" || target.survey.is_interpreted || name.starts_with("lib:");
-  if (options.max_elements || !can_pass_int32) modes &= ~modes_of(kPastInt32);
-  return modes;
-}
-
 }  // namespace
 
 DrawSettings draw_settings_for(const OpenTarget& target, const SearchOptions& options,
@@ -47,7 +31,10 @@ DrawSettings draw_settings_for(const OpenTarget& target, const SearchOptions& op
   draw.is_on_gpu = target.settings().device != "cpu";
   draw.is_timed = !options.campaign.budget.cases;
   draw.launches_triton = survey.compiles;
-  draw.checks.modes = useful_modes(target, options, draw.vary_tuning || survey.is_interpreted);
+  draw.checks.modes = survey.call_modes;
+  const bool is_pinned = draw.vary_tuning || survey.is_interpreted;
+  if (!is_pinned) draw.checks.modes &= ~modes_of(CallMode::kAutotuneTrials);
+  if (options.max_elements) draw.checks.modes &= ~modes_of(CallMode::kPastInt32);
   for (const std::string& name : options.without) draw.checks.turn_off(name);
   return draw;
 }

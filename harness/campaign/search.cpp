@@ -148,13 +148,15 @@ Summary run_search(OpenTarget& target, const SearchOptions& options, OperatorCho
   if (options.engine != nullptr) options.engine->check(subjects);
   const CampaignFolder folder(campaign.out, options.resume);
   campaign.out = folder.path();
-  if (folder.predates_checks()) {
-    campaign.draw.checks = {.extreme_values = false, .dead_elements = false, .large_dims = false};
-    start.plan.erase("without");
-    events.notify("This campaign began without the checks of docs/checks.md, and goes on so");
-  }
-  if (std::optional<Summary> saved = folder.resume(start)) {
-    start = std::move(*saved);
+  if (std::optional<Summary> saved = folder.saved_campaign()) {
+    // Its plan is older than the optional checks, which would change its cases.
+    const bool lacks_checks = !saved->plan.contains("without");
+    if (lacks_checks) start.plan.erase("without");
+    start = folder.resume(std::move(*saved), start);
+    if (lacks_checks) {
+      campaign.draw.checks = {.extreme_values = false, .dead_elements = false, .large_dims = false};
+      events.notify("This campaign is older than the checks beyond layouts, so they stay off");
+    }
     events.notify(fmt::format("Resuming {} after {} cases; findings so far: {}",
                               campaign.out.string(), start.total().cases, start.findings.size()));
   }

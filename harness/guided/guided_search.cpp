@@ -1,6 +1,7 @@
 #include "harness/guided/guided_search.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <set>
 
@@ -14,7 +15,11 @@ namespace {
 namespace fs = std::filesystem;
 
 // The random engine's first cases hold the likeliest triggers, and need no worker of their own.
-constexpr std::int64_t kOpeningCases = 2 * kGroupSize;
+constexpr std::int64_t kFewestOpeningCases = 2 * kGroupSize;
+// Its next ones have the extreme values, dead elements and outsize cases. A fuzzer's bytes draw
+// none of those, or a stored corpus would lose its meaning.
+constexpr std::int64_t kMostOpeningCases = 256 * kGroupSize;
+constexpr int kOpeningShare = 8;  // One part in so many of the budget.
 
 void make_folder(const fs::path& folder) {
   std::error_code error;
@@ -32,8 +37,13 @@ GuidedSearch::Journal::Journal()
     : file(make_memory_file(sizeof(FuzzerJournal))),
       path(fmt::format("/proc/{}/fd/{}", getpid(), file.get())) {}
 
-GuidedSearch::GuidedSearch(fs::path corpus, const std::vector<Subject>& subjects)
-    : corpus_(std::move(corpus)) {
+GuidedSearch::GuidedSearch(fs::path corpus, const std::vector<Subject>& subjects,
+                           const Budget& budget)
+    : corpus_(std::move(corpus)),
+      opening_cases_(std::clamp(budget.cases.value_or(INT64_MAX) / kOpeningShare,
+                                kFewestOpeningCases, kMostOpeningCases)),
+      opening_seconds_(budget.seconds.value_or(INFINITY) * budget.jobs / kOpeningShare /
+                       static_cast<double>(subjects.size())) {
   for (const Subject& subject : subjects) make_folder(folder_of(subject));
 }
 
@@ -41,12 +51,23 @@ fs::path GuidedSearch::folder_of(const Subject& subject) const {
   return fs::absolute(corpus_) / join(split(subject.name(), ":/"), "-");
 }
 
+SearchResult GuidedSearch::open_at_random(Runner& runner, const Subject& subject,
+                                          SearchRequest request) {
+  request.last = std::min(request.last, opening_cases_);
+  SearchResult result = runner.search(subject, request);
+  const std::scoped_lock lock(mutex_);
+  seconds_opened_[subject.name()] += result.seconds;
+  return result;
+}
+
 SearchResult GuidedSearch::search(Runner& runner, const Subject& subject,
                                   const SearchRequest& request) {
-  if (request.last <= kOpeningCases) return runner.search(subject, request);
   std::unique_lock lock(mutex_);
   Job& job = jobs_[&runner];
+  const bool has_time = seconds_opened_[subject.name()] < opening_seconds_;
   lock.unlock();
+  if (request.first < (has_time ? opening_cases_ : kFewestOpeningCases))
+    return open_at_random(runner, subject, request);
   const Stopwatch clock;
   if (job.op != subject.name() || job.calls != runner.candidate_calls()) runner.refresh();
   job.op = subject.name();

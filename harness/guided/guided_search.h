@@ -8,6 +8,7 @@
 #include <map>
 #include <mutex>
 
+#include "harness/campaign/scheduler.h"
 #include "harness/process/runner.h"
 
 namespace layoutfuzz {
@@ -20,7 +21,8 @@ struct Pruning {
 class GuidedSearch {
  public:
   // `corpus` gets a folder for each operator. Throws an InputError.
-  GuidedSearch(std::filesystem::path corpus, const std::vector<Subject>& subjects);
+  GuidedSearch(std::filesystem::path corpus, const std::vector<Subject>& subjects,
+               const Budget& budget);
 
   // A SearchStep.
   SearchResult search(Runner& runner, const Subject& subject, const SearchRequest& request);
@@ -41,8 +43,13 @@ class GuidedSearch {
 
   std::filesystem::path folder_of(const Subject& subject) const;
 
+  SearchResult open_at_random(Runner& runner, const Subject& subject, SearchRequest request);
+
   std::filesystem::path corpus_;
-  std::mutex mutex_;
+  std::int64_t opening_cases_;
+  double opening_seconds_;  // For each operator.
+  std::mutex mutex_;        // Guards all below.
+  std::map<std::string, double> seconds_opened_;
   std::map<const Runner*, Job> jobs_;
 };
 

@@ -27,7 +27,8 @@ void LibFuzzerEngine::check(const std::vector<Subject>& subjects) const {
 void LibFuzzerEngine::install(Runner& runner, const std::vector<Subject>& subjects,
                               CampaignOptions& campaign) const {
   const auto search = std::make_shared<GuidedSearch>(
-      options_.corpus.empty() ? campaign.out / "corpus" : options_.corpus, subjects);
+      options_.corpus.empty() ? campaign.out / "corpus" : options_.corpus, subjects,
+      campaign.budget);
   campaign.search = std::bind_front(&GuidedSearch::search, search);
   if (subjects.size() > 1) campaign.budget.longest_slice = kTurnSeconds;
   if (!options_.minimises_corpus) return;

@@ -7,27 +7,20 @@ namespace {
 
 // Both ends are one build, so fields go by position.
 
-Json fields_of(const DrawSettings& draw) {
-  const Checks& checks = draw.checks;
-  return Json::array({to_json(draw), checks.modes, checks.extreme_values, checks.dead_elements,
-                      checks.large_dims, draw.max_outsize_elements, draw.is_interpreted,
-                      draw.is_on_gpu, draw.launches_triton, draw.is_timed});
+template <class Draw>
+auto members_of(Draw& draw) {
+  return std::tie(draw.seed, draw.max_elements, draw.dtypes, draw.large_bytes, draw.guard,
+                  draw.vary_tuning, draw.checks.modes, draw.checks.extreme_values,
+                  draw.checks.dead_elements, draw.checks.large_dims, draw.max_outsize_elements,
+                  draw.is_interpreted, draw.is_on_gpu, draw.launches_triton, draw.is_timed);
 }
 
+Json fields_of(const DrawSettings& draw) { return members_of(draw); }
 DrawSettings draw_settings_from_json(const Json& fields) {
-  const Json& json = fields.at(0);
-  return {.seed = json.at("seed"),
-          .max_elements = json.at("max_elements"),
-          .dtypes = parse_dtype_set(word_list(json.at("dtypes"))),
-          .large_bytes = json.at("large_bytes"),
-          .guard = json.at("guard"),
-          .vary_tuning = json.at("vary_tuning"),
-          .checks = {fields.at(1), fields.at(2), fields.at(3), fields.at(4)},
-          .max_outsize_elements = fields.at(5),
-          .is_interpreted = fields.at(6),
-          .is_on_gpu = fields.at(7),
-          .launches_triton = fields.at(8),
-          .is_timed = fields.at(9)};
+  DrawSettings draw;
+  std::size_t index = 0;
+  std::apply([&](auto&... member) { (fields.at(index++).get_to(member), ...); }, members_of(draw));
+  return draw;
 }
 
 Json fields_of(const DescribeRequest& request) { return request.base_names; }

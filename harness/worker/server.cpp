@@ -80,7 +80,7 @@ class Server {
                {"environment", context_.host.environment()},
                {"loaded_code", context_.host.loaded_code()},
                {"has_guard_pages", has_guard_pages(context_.on_device.device())},
-               {"call_modes", context_.host.call_modes(context_.device)},
+               {"call_modes", context_.useful_modes()},
                {"is_interpreted", context_.traits.is_interpreted},
                {"compiles", context_.traits.compiles}};
     for (const Schema& schema : dispatcher_schemas(base_names))

@@ -59,6 +59,12 @@ void WorkerContext::note_progress(bool compiling) {
   if (!compiling) paused_.reset();
 }
 
+ModeSet WorkerContext::useful_modes() const {
+  ModeSet modes = host.call_modes(device) & ~traits.idle_modes;
+  if (device.is_cpu() && !traits.keeps_memory_lazy) modes &= ~modes_of(CallMode::kPastInt32);
+  return modes;
+}
+
 Target& WorkerContext::target_named(const std::string& name) {
   std::unique_ptr<Target>& target = targets_[name];
   if (!target) target = host.load(name);

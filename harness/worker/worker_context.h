@@ -19,6 +19,8 @@ class WorkerContext final : private CheckObserver {
 
   // Goes on with the next target of a suite. Throws as the constructor does.
   void retarget(Settings next);
+  // Those in which the target's kernels can be called, and could show a fault.
+  ModeSet useful_modes() const;
   // Loads each target once: the candidate, or one that a spec names as its reference.
   Target& target_named(const std::string& name);
   // With `target` as the candidate. `op` outlives the result. Throws CannotTest.

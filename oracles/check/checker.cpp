@@ -272,10 +272,9 @@ Verdict Checker::judge_difference(const Call& call, Difference difference, Depth
   const Kind kind = difference.symptom.kind;
   bool leaks = false;
   const auto has_live_poison = [&] {
-    if (std::ranges::none_of(call.tensors, has_non_finite)) return false;
     setup_.observer.enter(Callee::kReference);
-    leaks = reference().has_only_dead_poison();
-    return !leaks;
+    leaks = reference().non_finite_inputs() == NonFinite::kDead;
+    return reference().non_finite_inputs() == NonFinite::kRead;
   };
   Verdict verdict =
       decide(std::move(difference),

@@ -6,6 +6,7 @@
 
 #include "generators/case/choice_source.h"
 #include "generators/case/same_bytes.h"
+#include "oracles/check/infinite_masks.h"
 
 namespace layoutfuzz {
 namespace {
@@ -13,13 +14,6 @@ namespace {
 constexpr int kMostProbes = 100;
 constexpr int kMissesPerTensor = 6;
 constexpr int kPicksPerTensor = 24;
-
-// An additive mask holds infinity by its spec, and is read.
-bool may_hold_poison(const Operator& op, const Tensor& tensor) {
-  const ArgumentSpec& spec = op.arguments[tensor.argument];
-  return is_inexact(tensor.dtype) && spec.choices.is_none() && spec.values.is_none() &&
-         !spec.finite && !spec.example;
-}
 
 bool is_alike(Number a, Number b) { return a == b || (is_nan(a) && is_nan(b)); }
 
@@ -182,6 +176,8 @@ void replace_zero_factors(const Operator& op, Call& call) {
 }  // namespace
 
 void poison_dead_elements(Problem& problem, std::uint64_t seed, const RunReference& run) {
+  ChoiceSource choices(~seed);
+  if (choices.percent(35) && try_infinite_marks(problem, choices, run)) return;
   DeadElementSearch(problem, seed, run).poison();
 }
 

@@ -7,7 +7,8 @@
 
 namespace layoutfuzz {
 
-// Finds such elements by trying the reference, and poisons them. The problem is packed.
+// Finds such elements by trying the reference, and poisons them; or else makes some, with an
+// infinity that the reference takes as a mark. The problem is packed.
 void poison_dead_elements(Problem& problem, std::uint64_t seed, const RunReference& run);
 
 // Whether the call has NaN or infinity, and only where its indices, masks and other arguments keep

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "oracles/check/dead_elements.h"
+#include "oracles/check/infinite_masks.h"
 #include "oracles/compare/rounding_noise.h"
 
 namespace layoutfuzz {
@@ -29,7 +30,7 @@ void Reference::prepare(const Call& call) {
   }
   conditioning_.reset();
   repeated_.reset();
-  has_only_dead_poison_.reset();
+  non_finite_inputs_.reset();
   compute(packed_, expected_);
   vacuous_ = !op_.constant && layoutfuzz::is_vacuous(expected_.results);
 }
@@ -88,12 +89,19 @@ Results Reference::results_of(const Call& call) {
   return std::move(observation.results);
 }
 
-bool Reference::has_only_dead_poison() {
-  if (!has_only_dead_poison_) {
-    has_only_dead_poison_ =
-        are_non_finite_inputs_dead(op_, packed_, std::bind_front(&Reference::results_of, this));
-  }
-  return *has_only_dead_poison_;
+NonFinite Reference::non_finite_inputs() {
+  if (non_finite_inputs_) return *non_finite_inputs_;
+  const RunReference run = std::bind_front(&Reference::results_of, this);
+  const bool has_reference = op_.reference != "self";
+  const auto is_ordinary = [&](const Tensor& tensor) {
+    return !has_non_finite(tensor) || (has_reference && holds_declared_infinities(op_, tensor));
+  };
+  using enum NonFinite;
+  return non_finite_inputs_.emplace(std::ranges::all_of(packed_.tensors, is_ordinary) ? kOrdinary
+                                    : are_non_finite_inputs_dead(op_, packed_, run)   ? kDead
+                                    : has_reference && are_infinities_marks(op_, packed_, run)
+                                        ? kOrdinary
+                                        : kRead);
 }
 
 const Conditioning& Reference::conditioning() {

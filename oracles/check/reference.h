@@ -9,6 +9,13 @@
 
 namespace layoutfuzz {
 
+// What the NaNs and infinities of a call are to its reference.
+enum class NonFinite : std::uint8_t {
+  kOrdinary,  // There are none, or see infinite_masks.h.
+  kDead,      // See dead_elements.h.
+  kRead,      // A kernel may have another convention.
+};
+
 class Reference {
  public:
   // Runs on `host`, widened where that lacks the dtype, else on `device`.
@@ -27,8 +34,7 @@ class Reference {
   const Conditioning& conditioning();
   // The results once more, amid other fresh memory unless the kernel is its own reference.
   const Results& repeated();
-  // See are_non_finite_inputs_dead().
-  bool has_only_dead_poison();
+  NonFinite non_finite_inputs();
   // Of any packed call, without keeping them. Empty where it does not return.
   Results results_of(const Call& call);
 
@@ -46,7 +52,7 @@ class Reference {
   bool vacuous_ = false;
   std::optional<Results> repeated_;
   std::optional<Conditioning> conditioning_;
-  std::optional<bool> has_only_dead_poison_;
+  std::optional<NonFinite> non_finite_inputs_;
 };
 
 }  // namespace layoutfuzz

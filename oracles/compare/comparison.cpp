@@ -280,6 +280,15 @@ Results in_dtypes_of(const Results& model, Results results) {
   return results;
 }
 
+bool is_all_finite(const Results& results) {
+  return std::ranges::all_of(results, [](const Result& result) {
+    for (std::int64_t i = 0; is_inexact(result.dtype) && i < result.numel(); ++i) {
+      if (!is_finite(result.at(i))) return false;
+    }
+    return true;
+  });
+}
+
 bool is_vacuous(const Results& results) {
   constexpr std::int64_t kManyZeros = 16;
   std::int64_t zeros = 0;

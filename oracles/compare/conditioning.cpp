@@ -6,6 +6,7 @@
 
 #include "generators/case/choice_source.h"
 #include "generators/draw/magnitudes.h"
+#include "oracles/compare/comparison.h"
 
 namespace layoutfuzz {
 namespace {
@@ -55,15 +56,6 @@ Call perturbed(const Operator& op, Call call, ChoiceSource& choices, double step
 
 bool is_extreme(const Tensor& tensor) {
   return has_large_floats(tensor) || has_tiny_floats(tensor);
-}
-
-bool is_all_finite(const Results& results) {
-  return std::ranges::all_of(results, [](const Result& result) {
-    for (std::int64_t i = 0; is_inexact(result.dtype) && i < result.numel(); ++i) {
-      if (!is_finite(result.at(i))) return false;
-    }
-    return true;
-  });
 }
 
 // The runs behind the answers that are computed on first use.

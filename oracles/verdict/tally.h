@@ -44,6 +44,7 @@ struct Tally {
   std::array<ArgumentTally, kMaxTalliedArguments> arguments{};
 
   std::int64_t of(Outcome outcome) const { return outcomes[static_cast<std::size_t>(outcome)]; }
+  std::int64_t cases_drawn() const { return cases + steered_past + of(Outcome::kInvalid); }
   // Passes on empty tensors alone show nothing: a wrapper returns before its kernel runs.
   bool has_real_pass() const;
   // `times` is negative to take a case back.

@@ -125,7 +125,10 @@ class LibraryTarget final : public Target {
     std::vector<std::string> names;
     for (const auto& entry : entries_) names.push_back(entry.first);
     for (const auto& entry : dispatched_) names.push_back(entry.first);
-    return {.operators = std::move(names), .specs = dump_json(specs())};
+    return {.idle_modes = kPythonModes,
+            .keeps_memory_lazy = true,
+            .operators = std::move(names),
+            .specs = dump_json(specs())};
   }
 
   std::unique_ptr<Kernel> kernel(const Operator& op) override {

@@ -47,9 +47,12 @@ class PythonTarget final : public Target {
   explicit PythonTarget(py::object target) : target_(std::move(target)) {}
 
   TargetTraits traits() const override {
+    const auto flag = [&](const char* name) { return target_.attr(name).cast<bool>(); };
     return {
-        .is_interpreted = target_.attr("is_interpreted").cast<bool>(),
-        .compiles = target_.attr("compiles").cast<bool>(),
+        .is_interpreted = flag("is_interpreted"),
+        .compiles = flag("compiles"),
+        .idle_modes = flag("may_call_custom_ops") ? 0 : modes_of(CallMode::kFakeKernel),
+        .keeps_memory_lazy = flag("is_interpreted"),
         .operators = target_.attr("operators")().cast<std::optional<std::vector<std::string>>>()};
   }
 

@@ -42,6 +42,7 @@ class CompilerError(Exception):
 class CutlassAdapter:
     compiles = True
     is_interpreted = False
+    may_call_custom_ops = False
     module = None
 
     def __init__(self, name: str, context: Context) -> None:

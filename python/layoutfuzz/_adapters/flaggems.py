@@ -60,6 +60,7 @@ def _import_quickly() -> Any:
 
 class FlagGemsAdapter:
     compiles = True
+    may_call_custom_ops = False
 
     def __init__(self, name: str, context: Context) -> None:
         self.is_interpreted, self._launches = context.on_cpu, context.launches

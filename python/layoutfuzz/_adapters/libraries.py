@@ -37,6 +37,8 @@ def _library_uses_triton() -> bool:
 class CollectionAdapter:
     """It only stands for the whole. A module that does not import is its own operators' trouble."""
 
+    may_call_custom_ops = True
+
     def __init__(self, name: str, context: Context) -> None:
         # All at once, so that a spare worker is ready when a crash calls for it.
         modules = []
@@ -67,6 +69,8 @@ class CollectionAdapter:
 
 class NamespaceAdapter:
     """The operators of one torch.library namespace, called as Python calls them."""
+
+    may_call_custom_ops = True
 
     def __init__(self, name: str, context: Context) -> None:
         self._namespace, self._context = name.removeprefix("ops:"), context

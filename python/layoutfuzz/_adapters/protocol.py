@@ -40,6 +40,7 @@ class Adapter(Protocol):
 
     compiles: bool  # Whether a call may compile.
     is_interpreted: bool
+    may_call_custom_ops: bool
 
     def __init__(self, name: str, context: Context) -> None:
         """Loads the target `name`, which may initialise the device."""

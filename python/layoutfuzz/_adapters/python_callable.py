@@ -60,6 +60,8 @@ def caller_of(function: Callable[..., Any], schema: dict[str, Any], launches: La
 
 
 class CallableAdapter:
+    may_call_custom_ops = True
+
     def __init__(self, name: str, context: Context) -> None:
         self._name, self._context = name, context
         self.module, self.function = _load_callable(name)
