@@ -18,7 +18,6 @@ namespace {
 constexpr std::int64_t kPlainGroups = 4;
 constexpr std::int64_t kUnnumbered = INT64_MAX;
 constexpr int kDrawAttempts = 40;
-constexpr std::int64_t kMostProbedElements = 1 << 16;
 
 DrawLimits draw_limits(const Operator& op, const DrawSettings& settings, ChoiceSource& choices,
                        std::int64_t number) {
@@ -42,14 +41,17 @@ DrawLimits draw_limits(const Operator& op, const DrawSettings& settings, ChoiceS
 enum class ValueCheck : std::uint8_t { kNone, kExtremeValues, kDeadElements };
 
 // Only a reference can say what such values should give.
-ValueCheck draw_value_check(const Operator& op, const Checks& checks, std::int64_t number,
+ValueCheck draw_value_check(const Operator& op, const DrawSettings& settings, std::int64_t number,
                             ChoiceSource& choices) {
   if (number < kPlainGroups || op.reference == "self") return ValueCheck::kNone;
   // A choice made here would shift the rest, and a stored corpus would draw other cases.
   if (number == kUnnumbered) return ValueCheck::kNone;
+  const Checks& checks = settings.checks;
   if (checks.extreme_values && is_due(number, 32, choices)) return ValueCheck::kExtremeValues;
-  return checks.dead_elements && is_due(number, 18, choices) ? ValueCheck::kDeadElements
-                                                             : ValueCheck::kNone;
+  // A Triton kernel gets through few groups.
+  const int percent = settings.launches_triton ? 40 : 18;
+  return checks.dead_elements && is_due(number, percent, choices) ? ValueCheck::kDeadElements
+                                                                  : ValueCheck::kNone;
 }
 
 bool has_floats(const Call& call) {
@@ -103,7 +105,7 @@ Group::Group(const ProblemSource& source, DrawSettings settings, ChoiceSource& c
   if (usable_dtypes(op, settings_).empty()) return;
   DrawRequest request{draw_limits(op, settings_, choices, number), settings_.max_elements};
   request.allowed_dtypes = usable_dtypes(op, settings_);
-  const ValueCheck check = draw_value_check(op, settings_.checks, number, choices);
+  const ValueCheck check = draw_value_check(op, settings_, number, choices);
   // Its range is the one that real values leave.
   if (check == ValueCheck::kExtremeValues && choices.percent(30) &&
       std::ranges::count(request.limits.dtypes, DType::kFloat16) != 0)
@@ -123,9 +125,7 @@ Group::Group(const ProblemSource& source, DrawSettings settings, ChoiceSource& c
     seed_ = choices.seed();
     problem.fill(style, seed_);
     if (!plain && check == ValueCheck::kExtremeValues) draw_magnitudes(problem, choices);
-    if (!plain && check == ValueCheck::kDeadElements && has_floats(problem.call) &&
-        problem.call.elements() <= kMostProbedElements && may_have_dead_elements(op, problem.call))
-      problem.dead_element_seed = choices.seed();
+    if (!plain && check == ValueCheck::kDeadElements) problem.ask_for_dead_elements(choices);
     fit_storages(problem.call);
     if (op.needs_completion() || (problem.dead_element_seed && complete)) complete(problem);
     if (std::ranges::any_of(problem.call.tensors, too_large)) return false;

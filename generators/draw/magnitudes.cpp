@@ -1,7 +1,9 @@
 #include "generators/draw/magnitudes.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <functional>
 
 namespace layoutfuzz {
 namespace {
@@ -12,6 +14,8 @@ constexpr double kLargestTiny = 0x1p-6;
 constexpr int kHalfExponent = 14;
 constexpr int kSummedExponent = 38;
 constexpr int kPointwiseExponent = 118;
+// So many lost terms pass the bound on a sum in half precision.
+constexpr std::int64_t kFewestLostTerms = 256;
 
 enum class Magnitude : std::uint8_t {
   kLarge,
@@ -110,23 +114,51 @@ void apply_plan(const MagnitudePlan& plan, const ValueRule& rule, Tensor& tensor
   tensor.values = std::move(values);
 }
 
-// The first slice along the longest dim outweighs each later block of terms, so that a narrow
-// accumulator rounds those away. How many terms a block has is the kernel's secret.
-void put_head_first(const ValueRule& rule, Tensor& tensor, ChoiceSource& choices) {
-  constexpr int kHeadExponent = 4;
-  const Layout layout = tensor.layout;
-  const auto dim = std::ranges::max_element(layout.sizes) - layout.sizes.begin();
-  const int block_bits = choices.pick({0, 0, 4, 5, 6, 7});
-  const int precision = std::min(info(tensor.dtype).precision, info(DType::kFloat16).precision);
-  apply_plan({Magnitude::kTiny, precision + block_bits + 1 - kHeadExponent, 1}, rule, tensor,
-             choices);
+// Gives each element that size, times a factor a little above 1, so that few terms are equal.
+void set_sizes(const ValueRule& rule, Tensor& tensor, ChoiceSource& choices,
+               const std::function<double(std::int64_t position)>& size_at) {
   auto values = std::make_shared<Bytes>(*tensor.values);
-  for (std::int64_t i = 0; !rule.max && i < layout.numel(); ++i) {
-    if (i / layout.strides[dim] % layout.sizes[dim] != 0) continue;
-    write_number(tensor.dtype, values->data() + i * element_bytes(tensor.dtype),
-                 std::ldexp(1.0, kHeadExponent + choices.pick({0, 0, 1, 2})));
+  for (std::int64_t i = 0; i < tensor.layout.numel(); ++i) {
+    const double value = size_at(i) * (1 + static_cast<double>(choices.below(80)) / 1024);
+    if (value >= 1.01 * rule.min.value_or(0) && 1.01 * value <= rule.max.value_or(INFINITY))
+      write_number(tensor.dtype, values->data() + i * element_bytes(tensor.dtype), value);
   }
   tensor.values = std::move(values);
+}
+
+// Along one long dim, a first term is followed by some that are just under half its last place,
+// which a narrow accumulator rounds away. They lie as far apart as their number allows, with next
+// to nothing between, so that no block of the kernel's holds two. False if no dim is long enough.
+bool put_head_first(Problem& problem, const std::vector<std::size_t>& free, ChoiceSource& choices) {
+  std::vector<std::pair<std::size_t, int>> long_dims;
+  for (const std::size_t i : free) {
+    const Layout& layout = problem.call.tensors[i].layout;
+    for (int dim = 0; dim < layout.rank(); ++dim) {
+      if (layout.sizes[dim] >= kFewestLostTerms) long_dims.emplace_back(i, dim);
+    }
+  }
+  if (long_dims.empty()) return false;
+  const auto [leader, dim] = choices.pick(long_dims);
+  Tensor& tensor = problem.call.tensors[leader];
+  const std::int64_t length = tensor.layout.sizes[dim];
+  const std::int64_t stride = tensor.layout.strides[dim];
+  const std::int64_t terms = std::min(length, kFewestLostTerms * choices.pick({1, 1, 1, 4}));
+  const auto gap = static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(length / terms));
+  const int precision = std::min(info(tensor.dtype).precision, info(DType::kFloat16).precision);
+  const double tail = std::ldexp(0.8, -precision);
+  // The kernel may add squares.
+  const double power = choices.percent(25) ? 0.5 : 1;
+  const double head = problem.rules[leader].max ? 0.5 : power == 1 ? 256 : 16;
+  set_sizes(problem.rules[leader], tensor, choices, [&, step = stride](std::int64_t position) {
+    const std::int64_t place = position / step % length;
+    const double between = tail / static_cast<double>(32 * gap);
+    return head * std::pow(place == 0 ? 1 : place % gap == 0 ? tail : between, power);
+  });
+  for (const std::size_t i : free) {
+    if (i != leader)
+      set_sizes(problem.rules[i], problem.call.tensors[i], choices, [](std::int64_t) { return 1; });
+  }
+  return true;
 }
 
 int draw_exponent(const Problem& problem, Magnitude magnitude, ChoiceSource& choices) {
@@ -173,18 +205,14 @@ void draw_terms_of_long_sum(Problem& problem, bool may_be_extreme, ChoiceSource&
   choices.shuffle(free);
   enum Lead : std::uint8_t { kAlike, kLarge, kHead };
   const int lead =
-      may_be_extreme && allows_magnitudes(problem) ? choices.weighted({40, 25, 35}) : kAlike;
+      may_be_extreme && allows_magnitudes(problem) ? choices.weighted({30, 20, 50}) : kAlike;
+  if (lead == kHead && put_head_first(problem, free, choices)) return;
   // Small terms keep the true sum within float16.
-  const MagnitudePlan small{Magnitude::kTiny,
-                            lead == kHead ? 0 : choices.pick({lead == kLarge ? 5 : 0, 0, 2, 5}), 1};
+  const MagnitudePlan small{Magnitude::kTiny, choices.pick({lead == kLarge ? 5 : 0, 0, 2, 5}), 1};
   const MagnitudePlan large{Magnitude::kLarge, choices.pick({6, 9, 12}), 1};
   for (const std::size_t i : free) {
-    Tensor& tensor = problem.call.tensors[i];
-    if (i == free[0] && lead == kHead && tensor.layout.rank() > 0) {
-      put_head_first(problem.rules[i], tensor, choices);
-    } else {
-      apply_plan(i == free[0] && lead == kLarge ? large : small, problem.rules[i], tensor, choices);
-    }
+    apply_plan(i == free[0] && lead == kLarge ? large : small, problem.rules[i],
+               problem.call.tensors[i], choices);
   }
 }
 

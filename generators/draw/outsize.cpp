@@ -50,9 +50,7 @@ class OutsizeDraw {
     std::optional<Problem> problem =
         draw({.elements = elements, .large_dims = true, .dtypes = mostly_half(sums ? 100 : 0)},
              has_large_dims);
-    if (problem && sums)
-      draw_terms_of_long_sum(*problem, settings_.checks.extreme_values, choices_);
-    return problem ? finish(*problem) : std::nullopt;
+    return problem ? finish(*problem, sums) : std::nullopt;
   }
 
   std::optional<Call> long_dim() {
@@ -60,14 +58,13 @@ class OutsizeDraw {
     if (!can_judge_sums() && !settings_.is_interpreted) return std::nullopt;
     const bool sums = can_judge_sums() && choices_.percent(75);
     const std::int64_t elements =
-        settings_.is_interpreted ? choices_.pick<std::int64_t>({2100, 2100, 2100, 8500, 35'000})
-                                 : choices_.pick<std::int64_t>({2100, 8500, 8500, 35'000, 140'000});
+        !settings_.is_interpreted ? choices_.pick<std::int64_t>({2100, 8500, 8500, 35'000, 140'000})
+        : sums ? choices_.pick<std::int64_t>({2100, 8500, 17'000, 35'000, 70'000})
+               : choices_.pick<std::int64_t>({2100, 2100, 2100, 8500, 35'000});
     std::optional<Problem> problem =
         draw({.elements = elements, .long_dim = true, .dtypes = mostly_half(sums ? 90 : 30)},
              has_many_terms);
-    if (problem && sums)
-      draw_terms_of_long_sum(*problem, settings_.checks.extreme_values, choices_);
-    return problem ? finish(*problem) : std::nullopt;
+    return problem ? finish(*problem, sums) : std::nullopt;
   }
 
   std::optional<Call> past_int32(const ResultSizes& result_sizes) {
@@ -126,13 +123,18 @@ class OutsizeDraw {
 
   bool is_completed(Problem& problem) {
     fit_storages(problem.call);
-    if (op_.needs_completion()) complete_(problem);
+    if (op_.needs_completion() || problem.dead_element_seed) complete_(problem);
     return std::ranges::all_of(problem.call.tensors, [&](const Tensor& tensor) {
       return tensor.layout.numel() <= settings_.max_outsize_elements;
     });
   }
 
-  std::optional<Call> finish(Problem& problem) {
+  std::optional<Call> finish(Problem& problem, bool sums) {
+    if (sums) draw_terms_of_long_sum(problem, settings_.checks.extreme_values, choices_);
+    // The interpreter's ordinary cases are too small for a window or a second page.
+    if (!sums && settings_.is_interpreted && settings_.checks.dead_elements &&
+        op_.reference != "self" && choices_.percent(50))
+      problem.ask_for_dead_elements(choices_);
     Call& call = problem.call;
     call.limits_interpreter =
         settings_.is_interpreted && settings_.max_outsize_elements != settings_.max_elements;

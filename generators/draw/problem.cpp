@@ -102,6 +102,13 @@ bool may_have_dead_elements(const Operator& op, const Call& call) {
           std::ranges::count(call.tensors, DType::kBool, &Tensor::dtype) != 0);
 }
 
+void Problem::ask_for_dead_elements(ChoiceSource& choices) {
+  constexpr std::int64_t kMostProbedElements = 1 << 16;
+  if (std::ranges::any_of(call.tensors, is_inexact, &Tensor::dtype) &&
+      call.elements() <= kMostProbedElements && may_have_dead_elements(*op, call))
+    dead_element_seed = choices.seed();
+}
+
 bool may_hold_poison(const Operator& op, const Tensor& tensor) {
   const ArgumentSpec& spec = op.arguments[tensor.argument];
   return is_inexact(tensor.dtype) && spec.choices.is_none() && spec.values.is_none() &&

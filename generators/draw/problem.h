@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "generators/case/call.h"
+#include "generators/case/choice_source.h"
 #include "generators/draw/values.h"
 #include "generators/spec/operator.h"
 
@@ -43,6 +44,8 @@ struct Problem {
   bool is_valid() const;
   // Before completion.
   bool meets_contracts() const;
+  // Sets `dead_element_seed`, if it may have such elements and is small enough to probe.
+  void ask_for_dead_elements(ChoiceSource& choices);
   // Gives the tensors values. Those that a worker has derived may be kept.
   void fill(ValueStyle style, std::uint64_t seed, bool keep_derived = false);
 };

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <deque>
+#include <utility>
 
 #include "generators/case/choice_source.h"
 #include "generators/case/same_bytes.h"
@@ -12,6 +14,7 @@ namespace layoutfuzz {
 namespace {
 
 constexpr int kMostProbes = 100;
+constexpr int kMostSliceProbes = 200;
 constexpr int kMissesPerTensor = 6;
 constexpr int kPicksPerTensor = 24;
 
@@ -120,10 +123,38 @@ class DeadElementSearch {
     }
   }
 
+  // The dim of which the box leaves out a part, if there is only one.
+  static std::optional<int> sliced_dim(const Box& box, const Dims& sizes) {
+    std::vector<int> partial;
+    for (int dim = 0; dim < std::ssize(sizes); ++dim) {
+      if (box.last[dim] - box.first[dim] != sizes[dim]) partial.push_back(dim);
+    }
+    return partial.size() == 1 ? std::optional(partial[0]) : std::nullopt;
+  }
+
+  // The slots that a table leaves unused are scattered, and any one may be the one that leaks.
+  void poison_slices(std::size_t index, Box box, int dim, double poison) {
+    Tensor& tensor = problem_.call.tensors[index];
+    const int probes_of_boxes = std::exchange(probes_left_, kMostSliceProbes);
+    std::deque<std::pair<std::int64_t, std::int64_t>> ranges{{0, tensor.layout.sizes[dim]}};
+    for (; !ranges.empty() && probes_left_ > 0; ranges.pop_front()) {
+      const auto [first, last] = ranges.front();
+      std::tie(box.first[dim], box.last[dim]) = ranges.front();
+      if (is_dead(index, box)) {
+        fill_box(tensor, box, poison);
+      } else if (last - first > 1) {
+        ranges.emplace_back(first, (first + last) / 2);
+        ranges.emplace_back((first + last) / 2, last);
+      }
+    }
+    probes_left_ = probes_of_boxes;
+  }
+
   void poison_tensor(std::size_t index, double poison) {
     Tensor& tensor = problem_.call.tensors[index];
     const std::int64_t count = tensor.layout.numel();
     int misses = 0;
+    bool has_tried_slices = false;
     for (int pick = 0; pick < kPicksPerTensor && misses < kMissesPerTensor; ++pick) {
       const std::int64_t position = pick == 0 ? count - 1 : choices_.below(count);
       if (!is_finite(tensor.at(position))) continue;
@@ -135,6 +166,8 @@ class DeadElementSearch {
       }
       widen(index, box);
       fill_box(tensor, box, poison);
+      const std::optional<int> dim = sliced_dim(box, tensor.layout.sizes);
+      if (dim && !std::exchange(has_tried_slices, true)) poison_slices(index, box, *dim, poison);
     }
   }
 

@@ -42,7 +42,7 @@ class AddressTracer:
     """Marks each value that comes from a 32-bit product with True, or with how that wrapped."""
 
     def __init__(self, watch: LaunchWatch) -> None:
-        self.watch, self.steps_left = watch, 100_000
+        self.watch, self.steps_left = watch, 40_000
         self.tensors: list[torch.Tensor] = []  # Of the launch.
         self.enclosing: Any = None  # The mark of the operation that is running.
 
@@ -119,7 +119,8 @@ def watching_interpreter(watch: LaunchWatch) -> Iterator[None]:
             sizes = (*(int(size) for size in (grid(named) if callable(grid) else grid)), 1, 1)[:3]
             if sizes[0] >= 1 << 31 or max(sizes[1:]) >= 1 << 16:
                 raise InterpreterLimitError("no GPU could launch a grid so large")
-            ids = [ends_of(range(size), 3) for size in sizes]
+            # The last have the largest offsets, and an earlier one may loop for too long.
+            ids = [ends_of(range(size), 3)[::-1] for size in sizes]
             builder.set_grid_dim = lambda *_: type(builder).set_grid_dim(builder, *sizes)
             builder.set_grid_idx = lambda x, y, z: select(ids[0][x], ids[1][y], ids[2][z])
             return tuple(map(len, ids))
