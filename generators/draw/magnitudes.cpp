@@ -147,7 +147,7 @@ bool put_head_first(Problem& problem, const std::vector<std::size_t>& free, Choi
   const int precision = std::min(info(tensor.dtype).precision, info(DType::kFloat16).precision);
   const double tail = std::ldexp(0.8, -precision);
   // The kernel may add squares.
-  const double power = choices.percent(25) ? 0.5 : 1;
+  const double power = choices.percent(20) ? 0.5 : 1;
   const double head = problem.rules[leader].max ? 0.5 : power == 1 ? 256 : 16;
   set_sizes(problem.rules[leader], tensor, choices, [&, step = stride](std::int64_t position) {
     const std::int64_t place = position / step % length;
@@ -205,7 +205,7 @@ void draw_terms_of_long_sum(Problem& problem, bool may_be_extreme, ChoiceSource&
   choices.shuffle(free);
   enum Lead : std::uint8_t { kAlike, kLarge, kHead };
   const int lead =
-      may_be_extreme && allows_magnitudes(problem) ? choices.weighted({30, 20, 50}) : kAlike;
+      may_be_extreme && allows_magnitudes(problem) ? choices.weighted({25, 15, 60}) : kAlike;
   if (lead == kHead && put_head_first(problem, free, choices)) return;
   // Small terms keep the true sum within float16.
   const MagnitudePlan small{Magnitude::kTiny, choices.pick({lead == kLarge ? 5 : 0, 0, 2, 5}), 1};

@@ -12,7 +12,6 @@ namespace {
 
 constexpr int kOutsizeAttempts = 12;
 constexpr std::int64_t kLeastLargeDim = 32;
-constexpr std::int64_t kLeastLongDim = 512;
 
 bool is_half(DType dtype) { return dtype == DType::kFloat16 || dtype == DType::kBFloat16; }
 
@@ -35,6 +34,15 @@ bool has_many_terms(const Call& call) {
       call.tensors, [](const Tensor& tensor) { return tensor.layout.numel() >= kLeastLongDim; });
 }
 
+// A dim that two operands share is the likeliest to be summed over, as in a product.
+bool has_shared_long_dim(const Call& call) {
+  std::multiset<std::int64_t> sizes;
+  for (const Tensor& tensor : call.tensors)
+    sizes.insert(tensor.layout.sizes.begin(), tensor.layout.sizes.end());
+  return std::ranges::any_of(
+      sizes, [&](std::int64_t size) { return size >= kLeastLongDim && sizes.count(size) > 1; });
+}
+
 class OutsizeDraw {
  public:
   OutsizeDraw(const ProblemSource& source, const DrawSettings& settings, std::int64_t number,
@@ -45,8 +53,9 @@ class OutsizeDraw {
         choices_(combine_seeds(combine_seeds(settings.seed, ~stable_hash(op_.name())), number)) {}
 
   std::optional<Call> large_dims() {
-    const bool sums = can_judge_sums() && choices_.percent(35);
-    const std::int64_t elements = choices_.pick({1, 1, 1, 2}) * kDefaultMaxElements;
+    // A sum in chunks needs hundreds of them, which is past the interpreter's limit.
+    const bool sums = can_judge_sums() && !settings_.is_interpreted && choices_.percent(35);
+    const std::int64_t elements = (sums ? 4 : choices_.pick({1, 1, 1, 2})) * kDefaultMaxElements;
     std::optional<Problem> problem =
         draw({.elements = elements, .large_dims = true, .dtypes = mostly_half(sums ? 100 : 0)},
              has_large_dims);
@@ -61,9 +70,11 @@ class OutsizeDraw {
         !settings_.is_interpreted ? choices_.pick<std::int64_t>({2100, 8500, 8500, 35'000, 140'000})
         : sums ? choices_.pick<std::int64_t>({2100, 8500, 17'000, 35'000, 70'000})
                : choices_.pick<std::int64_t>({2100, 2100, 2100, 8500, 35'000});
-    std::optional<Problem> problem =
-        draw({.elements = elements, .long_dim = true, .dtypes = mostly_half(sums ? 90 : 30)},
-             has_many_terms);
+    const DrawLimits limits{
+        .elements = elements, .long_dim = true, .dtypes = mostly_half(sums ? 90 : 30)};
+    std::optional<Problem> problem;
+    if (sums && choices_.percent(70)) problem = draw(limits, has_shared_long_dim);
+    if (!problem) problem = draw(limits, has_many_terms);
     return problem ? finish(*problem, sums) : std::nullopt;
   }
 

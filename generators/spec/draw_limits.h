@@ -7,6 +7,8 @@
 
 namespace layoutfuzz {
 
+inline constexpr std::int64_t kLeastLongDim = 512;
+
 struct DrawLimits {
   std::int64_t elements = 64;  // What one tensor should stay within.
   bool allow_empty = false;

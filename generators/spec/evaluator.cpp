@@ -349,10 +349,12 @@ std::int64_t Evaluator::outsize_count(std::int64_t least, std::int64_t most,
                                       std::int64_t multiple) {
   const std::int64_t budget = std::min(tensor_budget_, total_budget_) / multiple;
   const std::int64_t ceiling = std::clamp(budget, least, most);
-  if (choices_.percent(limits_.long_dim ? 55 : 45))
+  // One that cannot be long would only take room from one that can.
+  const bool stays_short = limits_.long_dim && most * multiple < std::min(kLeastLongDim, budget);
+  if (stays_short || choices_.percent(limits_.long_dim ? 55 : 45))
     return std::min(ceiling, least + choices_.pick({0, 0, 1, 1, 2, 3}));
   if (limits_.long_dim)
-    return choices_.percent(40) ? ceiling : choices_.between(std::max(least, ceiling / 4), ceiling);
+    return choices_.percent(60) ? ceiling : choices_.between(std::max(least, ceiling / 4), ceiling);
   return std::max(least,
                   draw_large_size(choices_, least * multiple, ceiling * multiple) / multiple);
 }

@@ -68,6 +68,11 @@ Value choose_lengths(const Invocation& call) {
     lengths = call.hint->dims();
     lengths.resize(count, 1);
     for (std::int64_t& length : lengths) length = std::clamp(length, low, high);
+    // In a call that is enlarged, the others then start far from the tensor's beginning.
+    const auto first =
+        std::ranges::find_if(lengths, [](std::int64_t length) { return length > 0; });
+    if (first != lengths.end() && total >= 2 * sum_of(lengths))
+      *first = std::min(high, *first + total - sum_of(lengths));
   } else {
     // The sum is one size of a tensor, whose other sizes need room too.
     const auto room = static_cast<std::int64_t>(4 * std::sqrt(call.evaluator.limits().elements));
