@@ -153,6 +153,16 @@ def test_layout_features_guide_a_plain_build_past_its_faults(run, tmp_path):
     assert len(list((campaign.out / "corpus" / "aten-abs").iterdir())) > 20
 
 
+@needs_libfuzzer
+def test_a_guided_run_tries_extreme_values_too(run, kernel_file):
+    target = kernel_file("""
+        def kernel(x):
+            return (x.exp() - (-x).exp()) / (x.exp() + (-x).exp())
+    """)
+    flags = [*GUIDED, "--dtypes", "float32", "--cases", 4000, "--fail-fast"]
+    assert "self: large" in run(target, "tanh", *flags, status=1).findings[0]["trigger"]
+
+
 def test_a_build_without_libfuzzer_says_what_to_install(tmp_path):
     (tmp_path / "bin").mkdir()
     shutil.copy(PROGRAM, tmp_path / "bin")

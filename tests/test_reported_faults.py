@@ -8,7 +8,6 @@ import sys
 import pytest
 from conftest import KERNELS, ROOT, Campaign, confirm, layoutfuzz
 
-REPORTED = ROOT / "corpus" / "reported"
 # Each with the end of a condition of its trigger, and the cases in which it must show.
 FAULTS = [
     ("rms_norm_half_squares", "x: large", 3000),
@@ -20,12 +19,15 @@ FAULTS = [
     ("fake_kernel_keeps_strides", "call: fake_kernel", 600),
     ("backward_spoils_saved_tensor", "call: second_backward", 100),
     ("gqa_uneven_heads_accepted", "not_power_of_two", 200),
+    ("merge_of_two_empty_states", "a_lse: inf", 200),
+    ("window_head_reads_evicted_slots", ("v_cache: nan", "v_cache: inf"), 400),
+    ("varlen_start_int32_offset", "call: past_int32", 60),
 ]
 
 
 @pytest.mark.parametrize(("name", "condition", "cases"), FAULTS)
 def test_it_is_found_and_its_repair_passes(tmp_path, name, condition, cases):
-    folder = shutil.copytree(REPORTED / name, tmp_path / name)
+    folder = shutil.copytree(next(ROOT.glob(f"corpus/*/{name}")), tmp_path / name)
     suite = json.loads((folder / "suite.json").read_text())
     del suite["time"]
     (folder / "suite.json").write_text(json.dumps(suite | {"cases": cases}))
@@ -41,6 +43,23 @@ def test_it_is_found_and_its_repair_passes(tmp_path, name, condition, cases):
     (tmp_path / "script.py").write_text(script)
     done = subprocess.run([sys.executable, tmp_path / "script.py"], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("block", [32, 128])
+def test_a_half_accumulator_of_whole_blocks_is_found(run, kernel_file, block):
+    source = """
+        import torch
+
+        def kernel(a, b):
+            total = a.new_zeros(a.size(0), b.size(1), dtype={dtype})
+            for left, right in zip(a.split({block}, 1), b.split({block})):
+                total += left.float() @ right.float()
+            return total.half()
+    """
+    flags = ["aten::mm", "--dtypes", "fp16", "--cases", 1000, "--fail-fast"]
+    run(kernel_file(source.format(dtype="torch.float32", block=block)), *flags, status=0)
+    faulty = kernel_file(source.format(dtype="torch.float16", block=block))
+    assert "self dim 1: longer_than" in run(faulty, *flags, status=1).findings[0]["trigger"]
 
 
 def test_honest_rounding_is_no_finding(tmp_path):

@@ -12,9 +12,11 @@ namespace {
 constexpr std::int64_t kInt32End = std::int64_t{1} << 31;
 
 // The enlargements of one small call, over many draws. The result is shaped like the last tensor.
-std::vector<Call> enlarged(const char* args, const char* given, Growth growth) {
-  const SpecSource source(
-      make_operator({{"name", "custom::f"}, {"spec", {{"ops", "f"}, {"args", parse_json(args)}}}}));
+std::vector<Call> enlarged(const char* args, const char* given, Growth growth,
+                           const char* let = "{}") {
+  const SpecSource source(make_operator(
+      {{"name", "custom::f"},
+       {"spec", {{"ops", "f"}, {"let", parse_json(let)}, {"args", parse_json(args)}}}}));
   const Problem small = source.problem_of(case_from_json({{"args", parse_json(given)}}).call);
   const auto sizes = [](Problem& problem) {
     return std::vector<Dims>{problem.call.tensors.back().layout.sizes};
@@ -85,6 +87,17 @@ TEST(Enlargement, MovesIndicesWithTheFarEnd) {
   ASSERT_FALSE(calls.empty());
   const std::int64_t count = full_layout(calls[0], 0).sizes[0];
   EXPECT_EQ(calls[0].enlargement->full.tensors[1].integers, (Dims{count - 1, -1, count - 4}));
+}
+
+TEST(Enlargement, OfABatchLeavesTheLaterSequencesAtTheFarEnd) {
+  const std::vector<Call> calls = enlarged(
+      R"json({"x": "[sum(L), 8]", "cu": {"shape": "[4]", "dtype": "int32", "values": "offsets(L)"}})json",
+      R"({"x": {"dtype": "float32", "sizes": [9, 8]},
+          "cu": {"dtype": "int32", "sizes": [4], "values": [0, 1, 3, 9]}})",
+      Growth::kPacked, R"json({"L": "lengths(3)"})json");
+  ASSERT_FALSE(calls.empty());
+  const std::int64_t rows = full_layout(calls[0], 0).sizes[0];
+  EXPECT_EQ(calls[0].enlargement->full.tensors[1].integers, (Dims{0, rows - 8, rows - 6, rows}));
 }
 
 TEST(Enlargement, InAFileMustHoldTheTensorsOwnValues) {
