@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from conftest import DEVICES, KERNELS, confirm, layoutfuzz
+from conftest import DEVICES, KERNELS, Campaign, confirm, layoutfuzz
 
 ROWS = {"x": "[M, N]"}
 FEW_ROWS = {"x": "[size(0, 64), size(0, 64)]"}
@@ -57,6 +57,15 @@ def test_a_kernel_that_no_graph_can_capture_gets_a_note(run, name):
     target = f"py:{KERNELS / 'streams.py'}:{name}"
     campaign = run(target, "aten::relu", "--device", "cuda", "--cases", 400, status=0)
     assert any("no CUDA graph" in note["reason"] for note in campaign.notes("not_exercised"))
+
+
+@pytest.mark.gpu
+def test_a_kernel_that_moves_its_outputs_storage_is_no_fault_of_graphs(tmp_path):
+    flags = ["--device", "cuda", "--cases", 400, "--out", tmp_path / "out"]
+    layoutfuzz("run", "--target", "aten", "--op", "mse_loss.out,huber_loss.out", *flags)
+    campaign = Campaign(tmp_path / "out")
+    assert campaign.summary["outcomes"]["passed"] > 400
+    assert not any("call: " in trigger for trigger in triggers(campaign))
 
 
 @pytest.mark.parametrize("device", DEVICES)

@@ -50,12 +50,14 @@ def from_graph(kernel: Any, on_refusal: Callable[[Exception], None] = print) -> 
     def call(*args: Any, **kwargs: Any) -> Any:
         storages = storages_in([args, kwargs])
         values = [each.clone() for each in storages]
-        for each in storages:
-            if each.is_floating_point() and each.itemsize > 1:
-                each.mul_(0.5)
         try:
             torch.cuda.set_sync_debug_mode("error")  # Cheaper than a capture that fails.
             try:
+                # It may move a storage by resizing it, and the old memory must stay as it was.
+                warm_up(kernel, args, kwargs)
+                torch.cuda.current_stream().wait_stream(side_stream())
+                for each, own in zip(storages, values, strict=True):
+                    each.copy_(own / 2 if own.is_floating_point() and own.itemsize > 1 else own)
                 warm_up(kernel, args, kwargs)
             finally:
                 torch.cuda.set_sync_debug_mode("default")
