@@ -112,23 +112,22 @@ class Neighbours {
   }
 
   double gain(std::size_t result, std::int64_t position) {
-    for (std::size_t i = 0; !halved_ && i < wide_.tensors.size(); ++i) {
-      const double largest = largest_finite(wide_.tensors[i]);
-      if (largest <= 1) continue;
-      Call call = wide_;
-      change_free_floats(op_, call, [&](const Tensor& tensor, double value) {
-        return &tensor == &call.tensors[i] && !is_bounded(tensor) ? value / 2 : value;
-      });
-      with_one_halved_.emplace_back(largest, run_(call));
-    }
-    halved_ = true;
     const Number own = at(exact_.empty() ? expected_ : exact_, result, position);
     double product = 1;
-    for (const auto& [largest, results] : with_one_halved_) {
+    for (const auto& [largest, results] : with_one_halved()) {
       // Of a result that has cancelled to nothing, any large input may be a factor.
       if (std::abs(2.0 * at(results, result, position) - own) < std::abs(own) / 64 ||
           (own == 0.0 && largest > kLargestOrdinary))
         product *= largest;
+    }
+    return product;
+  }
+
+  double saturation(std::size_t result, std::int64_t position) {
+    const Number own = at(exact_.empty() ? expected_ : exact_, result, position);
+    double product = 1;
+    for (const auto& [largest, results] : with_one_halved()) {
+      if (std::abs(at(results, result, position) - own) <= std::abs(own) / 64) product *= largest;
     }
     return product;
   }
@@ -162,6 +161,22 @@ class Neighbours {
   bool is_bounded(const Tensor& tensor) const {
     const ArgumentSpec& spec = op_.arguments[tensor.argument];
     return !spec.min.is_none() || !spec.max.is_none();
+  }
+
+  // For each input whose magnitude is above 1: that, and the results.
+  const std::vector<std::pair<double, Results>>& with_one_halved() {
+    if (with_one_halved_) return *with_one_halved_;
+    auto& runs = with_one_halved_.emplace();
+    for (std::size_t i = 0; i < wide_.tensors.size(); ++i) {
+      const double largest = largest_finite(wide_.tensors[i]);
+      if (largest <= 1) continue;
+      Call call = wide_;
+      change_free_floats(op_, call, [&](const Tensor& tensor, double value) {
+        return &tensor == &call.tensors[i] && !is_bounded(tensor) ? value / 2 : value;
+      });
+      runs.emplace_back(largest, run_(call));
+    }
+    return runs;
   }
 
   // In pairs of opposite steps.
@@ -199,8 +214,7 @@ class Neighbours {
   Results exact_;
   std::map<double, std::vector<Results>> either_side_;  // By step.
   std::vector<Results> of_one_sign_;
-  std::vector<std::pair<double, Results>> with_one_halved_;  // With that input's magnitude.
-  bool halved_ = false;
+  std::optional<std::vector<std::pair<double, Results>>> with_one_halved_;
   std::optional<std::pair<Results, Results>> further_;  // In the call's dtypes, and in float64.
   bool is_in_range_ = false;
 };
@@ -263,6 +277,7 @@ Conditioning measure_conditioning(const Operator& op, const Call& call, const Re
                             .curvature = std::bind_front(&Neighbours::curvature, near),
                             .reach = std::bind_front(&Neighbours::reach, near),
                             .gain = std::bind_front(&Neighbours::gain, near),
+                            .saturation = std::bind_front(&Neighbours::saturation, near),
                             .spread = std::bind_front(&Neighbours::spread, near),
                             .has_headroom = std::bind_front(&Neighbours::has_headroom, near)};
   for (const Result& result : conditioning.exact)

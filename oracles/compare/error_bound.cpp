@@ -165,6 +165,22 @@ double ErrorBound::jump_at(std::int64_t position) const {
   return 2 * conditioning.spread(result_, position, std::min(step, 0x1p-4));
 }
 
+// A softmax takes the largest score from each, and the two need not be rounded alike: a fused
+// multiply-add skips one rounding. Where it is saturated, the reference does not show how large the
+// scores are, but the inputs that make them do.
+bool ErrorBound::is_lost_in_exponent(std::int64_t position, double error) const {
+  constexpr double kMostGrowth = 16;      // Of a score, over a head of 256.
+  constexpr double kLargestExponent = 8;  // Then a weight leaves the range of float16.
+  const Conditioning& conditioning = comparison_.conditioning();
+  if (comparison_.op.schema.pointwise || !conditioning.has_extreme_inputs ||
+      !conditioning.saturation)
+    return false;
+  const double shift = 2 * kFloat32Unit * std::min(growth_, kMostGrowth) *
+                       conditioning.saturation(result_, position);
+  return shift > kLargestExponent ||
+         error <= std::expm1(shift) * conditioning.reach(result_, position);
+}
+
 Agreement ErrorBound::judge(std::int64_t position, Number actual, Number expected) {
   const bool is_measured = comparison_.op.arithmetic == Arithmetic::kMeasured;
   // On the edge of overflow, rounding decides whether a result is a number at all.
@@ -192,6 +208,8 @@ Agreement ErrorBound::judge(std::int64_t position, Number actual, Number expecte
       return Agreement::kNumerics;
     if (error <= gross + jump_at(position)) return Agreement::kNumerics;
   }
+  if (is_rounded() && is_lost_in_exponent(position, error - bounds.gross))
+    return Agreement::kNumerics;
   return judge_range(position, actual, expected, bounds);
 }
 

@@ -37,6 +37,8 @@ class ErrorBound {
                         const Bounds& bounds);
   // What rounding the inputs may do to it where the function is not smooth at that scale.
   double jump_at(std::int64_t position) const;
+  // Whether rounding an exponent in float32 explains the error, which may be NaN.
+  bool is_lost_in_exponent(std::int64_t position, double error) const;
   bool is_rounded() const;
   // Of an operator whose arithmetic is measured.
   double noise_at(std::int64_t position) const;

@@ -24,6 +24,14 @@ def attention(q, k, v):
     return (out / total).to(q.dtype)
 
 
+def attention_fused(q, k, v):
+    """A fused multiply-add leaves each scaled score unrounded, unlike their maximum."""
+    scores, scale = q.float() @ k.float().T, torch.tensor(math.log2(math.e) / q.size(1) ** 0.5)
+    peak = scores.amax(1, keepdim=True) * scale
+    weights = (scores.double() * scale.double() - peak).float().exp2()
+    return (weights.to(v.dtype).float() @ v.float() / weights.sum(1, keepdim=True)).to(q.dtype)
+
+
 def attention_reference(q, k, v):
     return (torch.softmax(wide(q) @ wide(k).T / q.size(1) ** 0.5, 1) @ wide(v)).to(q.dtype)
 
