@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from conftest import KERNELS, ROOT, Campaign, confirm, layoutfuzz
+from conftest import DEVICES, KERNELS, ROOT, Campaign, confirm, layoutfuzz
 
 # Each with the end of a condition of its trigger, and the cases in which it must show.
 FAULTS = [
@@ -72,6 +72,29 @@ def test_honest_rounding_is_no_finding(tmp_path):
     for finding in summary["findings"]:
         assert "weight: large" in finding["trigger"]
         assert "dtype: float16" in finding["trigger"]
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_a_reference_that_dies_on_a_probe_ends_no_campaign(kernel_file, tmp_path, device):
+    target = kernel_file("""
+        import os
+        import torch
+
+        def kernel(x):
+            return x[::2].clone()
+
+        def reference(x):
+            if x.isnan().any():
+                torch._assert_async(x.isfinite().all()) if x.is_cuda else os.abort()
+            return x[::2].clone()
+    """)
+    spec = {"ops": "f", "reference": target.replace(":kernel", ":reference"), "dtypes": "fp32"}
+    (tmp_path / "spec.json").write_text(json.dumps(spec | {"args": {"x": "[size(2, 9)]"}}))
+    flags = ["--spec", tmp_path / "spec.json", "--device", device, "--cases", 120]
+    layoutfuzz("run", "--target", target, *flags, "--out", tmp_path / "out", status=0)
+    outcomes = Campaign(tmp_path / "out").summary["outcomes"]
+    assert outcomes["passed"] > 60
+    assert outcomes["invalid"] > 0
 
 
 def test_tf32_is_no_finding(run):

@@ -168,8 +168,7 @@ void Runner::account_for_death(const Exchange& ended, const Subject& subject,
     result.notes.push_back(note_of(subject.name(), incident, {death.log}));
   };
   const auto leave_uncounted_cases_open = [&] {
-    const Tally& tally = result.tally;
-    result.next = request.first + tally.cases + tally.steered_past + tally.of(Outcome::kInvalid);
+    result.next = request.first + result.tally.cases_drawn();
   };
   if (ended.is_leak() || death.kind == DeathKind::kAbandoned ||
       death.kind == DeathKind::kBrokeDown || death.kind == DeathKind::kLate ||
