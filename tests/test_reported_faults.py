@@ -97,6 +97,18 @@ def test_a_reference_that_dies_on_a_probe_ends_no_campaign(kernel_file, tmp_path
     assert outcomes["invalid"] > 0
 
 
+def test_what_an_overflow_leaves_may_differ_by_layout(run, kernel_file):
+    target = kernel_file("""
+        def kernel(x):
+            square = x * x
+            overflowed = square.isinf() & x.isfinite().all() & (not x.is_contiguous())
+            return square.masked_fill(overflowed, float("nan"))
+    """)
+    assert run(target, "aten::square", "--dtypes", "fp32", "--cases", 2000, status=0).notes(
+        "numerics"
+    )
+
+
 def test_tf32_is_no_finding(run):
     target = f"py:{KERNELS / 'honest' / 'kernels.py'}:mm_tf32"
     campaign = run(target, "aten::mm", "--dtypes", "fp32", "--cases", 1000, status=0)

@@ -276,12 +276,16 @@ Verdict Checker::judge_difference(const Call& call, Difference difference, Depth
     leaks = reference().non_finite_inputs() == NonFinite::kDead;
     return reference().non_finite_inputs() == NonFinite::kRead;
   };
+  const bool is_overflow = difference.agreement == Agreement::kNonFinite &&
+                           std::ranges::none_of(call.tensors, has_non_finite) &&
+                           reference().conditioning().has_extreme_inputs;
   Verdict verdict =
       decide(std::move(difference),
              {.depth = depth,
               .is_native = setup_.is_native,
               .is_random = evaluate_about(op_, call, op_.random).truthy(),
               .may_not_repeat = op_.reference == "self" && op_.arithmetic == Arithmetic::kMeasured,
+              .is_overflow = is_overflow,
               .is_reference_repeatable = [&] { return is_reference_repeatable(call); },
               .has_non_finite_input = has_live_poison,
               .native = [&] { return native_opinion(call, kind); },

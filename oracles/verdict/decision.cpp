@@ -31,6 +31,8 @@ Verdict decide(Difference difference, const DifferenceFacts& facts) {
   if (is_full || non_finite || facts.may_not_repeat || opinions.native == Opinion::kSameAnswer)
     opinions.twin = facts.twin();
   Reason excuse = excuse_for(symptom.kind, opinions, non_finite, facts.is_native);
+  // What an overflow leaves depends on the order of operations, which a layout may change.
+  if (facts.is_overflow && excuse == Reason::kNone) excuse = Reason::kNonFiniteConvention;
   if (facts.may_not_repeat && (opinions.twin != Opinion::kRight || !facts.is_steady()))
     excuse = Reason::kReferenceUnrepeatable;
   if (facts.is_random) excuse = Reason::kDrawsAtRandom;

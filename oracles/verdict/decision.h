@@ -34,6 +34,7 @@ struct DifferenceFacts {
   bool is_random = false;  // Which number goes to which element may depend on the layout.
   // It is its own reference, and nobody has said that it gives the same result twice.
   bool may_not_repeat = false;
+  bool is_overflow = false;  // Finite but extreme inputs take the result out of range.
   std::function<bool()> is_reference_repeatable;
   std::function<bool()> has_non_finite_input;  // Where the reference reads it.
   std::function<Opinion()> native;
