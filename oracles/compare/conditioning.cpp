@@ -125,11 +125,13 @@ class Neighbours {
 
   double saturation(std::size_t result, std::int64_t position) {
     const Number own = at(exact_.empty() ? expected_ : exact_, result, position);
-    double product = 1;
+    std::vector<double> factors{1, 1};
     for (const auto& [largest, results] : with_one_halved()) {
-      if (std::abs(at(results, result, position) - own) <= std::abs(own) / 64) product *= largest;
+      if (std::abs(at(results, result, position) - own) <= std::abs(own) / 64)
+        factors.push_back(largest);
     }
-    return product;
+    std::ranges::sort(factors, std::greater());
+    return factors[0] * factors[1];
   }
 
   bool has_headroom(std::size_t result, std::int64_t position) {

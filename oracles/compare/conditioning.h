@@ -25,8 +25,8 @@ struct Conditioning {
   // The product of the magnitudes, where above 1, of the inputs that it is proportional to. They
   // multiply whatever cancellation leaves.
   OfElement<double> gain;
-  // The same product for the inputs that leave it as it is, as the scores of a saturated softmax
-  // do.
+  // The same for the two largest inputs that leave it as it is, as do the queries and keys of a
+  // saturated softmax.
   OfElement<double> saturation;
   // How far it moves when the inputs move by `step` of themselves, which may cross a jump.
   std::function<double(std::size_t result, std::int64_t position, double step)> spread;
