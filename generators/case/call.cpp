@@ -158,6 +158,8 @@ std::int64_t Call::capacity(const Tensor& tensor) const {
   return storages[tensor.storage].bytes / element_bytes(tensor.dtype);
 }
 
+bool Call::has_floats() const { return std::ranges::any_of(tensors, is_inexact, &Tensor::dtype); }
+
 std::int64_t Call::elements() const {
   std::int64_t total = 0;
   for (const Tensor& tensor : tensors) total += tensor.layout.numel();

@@ -106,6 +106,7 @@ struct Call {
   std::int64_t capacity(const Tensor& tensor) const;
   // Logical elements, summed over all tensors.
   std::int64_t elements() const;
+  bool has_floats() const;
 };
 
 // A call, and the earlier calls without which it does not fail.

@@ -54,10 +54,6 @@ ValueCheck draw_value_check(const Operator& op, const DrawSettings& settings, st
                                                                   : ValueCheck::kNone;
 }
 
-bool has_floats(const Call& call) {
-  return std::ranges::any_of(call.tensors, is_inexact, &Tensor::dtype);
-}
-
 // Whether the unconstrained tensors hold one integer dtype, and no argument converts it.
 bool keeps_integers(const Problem& problem) {
   std::set<DType> dtypes;
@@ -116,7 +112,7 @@ Group::Group(const ProblemSource& source, DrawSettings settings, ChoiceSource& c
   // The size of an out= argument is known only once the problem is complete.
   const auto take = [&](Problem problem) {
     const bool plain = number < kPlainGroups || !problem.sweep.empty();
-    const ValueStyle style = plain || (check != ValueCheck::kNone && has_floats(problem.call))
+    const ValueStyle style = plain || (check != ValueCheck::kNone && problem.call.has_floats())
                                  ? ValueStyle::kDistinct
                                  : draw_style(problem, choices);
     // A new configuration costs a compile, so most groups keep the first.

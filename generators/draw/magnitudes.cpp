@@ -149,8 +149,8 @@ bool put_head_first(Problem& problem, const std::vector<std::size_t>& free, Choi
   // The kernel may add squares.
   const double power = choices.percent(20) ? 0.5 : 1;
   const double head = problem.rules[leader].max ? 0.5 : power == 1 ? 256 : 16;
-  set_sizes(problem.rules[leader], tensor, choices, [&, step = stride](std::int64_t position) {
-    const std::int64_t place = position / step % length;
+  set_sizes(problem.rules[leader], tensor, choices, [&](std::int64_t position) {
+    const std::int64_t place = position / stride % length;
     const double between = tail / static_cast<double>(32 * gap);
     return head * std::pow(place == 0 ? 1 : place % gap == 0 ? tail : between, power);
   });
@@ -231,6 +231,10 @@ bool has_large_floats(const Tensor& tensor) { return largest_finite(tensor) > kL
 bool has_tiny_floats(const Tensor& tensor) {
   const double largest = largest_finite(tensor);
   return largest > 0 && largest <= kLargestTiny;
+}
+
+bool has_extreme_floats(const Tensor& tensor) {
+  return has_large_floats(tensor) || has_tiny_floats(tensor);
 }
 
 bool has_full_mantissa(const Tensor& tensor) {

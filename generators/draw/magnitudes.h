@@ -21,6 +21,8 @@ double largest_finite(const Tensor& tensor);
 bool has_large_floats(const Tensor& tensor);
 // Whether its floating values are all far smaller than the ordinary ones, and not all zero.
 bool has_tiny_floats(const Tensor& tensor);
+// Either of those.
+bool has_extreme_floats(const Tensor& tensor);
 // Whether it has a value that bfloat16 and float16 would both round.
 bool has_full_mantissa(const Tensor& tensor);
 

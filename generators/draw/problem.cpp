@@ -104,8 +104,8 @@ bool may_have_dead_elements(const Operator& op, const Call& call) {
 
 void Problem::ask_for_dead_elements(ChoiceSource& choices) {
   constexpr std::int64_t kMostProbedElements = 1 << 16;
-  if (std::ranges::any_of(call.tensors, is_inexact, &Tensor::dtype) &&
-      call.elements() <= kMostProbedElements && may_have_dead_elements(*op, call))
+  if (call.has_floats() && call.elements() <= kMostProbedElements &&
+      may_have_dead_elements(*op, call))
     dead_element_seed = choices.seed();
 }
 

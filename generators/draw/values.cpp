@@ -355,11 +355,15 @@ bool has_large_integers(const Tensor& tensor) {
   return false;
 }
 
-bool has_non_finite(const Tensor& tensor) {
+bool any_float(const Tensor& tensor, bool (*is_wanted)(Number)) {
   for (std::int64_t i = 0; is_inexact(tensor.dtype) && i < tensor.layout.numel(); ++i) {
-    if (!is_finite(tensor.at(i))) return true;
+    if (is_wanted(tensor.at(i))) return true;
   }
   return false;
+}
+
+bool has_non_finite(const Tensor& tensor) {
+  return any_float(tensor, [](Number number) { return !is_finite(number); });
 }
 
 }  // namespace layoutfuzz

@@ -57,6 +57,7 @@ std::shared_ptr<const Bytes> redrawn_values(const Tensor& tensor, const ValueRul
 bool obeys(const Tensor& tensor, const ValueRule& rule);
 bool has_ties(const Tensor& tensor);
 bool has_non_finite(const Tensor& tensor);
+bool any_float(const Tensor& tensor, bool (*is_wanted)(Number));
 bool has_large_integers(const Tensor& tensor);
 
 }  // namespace layoutfuzz

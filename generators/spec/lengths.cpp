@@ -38,6 +38,12 @@ void fit_to_total(Dims& lengths, std::int64_t total, std::int64_t high) {
   }
 }
 
+// In a call that is enlarged, the others then start far from the tensor's beginning.
+void grow_first(Dims& lengths, std::int64_t total, std::int64_t high) {
+  const auto first = std::ranges::find_if(lengths, [](std::int64_t length) { return length > 0; });
+  if (first != lengths.end()) *first = std::min(high, *first + total - sum_of(lengths));
+}
+
 Dims draw_lengths(const Invocation& call, std::int64_t count, std::int64_t low, std::int64_t high) {
   ChoiceSource& choices = call.choices();
   const int share_of_shortest = choices.pick({0, 0, 25, 60});
@@ -68,11 +74,7 @@ Value choose_lengths(const Invocation& call) {
     lengths = call.hint->dims();
     lengths.resize(count, 1);
     for (std::int64_t& length : lengths) length = std::clamp(length, low, high);
-    // In a call that is enlarged, the others then start far from the tensor's beginning.
-    const auto first =
-        std::ranges::find_if(lengths, [](std::int64_t length) { return length > 0; });
-    if (first != lengths.end() && total >= 2 * sum_of(lengths))
-      *first = std::min(high, *first + total - sum_of(lengths));
+    if (total >= 2 * sum_of(lengths)) grow_first(lengths, total, high);
   } else {
     // The sum is one size of a tensor, whose other sizes need room too.
     const auto room = static_cast<std::int64_t>(4 * std::sqrt(call.evaluator.limits().elements));

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "generators/case/same_bytes.h"
+#include "generators/draw/magnitudes.h"
 #include "generators/draw/problem.h"
 #include "generators/draw/values.h"
 #include "generators/spec/evaluator.h"
@@ -277,8 +278,9 @@ Verdict Checker::judge_difference(const Call& call, Difference difference, Depth
     return reference().non_finite_inputs() == NonFinite::kRead;
   };
   const bool is_overflow = difference.agreement == Agreement::kNonFinite &&
+                           op_.arithmetic != Arithmetic::kMeasured &&
                            std::ranges::none_of(call.tensors, has_non_finite) &&
-                           reference().conditioning().has_extreme_inputs;
+                           std::ranges::any_of(call.tensors, has_extreme_floats);
   Verdict verdict =
       decide(std::move(difference),
              {.depth = depth,

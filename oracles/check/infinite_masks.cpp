@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "generators/draw/values.h"
 #include "oracles/compare/comparison.h"
 
 namespace layoutfuzz {
@@ -11,13 +12,6 @@ namespace {
 bool mentions_infinity(const Expression& expression) {
   return (expression.literal.is<double>() && std::isinf(expression.literal.real())) ||
          std::ranges::any_of(expression.operands, mentions_infinity);
-}
-
-bool any_element(const Tensor& tensor, bool (*is_wanted)(Number)) {
-  for (std::int64_t i = 0; is_inexact(tensor.dtype) && i < tensor.layout.numel(); ++i) {
-    if (is_wanted(tensor.at(i))) return true;
-  }
-  return false;
 }
 
 bool is_masked(Number number) { return number == Number(-INFINITY); }
@@ -57,11 +51,11 @@ bool holds_declared_infinities(const Operator& op, const Tensor& tensor) {
   const ArgumentSpec& spec = op.arguments[tensor.argument];
   if (mentions_infinity(spec.choices) || mentions_infinity(spec.values)) return true;
   return spec.example && spec.example->tensor.values &&
-         any_element(spec.example->tensor, is_masked) && !any_element(tensor, is_other_non_finite);
+         any_float(spec.example->tensor, is_masked) && !any_float(tensor, is_other_non_finite);
 }
 
 bool are_infinities_marks(const Operator& op, const Call& packed, const RunReference& run) {
-  const auto has_nan = [](const Tensor& tensor) { return any_element(tensor, is_nan); };
+  const auto has_nan = [](const Tensor& tensor) { return any_float(tensor, is_nan); };
   if (op.schema.pointwise || std::ranges::any_of(packed.tensors, has_nan)) return false;
   const auto is_defined = [](const Results& results) {
     return !results.empty() && is_all_finite(results);

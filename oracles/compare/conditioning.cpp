@@ -54,10 +54,6 @@ Call perturbed(const Operator& op, Call call, ChoiceSource& choices, double step
   return call;
 }
 
-bool is_extreme(const Tensor& tensor) {
-  return has_large_floats(tensor) || has_tiny_floats(tensor);
-}
-
 // The runs behind the answers that are computed on first use.
 class Neighbours {
  public:
@@ -171,7 +167,7 @@ class Neighbours {
     auto& runs = with_one_halved_.emplace();
     for (std::size_t i = 0; i < wide_.tensors.size(); ++i) {
       const double largest = largest_finite(wide_.tensors[i]);
-      if (largest <= 1) continue;
+      if (largest <= 1 || op_.arguments[wide_.tensors[i].argument].role == Role::kOutput) continue;
       Call call = wide_;
       change_free_floats(op_, call, [&](const Tensor& tensor, double value) {
         return &tensor == &call.tensors[i] && !is_bounded(tensor) ? value / 2 : value;
@@ -193,7 +189,7 @@ class Neighbours {
 
   // Ordinary inputs count as large where no others are extreme, as in a sum that overflows.
   Call further_out() const {
-    const bool has_extreme = std::ranges::any_of(call_.tensors, is_extreme);
+    const bool has_extreme = std::ranges::any_of(call_.tensors, has_extreme_floats);
     std::map<const Bytes*, double> factors;
     for (const Tensor& tensor : call_.tensors) {
       const ArgumentSpec& spec = op_.arguments[tensor.argument];
@@ -274,14 +270,15 @@ void change_free_floats(const Operator& op, Call& call,
 Conditioning measure_conditioning(const Operator& op, const Call& call, const Results& expected,
                                   const RunReference& run) {
   const auto near = std::make_shared<Neighbours>(op, call, expected, run);
-  Conditioning conditioning{.exact = near->exact(),
-                            .has_extreme_inputs = std::ranges::any_of(call.tensors, is_extreme),
-                            .curvature = std::bind_front(&Neighbours::curvature, near),
-                            .reach = std::bind_front(&Neighbours::reach, near),
-                            .gain = std::bind_front(&Neighbours::gain, near),
-                            .saturation = std::bind_front(&Neighbours::saturation, near),
-                            .spread = std::bind_front(&Neighbours::spread, near),
-                            .has_headroom = std::bind_front(&Neighbours::has_headroom, near)};
+  Conditioning conditioning{
+      .exact = near->exact(),
+      .has_extreme_inputs = std::ranges::any_of(call.tensors, has_extreme_floats),
+      .curvature = std::bind_front(&Neighbours::curvature, near),
+      .reach = std::bind_front(&Neighbours::reach, near),
+      .gain = std::bind_front(&Neighbours::gain, near),
+      .saturation = std::bind_front(&Neighbours::saturation, near),
+      .spread = std::bind_front(&Neighbours::spread, near),
+      .has_headroom = std::bind_front(&Neighbours::has_headroom, near)};
   for (const Result& result : conditioning.exact)
     conditioning.sensitivity.emplace_back(result.numel());
   ChoiceSource choices(1);
