@@ -1,8 +1,8 @@
-layoutfuzz_library(layoutfuzz_verdict FOLDERS verdict compare tile HOT compare/comparison.cpp
+layoutfuzz_library(layoutfuzz_verdict FOLDERS verdict compare tile site HOT compare/comparison.cpp
                    LINKS layoutfuzz_generators)
 
 if(LAYOUTFUZZ_ENGINE)
-  layoutfuzz_library(layoutfuzz_oracles FOLDERS memory check
+  layoutfuzz_library(layoutfuzz_oracles FOLDERS memory check watch
                      HOT memory/guarded_storage.cpp memory/fresh_allocations.cpp check/executor.cpp
                      LINKS layoutfuzz_verdict ${CMAKE_DL_LIBS})
   if(CUDAToolkit_FOUND)

@@ -2,6 +2,7 @@
 
 #include <elf.h>
 
+#include <algorithm>
 #include <cstring>
 #include <fstream>
 
@@ -10,8 +11,18 @@ namespace {
 
 class ElfReader {
  public:
-  ElfReader(const std::filesystem::path& path, std::uint64_t size)
-      : file_(path, std::ios::binary), size_(size) {}
+  explicit ElfReader(const std::filesystem::path& path) : file_(path, std::ios::binary) {
+    std::error_code error;
+    size_ = std::filesystem::file_size(path, error);
+    if (error) return;
+    const auto header = table<Elf64_Ehdr>(0, sizeof(Elf64_Ehdr));
+    if (header.empty() || std::memcmp(header[0].e_ident, ELFMAG, SELFMAG) != 0 ||
+        header[0].e_ident[EI_CLASS] != ELFCLASS64)
+      return;
+    sections = table<Elf64_Shdr>(header[0].e_shoff, header[0].e_shnum * sizeof(Elf64_Shdr));
+    if (header[0].e_shstrndx < sections.size())
+      section_names = contents<char>(sections[header[0].e_shstrndx]);
+  }
 
   // Empty unless all of it lies in the file.
   template <class Entry>
@@ -29,9 +40,12 @@ class ElfReader {
     return table<Entry>(section.sh_offset, section.sh_size);
   }
 
+  std::vector<Elf64_Shdr> sections;
+  std::vector<char> section_names;
+
  private:
   std::ifstream file_;
-  std::uint64_t size_;
+  std::uint64_t size_ = 0;
 };
 
 std::string string_at(const std::vector<char>& strings, std::uint64_t offset) {
@@ -42,16 +56,8 @@ std::string string_at(const std::vector<char>& strings, std::uint64_t offset) {
 }  // namespace
 
 DynamicNames read_dynamic_names(const std::filesystem::path& library) {
-  std::error_code error;
-  const std::uintmax_t size = std::filesystem::file_size(library, error);
-  if (error) return {};
-  ElfReader elf(library, size);
-  const auto header = elf.table<Elf64_Ehdr>(0, sizeof(Elf64_Ehdr));
-  if (header.empty() || std::memcmp(header[0].e_ident, ELFMAG, SELFMAG) != 0 ||
-      header[0].e_ident[EI_CLASS] != ELFCLASS64)
-    return {};
-  const auto sections =
-      elf.table<Elf64_Shdr>(header[0].e_shoff, header[0].e_shnum * sizeof(Elf64_Shdr));
+  ElfReader elf(library);
+  const std::vector<Elf64_Shdr>& sections = elf.sections;
   DynamicNames names;
   for (const Elf64_Shdr& section : sections) {
     if (section.sh_link >= sections.size()) continue;
@@ -67,6 +73,13 @@ DynamicNames read_dynamic_names(const std::filesystem::path& library) {
     }
   }
   return names;
+}
+
+bool has_line_table(const std::filesystem::path& library) {
+  const ElfReader elf(library);
+  return std::ranges::any_of(elf.sections, [&](const Elf64_Shdr& section) {
+    return string_at(elf.section_names, section.sh_name) == ".debug_line";
+  });
 }
 
 }  // namespace layoutfuzz

@@ -1,4 +1,4 @@
-// What a shared library asks of the dynamic linker.
+// What a shared library says about itself.
 #pragma once
 
 #include <filesystem>
@@ -14,5 +14,8 @@ struct DynamicNames {
 
 // Empty for a file that is missing, damaged or no 64-bit ELF; loading it will say which.
 DynamicNames read_dynamic_names(const std::filesystem::path& library);
+
+// Whether it was built with -g.
+bool has_line_table(const std::filesystem::path& library);
 
 }  // namespace layoutfuzz

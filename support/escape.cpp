@@ -106,6 +106,10 @@ std::string markdown_block(std::string_view text, std::string_view language) {
                      fence);
 }
 
+std::string markdown_folded(std::string_view title, std::string_view markdown) {
+  return fmt::format("\n<details><summary>{}</summary>\n\n{}\n</details>\n", title, markdown);
+}
+
 std::string python_string(std::string_view text) {
   std::string literal = "\"";
   while (!text.empty()) {

@@ -24,6 +24,8 @@ std::string markdown_code(std::string_view text);
 std::string markdown_cell(std::string_view text);
 // A fenced block that the text cannot close.
 std::string markdown_block(std::string_view text, std::string_view language = "text");
+// Markdown that is hidden behind a title of ours until it is opened.
+std::string markdown_folded(std::string_view title, std::string_view markdown);
 // A literal in ASCII that reads back as the same text.
 std::string python_string(std::string_view text);
 // Whether it can stand in Python code as a name.

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "generators/spec/operator.h"
-#include "oracles/check/kernel.h"
+#include "oracles/watch/watch.h"
 #include "support/json_fwd.h"
 
 namespace layoutfuzz {
@@ -49,6 +49,12 @@ class Host {
   virtual Device open_device(const std::string& name);
   // Those in which its targets can be called on that device, besides the plain one.
   virtual ModeSet call_modes(Device /*device*/) const { return 0; }
+  // Null where it has no way to see that device's Triton kernels.
+  virtual std::unique_ptr<Watch> watch_triton(Device /*device*/) { return nullptr; }
+  // How a person would call a target's kernel for an operator, as in "torch.topk"; or empty.
+  virtual std::string public_name(const std::string& /*target*/, const std::string& /*op*/) {
+    return "";
+  }
   // The versions and hardware that only this process can tell.
   virtual Json environment() const;
   // Which files the code under test came from: {"target", "packages", "files"}.

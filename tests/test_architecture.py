@@ -9,11 +9,12 @@ ROOMS = [
     "support",
     *(f"generators/{name}" for name in ("case", "spec", "draw", "recorded", "shrink")),
     *(f"generators/{name}" for name in ("trigger", "tile", "domain")),
-    *(f"oracles/{name}" for name in ("verdict", "compare", "tile", "memory", "check")),
+    *(f"oracles/{name}" for name in ("verdict", "compare", "tile", "site", "memory", "check")),
+    "oracles/watch",
     "targets",
     *(f"reports/{name}" for name in ("formats", "render", "export", "pages")),
     *(f"harness/{name}" for name in ("protocol", "worker", "process", "triage", "campaign")),
-    *(f"harness/{name}" for name in ("gate", "guided", "bench")),
+    *(f"harness/{name}" for name in ("gate", "guided", "bench", "bisect")),
     "tools",
 ]
 
@@ -48,6 +49,8 @@ def test_the_supervisor_runs_no_kernel():
         (file, name)
         for file, name in includes()
         if file.startswith((*supervisor, "reports/", "tools/cli/"))
-        and name.startswith(("oracles/memory/", "oracles/check/", "targets/", "harness/worker/"))
+        and name.startswith(
+            ("oracles/memory/", "oracles/check/", "oracles/watch/", "targets/", "harness/worker/")
+        )
     ]
     assert crossing == []

@@ -8,6 +8,7 @@
 #include "harness/process/deadline.h"
 #include "harness/process/interruption.h"
 #include "harness/process/memory.h"
+#include "harness/triage/investigation.h"
 
 namespace layoutfuzz {
 namespace {
@@ -243,6 +244,7 @@ void Campaign::triage_next_failure(std::size_t op, Runner& runner, Lock& lock) {
                               .found =
                                   [&](Reproducer finding) {
                                     outdated.erase(finding.id());
+                                    if (!is_tolerated(finding)) investigate(runner, finding);
                                     report(op, std::move(finding), origin);
                                     const std::scoped_lock guard(mutex_);
                                     withdraw(std::exchange(outdated, {}));
@@ -330,7 +332,7 @@ void Campaign::report(std::size_t op, Reproducer finding, std::int64_t origin) {
 bool Campaign::has_failed_fast() const {
   return options_.fail_fast &&
          std::ranges::any_of(summary_.findings, [&](const Reproducer& finding) {
-           return !options_.is_tolerated || !options_.is_tolerated(finding);
+           return severity_of(finding) <= options_.least_severity && !is_tolerated(finding);
          });
 }
 

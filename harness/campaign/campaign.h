@@ -16,6 +16,7 @@
 #include "harness/process/runner.h"
 #include "harness/process/size_learner.h"
 #include "harness/triage/triage.h"
+#include "reports/formats/severity.h"
 #include "reports/formats/summary.h"
 
 namespace layoutfuzz {
@@ -28,6 +29,7 @@ struct CampaignOptions {
   Budget budget;
   DrawSettings draw;
   bool fail_fast = false;
+  Severity least_severity = Severity::kLow;  // A milder finding fails neither that nor a gate.
   std::function<bool(const Reproducer&)> is_tolerated;  // If set, `fail_fast` goes on past these.
   std::int64_t shrink_budget = kDefaultShrinkBudget;
   std::optional<double> shrink_seconds;  // For each operator.
@@ -95,6 +97,9 @@ class Campaign {
   void report(std::size_t op, Reproducer finding, std::int64_t origin);
   std::set<std::string> cut_short_findings(std::size_t op, std::int64_t origin) const;
   void withdraw(const std::set<std::string>& ids);
+  bool is_tolerated(const Reproducer& finding) const {
+    return options_.is_tolerated && options_.is_tolerated(finding);
+  }
   bool has_failed_fast() const;
   void close_if_hopeless(std::size_t op);
   void note_harness_error(std::size_t op, const std::exception& error);

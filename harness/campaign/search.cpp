@@ -8,6 +8,7 @@
 #include "harness/campaign/campaign_folder.h"
 #include "harness/campaign/draw_settings.h"
 #include "harness/process/deadline.h"
+#include "harness/triage/investigation.h"
 #include "harness/triage/special_cases.h"
 #include "reports/formats/environment.h"
 #include "reports/formats/relocation.h"
@@ -173,11 +174,13 @@ Summary run_search(OpenTarget& target, const SearchOptions& options, OperatorCho
   events.notify(describe_start(target, subjects, campaign));
 
   FindingAnnouncer announcer(campaign.out, events);
-  for (const Reproducer& finding : earlier) {
+  for (Reproducer finding : earlier) {
+    investigate(target.runner, finding);
     start.findings.emplace_back(finding).environment = environment;
     save_finding(campaign.out, start.findings.back());
     announcer.found(finding);
   }
+  if (!earlier.empty()) target.runner.refresh();
   Summary summary = Campaign(target.launcher, std::move(subjects), campaign, std::move(start),
                              {.found = std::bind_front(&FindingAnnouncer::found, &announcer),
                               .progressed = events.progressed,

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "harness/campaign/campaign_folder.h"
+#include "harness/triage/investigation.h"
 #include "harness/triage/stored_case.h"
 #include "reports/formats/relocation.h"
 #include "reports/formats/verdict_text.h"
@@ -79,6 +80,7 @@ Verdict shrink_case(const TargetOptions& target_options, const ShrinkOptions& op
   IsolationResult result = isolate(target.runner, {given.op, given.definition}, task);
   if (!result.finding) throw CannotTest(result.note.value_or(Note()).reason);
   Reproducer& finding = *result.finding;
+  investigate(target.runner, finding);
   finding.environment = target.survey.environment;
   finding.environment["command"] = options.command;
   record_directory(finding.settings, finding.environment);

@@ -15,6 +15,7 @@ struct GoneEntry {
 
 struct GateReport {
   std::vector<Reproducer> fresh;  // Findings that the baseline does not accept.
+  std::vector<Reproducer> minor;  // Those of them that are too mild to fail the gate, set apart.
   std::vector<BaselineEntry> known;
   std::vector<GoneEntry> gone;
   std::map<std::string, PassedCells> lost;

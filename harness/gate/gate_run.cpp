@@ -72,6 +72,11 @@ std::optional<GateResult> run_gate(const TargetOptions& target_options, SearchOp
   Summary summary = run_search(target, search, std::move(choice), gate.findings(), events);
   if (interruption() != 0) throw Interrupted();
   GateReport report = gate.judge(summary, withdrawn);
+  const auto minor = std::ranges::stable_partition(report.fresh, [&](const Reproducer& finding) {
+    return severity_of(finding) <= campaign.least_severity;
+  });
+  report.minor.assign(minor.begin(), minor.end());
+  report.fresh.erase(minor.begin(), minor.end());
   // The cases that did not run might have passed.
   if (!summary.finished || (campaign.fail_fast && !report.fresh.empty())) report.lost.clear();
   return GateResult{std::move(report), std::move(summary)};

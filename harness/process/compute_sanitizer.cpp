@@ -79,7 +79,8 @@ Command ComputeSanitizer::wrapper() const {
       .variables = {{"LAYOUTFUZZ_SANITIZE", "1"}, {"PYTORCH_NO_CUDA_MEMORY_CACHING", "1"}}};
 }
 
-std::string ComputeSanitizer::report(Runner& runner, const Reproducer& finding) const {
+std::optional<std::string> ComputeSanitizer::report(Runner& runner,
+                                                    const Reproducer& finding) const {
   std::vector<Json> forms = with_and_without_margins(finding.input);
   if (tool_ != "memcheck") forms.resize(1);
   const Subject subject(finding.op, finding.definition);
@@ -87,7 +88,7 @@ std::string ComputeSanitizer::report(Runner& runner, const Reproducer& finding) 
     runner.check(subject, form, false, finding.settings.timeout);
     if (std::string errors = errors_in(logs_); !errors.empty()) return errors;
   }
-  return "no errors\n";
+  return std::nullopt;
 }
 
 }  // namespace layoutfuzz

@@ -26,8 +26,8 @@ class ComputeSanitizer {
   ComputeSanitizer& operator=(const ComputeSanitizer&) = delete;
 
   Command wrapper() const;
-  // The first errors. The runner's workers must run under wrapper().
-  std::string report(Runner& runner, const Reproducer& finding) const;
+  // The first errors, if any. The runner's workers must run under wrapper().
+  std::optional<std::string> report(Runner& runner, const Reproducer& finding) const;
 
  private:
   std::string tool_;

@@ -8,6 +8,7 @@
 
 #include "harness/process/installation.h"
 #include "harness/process/lifeline.h"
+#include "harness/process/script_runner.h"
 #include "harness/process/warm_processes.h"
 
 namespace layoutfuzz {
@@ -64,6 +65,7 @@ class Launcher {
   }
   // Starts workers for the vendor's own kernels. Null unless the settings describe that route.
   Launcher* vendor_route() { return vendor_route_.get(); }
+  ScriptRunner& scripts() { return scripts_; }
 
  private:
   std::shared_ptr<ParentProcess> living_parent();
@@ -78,6 +80,7 @@ class Launcher {
   bool can_fork_ = false;
   std::atomic<double> setup_seconds_ = 0;
   std::unique_ptr<Launcher> vendor_route_;
+  ScriptRunner scripts_{settings_};
 };
 
 }  // namespace layoutfuzz

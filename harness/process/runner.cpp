@@ -243,6 +243,19 @@ std::vector<bool> Runner::differentiable_results(const Subject& subject) {
   return json == nullptr ? std::vector<bool>() : json->get<std::vector<bool>>();
 }
 
+Location Runner::locate(const Subject& subject, const Json& input, const Symptom& symptom,
+                        double timeout) {
+  const Exchange done = ask(subject, LocateRequest{input, symptom}, timeout);
+  const auto* json = std::get_if<Json>(&done.reply);
+  return json == nullptr ? Location() : location_from_json(*json);
+}
+
+ScriptPlan Runner::public_names(const Subject& subject) {
+  const Exchange done = ask(subject, NamesRequest(), timeout());
+  const auto* json = std::get_if<Json>(&done.reply);
+  return json == nullptr ? ScriptPlan() : ScriptPlan{json->at(0), json->at(1)};
+}
+
 Trial Runner::attempt(const Subject& subject, const Json& input, const TrialOptions& options,
                       double timeout) {
   lost_in_search_ = false;

@@ -32,6 +32,11 @@ class Runner final : public CaseRunner {
   SearchResult search(const Subject& subject, const SearchRequest& request);
   // See Tester::differentiable_results.
   std::vector<bool> differentiable_results(const Subject& subject);
+  // Both give nothing where the worker dies.
+  Location locate(const Subject& subject, const Json& input, const Symptom& symptom,
+                  double timeout);
+  ScriptPlan public_names(const Subject& subject);
+  ScriptRunner& scripts() { return launcher_.scripts(); }
   // Returns what held before.
   Supervision supervise(const Supervision& next) { return std::exchange(supervision_, next); }
 

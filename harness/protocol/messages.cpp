@@ -1,5 +1,6 @@
 #include "harness/protocol/messages.h"
 
+#include "reports/formats/site_json.h"
 #include "reports/formats/verdict_json.h"
 
 namespace layoutfuzz {
@@ -67,6 +68,16 @@ void read_fields(const Json& json, TrialRequest& request) {
   request = {json.at(0), {json.at(1), json.at(2), json.at(3), json.at(4)}};
 }
 
+Json fields_of(const LocateRequest& request) {
+  return Json::array({request.input, to_json(Verdict::failure(request.symptom))});
+}
+void read_fields(const Json& json, LocateRequest& request) {
+  request = {json.at(0), verdict_from_json(json.at(1)).symptoms.at(0)};
+}
+
+Json fields_of(const NamesRequest&) { return nullptr; }
+void read_fields(const Json&, NamesRequest&) {}
+
 Json fields_of(const OperatorSetup& setup) {
   const std::optional<Guide>& guide = setup.guide;
   return Json::array(
@@ -122,6 +133,16 @@ SearchReply search_reply_from_json(const Json& json) {
   for (const Json& note : json.at(1)) reply.notes.push_back(note_from_json(note));
   if (!json.at(2).is_null()) reply.failing.emplace(json.at(2));
   return reply;
+}
+
+Json to_json(const Location& location) {
+  return Json::array(
+      {location.site ? to_json(*location.site) : Json(), location.kernels, location.was_watched});
+}
+
+Location location_from_json(const Json& json) {
+  return {json.at(0).is_null() ? std::nullopt : std::optional(site_from_json(json.at(0))),
+          json.at(1), json.at(2)};
 }
 
 }  // namespace layoutfuzz

@@ -89,8 +89,18 @@ struct TrialRequest {
   TrialOptions options;
 };
 
-using Action = std::variant<DescribeRequest, BenchRequest, SearchRequest, RedrawRequest,
-                            CompleteRequest, DifferentiateRequest, TrialRequest, RetargetRequest>;
+// The reply is a Location.
+struct LocateRequest {
+  Json input;
+  Symptom symptom;
+};
+
+// The reply is the public names of the candidate's kernel and of native PyTorch's.
+struct NamesRequest {};
+
+using Action =
+    std::variant<DescribeRequest, BenchRequest, SearchRequest, RedrawRequest, CompleteRequest,
+                 DifferentiateRequest, TrialRequest, RetargetRequest, LocateRequest, NamesRequest>;
 
 struct Request {
   Action action;
@@ -112,5 +122,7 @@ Json to_json(const Request& request);
 Request request_from_json(const Json& json);
 Json to_json(const SearchReply& reply);
 SearchReply search_reply_from_json(const Json& json);
+Json to_json(const Location& location);
+Location location_from_json(const Json& json);
 
 }  // namespace layoutfuzz

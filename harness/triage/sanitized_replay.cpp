@@ -25,7 +25,7 @@ std::string replay_sanitized(StoredCase stored, const TargetOptions& options,
   Replayer replayer(options, notify, sanitizer.wrapper());
   stored.reproducer.settings.timeout *= ComputeSanitizer::kSlowdown;
   Runner& runner = replayer.open(stored).runner;
-  return sanitizer.report(runner, stored.reproducer);
+  return sanitizer.report(runner, stored.reproducer).value_or("no errors\n");
 }
 
 void save_sanitizer_report(const std::filesystem::path& file, const std::string& tool,

@@ -59,9 +59,7 @@ std::vector<StoredCase> load_stored_cases(const std::vector<fs::path>& paths,
   return cases;
 }
 
-OpenTarget& Replayer::open(StoredCase& stored) {
-  Reproducer& reproducer = stored.reproducer;
-  const Settings& settings = reproducer.settings;
+OpenTarget& Replayer::start(const Settings& settings) {
   if (!target_ || to_json(target_->settings()) != to_json(settings)) {
     notify_(fmt::format("Loading {} on {}{}", settings.target, settings.device,
                         describe_route({settings.imports, settings.env})));
@@ -70,6 +68,12 @@ OpenTarget& Replayer::open(StoredCase& stored) {
     target_.reset();
     target_ = std::make_unique<OpenTarget>(settings, options_.specs(), notify_, wrapper_);
   }
+  return *target_;
+}
+
+OpenTarget& Replayer::open(StoredCase& stored) {
+  Reproducer& reproducer = stored.reproducer;
+  start(reproducer.settings);
   within(stored.file.string(), [&] {
     const Subject subject = target_->survey.subject_of(reproducer);
     if (const std::string reference = subject.other_reference(); !reference.empty())

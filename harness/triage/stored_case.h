@@ -20,7 +20,9 @@ class Replayer {
   Replayer(const TargetOptions& options, Notify notify, Command wrapper = {})
       : options_(options), notify_(std::move(notify)), wrapper_(std::move(wrapper)) {}
 
-  // Says which code it loads. Checks the case, and fills in what one written by hand leaves out.
+  // Says which code it loads.
+  OpenTarget& start(const Settings& settings);
+  // Starts its target, checks the case, and fills in what one written by hand leaves out.
   OpenTarget& open(StoredCase& stored);
   // In a fresh worker, as often as a flaky finding needs.
   Verdict replay(StoredCase& stored);

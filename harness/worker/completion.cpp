@@ -98,8 +98,7 @@ Results Completer::forward_results(const std::string& target, const Call& call) 
   if (is_candidate) ++context_.board.candidate_calls;
   Observation seen =
       context_.on_device.run(op_, packed_twin(in_schema_order(op_.schema, forward)), *kernel);
-  // The context is lost, so the worker dies now, while the board says whose call it was.
-  if (seen.ending.how == Ending::How::kDeviceFault) std::_Exit(EXIT_FAILURE);
+  die_if_device_is_lost(seen.ending);
   context_.board.enter(Phase::kHarness);
   return std::move(seen.results);
 }

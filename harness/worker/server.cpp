@@ -68,6 +68,14 @@ class Server {
     return to_json(repeat(*tester_, context_.board, request.options));
   }
 
+  Json answer_to(const LocateRequest& request) {
+    tester_->load(request.input);
+    context_.board.candidate_calls += 1;
+    return to_json(tester_->locate(request.symptom));
+  }
+
+  Json answer_to(const NamesRequest&) { return tester_->public_names(); }
+
   Json answer_to(const DescribeRequest& request) const {
     std::vector<std::string> base_names = request.base_names;
     const Json specs = parse_json(context_.traits.specs);

@@ -7,6 +7,7 @@
 #include "harness/worker/completion.h"
 #include "oracles/check/dead_elements.h"
 #include "oracles/check/guess_checker.h"
+#include "oracles/watch/locator.h"
 
 namespace layoutfuzz {
 namespace {
@@ -19,7 +20,9 @@ std::unique_ptr<ProblemSource> make_source(const Json& definition) {
 class TensorTester final : public Tester {
  public:
   TensorTester(WorkerContext& context, const Json& definition, const std::string& target)
-      : source_(make_source(definition)),
+      : context_(context),
+        source_(make_source(definition)),
+        target_(op_.target_within(target)),
         checker_(context.checker_setup(op_, target)),
         completer_(context, op_),
         guess_checker_(checker_, *source_,
@@ -96,6 +99,21 @@ class TensorTester final : public Tester {
     return is_guessed ? guess_checker_.check(*call_, depth) : checker_.check(*call_, depth);
   }
 
+  Location locate(const Symptom& symptom) override {
+    const std::unique_ptr<Watch> watch = context_.make_watch(target_);
+    if (!watch) return {};
+    context_.board.enter(Phase::kRehearsal);
+    const Location location =
+        layoutfuzz::locate(op_, loaded_, symptom, checker_.candidate(), context_.on_device, *watch);
+    if (watch->has_spoiled_process()) context_.board.has_lost_device = true;
+    return location;
+  }
+
+  std::pair<std::string, std::string> public_names() override {
+    return {context_.host.public_name(target_, op_.name()),
+            op_.dispatched ? context_.host.public_name("aten", op_.name()) : ""};
+  }
+
   bool complete() override {
     const auto complete_call = [&](Call& call) {
       Problem problem = source_->problem_of(call);
@@ -149,8 +167,10 @@ class TensorTester final : public Tester {
     return !digests.empty() && std::ranges::count(digests, digest_of_call(call)) != 0;
   }
 
+  WorkerContext& context_;
   std::unique_ptr<const ProblemSource> source_;
   const Operator& op_ = source_->op();
+  std::string target_;
   Checker checker_;
   Completer completer_;
   GuessChecker guess_checker_;

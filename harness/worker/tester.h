@@ -39,6 +39,10 @@ class Tester {
   virtual Coverage coverage() const = 0;
   virtual bool may_meet(const Trigger& trigger) const = 0;
   virtual Verdict check(Depth depth) = 0;
+  // Of a symptom that the loaded case has shown.
+  virtual Location locate(const Symptom&) { return {}; }
+  // As NamesRequest says. Either is empty where there is none.
+  virtual std::pair<std::string, std::string> public_names() { return {}; }
   // See Probe::complete. False when the case is invalid.
   virtual bool complete() { return true; }
   // For a backward pass: which floating results of the candidate can be differentiated.

@@ -7,6 +7,7 @@
 #include "harness/worker/guided_tester.h"
 #include "harness/worker/tensor_tester.h"
 #include "harness/worker/tile_tester.h"
+#include "oracles/watch/stepping_watch.h"
 #include "reports/formats/verdict_text.h"
 #include "targets/torch/dispatcher.h"
 #include "targets/torch/runtime.h"
@@ -102,6 +103,12 @@ std::unique_ptr<Tester> WorkerContext::make_tester(const OperatorSetup& setup) {
       *this, setup.definition, setup.target.empty() ? settings.target : setup.target);
   if (!setup.guide) return plain;
   return make_guided_tester(board, std::move(plain), setup.name, *setup.guide);
+}
+
+std::unique_ptr<Watch> WorkerContext::make_watch(const std::string& target) {
+  const TargetTraits own = target_named(target).traits();
+  if (!device.is_cpu() || own.is_interpreted) return host.watch_triton(device);
+  return own.is_native ? nullptr : make_stepping_watch(on_device);
 }
 
 void WorkerContext::release_buffers() {

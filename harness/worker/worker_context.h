@@ -26,6 +26,8 @@ class WorkerContext final : private CheckObserver {
   // With `target` as the candidate. `op` outlives the result. Throws CannotTest.
   CheckerSetup checker_setup(const Operator& op, const std::string& target);
   std::unique_ptr<Tester> make_tester(const OperatorSetup& setup);
+  // Null where none could see that target's accesses, or name its kernels.
+  std::unique_ptr<Watch> make_watch(const std::string& target);
   // They grow to the largest case so far, which after hours is far above the usual one.
   void release_buffers();
 

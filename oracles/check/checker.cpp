@@ -1,7 +1,6 @@
 #include "oracles/check/checker.h"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "generators/case/same_bytes.h"
 #include "generators/draw/magnitudes.h"
@@ -97,15 +96,14 @@ Observation Checker::run_candidate(const Call& call) {
   setup_.observer.enter(callee);
   setup_.observer.count_candidate_call();
   Observation seen = setup_.on_device.run(op_, call, *setup_.candidate);
-  if (callee == Callee::kGuess && seen.ending.how == How::kDeviceFault) std::_Exit(EXIT_FAILURE);
+  if (callee == Callee::kGuess) die_if_device_is_lost(seen.ending);
   return seen;
 }
 
 Observation Checker::run_native(const Call& call) {
   setup_.observer.enter(Callee::kNative);
   Observation native = setup_.on_device.run(op_, call, *setup_.native);
-  // The context is lost, so the worker dies now, and the death is charged to PyTorch.
-  if (native.ending.how == How::kDeviceFault) std::_Exit(EXIT_FAILURE);
+  die_if_device_is_lost(native.ending);
   return native;
 }
 
@@ -169,8 +167,7 @@ Verdict Checker::judge_reference_ending(const Call& call, bool must_return) {
   const bool is_fault = ending.how == How::kDeviceFault;
   if (must_return && (provenance_ == Provenance::kSpecified || is_fault))
     return judge_ending(call, ending, Depth::kFamily);
-  // The context is lost, so the worker dies now, and the death is charged to the reference.
-  if (is_fault) std::_Exit(EXIT_FAILURE);
+  die_if_device_is_lost(ending);
   if (provenance_ == Provenance::kSpecified) {
     Verdict verdict = Verdict::because(Reason::kReferenceRefused, ending.message, ending.origin);
     verdict.is_broken = ending.how == How::kBroken;
@@ -206,7 +203,7 @@ Verdict Checker::check_as_given(const Call& call, Depth depth) {
   setup_.observer.enter(callee);
   setup_.observer.count_candidate_call();
   setup_.on_device.run(op_, call, *setup_.candidate, seen_);
-  if (callee == Callee::kGuess && seen_.ending.how == How::kDeviceFault) std::_Exit(EXIT_FAILURE);
+  if (callee == Callee::kGuess) die_if_device_is_lost(seen_.ending);
   std::vector<std::string> remarks =
       depth == Depth::kFull ? setup_.candidate->remarks() : std::vector<std::string>();
   const LaunchMode launch = depth == Depth::kFull ? setup_.candidate->launch_mode() : LaunchMode();

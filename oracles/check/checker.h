@@ -59,6 +59,7 @@ class Checker {
   Verdict check(const Call& call, Depth depth, Provenance provenance = Provenance::kSpecified);
   // Runs the candidate for its effect on later calls.
   void warm_up(const Call& call) { run_candidate(call); }
+  Kernel& candidate() const { return *setup_.candidate; }
   // What the reference gives for a packed call. Empty where it does not return.
   Results reference_results(const Call& call);
 

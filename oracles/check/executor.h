@@ -15,6 +15,9 @@ class Executor {
       : framework_(&framework), device_(device), fresh_(framework, device) {}
 
   Device device() const { return device_; }
+  Framework& framework() const { return *framework_; }
+  // What serves a kernel's own allocations during a run.
+  FreshAllocations& allocator() { return fresh_; }
   // Reuses the buffers of `observation`.
   void run(const Operator& op, const Call& call, Kernel& kernel, Observation& observation);
   Observation run(const Operator& op, const Call& call, Kernel& kernel);

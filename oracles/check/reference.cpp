@@ -1,7 +1,6 @@
 #include "oracles/check/reference.h"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "oracles/check/dead_elements.h"
 #include "oracles/check/infinite_masks.h"
@@ -86,8 +85,7 @@ Results Reference::results_of(const Call& call) {
   amid_zeros.fresh_fill = 0;
   Observation observation;
   compute(amid_zeros, observation);
-  // The context is lost, so the worker dies now, and the death is charged to the reference.
-  if (observation.ending.how == Ending::How::kDeviceFault) std::_Exit(EXIT_FAILURE);
+  die_if_device_is_lost(observation.ending);
   used_ = used;
   return std::move(observation.results);
 }

@@ -1,7 +1,6 @@
 // The parts of Checker for inputs that a kernel may refuse: those that the reference refuses, and
 // those past 2^31 elements. Only leaving its memory, or its output unwritten, counts against it.
 #include <algorithm>
-#include <cstdlib>
 
 #include "generators/draw/values.h"
 #include "generators/spec/evaluator.h"
@@ -54,7 +53,7 @@ Observation Checker::run_at_risk(const Call& call, CheckObserver::Callee callee)
   // A device's assert is a refusal, but the context is lost: the worker dies with a note.
   const bool counts =
       callee == CheckObserver::Callee::kAtRisk && tells_of_unmapped_address(seen.ending.message);
-  if (seen.ending.how == Ending::How::kDeviceFault && !counts) std::_Exit(EXIT_FAILURE);
+  if (!counts) die_if_device_is_lost(seen.ending);
   return seen;
 }
 

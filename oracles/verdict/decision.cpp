@@ -59,8 +59,8 @@ Verdict decide(const Ending& ending, const EndingFacts& facts) {
   const std::string& log = ending.log.empty() ? ending.origin : ending.log;
   if (ending.how == How::kDeviceFault)
     return Verdict::failure({.kind = Kind::kCrash, .evidence = DeviceFault{message}, .log = log});
-  Verdict verdict =
-      Verdict::failure({.kind = Kind::kError, .evidence = KernelError{message}, .log = log});
+  Verdict verdict = Verdict::failure(
+      {.kind = Kind::kError, .evidence = KernelError{message}, .log = log, .site = ending.site});
   if (const std::optional<Ending> native = facts.native()) {
     // Only native's refusal excuses the candidate; an error of its own does not.
     if (!native->returned() && native->how != How::kRaised)

@@ -10,6 +10,7 @@
 #include "generators/case/dtype.h"
 #include "generators/case/layout.h"
 #include "oracles/verdict/kind.h"
+#include "oracles/verdict/site.h"
 
 namespace layoutfuzz {
 
@@ -244,15 +245,6 @@ using Evidence =
                  InputChanged, InputReshaped, WrongResultCount, MissingResult, WrongDims,
                  WrongDType, WrongValues, UnexpectedAlias, WrongDescriptor, CanonicalTileRefused,
                  NotADescriptor, FakeMismatch, WrappedOffset, WrongAtScale, UnsteadyResult>;
-
-// The line of the kernel's source that made the bad access or raised.
-struct Site {
-  std::string file;
-  std::int64_t line = 0;
-  std::string function;
-
-  bool operator==(const Site&) const = default;
-};
 
 struct Symptom {
   Kind kind = Kind::kWrongValue;

@@ -1,6 +1,7 @@
 // What one call left behind, copied to the host.
 #pragma once
 
+#include <cstdlib>
 #include <string>
 #include <vector>
 
@@ -49,9 +50,16 @@ struct Ending {
   std::string origin;             // The file and line that refused.
   bool is_unimplemented = false;  // It declined the whole form of the call, not this input.
   std::vector<Symptom> symptoms;  // That the call's mode found by itself.
+  std::optional<Site> site;       // That raised.
 
   bool returned() const { return how == How::kReturned || how == How::kNotExercised; }
 };
+
+// After a device's fault the context is lost. The worker dies at once, while its board still says
+// whose call it was.
+inline void die_if_device_is_lost(const Ending& ending) {
+  if (ending.how == Ending::How::kDeviceFault) std::_Exit(EXIT_FAILURE);
+}
 
 struct Observation {
   Ending ending;

@@ -98,11 +98,17 @@ std::optional<bool> reads_as_refusal(const Words& words) {
 }
 
 // "Exception raised from FUNCTION at FILE:LINE (most recent call first)"
-std::string thrower_in(std::string_view text) {
+std::optional<Site> thrower_in(std::string_view text) {
   const std::size_t start = text.rfind(kThrower);
   const std::size_t end = start == text.npos ? start : text.find(" (most recent call", start);
   const std::size_t at = end == text.npos ? end : text.rfind(" at ", end);
-  return at == text.npos || at < start ? "" : std::string(text.substr(at + 4, end - at - 4));
+  const std::size_t colon = at == text.npos ? at : text.rfind(':', end);
+  if (at == text.npos || at < start + kThrower.size() || colon < at) return std::nullopt;
+  const auto between = [&](std::size_t first, std::size_t last) {
+    return std::string(text.substr(first, last - first));
+  };
+  return Site{between(at + 4, colon), std::strtoll(between(colon + 1, end).c_str(), nullptr, 10),
+              between(start + kThrower.size(), at)};
 }
 
 How how_of(Form form, std::string_view text, bool is_on_cpu) {
@@ -120,12 +126,14 @@ How how_of(Form form, std::string_view text, bool is_on_cpu) {
 
 Ending ending_of(const Raised& raised, bool is_on_cpu) {
   const std::string_view text = raised.text;
-  const std::string thrower = thrower_in(text);
+  const std::optional<Site> thrower = thrower_in(text);
   const std::string_view said = text.substr(0, std::min(text.find(kThrower), kMostLetters));
   return {.how = how_of(raised.form, said, is_on_cpu),
           .message = raised.message,
-          .origin = thrower.empty() ? raised.origin : thrower,
-          .is_unimplemented = raised.message.starts_with("NotImplementedError")};
+          .origin = thrower ? thrower->file + ":" + std::to_string(thrower->line) : raised.origin,
+          .is_unimplemented = raised.message.starts_with("NotImplementedError"),
+          .site = !raised.frame || (thrower && raised.form == Form::kCompiledCheck) ? thrower
+                                                                                    : raised.frame};
 }
 
 bool tells_of_lost_context(std::string_view message) {

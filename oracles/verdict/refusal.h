@@ -16,9 +16,10 @@ struct Raised {
     kAccident,       // Anything else.
   };
   Form form = Form::kAccident;
-  std::string message;  // For people.
-  std::string text;     // The error's whole text. PyTorch ends it with the place that threw.
-  std::string origin;   // For a text without that place.
+  std::string message;        // For people.
+  std::string text;           // The error's whole text. PyTorch ends it with the place that threw.
+  std::string origin;         // For a text without that place.
+  std::optional<Site> frame;  // The innermost of the kernel's own Python.
 };
 
 Ending ending_of(const Raised& raised, bool is_on_cpu);

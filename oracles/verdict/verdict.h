@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "oracles/verdict/evidence.h"
@@ -112,7 +113,8 @@ struct Opinions {
 // How a call launched its Triton kernels.
 struct LaunchMode {
   bool is_interpreted = false;
-  bool is_autotuned = false;  // One of several configurations was chosen.
+  bool is_autotuned = false;    // One of several configurations was chosen.
+  bool combines_masks = false;  // With `and`, `or` or `not`, which a plain interpreter gets wrong.
 
   bool operator==(const LaunchMode&) const = default;
 };
@@ -125,6 +127,7 @@ struct Verdict {
   std::vector<Symptom> symptoms;  // At most one of each family, in order of precedence.
   Opinions opinions;
   LaunchMode launch;
+  std::vector<std::string> kernels;  // That the call launched. Only a finding has them.
   std::vector<std::string> remarks;  // For people only, such as the configuration that ran.
   bool is_broken = false;  // A toolchain or a runtime library kept the kernel from running.
   bool is_hollow = false;  // A pass in which the kernel had nothing to compute.
@@ -137,6 +140,9 @@ struct Verdict {
   // Makes it a failure. A second symptom of a family is dropped.
   void add(Symptom symptom);
   const Symptom* in_family(Family family) const;
+  Symptom* in_family(Family family) {
+    return const_cast<Symptom*>(std::as_const(*this).in_family(family));
+  }
   // The kernel never returned, as against one that ran but proved nothing.
   bool could_not_run() const { return why == Reason::kCouldNotRun || why == Reason::kCompilerDied; }
   bool is_shared_with_native() const { return opinions.native == Opinion::kSameAnswer; }

@@ -152,7 +152,7 @@ class CheckWriter {
     if (!managers.empty()) line(fmt::format("with {}:", join(managers)));
     const char* indent = managers.empty() ? "" : "    ";
     line(fmt::format("{}{}{}(*args, **kwargs)", indent, keeps_results ? "returned = " : "",
-                     kernel_in_mode(call_.mode, needs_)));
+                     kernel_in_mode("kernel", call_.mode, needs_)));
     if (finding_.settings.device != "cpu")
       line(fmt::format("{}torch.get_device_module(DEVICE).synchronize()", indent));
     if (keeps_results) line(fmt::format("actual = {}", results_of("returned", "")));

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <utility>
 
 #include "generators/case/construction.h"
 #include "reports/export/literals.h"
@@ -12,36 +11,11 @@
 namespace layoutfuzz {
 namespace {
 
-constexpr std::size_t kLineWidth = 92;
+constexpr std::size_t kIndent = 8;  // Of a list that takes several lines.
 // The globals that a function of inputs reads, which a tensor's variable must not hide.
 constexpr std::array kGlobalsOfInputs{
     "DEVICE", "amid_poison", "at_edge", "complex", "fenced_cuda_memory", "fenced_host_memory",
     "inf",    "nan",         "put",     "torch"};
-
-std::string nested_list(DType dtype, const Dims& sizes, const std::byte*& next,
-                        Dependencies& needs) {
-  if (sizes.empty())
-    return python_element(dtype, std::exchange(next, next + element_bytes(dtype)), needs);
-  const Dims inner(sizes.begin() + 1, sizes.end());
-  std::vector<std::string> items;
-  for (std::int64_t i = 0; i < sizes[0]; ++i)
-    items.push_back(nested_list(dtype, inner, next, needs));
-  return "[" + join(items) + "]";
-}
-
-std::string literal_of(DType dtype, const Dims& sizes, const Bytes& values, Dependencies& needs) {
-  const std::byte* next = values.data();
-  std::string text = nested_list(dtype, sizes, next, needs);
-  if (text.size() < kLineWidth / 2) return text;
-  std::string wrapped;
-  for (std::size_t at = 0; at < text.size();) {
-    const std::size_t end =
-        text.size() - at <= kLineWidth ? text.size() : text.rfind(' ', at + kLineWidth);
-    wrapped += "\n        " + text.substr(at, end - at);
-    at = end + 1;
-  }
-  return wrapped;
-}
 
 bool has_fenced_memory(const std::string& device) {
   return device == "cpu" || device.starts_with("cuda");
@@ -90,11 +64,8 @@ class InputWriter {
   void line(std::string_view code) { code_ += fmt::format("    {}\n", code); }
 
   std::string argument(const Value& value, const Parameter& parameter) const {
-    if (const auto* tensor = value.get_if<TensorRef>()) return names_[tensor->index];
-    if (!value.is<Value::List>()) return python_value(value, needs_, parameter.type);
-    std::vector<std::string> items;
-    for (const Value& item : value.list()) items.push_back(argument(item, parameter));
-    return "[" + join(items) + "]";
+    const auto name = [this](std::size_t tensor) { return names_[tensor]; };
+    return python_argument(value, parameter.type, name, needs_);
   }
 
   void build(std::size_t index) {
@@ -151,7 +122,7 @@ class InputWriter {
       for (const Tensor* view : views)
         scatter(view->layout, element_bytes(dtype), view->stored_values()->data(), memory.data());
       return line(fmt::format("{} = torch.tensor({}{}", buffer,
-                              literal_of(dtype, shape, memory, needs_), options));
+                              python_list(dtype, shape, memory, needs_, kIndent), options));
     }
     if (storage.is_sparse()) {  // Untouched host pages are zero, and cost nothing.
       line(fmt::format("{} = torch.{}{}{}", buffer, style_.device == "cpu" ? "empty(" : "zeros(",
@@ -162,9 +133,10 @@ class InputWriter {
     }
     for (const Tensor* view : views) {
       const Layout& layout = view->layout;
-      line(fmt::format("{}({}, {}, {}, {}, {})", needs_.use("put"), buffer,
-                       format_dims(layout.sizes), format_dims(layout.strides), layout.offset,
-                       literal_of(dtype, {layout.numel()}, *view->stored_values(), needs_)));
+      line(fmt::format(
+          "{}({}, {}, {}, {}, {})", needs_.use("put"), buffer, format_dims(layout.sizes),
+          format_dims(layout.strides), layout.offset,
+          python_list(dtype, {layout.numel()}, *view->stored_values(), needs_, kIndent)));
     }
   }
 

@@ -2,9 +2,10 @@
 
 #include "generators/domain/domain.h"
 #include "reports/export/script.h"
-#include "reports/export/tile_script.h"
 #include "reports/formats/environment.h"
+#include "reports/formats/title.h"
 #include "reports/formats/verdict_text.h"
+#include "reports/render/site_text.h"
 #include "reports/render/text_report.h"
 #include "support/escape.h"
 #include "support/files.h"
@@ -14,6 +15,8 @@ namespace layoutfuzz {
 namespace {
 
 constexpr std::size_t kMaxBlockBytes = 4000;
+constexpr std::size_t kMostOthers = 40;
+constexpr std::size_t kMostCaveats = 6;
 
 std::string section(const std::string& heading, const std::string& body) {
   return body.empty() ? "" : fmt::format("\n### {}\n\n{}", heading, body);
@@ -23,63 +26,120 @@ std::string block(const std::string& text) {
   return text.empty() ? "" : markdown_block(shortened(without_home(text), kMaxBlockBytes));
 }
 
+std::string code(const std::string& text) {
+  return markdown_code(shortened(without_home(text), 300));
+}
+
+// "flag_gems 5.0.2", or with the commit of a source checkout. Empty where neither is known.
+std::string version_of(const std::string& name, const Json& package) {
+  const auto text = [&](const char* key) {
+    return package.is_object() && package.value(key, Json()).is_string() &&
+                   package[key] != "unknown"
+               ? " " + package[key].get<std::string>()
+               : "";
+  };
+  const bool is_checkout = package.is_object() && package.contains("dirty");
+  const std::string known = text("version") + (is_checkout ? text("commit").substr(0, 13) : "");
+  return known.empty() ? "" : code(name + known);
+}
+
+// The library under test comes first.
+std::string versions_of(const Reproducer& finding) {
+  const Json& environment = finding.environment;
+  const auto at = [&](const std::string& path) {
+    const Json::json_pointer pointer(path);
+    return environment.contains(pointer) ? environment[pointer] : Json();
+  };
+  std::vector<std::string> parts;
+  if (const Json module = at("/target/module"); module.is_string())
+    parts.push_back(version_of(module, at("/target")));
+  if (finding.settings.target == "flaggems")
+    parts.push_back(version_of("flag_gems", at("/packages/flag_gems")));
+  parts.push_back(version_of("torch", at("/packages/torch")));
+  if (finding.settings.target != "aten")
+    parts.push_back(version_of("triton", at("/packages/triton")));
+  std::erase(parts, "");
+  const Json gpu = at("/gpu/model");
+  const bool names_gpu = finding.settings.device != "cpu" && gpu.is_string();
+  return fmt::format("Seen on {}{}{}.\n",
+                     code(names_gpu ? gpu.get<std::string>() : finding.settings.device),
+                     parts.empty() ? "" : " with ", join(parts));
+}
+
 std::string overview_of(const Reproducer& finding) {
-  const Settings& settings = finding.settings;
-  std::string text =
-      fmt::format("{} of {} on {} {}.\n\n- Trigger: {}\n- Failed in {} of {} confirming runs\n",
-                  markdown_code(shortened(finding.op, 200)),
-                  markdown_code(shortened(without_home(settings.target), 200)),
-                  markdown_code(shortened(settings.device, 40)), meaning_of(finding.kind),
-                  markdown_code(finding.trigger.text()), finding.failures, finding.runs);
+  std::string text = versions_of(finding);
+  if (finding.verdict.opinions.twin == Opinion::kRight)
+    text += "On contiguous copies of the same inputs, the result is right.\n";
   std::vector<std::string> caveats = caveats_of(finding);
-  caveats.resize(std::min<std::size_t>(caveats.size(), 6));
-  for (const std::string& caveat : caveats)
-    text += "- " + markdown_code(shortened(caveat, 300)) + "\n";
+  caveats.resize(std::min(caveats.size(), kMostCaveats));
+  if (!caveats.empty()) text += "\n";
+  for (const std::string& caveat : caveats) text += "- " + code(caveat) + "\n";
   return text;
 }
 
-std::string output_of(const Reproducer& finding) {
-  std::string output;
-  for (const Symptom* symptom : own_symptoms(finding))
-    output += summary_of(*symptom) + "\n" + symptom->log;
-  for (const auto& [tool, report] : finding.sanitizer)
-    output += fmt::format("compute-sanitizer --tool {}:\n{}", tool, report);
-  return block(output);
-}
-
-std::string expected_against_actual(const Reproducer& finding) {
+// A short script has other values in its gaps than the harness had, so its own run is quoted.
+std::string actual_against_expected(const Reproducer& finding) {
   const Symptom* symptom = finding.symptom();
-  if (symptom == nullptr || expected_text(*symptom).empty()) return "";
+  if (symptom == nullptr) return "";
+  if (finding.script && !finding.script->actual.empty()) {
+    const auto labelled = [](const char* label, const std::string& value) {
+      return label + replace_all(value, "\n", "\n          ") + "\n";
+    };
+    return block(labelled("Actual:   ", finding.script->actual) +
+                 labelled("Expected: ", finding.script->expected));
+  }
   const WrongElements* wrong = symptom->elements();
-  return fmt::format(
-      "| | First wrong element |\n| --- | --- |\n| Expected | {} |\n| Actual | {} |\n{}",
-      markdown_cell(shortened(expected_text(*symptom), 100)),
-      markdown_cell(shortened(actual_text(*symptom), 100)),
-      wrong != nullptr && wrong->tolerance > 0
-          ? fmt::format("\nRounding explains an error of at most {:g}.\n", wrong->tolerance)
-          : "");
+  return block(summary_of(*symptom) + "\n" + symptom->log) +
+         (wrong != nullptr && wrong->tolerance > 0
+              ? fmt::format("\nRounding explains an error of at most {:g}.\n", wrong->tolerance)
+              : "");
 }
 
-std::string opinions_of(const Reproducer& finding) {
-  if (is_tile_finding(finding))
-    return "The byte address of each element, as the layout and as the descriptor give it.\n";
-  const auto cell = [](Opinion opinion) {
-    return opinion == Opinion::kNotAsked ? "not asked" : markdown_cell(name_of(opinion));
-  };
-  return fmt::format(
-      "| Call | Result |\n| --- | --- |\n| The candidate on this input | `{}` |\n| The candidate "
-      "on packed copies (the twin) | {} |\n| Native PyTorch on this input and device | {} |\n",
-      name_of(finding.kind), cell(finding.verdict.opinions.twin),
-      finding.settings.target == "aten" ? "is the candidate"
-                                        : cell(finding.verdict.opinions.native));
+std::string source_of(const Reproducer& finding) {
+  const Site* site = finding.site();
+  if (site == nullptr) {
+    const std::vector<std::string>& kernels = finding.verdict.kernels;
+    return kernels.empty() ? ""
+                           : "No line is known. The call launches " + code(join(kernels)) + ".\n";
+  }
+  const std::string access = describe_access(*site);
+  return fmt::format("{}\n\n{}", code(describe_place(*site)),
+                     block(join(excerpt_lines(*site), "\n") +
+                           (site->excerpt.empty() || access.empty() ? "" : "\n\n") +
+                           (access.empty() ? "" : fmt::format("Line {} {}.", site->line, access))));
+}
+
+std::string list_of(const Findings& others) {
+  std::string text;
+  for (const Reproducer* other : std::span(others).first(std::min(others.size(), kMostOthers))) {
+    const std::string when = words_for(other->trigger, markdown_code);
+    text += fmt::format("- {}{}{}\n", code(other->op), when.empty() ? "" : ", when ", when);
+  }
+  if (others.size() > kMostOthers)
+    text += fmt::format("- and {} more\n", others.size() - kMostOthers);
+  return text;
+}
+
+std::string details_of(const Reproducer& finding) {
+  std::string text = fmt::format("target: {}\nfinding: {}\ntrigger: {}\nfailed in {} of {} runs\n",
+                                 finding.settings.target, finding.id(), finding.trigger.text(),
+                                 finding.failures, finding.runs);
+  for (const std::string& line : make_domain(finding.definition)->describe(finding.input))
+    text += line + "\n";
+  for (const Symptom* symptom : own_symptoms(finding))
+    text += fmt::format("{}: {}\n", name_of(symptom->kind), summary_of(*symptom));
+  if (const std::string opinions = describe_opinions(finding); !opinions.empty())
+    text += opinions + "\n";
+  std::string reports;
+  for (const auto& [tool, report] : finding.sanitizer)
+    reports += fmt::format("compute-sanitizer --tool {}:\n{}", tool, report);
+  return block(text) + block(reports);
 }
 
 std::string way_to_reproduce(const Reproducer& finding, std::size_t room) {
   std::string text;
   try {
-    text = fmt::format("It needs only {}, and exits nonzero while the bug exists.\n\n{}",
-                       is_tile_finding(finding) ? "the encoder" : "PyTorch and the kernel",
-                       markdown_block(python_script(finding), "python"));
+    text = markdown_block(python_script(finding), "python");
     if (text.size() <= room) return text;
   } catch (const InputError&) {
     text.clear();
@@ -96,16 +156,17 @@ std::string way_to_reproduce(const Reproducer& finding, std::size_t room) {
 
 }  // namespace
 
-std::string issue_markdown(const Reproducer& finding) {
+std::string issue_markdown(const Reproducer& finding, const Findings& others) {
   if (!finding.definition.is_object()) python_script(finding);  // It says what is missing.
-  const std::string input = join(make_domain(finding.definition)->describe(finding.input), "\n");
   const std::string head =
-      fmt::format("# {}\n{}{}{}{}{}", markdown_code(title_of(finding)),
-                  section("Summary", overview_of(finding)), section("Input", block(input)),
-                  section("Actual output", output_of(finding)),
-                  section("Expected against actual", expected_against_actual(finding)),
-                  section("What was compared", opinions_of(finding)));
-  const std::string tail = section("Environment", block(describe_environment(finding.environment)));
+      fmt::format("# {}\n\n{}", title_of(finding, markdown_code), overview_of(finding));
+  const std::string tail =
+      section("Actual against expected", actual_against_expected(finding)) +
+      section("Where", source_of(finding)) +
+      section(finding.site() != nullptr ? "Also affected" : "Others that fail alike",
+              list_of(others)) +
+      markdown_folded("As layoutfuzz saw it, amid poisoned memory", details_of(finding)) +
+      markdown_folded("Environment", block(describe_environment(finding.environment)));
   const std::size_t room =
       kMaxIssueBytes - std::min(kMaxIssueBytes, head.size() + tail.size() + 64);
   return head + section("To reproduce", way_to_reproduce(finding, room)) + tail;

@@ -1,17 +1,16 @@
-// A finding as GitHub Markdown, for `gh issue create --body-file`. It states only what was
-// observed.
+// A cause as GitHub Markdown, for `gh issue create --body-file`. It states only what was observed.
 #pragma once
 
 #include <string>
 
-#include "reports/formats/reproducer.h"
+#include "reports/formats/cause.h"
 
 namespace layoutfuzz {
 
 inline constexpr std::size_t kMaxIssueBytes = 65'536;
 
-// The first line is the title. A script that would not fit, or cannot be made, gives way to the
-// reproducer or to a request to attach it.
-std::string issue_markdown(const Reproducer& finding);
+// `others` have the same cause as `finding`. The first line is the title. A script that would not
+// fit, or cannot be made, gives way to the reproducer or to a request to attach it.
+std::string issue_markdown(const Reproducer& finding, const Findings& others = {});
 
 }  // namespace layoutfuzz

@@ -3,12 +3,26 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "support/escape.h"
 #include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
+
+constexpr std::size_t kLineWidth = 92;
+
+std::string nested_list(DType dtype, const Dims& sizes, const std::byte*& next,
+                        Dependencies& needs) {
+  if (sizes.empty())
+    return python_element(dtype, std::exchange(next, next + element_bytes(dtype)), needs);
+  const Dims inner(sizes.begin() + 1, sizes.end());
+  std::vector<std::string> items;
+  for (std::int64_t i = 0; i < sizes[0]; ++i)
+    items.push_back(nested_list(dtype, inner, next, needs));
+  return "[" + join(items) + "]";
+}
 
 std::string python_complex(Number number, Dependencies& needs) {
   return fmt::format("complex({}, {})", python_real(number.real(), needs),
@@ -54,6 +68,32 @@ std::string python_value(const Value& value, Dependencies& needs, const std::str
   if (!value.is<Value::List>()) return "None";
   std::vector<std::string> items;
   for (const Value& item : value.list()) items.push_back(python_value(item, needs, type));
+  return "[" + join(items) + "]";
+}
+
+std::string python_list(DType dtype, const Dims& sizes, const Bytes& values, Dependencies& needs,
+                        std::size_t indent) {
+  const std::byte* next = values.data();
+  std::string text = nested_list(dtype, sizes, next, needs);
+  if (text.size() < kLineWidth - 4 * indent) return text;
+  std::string wrapped;
+  for (std::size_t at = 0; at < text.size();) {
+    const std::size_t end =
+        text.size() - at <= kLineWidth ? text.size() : text.rfind(' ', at + kLineWidth);
+    wrapped += "\n" + std::string(indent, ' ') + text.substr(at, end - at);
+    at = end + 1;
+  }
+  return wrapped;
+}
+
+std::string python_argument(const Value& value, const std::string& type,
+                            const std::function<std::string(std::size_t)>& tensor,
+                            Dependencies& needs) {
+  if (const auto* reference = value.get_if<TensorRef>()) return tensor(reference->index);
+  if (!value.is<Value::List>()) return python_value(value, needs, type);
+  std::vector<std::string> items;
+  for (const Value& item : value.list())
+    items.push_back(python_argument(item, type, tensor, needs));
   return "[" + join(items) + "]";
 }
 

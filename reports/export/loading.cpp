@@ -4,6 +4,7 @@
 
 #include "generators/spec/target_name.h"
 #include "reports/export/literals.h"
+#include "reports/formats/environment.h"
 #include "support/errors.h"
 #include "support/escape.h"
 #include "support/json.h"
@@ -19,13 +20,6 @@ std::string with_members(std::string expression, const std::vector<std::string>&
                      : fmt::format("getattr({}, {})", expression, python_string(member));
   }
   return expression;
-}
-
-std::string dispatcher_expression(const Operator& op) {
-  std::vector<std::string> path = split(op.name(), ":.");
-  if (op.name().ends_with(".backward")) path.pop_back();
-  if (path.size() == 2) path.emplace_back("default");
-  return with_members("torch.ops", path);
 }
 
 // JSON is Python, but for three words.
@@ -90,6 +84,47 @@ std::string flaggems_expression(const Operator& op, const Call& call, Dependenci
 }
 
 }  // namespace
+
+bool is_interpreted(const Reproducer& finding) {
+  const Settings& settings = finding.settings;
+  const bool is_python = settings.target != "aten" && !settings.target.starts_with("lib:");
+  return settings.device == "cpu" &&
+         (settings.target == "flaggems" || (is_python && finding.verdict.launch.is_interpreted));
+}
+
+std::string environment_setup(const Settings& settings, bool interprets, Dependencies& needs) {
+  std::string lines;
+  if (interprets) lines += "os.environ[\"TRITON_INTERPRET\"] = \"1\"\n";
+  for (const auto& [name, value] : settings.env) {
+    const std::string shown = without_home(value);
+    lines += fmt::format("os.environ[{}] = {}{}", python_string(name), python_string(shown),
+                         shown == value ? "\n" : ".replace(\"~/\", os.path.expanduser(\"~/\"))\n");
+  }
+  if (!lines.empty()) needs.add_import("os");
+  if (settings.env.contains("PYTHONPATH")) {
+    needs.add_import("sys");
+    lines += "sys.path[:0] = os.environ[\"PYTHONPATH\"].split(\":\")\n";
+  }
+  for (const std::string& module : settings.imports)
+    lines += module_expression(module, needs) + "\n";
+  if (lines.empty()) return "";
+  const Dependencies::Code code = needs.take();
+  return fmt::format("{}\n{}{}\n", code.imports, code.fragments, lines);
+}
+
+std::vector<std::string> registering_modules(const Operator& op, const Settings& settings) {
+  const TargetName name = parse_target_name(op.target_within(settings.target));
+  if (name.scheme == Scheme::kOperators && op.imports.empty() && settings.imports.empty())
+    return {name.source};
+  return op.imports;
+}
+
+std::string dispatcher_expression(const Operator& op) {
+  std::vector<std::string> path = split(op.name(), ":.");
+  if (op.name().ends_with(".backward")) path.pop_back();
+  if (path.size() == 2) path.emplace_back("default");
+  return with_members("torch.ops", path);
+}
 
 std::string module_expression(const std::string& module, Dependencies& needs) {
   if (is_python_file(module))

@@ -38,25 +38,28 @@ std::string scale_literal(const Operator& op, const Call& call, const Scale& sca
 
 }  // namespace
 
-std::string kernel_in_mode(CallMode mode, Dependencies& needs) {
+std::string kernel_in_mode(const std::string& kernel, CallMode mode, Dependencies& needs) {
+  const auto wrapped = [&](const char* fragment) {
+    return needs.use(fragment) + "(" + kernel + ")";
+  };
   switch (mode) {
     case CallMode::kSecondBackward:
-      return "kernel.twice";
+      return kernel + ".twice";
     case CallMode::kAutotuneTrials:
-      return needs.use("after_trial_run") + "(kernel)";
+      return wrapped("after_trial_run");
     case CallMode::kLateInputs:
-      return needs.use("with_late_inputs") + "(kernel)";
+      return wrapped("with_late_inputs");
     case CallMode::kCudaGraph:
-      return needs.use("from_graph") + "(kernel)";
+      return wrapped("from_graph");
     case CallMode::kEarlyRead:
-      return needs.use("with_early_read") + "(kernel)";
+      return wrapped("with_early_read");
     case CallMode::kFakeKernel:
-      return needs.use("beside_fake_kernels") + "(kernel)";
+      return wrapped("beside_fake_kernels");
     case CallMode::kPlain:
     case CallMode::kPastInt32:
       break;
   }
-  return "kernel";
+  return kernel;
 }
 
 std::vector<std::string> enlargement_statements(const Operator& op, const Call& call,

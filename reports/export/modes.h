@@ -7,7 +7,7 @@
 namespace layoutfuzz {
 
 // An expression that is called in place of `kernel`. Not for an enlarged call.
-std::string kernel_in_mode(CallMode mode, Dependencies& needs);
+std::string kernel_in_mode(const std::string& kernel, CallMode mode, Dependencies& needs);
 
 // The whole check of an enlarged call, given `kernel`, `args` and `kwargs`.
 std::vector<std::string> enlargement_statements(const Operator& op, const Call& call,

@@ -4,13 +4,13 @@
 
 #include "generators/case/case_json.h"
 #include "generators/draw/spec_source.h"
-#include "generators/spec/target_name.h"
 #include "reports/export/checks.h"
 #include "reports/export/dependencies.h"
 #include "reports/export/inputs.h"
 #include "reports/export/loading.h"
+#include "reports/export/short_script.h"
 #include "reports/export/tile_script.h"
-#include "reports/formats/environment.h"
+#include "reports/formats/title.h"
 #include "reports/formats/verdict_text.h"
 #include "reports/render/assets.h"
 #include "reports/render/text_report.h"
@@ -40,7 +40,9 @@ class ScriptWriter {
 
   std::string write(bool as_test) {
     // First, so that only its own imports precede it.
-    const std::string environment = environment_setup();
+    const bool may_be_triton = settings_.device == "cpu" && is_python() && ends_process();
+    const std::string environment =
+        environment_setup(settings_, is_interpreted() || may_be_triton, needs_);
     const bool isolates =
         as_test && (ends_process() || pins() || !environment.empty() || !case_.before.empty());
     needs_.add_import("torch");
@@ -71,10 +73,7 @@ class ScriptWriter {
   bool ends_process() const {
     return shows_family(finding_, Family::kCrash) || shows_family(finding_, Family::kTimeout);
   }
-  bool is_interpreted() const {
-    return settings_.device == "cpu" &&
-           (is_flaggems() || (is_python() && finding_.verdict.launch.is_interpreted));
-  }
+  bool is_interpreted() const { return layoutfuzz::is_interpreted(finding_); }
   bool pins() const {
     // A call that dies cannot say what it launched.
     const bool is_tuned = is_flaggems() || finding_.verdict.launch.is_autotuned ||
@@ -92,29 +91,6 @@ class ScriptWriter {
            !std::ranges::all_of(finding_.verdict.symptoms, is_plain, &Symptom::kind);
   }
 
-  // What must happen before torch and triton are imported.
-  std::string environment_setup() {
-    std::string lines;
-    const bool may_be_triton = settings_.device == "cpu" && is_python() && ends_process();
-    if (is_interpreted() || may_be_triton) lines += "os.environ[\"TRITON_INTERPRET\"] = \"1\"\n";
-    for (const auto& [name, value] : settings_.env) {
-      const std::string shown = without_home(value);
-      lines +=
-          fmt::format("os.environ[{}] = {}{}", python_string(name), python_string(shown),
-                      shown == value ? "\n" : ".replace(\"~/\", os.path.expanduser(\"~/\"))\n");
-    }
-    if (!lines.empty()) needs_.add_import("os");
-    if (settings_.env.contains("PYTHONPATH")) {
-      needs_.add_import("sys");
-      lines += "sys.path[:0] = os.environ[\"PYTHONPATH\"].split(\":\")\n";
-    }
-    for (const std::string& module : settings_.imports)
-      lines += module_expression(module, needs_) + "\n";
-    if (lines.empty()) return "";
-    const Dependencies::Code code = needs_.take();
-    return fmt::format("{}\n{}{}\n", code.imports, code.fragments, lines);
-  }
-
   // What a worker does to Triton and FlagGems before it loads the kernel.
   std::string adaptations() {
     std::string code;
@@ -130,14 +106,9 @@ class ScriptWriter {
     return code + fmt::format("    {}()\n", needs_.use("bypass_flaggems_cache"));
   }
 
-  // The imports that bring an operator into the dispatcher.
   std::string registrations() {
-    const TargetName name = parse_target_name(target_);
-    std::vector<std::string> modules = op_.imports;
-    if (name.scheme == Scheme::kOperators && modules.empty() && settings_.imports.empty())
-      modules.push_back(name.source);
     std::string code;
-    for (const std::string& module : modules)
+    for (const std::string& module : registering_modules(op_, settings_))
       code += "    " + module_expression(module, needs_) + "\n";
     return code;
   }
@@ -198,11 +169,7 @@ class ScriptWriter {
     if (!isolates) return fmt::format("def {}():\n    main()\n\n\n", test_name(finding_));
     needs_.add_import("subprocess");
     needs_.add_import("sys");
-    return fmt::format(
-        "def {}():\n"
-        "    # It may end its process, or depend on what has run in it.\n"
-        "    subprocess.run([sys.executable, __file__], check=True)\n\n\n",
-        test_name(finding_));
+    return isolated_test(finding_);
   }
 
   const Reproducer& finding_;
@@ -214,20 +181,22 @@ class ScriptWriter {
   Dependencies needs_;
 };
 
+std::string script_of(const Reproducer& finding, bool as_test) {
+  if (is_tile_finding(finding)) return tile_script(finding, as_test);
+  const auto shortest =
+      finding.script ? short_script(finding, *finding.script, as_test) : std::nullopt;
+  return shortest ? shortest->text : ScriptWriter(finding).write(as_test);
+}
+
 }  // namespace
 
-std::string python_script(const Reproducer& finding) {
-  return is_tile_finding(finding) ? tile_script(finding, false)
-                                  : ScriptWriter(finding).write(false);
-}
+std::string python_script(const Reproducer& finding) { return script_of(finding, false); }
 
-std::string pytest_module(const Reproducer& finding) {
-  return is_tile_finding(finding) ? tile_script(finding, true) : ScriptWriter(finding).write(true);
-}
+std::string pytest_module(const Reproducer& finding) { return script_of(finding, true); }
 
 std::string script_header(const Reproducer& finding) {
   // The first two lines of a script could name its encoding, so they hold no foreign text.
-  std::string text = "# Found by layoutfuzz. It fails while the bug exists.\n#\n";
+  std::string text = std::string(kScriptOpening) + "#\n";
   std::vector<std::string> lines = caveats_of(finding);
   if (const Symptom* symptom = finding.symptom()) lines.insert(lines.begin(), summary_of(*symptom));
   lines.insert(lines.begin(), title_of(finding));
@@ -239,9 +208,12 @@ std::string test_name(const Reproducer& finding) {
   return "test_" + replace_all(replace_all(finding.id(), "-", "_"), ".", "_");
 }
 
-std::string title_of(const Reproducer& finding) {
-  return one_line(
-      fmt::format("{} in {} ({})", name_of(finding.kind), finding.op, finding.trigger.text()), 200);
+std::string isolated_test(const Reproducer& finding) {
+  return fmt::format(
+      "def {}():\n"
+      "    # It may end its process, or depend on what has run in it.\n"
+      "    subprocess.run([sys.executable, __file__], check=True)\n\n\n",
+      test_name(finding));
 }
 
 }  // namespace layoutfuzz

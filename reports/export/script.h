@@ -8,14 +8,17 @@
 
 namespace layoutfuzz {
 
+inline constexpr const char* kScriptOpening =
+    "# Found by layoutfuzz. It fails while the bug exists.\n";
+
+// The short script of its plan. Without one, the full script, which does all that a worker did.
 std::string python_script(const Reproducer& finding);
 std::string pytest_module(const Reproducer& finding);
 
-// The comment that opens a script, and the name of its test.
+// The comment that opens a full script, and the name of its test.
 std::string script_header(const Reproducer& finding);
 std::string test_name(const Reproducer& finding);
-
-// "stray_read in aten::argmin (dim 0: not_power_of_two)", on one line.
-std::string title_of(const Reproducer& finding);
+// A test that runs its own file as a script.
+std::string isolated_test(const Reproducer& finding);
 
 }  // namespace layoutfuzz

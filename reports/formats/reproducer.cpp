@@ -3,6 +3,7 @@
 #include "generators/spec/schema.h"
 #include "generators/spec/target_name.h"
 #include "reports/formats/environment.h"
+#include "reports/formats/site_json.h"
 #include "reports/formats/verdict_json.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -62,8 +63,8 @@ Json to_json(const Reproducer& reproducer) {
             {"settings", json_without_home(settings)},
             {"environment", reproducer.environment},
             {"operator", json_without_home(reproducer.definition)}};
-  if (const Symptom* symptom = reproducer.symptom(); symptom != nullptr && symptom->site)
-    json["site"] = json_without_home(to_json(*symptom->site));
+  if (const Site* site = reproducer.site()) json["site"] = json_without_home(to_json(*site));
+  if (reproducer.script) json["script"] = json_without_home(to_json(*reproducer.script));
   if (reproducer.is_cut_short) json["shrinking"]["cut_short"] = true;
   if (!reproducer.sanitizer.empty()) json["sanitizer"] = reproducer.sanitizer;
   return json;
@@ -90,6 +91,11 @@ Reproducer reproducer_from_json(const Json& json) {
   if (!reproducer.environment.is_object()) throw InputError("environment: expected an object");
   if (json.contains("verdict"))
     reproducer.verdict = within("verdict", [&] { return verdict_from_json(json["verdict"]); });
+  Symptom* symptom = reproducer.verdict.in_family(family_of(reproducer.kind));
+  if (symptom != nullptr && json.contains("site"))
+    symptom->site = within("site", [&] { return site_from_json(json["site"]); });
+  if (json.contains("script"))
+    reproducer.script = within("script", [&] { return script_plan_from_json(json["script"]); });
   reproducer.sanitizer = optional_as(json, "sanitizer", reproducer.sanitizer);
   reproducer.size = optional_as<std::int64_t>(json, "size", 0);
   within("confirmation", [&] {

@@ -10,6 +10,7 @@
 #include "generators/domain/earlier_calls.h"
 #include "generators/trigger/trigger.h"
 #include "oracles/verdict/verdict.h"
+#include "reports/formats/script_plan.h"
 #include "reports/formats/settings.h"
 #include "support/json.h"
 
@@ -31,6 +32,7 @@ struct Reproducer {
   Json input;       // The case; only its Domain looks inside.
   Json definition;  // Of the operator, as the Catalog gives it. Null in a file written by hand.
   Verdict verdict;
+  std::optional<ScriptPlan> script;  // Absent unless a short one was seen to show the fault.
   Json environment;
   std::map<std::string, std::string> sanitizer;  // compute-sanitizer's reports, by its tool.
   std::int64_t size = 0;                         // As its Domain measures it.
@@ -41,7 +43,9 @@ struct Reproducer {
   bool is_minimal = true;  // False when the shrink budget or the time ran out.
   // Time ran out, and it was saved as it stood: its trigger is only a guess.
   bool is_cut_short = false;
-  std::string part;  // The target's name, where a suite is read as one campaign. It is not stored.
+  // These two are not stored.
+  std::string part;                  // The target's name, where a suite is read as one campaign.
+  std::filesystem::path loose_file;  // Where it lies in a folder that has no summary.
 
   // Findings that agree in these are one finding.
   auto identity() const { return std::tie(op, kind, trigger); }
@@ -51,6 +55,8 @@ struct Reproducer {
   bool is_flaky() const { return failures < runs; }
   bool needs_earlier_call() const { return has_earlier_calls(input); }
   const Symptom* symptom() const { return verdict.in_family(family_of(kind)); }
+  // Null where it is not known.
+  const Site* site() const { return symptom() && symptom()->site ? &*symptom()->site : nullptr; }
 };
 
 Json to_json(const Reproducer& reproducer);

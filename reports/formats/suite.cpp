@@ -3,6 +3,7 @@
 #include <set>
 
 #include "reports/formats/environment.h"
+#include "reports/formats/loose_findings.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -39,6 +40,22 @@ void add_part(const std::string& name, Summary part, Summary& whole) {
   }
 }
 
+Summary load_loose(const std::filesystem::path& folder) {
+  Summary loose{.finished = true, .findings = load_loose_findings(folder, 2)};
+  if (loose.findings.empty()) return load_summary(folder);  // It says what is amiss.
+  std::set<std::string> targets;
+  std::set<std::string> devices;
+  for (const Reproducer& finding : loose.findings) {
+    targets.insert(finding.settings.target);
+    devices.insert(finding.settings.device);
+  }
+  loose.settings.target =
+      targets.size() == 1 ? *targets.begin() : fmt::format("{} targets", targets.size());
+  loose.settings.device = join(devices);
+  loose.environment = loose.findings[0].environment;
+  return loose;
+}
+
 }  // namespace
 
 void save_targets(const std::filesystem::path& folder, const Obstacles& obstacles) {
@@ -51,8 +68,7 @@ Summary load_campaign_or_suite(const std::filesystem::path& folder) {
   if (has_summary(folder)) return load_summary(folder);
   Obstacles obstacles = load_targets(folder / kTargetsFile);
   const std::vector<std::filesystem::path> campaigns = campaigns_inside(folder);
-  if (campaigns.empty() && obstacles.empty())
-    return load_summary(folder);  // It says what is amiss.
+  if (campaigns.empty() && obstacles.empty()) return load_loose(folder);
   Summary whole{.finished = true};
   std::set<std::string> devices;
   for (const std::filesystem::path& campaign : campaigns) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "reports/formats/cause.h"
 #include "reports/formats/environment.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -24,12 +25,21 @@ Json without_operators(const Summary& summary) {
             {"elements", total.elements},
             {"search_seconds", summary.search_seconds},
             {"outcomes", to_json(total)["outcomes"]},
+            {"causes", Json::array()},
             {"findings", Json::array()},
             {"notes", Json::array()},
             {"settings", to_json(settings)},
             {"environment", summary.environment}};
   if (!summary.plan.is_null()) json["plan"] = summary.plan;
   if (!summary.named.empty()) json["named"] = summary.named;
+  for (const Cause& cause : causes_of(summary.findings)) {
+    std::vector<std::string> ids;
+    for (const Reproducer* finding : cause.findings) ids.push_back(finding->id());
+    json["causes"].push_back({{"id", cause.id},
+                              {"title", cause.title()},
+                              {"severity", name_of(cause.severity())},
+                              {"findings", ids}});
+  }
   for (const Reproducer& finding : summary.findings) {
     json["findings"].push_back({{"id", finding.id()},
                                 {"op", finding.op},
@@ -152,6 +162,7 @@ void Summary::add_note(const Note& note) {
 }
 
 std::filesystem::path file_of(const Reproducer& finding) {
+  if (!finding.loose_file.empty()) return finding.loose_file;
   return std::filesystem::path(finding.part) / "findings" / (finding.id() + ".json");
 }
 

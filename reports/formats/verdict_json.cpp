@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "reports/formats/site_json.h"
 #include "reports/formats/verdict_evidence_json.h"
 #include "reports/formats/verdict_migration.h"
 #include "reports/formats/verdict_text.h"
@@ -98,7 +99,9 @@ Json to_json(const Verdict& verdict) {
   if (!verdict.remarks.empty() || verdict.launch != LaunchMode()) {
     json["launch"] = {{"interpreted", verdict.launch.is_interpreted},
                       {"autotuned", verdict.launch.is_autotuned}};
+    if (verdict.launch.combines_masks) json["launch"]["combines_masks"] = true;
   }
+  if (!verdict.kernels.empty()) json["kernels"] = verdict.kernels;
   return json;
 }
 
@@ -110,20 +113,13 @@ Verdict verdict_from_json(const Json& json) {
   verdict.launch =
       !json.contains("launch") ? migrate_launch_mode(verdict.remarks) : within("launch", [&] {
         return LaunchMode{required_as<bool>(json["launch"], "interpreted"),
-                          required_as<bool>(json["launch"], "autotuned")};
+                          required_as<bool>(json["launch"], "autotuned"),
+                          optional_as(json["launch"], "combines_masks", false)};
       });
+  verdict.kernels = optional_as<std::vector<std::string>>(json, "kernels", {});
   for (const Json& symptom : json.value("symptoms", Json::array()))
     verdict.add(symptom_from_json(symptom));
   return verdict;
-}
-
-Json to_json(const Site& site) {
-  return {{"file", site.file}, {"line", site.line}, {"function", site.function}};
-}
-
-Site site_from_json(const Json& json) {
-  return {required_as<std::string>(json, "file"), required_as<std::int64_t>(json, "line"),
-          text_or_empty(json, "function")};
 }
 
 }  // namespace layoutfuzz

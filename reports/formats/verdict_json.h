@@ -10,7 +10,4 @@ Json to_json(const Verdict& verdict);
 // Also reads a verdict that has only sentences, or whose sentences were edited: those then decide.
 Verdict verdict_from_json(const Json& json);
 
-Json to_json(const Site& site);
-Site site_from_json(const Json& json);
-
 }  // namespace layoutfuzz

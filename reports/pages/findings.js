@@ -27,7 +27,9 @@ function evidenceOf(finding) {
   const summaries = finding.symptoms.map((symptom) => make("div", "", make("code", "symptom", symptom.summary)));
   const logs = finding.symptoms.filter((symptom) => symptom.log).map((symptom) => make("pre", "", symptom.log));
   const lead = make("div", "", `The kernel ${finding.meaning}.`, ...summaries);
-  return make("div", "evidence", lead, ...logs, ...drawCase(finding), factsOf(finding));
+  const where = finding.where ? [make("div", "", make("code", "", finding.where), " ", finding.access ?? "")] : [];
+  if (finding.excerpt) where.push(make("pre", "", finding.excerpt));
+  return make("div", "evidence", lead, ...where, ...logs, ...drawCase(finding), factsOf(finding));
 }
 
 function makeCard(finding) {

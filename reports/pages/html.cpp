@@ -5,11 +5,13 @@
 #include "generators/case/construction.h"
 #include "generators/domain/domain.h"
 #include "generators/draw/problem_source.h"
+#include "reports/formats/title.h"
 #include "reports/formats/verdict_text.h"
 #include "reports/pages/pages.h"
 #include "reports/render/argument_table.h"
 #include "reports/render/assets.h"
 #include "reports/render/digest.h"
+#include "reports/render/site_text.h"
 #include "reports/render/text_report.h"
 #include "support/text.h"
 
@@ -108,10 +110,31 @@ Json symptom_data(const Symptom& symptom) {
   return data;
 }
 
+std::string anchor_of(const Reproducer& finding) {
+  if (!finding.loose_file.empty())
+    return (finding.loose_file.parent_path() / finding.id()).string();
+  return finding.part.empty() ? finding.id() : finding.part + "/" + finding.id();
+}
+
+Json cause_data(const ReportedCause& cause, bool is_gone) {
+  Json findings = Json::array();
+  for (const Reproducer* finding : cause.findings) {
+    findings.push_back({{"id", is_gone ? "" : anchor_of(*finding)},
+                        {"op", finding->label()},
+                        {"trigger", finding->trigger.text()}});
+  }
+  return {{"severity", name_of(cause.severity())},
+          {"title", title_of(cause.lead())},
+          {"where", whereabouts_of(cause.lead())},
+          {"change", name_of(cause.change)},
+          {"isGone", is_gone},
+          {"findings", findings}};
+}
+
 Json finding_data(const Reproducer& finding, const std::filesystem::path& file) {
   Json symptoms = Json::array();
   for (const Symptom* symptom : own_symptoms(finding)) symptoms.push_back(symptom_data(*symptom));
-  Json data{{"id", finding.part.empty() ? finding.id() : finding.part + "/" + finding.id()},
+  Json data{{"id", anchor_of(finding)},
             {"op", finding.label()},
             {"kind", name_of(finding.kind)},
             {"meaning", meaning_of(finding.kind)},
@@ -120,7 +143,12 @@ Json finding_data(const Reproducer& finding, const std::filesystem::path& file) 
             {"twin", name_of(finding.verdict.opinions.twin)},
             {"native", name_of(finding.verdict.opinions.native)},
             {"caveats", caveats_of(finding)},
+            {"where", whereabouts_of(finding)},
             {"file", shell_word(file.string())}};
+  if (const Site* site = finding.site()) {
+    data["access"] = describe_access(*site);
+    data["excerpt"] = join(excerpt_lines(*site), "\n");
+  }
   add_input(finding, data);
   return data;
 }
@@ -130,20 +158,24 @@ std::string embedded(const Json& json) {
   return replace_all(printable(dump_json(json)), "<", "\\u003c");
 }
 
-std::string data_of(const Summary& summary, const std::filesystem::path& folder) {
+std::string data_of(const Report& report) {
+  const Summary& summary = report.summary;
   const Json campaign{{"target", describe_target(summary.settings)},
                       {"counts", describe_counts(summary)},
+                      {"causes", report.describe_causes()},
                       {"environment", describe_environment(summary.environment)},
                       {"layouts", names_of<LayoutClass>(kLayoutClassCount)},
                       {"dtypes", names_of<DType>(kDTypeCount)}};
   // One entry at a time: as one tree, a thousand operators would take 100 MB.
   std::vector<std::string> operators;
   std::vector<std::string> findings;
-  for (const auto& [name, digest] : digest_operators(summary)) {
+  for (const auto& [name, digest] : digest_operators(summary))
     operators.push_back(embedded(operator_data(name, digest)));
-    for (const Reproducer* finding : digest.findings)
-      findings.push_back(embedded(finding_data(*finding, folder / file_of(*finding))));
-  }
+  for (const Reproducer* finding : report.findings())
+    findings.push_back(embedded(finding_data(*finding, report.path_of(*finding))));
+  Json causes = Json::array();
+  for (const ReportedCause& cause : report.causes) causes.push_back(cause_data(cause, false));
+  for (const ReportedCause& cause : report.gone) causes.push_back(cause_data(cause, true));
   std::vector<std::string> arguments;
   for (const ArgumentRow& row : argument_table(summary)) {
     arguments.push_back(embedded({{"op", row.op},
@@ -155,23 +187,26 @@ std::string data_of(const Summary& summary, const std::filesystem::path& folder)
                                   {"contract", row.contract}}));
   }
   return fmt::format(
-      "{{\"campaign\": {},\n\"operators\": [{}],\n\"findings\": [{}],\n\"arguments\": [{}]}}",
-      embedded(campaign), join(operators, ",\n"), join(findings, ",\n"), join(arguments, ",\n"));
+      "{{\"campaign\": {},\n\"causes\": {},\n\"operators\": [{}],\n\"findings\": "
+      "[{}],\n\"arguments\": [{}]}}",
+      embedded(campaign), embedded(causes), join(operators, ",\n"), join(findings, ",\n"),
+      join(arguments, ",\n"));
 }
 
 }  // namespace
 
-std::string html_page(const Summary& summary, const std::filesystem::path& folder) {
+std::string html_page(const Report& report) {
   std::string scripts;
-  for (const char* name :
-       {"elements.js", "storage.js", "findings.js", "matrix.js", "arguments.js", "page.js"})
+  for (const char* name : {"elements.js", "storage.js", "findings.js", "matrix.js", "arguments.js",
+                           "causes.js", "page.js"})
     scripts += asset(name);
   return fmt::format(
       "{}<noscript><pre>{}</pre></noscript>\n<script id=\"data\" "
       "type=\"application/json\">{}</script>\n<script>\n\"use strict\";\n{}</script>\n",
       replace_all(std::string(asset("page.html")), "/* page.css */", asset("page.css")),
-      xml_text(describe_target(summary.settings) + "\n" + describe_campaign(summary)),
-      data_of(summary, folder), scripts);
+      xml_text(describe_target(report.summary.settings) + "\n" + describe_causes(report) +
+               describe_search(report.summary, NoteDetail::kMain)),
+      data_of(report), scripts);
 }
 
 }  // namespace layoutfuzz

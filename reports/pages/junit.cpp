@@ -1,3 +1,4 @@
+#include <algorithm>
 
 #include "reports/pages/pages.h"
 #include "reports/render/digest.h"
@@ -45,21 +46,35 @@ std::string body_of(const OperatorDigest& digest, const std::filesystem::path& f
   return fmt::format("{}      <system-out>{}</system-out>\n", body, xml_text(output));
 }
 
+std::vector<std::string> worst_first(const std::map<std::string, OperatorDigest>& digests,
+                                     const Report& report) {
+  std::vector<std::string> names;
+  for (const Reproducer* finding : report.findings()) {
+    if (std::ranges::count(names, finding->label()) == 0) names.push_back(finding->label());
+  }
+  for (const auto& [name, digest] : digests) {
+    if (digest.findings.empty()) names.push_back(name);
+  }
+  return names;
+}
+
 }  // namespace
 
-std::string junit_page(const Summary& summary, const std::filesystem::path& folder) {
+std::string junit_page(const Report& report) {
+  const Summary& summary = report.summary;
   const std::map<std::string, OperatorDigest> digests = digest_operators(summary);
   const std::string suite = describe_target(summary.settings);
   std::string cases;
   int failures = 0;
   int skipped = 0;
-  for (const auto& [name, digest] : digests) {
+  for (const std::string& name : worst_first(digests, report)) {
+    const OperatorDigest& digest = digests.at(name);
     failures += digest.findings.empty() ? 0 : 1;
     skipped += digest.is_tested() ? 0 : 1;
     cases += fmt::format("    <testcase{}{}{}>\n{}    </testcase>\n", attribute("classname", suite),
                          attribute("name", name),
                          time_attribute(digest.record == nullptr ? 0 : digest.record->seconds),
-                         body_of(digest, folder));
+                         body_of(digest, report.folder));
   }
   const std::string counts =
       fmt::format(R"( tests="{}" failures="{}" errors="0"{})", digests.size(), failures,
@@ -69,7 +84,8 @@ std::string junit_page(const Summary& summary, const std::filesystem::path& fold
       "<testsuite{}{} skipped=\"{}\">\n{}    <system-out>{}</system-out>\n  "
       "</testsuite>\n</testsuites>\n",
       counts, attribute("name", suite), counts, skipped, cases,
-      xml_text(describe_counts(summary) + "\n" + describe_environment(summary.environment)));
+      xml_text(describe_causes(report) + describe_counts(summary) + "\n" +
+               describe_environment(summary.environment)));
 }
 
 }  // namespace layoutfuzz

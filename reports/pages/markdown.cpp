@@ -1,9 +1,11 @@
 #include <algorithm>
 
 #include "reports/export/issue.h"
+#include "reports/formats/title.h"
 #include "reports/pages/pages.h"
 #include "reports/render/argument_table.h"
 #include "reports/render/digest.h"
+#include "reports/render/site_text.h"
 #include "reports/render/text_report.h"
 #include "support/text.h"
 
@@ -11,7 +13,8 @@ namespace layoutfuzz {
 namespace {
 
 // Bytes. Together with the other sections, they stay within kMaxIssueBytes.
-constexpr std::size_t kRoomForFindings = 24'000;
+constexpr std::size_t kRoomForCauses = 16'000;
+constexpr std::size_t kRoomForFindings = 16'000;
 constexpr std::size_t kRoomForArguments = 16'000;
 constexpr std::size_t kRoomForNotes = 4000;
 constexpr std::size_t kMaxBlockBytes = 3000;
@@ -28,10 +31,6 @@ std::string first_of(const std::vector<std::string>& items, std::size_t room) {
     text += items[shown];
   }
   return text;
-}
-
-std::string folded(const std::string& title, const std::string& body) {
-  return fmt::format("\n<details><summary>{}</summary>\n\n{}\n</details>\n", title, body);
 }
 
 std::string overview_of(const Summary& summary) {
@@ -51,16 +50,33 @@ std::string overview_of(const Summary& summary) {
                      counts.empty() ? "none" : join(counts));
 }
 
-std::string table_of_findings(const Summary& summary) {
-  if (summary.findings.empty()) return "";
+std::string table_of_causes(const Report& report) {
   std::vector<std::string> rows;
-  rows.reserve(summary.findings.size());
-  for (const Reproducer& finding : summary.findings) {
-    rows.push_back(fmt::format("| {} | `{}` | {} |\n", cell(finding.label()), name_of(finding.kind),
-                               cell(finding.trigger.text())));
+  for (const auto* causes : {&report.causes, &report.gone}) {
+    for (const ReportedCause& cause : *causes) {
+      const std::string change = name_of(cause.change);
+      const std::string where = whereabouts_of(cause.lead());
+      rows.push_back(fmt::format("| {} | {}{} | {} | {} |\n", name_of(cause.severity()),
+                                 change.empty() ? "" : "**" + change + ":** ",
+                                 title_of(cause.lead(), markdown_cell),
+                                 where.empty() ? "" : cell(where), cause.operators().size()));
+    }
   }
-  return "\n| Operator | Kind | Trigger |\n| --- | --- | --- |\n" +
-         first_of(rows, kRoomForFindings);
+  if (rows.empty()) return "";
+  return fmt::format(
+      "- {}\n\n| Severity | Cause | Where | Operators |\n| --- | --- | --- | --: |\n{}",
+      report.describe_causes(), first_of(rows, kRoomForCauses));
+}
+
+std::string table_of_findings(const Report& report) {
+  std::vector<std::string> rows;
+  for (const Reproducer* finding : report.findings()) {
+    rows.push_back(fmt::format("| {} | `{}` | {} |\n", cell(finding->label()),
+                               name_of(finding->kind), cell(finding->trigger.text())));
+  }
+  if (rows.empty()) return "";
+  return markdown_folded("Findings", "| Operator | Kind | Trigger |\n| --- | --- | --- |\n" +
+                                         first_of(rows, kRoomForFindings));
 }
 
 std::string table_of_layouts(const Tally& total) {
@@ -72,7 +88,7 @@ std::string table_of_layouts(const Tally& total) {
     text += fmt::format("| `{}` | {} | {} | {} | {} |\n", name_of(static_cast<LayoutClass>(row)),
                         sum.passed, sum.failed, sum.declined, sum.other);
   }
-  return folded("Cases by layout", text);
+  return markdown_folded("Cases by layout", text);
 }
 
 std::string table_of_arguments(const Summary& summary) {
@@ -84,7 +100,7 @@ std::string table_of_arguments(const Summary& summary) {
                                code(row.contract), code(join(row.refused)), code(join(row.right))));
   }
   if (rows.empty()) return "";
-  return folded(
+  return markdown_folded(
       "Layouts by argument",
       "| Operator | Argument | **Silently wrong** | Guard | Contract | Refused | Right |\n"
       "| --- | --- | --- | --- | --- | --- | --- |\n" +
@@ -99,28 +115,31 @@ std::string table_of_notes(const Summary& summary) {
                                cell(group.place()), cell(group.reason)));
   }
   if (rows.empty()) return "";
-  return folded("Notes", "| Kind | Count | Where | Reason |\n| --- | --: | --- | --- |\n" +
-                             first_of(rows, kRoomForNotes));
+  return markdown_folded("Notes", "| Kind | Count | Where | Reason |\n| --- | --: | --- | --- |\n" +
+                                      first_of(rows, kRoomForNotes));
 }
 
 }  // namespace
 
-std::string markdown_page(const Summary& summary, const std::filesystem::path& folder) {
-  const std::string head = overview_of(summary) + table_of_findings(summary);
+std::string markdown_page(const Report& report) {
+  const Summary& summary = report.summary;
+  const std::string head =
+      overview_of(summary) + table_of_causes(report) + table_of_findings(report);
   const std::string tail =
       table_of_arguments(summary) + table_of_layouts(summary.total()) + table_of_notes(summary) +
-      folded("Environment",
-             markdown_block(shortened(describe_environment(summary.environment), kMaxBlockBytes)));
+      markdown_folded(
+          "Environment",
+          markdown_block(shortened(describe_environment(summary.environment), kMaxBlockBytes)));
   if (summary.findings.empty()) return head + tail;
   std::vector<std::string> blocks;
   blocks.reserve(summary.findings.size());
-  for (const Reproducer& finding : summary.findings) {
-    const std::string text = describe_finding(finding, folder / file_of(finding));
+  for (const Reproducer* finding : report.findings()) {
+    const std::string text = describe_finding(*finding, report.path_of(*finding));
     blocks.push_back(markdown_block(shortened(text, kMaxBlockBytes)) + "\n");
   }
   const std::size_t room =
       kMaxIssueBytes - std::min(kMaxIssueBytes, head.size() + tail.size() + 200);
-  return head + folded("Inputs and results", first_of(blocks, room)) + tail;
+  return head + markdown_folded("Inputs and results", first_of(blocks, room)) + tail;
 }
 
 }  // namespace layoutfuzz

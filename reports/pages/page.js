@@ -71,6 +71,11 @@ filters.onreset = (event) => {
 };
 window.onhashchange = () => findingList.open(location.hash.slice(1));
 showHeader();
+showCauses((id) => {
+  filters.onreset({ preventDefault() {} });
+  history.replaceState(null, "", `#${id}`);
+  findingList.open(id);
+});
 showArguments();
 offerChoices();
 applyFilters();

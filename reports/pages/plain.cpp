@@ -29,16 +29,18 @@ std::string describe_arguments(const Summary& summary) {
 
 }  // namespace
 
-std::string text_page(const Summary& summary, const std::filesystem::path& folder) {
-  std::string text = describe_target(summary.settings) + "\n\n";
-  for (const Reproducer& finding : summary.findings)
-    text += describe_finding(finding, folder / file_of(finding)) + "\n";
-  return text + describe_arguments(summary) + describe_campaign(summary, NoteDetail::kAll);
+std::string text_page(const Report& report) {
+  const Summary& summary = report.summary;
+  std::string text = describe_target(summary.settings) + "\n\n" + describe_causes(report) + "\n";
+  for (const Reproducer* finding : report.findings())
+    text += describe_finding(*finding, report.path_of(*finding)) + "\n";
+  return text + describe_arguments(summary) + describe_search(summary, NoteDetail::kAll) +
+         count_untested(summary);
 }
 
-std::string denylist_page(const Summary& summary, const std::filesystem::path&) {
+std::string denylist_page(const Report& report) {
   std::set<std::string> names;
-  for (const Reproducer& finding : summary.findings) names.insert(finding.op);
+  for (const Reproducer& finding : report.summary.findings) names.insert(finding.op);
   std::string text;
   for (const std::string& name : names) text += one_line(name) + "\n";
   return text;

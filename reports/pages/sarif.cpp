@@ -2,6 +2,7 @@
 
 #include "generators/spec/target_name.h"
 #include "reports/formats/environment.h"
+#include "reports/formats/title.h"
 #include "reports/pages/pages.h"
 #include "reports/render/digest.h"
 #include "reports/render/text_report.h"
@@ -13,6 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kMaxMessageBytes = 4000;
+constexpr std::size_t kMostResults = 25'000;  // GitHub refuses a file with more.
 
 // Even in plain text, SARIF reads {0} as a placeholder and [text](uri) as a link.
 Json message_of(const std::string& text) {
@@ -36,8 +38,28 @@ std::string uri_of(fs::path path) {
   return uri;
 }
 
-Json place_of(const fs::path& file, int line) {
-  return {{"artifactLocation", {{"uri", uri_of(file)}}}, {"region", {{"startLine", line}}}};
+// GitHub asks for all four bounds. A line whose text is unknown is marked at its start.
+Json place_of(const fs::path& file, std::int64_t line, const std::string& text = "") {
+  const std::size_t indent = std::min(text.find_first_not_of(" \t"), text.size());
+  Json region{{"startLine", std::max<std::int64_t>(line, 1)},
+              {"startColumn", indent + 1},
+              {"endLine", std::max<std::int64_t>(line, 1)},
+              {"endColumn", std::max(text.size(), indent + 1) + 1}};
+  if (!text.empty()) region["snippet"] = {{"text", printable(text.substr(indent))}};
+  return {{"artifactLocation", {{"uri", uri_of(file)}}}, {"region", region}};
+}
+
+// An installed package's file is named from the package on, and its repository may keep that
+// deeper.
+Json place_of(const Site& site) {
+  fs::path file = expand_home(site.file);
+  std::error_code ignored;
+  for (const fs::path folder : {"src", "python"}) {
+    if (!fs::exists(file, ignored) && fs::exists(folder / file, ignored)) file = folder / file;
+  }
+  const std::int64_t at = site.line - site.excerpt_line;
+  return place_of(file, site.line,
+                  at >= 0 && at < std::ssize(site.excerpt) ? site.excerpt[at] : "");
 }
 
 int line_defining(const std::string& name, const fs::path& path) {
@@ -65,38 +87,64 @@ Json rules() {
   Json list = Json::array();
   for (int index = 0; index < kKindCount; ++index) {
     const auto kind = static_cast<Kind>(index);
-    list.push_back({{"id", name_of(kind)},
-                    {"shortDescription", message_of("A kernel " + meaning_of(kind))},
-                    {"defaultConfiguration", {{"level", "error"}}}});
+    const std::string what = "A kernel " + meaning_of(kind);
+    list.push_back(
+        {{"id", name_of(kind)},
+         {"name", name_of(kind)},
+         {"shortDescription", message_of(what)},
+         {"fullDescription",
+          message_of(what + " on an input that layoutfuzz generated, shrank and confirmed.")},
+         {"help",
+          message_of("The message has the smallest input that fails. `layoutfuzz replay` runs its "
+                     "reproducer again, and `layoutfuzz export` makes a script of it.")},
+         {"defaultConfiguration", {{"level", "error"}}}});
   }
   return list;
 }
 
-Json result_of(const Reproducer& finding, const fs::path& file) {
-  const Json kernel = kernel_place(
-      finding.definition.is_object()
-          ? finding.definition.value("/spec/callable"_json_pointer, finding.settings.target)
-          : finding.settings.target);
+Json result_of(const Reproducer& finding, const ReportedCause& cause, const fs::path& file) {
+  const Json kernel =
+      finding.site() != nullptr
+          ? place_of(*finding.site())
+          : kernel_place(finding.definition.is_object()
+                             ? finding.definition.value("/spec/callable"_json_pointer,
+                                                        finding.settings.target)
+                             : finding.settings.target);
   const Json location{
       {"physicalLocation", kernel.is_null() ? place_of(file, 1) : kernel},
       {"logicalLocations", Json::array({{{"name", finding.op}, {"kind", "function"}}})}};
-  return {{"ruleId", name_of(finding.kind)},
-          {"ruleIndex", static_cast<int>(finding.kind)},
-          {"level", "error"},
-          {"message", message_of(describe_finding(finding, file))},
-          {"locations", Json::array({location})},
-          // GitHub matches alerts by this key alone, and all findings may share one line.
-          {"partialFingerprints",
-           {{"primaryLocationLineHash", label_within(finding.part, finding.id())}}},
-          {"properties", {{"trigger", finding.trigger.text()}, {"reproducer", uri_of(file)}}}};
+  const Severity severity = severity_of(finding);
+  Json result{{"ruleId", name_of(finding.kind)},
+              {"ruleIndex", static_cast<int>(finding.kind)},
+              {"level", severity == Severity::kLow ? "warning" : "error"},
+              {"message", message_of(title_of(finding) + ".\n" + describe_finding(finding, file))},
+              {"locations", Json::array({location})},
+              // GitHub matches alerts by this key alone, and all findings may share one line.
+              {"partialFingerprints",
+               {{"primaryLocationLineHash", label_within(finding.part, finding.id())}}},
+              {"properties",
+               {{"trigger", finding.trigger.text()},
+                {"reproducer", uri_of(file)},
+                {"cause", cause.id},
+                {"severity", name_of(severity)}}}};
+  if (cause.change != Change::kNotCompared)
+    result["baselineState"] = cause.change == Change::kNew      ? "new"
+                              : cause.change == Change::kSpread ? "updated"
+                                                                : "unchanged";
+  return result;
 }
 
 }  // namespace
 
-std::string sarif_page(const Summary& summary, const fs::path& folder) {
+std::string sarif_page(const Report& report) {
+  const Summary& summary = report.summary;
   Json results = Json::array();
-  for (const Reproducer& finding : summary.findings)
-    results.push_back(result_of(finding, folder / file_of(finding)));
+  for (const ReportedCause& cause : report.causes) {
+    for (const Reproducer* finding : cause.findings) {
+      if (results.size() < kMostResults)
+        results.push_back(result_of(*finding, cause, report.path_of(*finding)));
+    }
+  }
   const bool is_tested = !results.empty() || summary.total().has_real_pass();
   const Json driver{{"name", "layoutfuzz"}, {"version", layoutfuzz_version()}, {"rules", rules()}};
   const Json run{

@@ -6,6 +6,7 @@
 #include "generators/domain/domain.h"
 #include "reports/formats/verdict_text.h"
 #include "reports/render/digest.h"
+#include "reports/render/site_text.h"
 #include "support/text.h"
 
 namespace layoutfuzz {
@@ -60,7 +61,7 @@ void add_entries(const Json& json, const std::string& path, std::string& text) {
       const bool adds_nothing = item.key() == "packages" || item.key() == "version";
       add_entries(item.value(), adds_nothing ? path : fmt::format("{} {}", path, item.key()), text);
     }
-  } else if (!json.is_null() && !path.empty()) {
+  } else if (!json.is_null() && json != "unknown" && !path.empty()) {
     text += fmt::format("{}: {}\n", path.substr(1),
                         json.is_string() ? json.get<std::string>() : dump_json(json));
   }
@@ -80,6 +81,20 @@ std::string describe_untested_dtypes(const Tally& tally) {
       names.push_back(name_of(static_cast<DType>(dtype)));
   }
   return names.empty() ? "" : "  no case passed or failed in " + join(names) + "\n";
+}
+
+std::string describe_cause(const ReportedCause& cause) {
+  const std::string change = name_of(cause.change);
+  std::string text = fmt::format("  {:8}{}{}{}\n", name_of(cause.severity()), change,
+                                 change.empty() ? "" : ": ", cause.title());
+  if (const std::string where = whereabouts_of(cause.lead()); !where.empty())
+    text += fmt::format("{:10}{}\n", "", where);
+  for (const Reproducer* finding : cause.findings) {
+    text += fmt::format("{:10}{:19}{}  ({}{})\n", "", name_of(finding->kind),
+                        one_line(finding->label()), one_line(finding->trigger.text()),
+                        finding->is_cut_short ? "; cut short" : "");
+  }
+  return text;
 }
 
 }  // namespace
@@ -116,6 +131,14 @@ std::vector<const Symptom*> own_symptoms(const Reproducer& finding) {
   return own;
 }
 
+std::string describe_opinions(const Reproducer& finding) {
+  std::vector<std::string> opinions;
+  const auto [twin, native] = finding.verdict.opinions;
+  if (twin != Opinion::kNotAsked) opinions.push_back("on packed copies: " + name_of(twin));
+  if (native != Opinion::kNotAsked) opinions.push_back("native PyTorch: " + name_of(native));
+  return join(opinions, "; ");
+}
+
 std::vector<std::string> caveats_of(const Reproducer& finding) {
   std::vector<std::string> caveats = finding.verdict.remarks;
   if (finding.is_flaky())
@@ -145,11 +168,14 @@ std::string describe_finding(const Reproducer& finding, const std::filesystem::p
     if (log.size() > kShownLogLines) log.erase(log.begin(), log.end() - kShownLogLines);
     add_field(text, "log", log);
   }
-  std::vector<std::string> opinions;
-  const auto [twin, native] = finding.verdict.opinions;
-  if (twin != Opinion::kNotAsked) opinions.push_back("on packed copies: " + name_of(twin));
-  if (native != Opinion::kNotAsked) opinions.push_back("native PyTorch: " + name_of(native));
-  if (!opinions.empty()) add_field(text, "others", {join(opinions, "; ")});
+  if (const Site* site = finding.site()) {
+    add_field(text, "site", split(describe_place(*site) + "\n" + describe_access(*site), "\n"));
+    add_field(text, "", excerpt_lines(*site));
+  } else if (!finding.verdict.kernels.empty()) {
+    add_field(text, "kernels", {one_line(join(finding.verdict.kernels), kNoteWidth)});
+  }
+  const std::string opinions = describe_opinions(finding);
+  if (!opinions.empty()) add_field(text, "others", {opinions});
   add_field(text, "note", caveats_of(finding));
   add_field(text, "replay", {"layoutfuzz replay " + shell_word(file.string())});
   return printable(text);
@@ -185,19 +211,26 @@ std::string count_untested(const Summary& summary) {
                      plural(std::ssize(summary.operators), "operator"));
 }
 
-std::string describe_campaign(const Summary& summary, NoteDetail detail) {
-  std::string text = fmt::format(
+std::string describe_search(const Summary& summary, NoteDetail detail) {
+  return printable(fmt::format(
       "{}\n{}{}{}", describe_counts(summary),
       describe_untested(summary, detail == NoteDetail::kMain ? kShownOperators : SIZE_MAX),
-      describe_notes(summary, detail), describe_untested_dtypes(summary.total()));
-  text += summary.findings.empty() ? "No findings.\n"
-                                   : plural(std::ssize(summary.findings), "finding") + ":\n";
-  for (const Reproducer& finding : summary.findings) {
-    text += fmt::format("  {:19}{}  ({}{}", name_of(finding.kind), one_line(finding.label()),
-                        one_line(finding.trigger.text()),
-                        finding.is_cut_short ? "; cut short)\n" : ")\n");
-  }
-  return printable(text + count_untested(summary));
+      describe_notes(summary, detail), describe_untested_dtypes(summary.total())));
+}
+
+std::string describe_causes(const Report& report) {
+  const auto count = std::ssize(report.summary.findings);
+  std::string text = count == 0 ? "No findings.\n" : plural(count, "finding") + ":\n";
+  for (const ReportedCause& cause : report.causes) text += describe_cause(cause);
+  if (!report.gone.empty()) text += "No longer found:\n";
+  for (const ReportedCause& cause : report.gone) text += describe_cause(cause);
+  if (count > 1 || !report.gone.empty()) text += report.describe_causes() + ".\n";
+  return printable(text);
+}
+
+std::string describe_campaign(const Summary& summary) {
+  return describe_search(summary, NoteDetail::kMain) + describe_causes(Report(summary)) +
+         count_untested(summary);
 }
 
 }  // namespace layoutfuzz

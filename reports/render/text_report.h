@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <string>
 
-#include "reports/formats/summary.h"
+#include "reports/render/report.h"
 #include "support/escape.h"
 
 namespace layoutfuzz {
@@ -13,8 +13,12 @@ namespace layoutfuzz {
 std::string describe_finding(const Reproducer& finding, const std::filesystem::path& file);
 
 enum class NoteDetail : std::uint8_t { kMain, kAll };
-// The counts, the notes and a line for each finding.
-std::string describe_campaign(const Summary& summary, NoteDetail detail = NoteDetail::kMain);
+// The counts and the notes.
+std::string describe_search(const Summary& summary, NoteDetail detail);
+// Each cause, with a line for each of its findings.
+std::string describe_causes(const Report& report);
+// Both, as a run ends.
+std::string describe_campaign(const Summary& summary);
 
 // A line, unless every operator was tested.
 std::string count_untested(const Summary& summary);
@@ -33,6 +37,8 @@ std::string describe_environment(const Json& environment);
 std::string meaning_of(Kind kind);
 // Those of the verdict's symptoms that belong to this bug.
 std::vector<const Symptom*> own_symptoms(const Reproducer& finding);
+// "on packed copies: right; native PyTorch: right". Empty where neither was asked.
+std::string describe_opinions(const Reproducer& finding);
 // What qualifies a finding: flaky, interpreted, shared with native, not minimal.
 std::vector<std::string> caveats_of(const Reproducer& finding);
 

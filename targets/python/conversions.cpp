@@ -33,13 +33,20 @@ void append_tensors(const py::handle& items, Tensors& tensors) {
     tensors.push_back(item.is_none() ? nullptr : from_python_tensor(item.ptr()));
 }
 
+std::optional<Site> site_in(const py::handle& record) {
+  if (record.is_none()) return std::nullopt;
+  return Site{record.attr("file").cast<std::string>(), record.attr("line").cast<std::int64_t>(),
+              record.attr("function").cast<std::string>()};
+}
+
 Ending ending_in(const py::tuple& reply, Device device) {
   const auto text_at = [&](int index) { return reply[index].cast<std::string>(); };
   const auto how = static_cast<Ending::How>(reply[0].cast<int>());
   if (how == Ending::How::kReturned) return {};
   if (how != Ending::How::kRaised) return {how, text_at(2), "", text_at(4), reply[7].cast<bool>()};
   const auto form = static_cast<Raised::Form>(reply[5].cast<int>());
-  Ending ending = ending_of({form, text_at(2), text_at(6), text_at(4)}, device.is_cpu());
+  Ending ending =
+      ending_of({form, text_at(2), text_at(6), text_at(4), site_in(reply[8])}, device.is_cpu());
   ending.log = text_at(3);
   return ending;
 }

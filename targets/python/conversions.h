@@ -29,7 +29,8 @@ py::object to_python(const Value& value, const Tensors& tensors);
 py::list to_python(const Tensors& tensors);
 void append_tensors(const py::handle& items, Tensors& tensors);
 
-// From a Reply of python/layoutfuzz/_worker/reply.py.
+// From a Site or None, and from a Reply, of python/layoutfuzz/_worker/reply.py.
+std::optional<Site> site_in(const py::handle& record);
 Ending ending_in(const py::tuple& reply, Device device);
 
 }  // namespace layoutfuzz

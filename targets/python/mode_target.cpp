@@ -33,7 +33,7 @@ Symptom symptom_in(const py::handle& record) {
   }
   return {.kind = record.attr("is_store").cast<bool>() ? Kind::kStrayWrite : Kind::kStrayRead,
           .evidence = WrappedOffset{number("exact"), number("wrapped"), number("arithmetic_line")},
-          .site = Site{text("file"), number("line"), text("function")}};
+          .site = site_in(record)};
 }
 
 class ModeKernel final : public Kernel {

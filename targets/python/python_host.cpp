@@ -6,6 +6,7 @@
 #include "support/json.h"
 #include "targets/python/conversions.h"
 #include "targets/python/mode_target.h"
+#include "targets/python/triton_watch.h"
 #include "targets/torch/dispatcher.h"
 #include "targets/torch/runtime.h"
 #include "targets/vendor_target.h"
@@ -35,7 +36,8 @@ class PythonKernel final : public Kernel {
 
   LaunchMode launch_mode() const override {
     const py::object mode = caller_.attr("launch_mode")();
-    return {mode.attr("is_interpreted").cast<bool>(), mode.attr("is_autotuned").cast<bool>()};
+    const auto flag = [&](const char* name) { return mode.attr(name).cast<bool>(); };
+    return {flag("is_interpreted"), flag("is_autotuned"), flag("combines_masks")};
   }
 
  private:
@@ -103,6 +105,16 @@ class PythonHost final : public Host {
     return modes_of(kSecondBackward, kAutotuneTrials, kFakeKernel) |
            (device.is_cpu() || device.is_cuda() ? modes_of(kPastInt32) : 0) |
            (device.is_cuda() ? kStreamModes : 0);
+  }
+
+  std::unique_ptr<Watch> watch_triton(Device device) override {
+    if (!device.is_cpu() && !device.is_cuda()) return nullptr;
+    return make_triton_watch(translating_errors([&] { return host_.attr("watch")(); }));
+  }
+
+  std::string public_name(const std::string& target, const std::string& op) override {
+    return translating_errors(
+        [&] { return host_.attr("public_name")(target, op).cast<std::string>(); });
   }
 
   Json environment() const override {

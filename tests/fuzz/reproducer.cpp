@@ -40,7 +40,8 @@ void exercise(const Json& json) {
     if (is_tensor_case) require_views_inside_storages(case_from_json(normal).call);
     require(issue_markdown(finding).size() <= kMaxIssueBytes, "an issue fits GitHub's limit");
   });
-  const std::string page = html_page({.findings = {finding}}, "out");
+  const Summary summary{.findings = {finding}};
+  const std::string page = html_page(Report(summary, "out"));
   const std::size_t data = page.find("application/json");
   require(page.compare(page.find('<', data), 17, "</script>\n<script") == 0,
           "the page's data holds no markup");

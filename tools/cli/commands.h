@@ -12,6 +12,7 @@ ExitStatus run_command(const RunConfig& config);
 ExitStatus replay_command(const RunConfig& config);
 ExitStatus shrink_command(const RunConfig& config);
 ExitStatus export_command(const RunConfig& config);
+ExitStatus bisect_command(const RunConfig& config);
 ExitStatus gate_command(const RunConfig& config);
 ExitStatus report_command(const RunConfig& config);
 ExitStatus merge_command(const RunConfig& config);

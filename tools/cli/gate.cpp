@@ -36,6 +36,9 @@ std::string describe(const GateReport& report) {
       text += "\n";
     }
   }
+  for (const Reproducer& finding : report.minor)
+    text +=
+        fmt::format("{:8}{}\n", name_of(severity_of(finding)), describe(BaselineEntry{finding}));
   for (const Reproducer& finding : report.fresh)
     text += "NEW     " + describe(BaselineEntry{finding}) + "\n";
   return printable(text);
@@ -64,8 +67,9 @@ ExitStatus gate_command(const RunConfig& config) {
     return kClean;
   }
   print(fmt::format(
-      "{}{}: {} new, {} known{}.\n", count_untested(summary),
+      "{}{}: {} new, {} known{}{}.\n", count_untested(summary),
       report.passes() ? "Gate passed" : "Gate FAILED", report.fresh.size(), report.known.size(),
+      report.minor.empty() ? "" : fmt::format(", {} below --fail-on", report.minor.size()),
       report.lost.empty() ? "" : fmt::format(", {} with lost coverage", report.lost.size())));
   if (!report.passes() || !report.gone.empty())
     print_notice("To accept this state, run the same command with --update-baseline");

@@ -235,11 +235,29 @@ Options export_options() {
       {"file", "FILE", "A reproducer",
        Path{[](RunConfig& c, const fs::path& path) { c.exported.file = path; }}},
       {"--as", "python|pytest|issue", "What to print (default python)",
-       Text{[](RunConfig& c, Word text) { c.exported.render = parse_export_form(text); }}},
+       Text{[](RunConfig& c, Word text) { c.exported.form = parse_export_form(text); }}},
+      {"--full", "", "A script that does all that layoutfuzz did, in place of the shortest",
+       Flag{[](RunConfig& c) { c.exported.is_full = true; }}},
       {kTargetOption, "T", "Call this instead of the recorded target",
        Code{[](RunConfig& c, Word text) { c.exported.target = text; }}},
       {"--device", "D", "Build the inputs here instead of on the recorded device",
        Text{[](RunConfig& c, Word text) { c.exported.device = lowercase(text); }}},
+  };
+}
+
+Options bisect_options() {
+  return {
+      {"file", "FILE", "A reproducer",
+       Path{[](RunConfig& c, const fs::path& path) { c.bisect.file = path; }}},
+      {"--repo", "DIR", "The kernel's git repository; its own checkout stays as it is",
+       Path{[](RunConfig& c, const fs::path& path) { c.bisect.repository = path; }}},
+      {"--good", "REV", "A commit without the fault",
+       Text{[](RunConfig& c, Word text) { c.bisect.good = text; }}},
+      {"--bad", "REV", "A commit with it (default HEAD)",
+       Text{[](RunConfig& c, Word text) { c.bisect.bad = text; }}},
+      {"--build", "COMMAND",
+       "Run by a shell in the root of each commit, which is skipped if it fails",
+       Text{[](RunConfig& c, Word text) { c.bisect.build = text; }}},
   };
 }
 
@@ -254,6 +272,11 @@ Options gate_options() {
        Repetition::kRepeats},
       {"--changed-since", "REV", "Only operators whose source differs from this commit",
        Text{[](RunConfig& c, Word text) { c.gate.changed_since = text; }}},
+      {"--fail-on", "high|medium|low",
+       "The least severity of a new finding that fails (default low)",
+       Text{[](RunConfig& c, Word text) {
+         c.search.campaign.least_severity = parse_severity(text);
+       }}},
       {"--fail-fast", "", "End the search at the first finding that is not in the baseline",
        Flag{[](RunConfig& c) { c.search.campaign.fail_fast = true; }}},
   };
@@ -268,10 +291,12 @@ Options ignored_gate_options() {
 
 Options report_options() {
   return {
-      {"folder", "DIR", "A saved campaign, or the folder of a whole suite",
+      {"folder", "DIR", "A saved campaign, the folder of a whole suite, or a folder of reproducers",
        Path{[](RunConfig& c, const fs::path& path) { c.report.folder = path; }}},
       {"--format", "F", "text (the default), markdown, html, junit, sarif or denylist",
        Text{[](RunConfig& c, Word text) { c.report.render = parse_report_format(text); }}},
+      {"--since", "DIR", "An earlier campaign: say which causes are new, fixed or still there",
+       Path{[](RunConfig& c, const fs::path& path) { c.report.since = path; }}},
   };
 }
 
@@ -359,6 +384,9 @@ std::vector<Subcommand> subcommands() {
       {"export", "Print a finding as a standalone script, a regression test or an issue",
        "layoutfuzz export layoutfuzz-out/findings/FINDING.json --as python > reproduce.py",
        export_options(), export_command},
+      {"bisect", "Find the first commit in which a reproducer fails. This runs those commits' code",
+       "layoutfuzz bisect layoutfuzz-out/findings/FINDING.json --repo . --good v1.0",
+       all_of({bisect_options(), target_options()}), bisect_command},
       {"gate",
        "Run fixed cases (512 for each operator), and fail on what the baseline does not accept",
        "layoutfuzz gate --target py:kernels.py:my_argmin --op argmin --baseline baseline.json",

@@ -6,7 +6,6 @@
 #include "generators/draw/fixed_problem.h"
 #include "generators/spec/binding.h"
 #include "generators/spec/target_name.h"
-#include "reports/export/issue.h"
 #include "support/text.h"
 
 namespace layoutfuzz {
@@ -67,9 +66,10 @@ tile::Isa parse_arch(const std::string& text) {
   throw InputError("expected sm90 or sm100, not '" + text + "'");
 }
 
-FindingRenderer parse_export_form(const std::string& text) {
-  const std::map<std::string, FindingRenderer> forms{
-      {"python", python_script}, {"pytest", pytest_module}, {"issue", issue_markdown}};
+ExportForm parse_export_form(const std::string& text) {
+  const std::map<std::string, ExportForm> forms{{"python", ExportForm::kPython},
+                                                {"pytest", ExportForm::kPytest},
+                                                {"issue", ExportForm::kIssue}};
   if (const auto found = forms.find(lowercase(text)); found != forms.end()) return found->second;
   throw InputError("expected python, pytest or issue, not '" + text + "'");
 }

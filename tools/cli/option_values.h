@@ -12,7 +12,7 @@ bool is_second_of(const std::string& text, const std::string& first, const std::
 Dims parse_shape(const std::string& text);
 std::vector<LayoutClass> parse_timed_layouts(const std::vector<std::string>& names);
 tile::Isa parse_arch(const std::string& text);
-FindingRenderer parse_export_form(const std::string& text);
+ExportForm parse_export_form(const std::string& text);
 CampaignRenderer parse_report_format(const std::string& text);
 
 // "ARG=VALUE"

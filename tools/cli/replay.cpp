@@ -1,3 +1,4 @@
+#include "harness/triage/investigation.h"
 #include "harness/triage/sanitized_replay.h"
 #include "reports/formats/verdict_text.h"
 #include "reports/render/text_report.h"
@@ -29,6 +30,7 @@ ExitStatus replay_command(const RunConfig& config) {
     if (outcome == Outcome::kFailed) {
       ++failing;
       if (finding.symptom() == nullptr) finding.kind = finding.verdict.symptoms[0].kind;
+      add_site(replayer.start(finding.settings).runner, finding);
       print("FAILS   " + describe_finding(finding, stored.file));
       continue;
     }

@@ -3,10 +3,10 @@
 
 #include "generators/tile/notation.h"
 #include "harness/bench/bench.h"
+#include "harness/bisect/bisect.h"
 #include "harness/campaign/shrink_case.h"
 #include "harness/gate/gate_run.h"
 #include "harness/guided/libfuzzer_engine.h"
-#include "reports/export/script.h"
 #include "reports/pages/pages.h"
 
 namespace layoutfuzz {
@@ -24,18 +24,20 @@ struct ReplayOptions {
   std::string sanitizer_tool = "memcheck";
 };
 
-using FindingRenderer = std::string (*)(const Reproducer&);
-using CampaignRenderer = std::string (*)(const Summary&, const std::filesystem::path&);
+enum class ExportForm : std::uint8_t { kPython, kPytest, kIssue };
+using CampaignRenderer = std::string (*)(const Report&);
 
 struct ExportOptions {
   std::filesystem::path file;
-  FindingRenderer render = python_script;
+  ExportForm form = ExportForm::kPython;
+  bool is_full = false;
   std::optional<std::string> target;
   std::optional<std::string> device;
 };
 
 struct ReportOptions {
   std::filesystem::path folder;
+  std::filesystem::path since;
   CampaignRenderer render = text_page;
 };
 
@@ -66,6 +68,7 @@ struct RunConfig {
   ReplayOptions replay;
   ShrinkOptions shrink;
   ExportOptions exported;
+  BisectOptions bisect;
   ReportOptions report;
   MergeOptions merge;
   ExplainOptions explain;

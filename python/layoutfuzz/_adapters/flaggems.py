@@ -100,5 +100,13 @@ class FlagGemsAdapter:
             raise ImportError(f"this FlagGems does not register {parsed['name']}")
         return Caller(self._functions[parsed["name"]], parsed, self._launches, as_dispatcher=True)
 
+    def public_name(self, op: str) -> str:
+        function = self._functions[op]
+        module, name = getattr(function, "__module__", ""), getattr(function, "__name__", "")
+        for owner in "flag_gems", "flag_gems.ops", module:
+            if getattr(sys.modules.get(owner), name, None) is function:
+                return f"{owner}.{name}"
+        return ""
+
     def provenance(self) -> None:
         """Every environment lists FlagGems among its packages."""

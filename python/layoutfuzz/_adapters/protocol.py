@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from types import ModuleType
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from layoutfuzz._worker.launches import Launches
 from layoutfuzz._worker.progress import Progress
@@ -61,3 +61,11 @@ class Adapter(Protocol):
 
     def provenance(self) -> dict[str, Any] | None:
         """The "target" entry of a reproducer's environment, if it has one."""
+
+
+@runtime_checkable
+class NamesItsKernels(Protocol):
+    """An adapter whose target's name does not say how to call a kernel."""
+
+    def public_name(self, op: str) -> str:
+        """As in "library.topk". Empty where the library exports no such function."""

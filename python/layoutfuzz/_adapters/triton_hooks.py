@@ -52,6 +52,16 @@ def _hook_interpreter(launches: Launches, progress: Progress) -> None:
         progress.report(False)
         select_program(*index)
 
+    def noting_masks(operation: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*operands: Any) -> Any:
+            result = operation(*operands)
+            launches.combines_masks |= bool(getattr(result, "shape", None))
+            return result
+
+        return call
+
+    for name in "layoutfuzz_combine", "layoutfuzz_negate":
+        setattr(interpreter, name, noting_masks(getattr(interpreter, name)))
     interpreter.GridExecutor._init_args_hst = count_and_prepare
     interpreter.interpreter_builder.set_grid_idx = report_and_select
 

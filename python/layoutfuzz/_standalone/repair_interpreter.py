@@ -15,6 +15,7 @@ from triton.runtime import interpreter
 
 from layoutfuzz._standalone.interpreter_limit import InterpreterLimitError
 from layoutfuzz._standalone.provide_libdevice import provide_libdevice
+from layoutfuzz._standalone.repair_loop_bounds import repair_loop_bounds
 
 # Exported scripts carry the rest of this file.
 # NumPy has no such types, and the interpreter does arithmetic on their raw bits.
@@ -77,12 +78,7 @@ def _use_arguments_in_place(_: Any, args: Any, kwargs: dict[str, Any]) -> tuple[
 
 
 def _repair_scalars() -> None:
-    patch_tensor, convert = interpreter._patch_lang_tensor, interpreter._implicit_cvt
-
-    def patch_with_index(tensor: Any, scope: Any) -> None:
-        patch_tensor(tensor, scope)
-        # NumPy no longer converts a one-element array.
-        scope.set_attr(tensor, "__index__", lambda self: int(self.handle.data.item()))
+    convert = interpreter._implicit_cvt
 
     def convert_like_compiler(value: Any) -> Any:
         if type(value) not in (bool, float):
@@ -90,7 +86,6 @@ def _repair_scalars() -> None:
         dtype, held = (tl.int1, np.bool_) if type(value) is bool else (tl.float32, np.float32)
         return tl.tensor(interpreter.TensorHandle(np.array([value], held), dtype), dtype)
 
-    interpreter._patch_lang_tensor = patch_with_index
     interpreter._implicit_cvt = convert_like_compiler
     # The compiler wraps a dtype in a constexpr, and kernels unwrap it.
     tl.dtype.value = property(lambda self: self)
@@ -116,6 +111,7 @@ def repair_interpreter() -> None:
     interpreter.FunctionRewriter.ast_transformer = _Transformer()
     interpreter.GridExecutor._init_args_hst = _use_arguments_in_place
     interpreter.GridExecutor._restore_args_dev = lambda *_: None
+    repair_loop_bounds()
     _repair_scalars()
     _patch_language_once_per_launch()
     provide_libdevice()

@@ -14,7 +14,7 @@ from layoutfuzz._standalone.module_parameters import parameters_of, values_held_
 from layoutfuzz._standalone.resolve_lazy_bits import resolve_lazy_bits
 from layoutfuzz._standalone.without_defaults import without_defaults
 from layoutfuzz._worker.launches import Launches
-from layoutfuzz._worker.refusal import SpecMismatchError, classify, place_of
+from layoutfuzz._worker.refusal import SpecMismatchError, classify, place_of, site_of
 from layoutfuzz._worker.reply import Ending, LaunchMode, Reply
 
 _STREAM_MODES = ("late_inputs", "early_read", "cuda_graph")
@@ -55,7 +55,8 @@ def _signature(function: Callable[..., Any]) -> inspect.Signature | None:
 def _definition_of(function: Callable[..., Any]) -> str:
     function = inspect.unwrap(function)
     code = getattr(function, "__code__", None)
-    return place_of(code, getattr(function, "__globals__", {}), code.co_firstlineno) if code else ""
+    scope = getattr(function, "__globals__", {})
+    return place_of(site_of(code, scope, code.co_firstlineno)) if code else ""
 
 
 class Caller:

@@ -15,6 +15,8 @@ from typing import Any
 
 import torch
 
+from layoutfuzz._loading import file_of, is_installed
+
 
 def _git(folder: Path, *arguments: str) -> str:
     with contextlib.suppress(OSError, subprocess.SubprocessError):
@@ -36,13 +38,22 @@ def _checkout(file: str | None) -> dict[str, Any]:
     return {"commit": commit, "dirty": bool(changes) or not is_tracked}
 
 
+def _distribution_version(module: str) -> str | None:
+    """A distribution need not be named as its package is. Looking for it takes a while."""
+    with contextlib.suppress(importlib.metadata.PackageNotFoundError):
+        return importlib.metadata.version(module)
+    if is_installed(file_of(sys.modules.get(module, sys))) or module not in sys.modules:
+        for name in importlib.metadata.packages_distributions().get(module, []):
+            return importlib.metadata.version(name)
+    return None
+
+
 def _package(name: str) -> dict[str, Any] | None:
     spec = importlib.util.find_spec(name) if name.isidentifier() else None
     if spec is None:
         return None
     version = getattr(sys.modules.get(name), "__version__", None)
-    with contextlib.suppress(importlib.metadata.PackageNotFoundError):
-        version = version or importlib.metadata.version(name)
+    version = version or _distribution_version(name)
     return {"version": str(version or "unknown"), **_checkout(spec.origin)}
 
 

@@ -10,12 +10,14 @@ from typing import Any
 
 import torch
 
-from layoutfuzz._adapters.protocol import Adapter, Context
+from layoutfuzz._adapters.protocol import Adapter, Context, NamesItsKernels
 from layoutfuzz._adapters.registry import adapter_for
+from layoutfuzz._watch.watch import Watch
 from layoutfuzz._worker import caller, environment, loaded_code
 from layoutfuzz._worker.launches import Launches
 from layoutfuzz._worker.modes import Modes
 from layoutfuzz._worker.progress import Progress, report_imports
+from layoutfuzz._worker.public_names import native_name_of
 from layoutfuzz._worker.torch_hooks import hook_torch
 
 
@@ -93,6 +95,15 @@ class Host:
     def report_progress_to(self, publish: Callable[[bool], None]) -> None:
         self._progress.publish = publish
         report_imports(self._progress)
+
+    def watch(self) -> Watch:
+        return Watch(self._on_cpu)
+
+    def public_name(self, target: str, op: str) -> str:
+        if target == "aten":
+            return native_name_of(op)
+        adapter = self._targets.get(target)
+        return adapter.public_name(op) if isinstance(adapter, NamesItsKernels) else ""
 
     def loaded_code(self) -> str:
         candidate = self._candidate()

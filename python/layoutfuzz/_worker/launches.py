@@ -13,10 +13,12 @@ class Launches:
         self.count = 0
         self.tuning = 0  # The number of the autotune configuration that the case asks for.
         self.call_mode = "plain"  # As generators/case/call_mode.h names them.
+        self.combines_masks = False
         self._configs: dict[str, Any] = {}
 
     def begin_call(self, tuning: int) -> None:
         self.count, self.tuning, self._configs = 0, tuning, {}
+        self.combines_masks = False
 
     def record_launch(self, *_: object) -> None:
         self.count += 1
@@ -25,7 +27,8 @@ class Launches:
         self._configs[kernel] = config
 
     def mode(self) -> LaunchMode:
-        return LaunchMode(self.are_interpreted and self.count > 0, bool(self._configs))
+        is_interpreted = self.are_interpreted and self.count > 0
+        return LaunchMode(is_interpreted, bool(self._configs), self.combines_masks)
 
     def remarks(self) -> list[str]:
         found = [f"autotune: {name} ran with {config}" for name, config in self._configs.items()]

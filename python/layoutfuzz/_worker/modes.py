@@ -12,7 +12,6 @@ from layoutfuzz._adapters.interpreter_budget import interpreter_budget
 from layoutfuzz._standalone.after_trial_run import after_trial_run
 from layoutfuzz._standalone.beside_fake_kernels import beside_fake_kernels
 from layoutfuzz._standalone.from_graph import UnjoinedStreamError, from_graph
-from layoutfuzz._standalone.launch_watch import WrappedOffset
 from layoutfuzz._standalone.past_int32 import EnlargedCall
 from layoutfuzz._standalone.with_early_read import with_early_read
 from layoutfuzz._standalone.with_late_inputs import with_late_inputs
@@ -20,7 +19,7 @@ from layoutfuzz._worker.caller import synchronize
 from layoutfuzz._worker.gpu_share import gpu_share
 from layoutfuzz._worker.launches import Launches
 from layoutfuzz._worker.progress import Progress
-from layoutfuzz._worker.refusal import describe, source_path
+from layoutfuzz._worker.refusal import describe
 from layoutfuzz._worker.reply import Ending, Reply
 
 # Takes the tensors and a scale: 0, 1 for the rehearsal, or 2. Gives results or None, and a message.
@@ -120,6 +119,4 @@ class Modes:
             if call.device.type == "cuda":
                 stack.enter_context(gpu_share(_bytes_of(plans[1], tensors), self._progress))
             fault = call.fault_at(scales[1])
-        if isinstance(fault, WrappedOffset):
-            fault = fault._replace(file=source_path(fault.file))
         return Reply(Ending.RETURNED, []), [fault] if fault else []

@@ -17,7 +17,7 @@ import torch
 
 from layoutfuzz._loading import short_path
 from layoutfuzz._standalone.interpreter_limit import InterpreterLimitError
-from layoutfuzz._worker.reply import Ending, Form, Reply
+from layoutfuzz._worker.reply import Ending, Form, Reply, Site
 
 _FRAMEWORKS = ("torch", "triton", "numpy", "layoutfuzz")
 _CALLERS = ("layoutfuzz._worker.caller", "layoutfuzz._standalone.bound")
@@ -126,26 +126,28 @@ def describe(error: BaseException) -> str:
     return f"{name}: {(lines[-1] if is_quoting else lines[0]) if lines else ''}"
 
 
-def source_path(file: str) -> str:
-    """Cut to what identifies the file."""
-    _, folder, inside = file.rpartition("site-packages/")
-    return _encodable(inside if folder else short_path(file))
-
-
-def place_of(code: CodeType, scope: dict[str, Any], line: int | None) -> str:
+def site_of(code: CodeType, scope: dict[str, Any], line: int) -> Site:
     """Pickled code has lost its file's name."""
     file = code.co_filename
     file = str(scope.get("__file__") or file) if file.startswith("<") else file
-    return f"{source_path(file)}:{line}"
+    return Site(_encodable(file), line, _encodable(code.co_name))
 
 
-def _origin_of(causes: list[BaseException]) -> str:
+def place_of(site: Site | None) -> str:
+    """Cut to what identifies the file."""
+    if site is None:
+        return ""
+    _, folder, inside = site.file.rpartition("site-packages/")
+    return f"{inside if folder else short_path(site.file)}:{site.line}"
+
+
+def _own_frame_of(causes: list[BaseException]) -> Site | None:
     """The innermost line of the user's own code."""
     for error in causes:
         for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
             if _package(frame) not in (*_FRAMEWORKS, "stdlib"):
-                return place_of(frame.f_code, frame.f_globals, line)
-    return ""
+                return site_of(frame.f_code, frame.f_globals, line)
+    return None
 
 
 def _user_traceback(error: BaseException) -> str:
@@ -178,7 +180,8 @@ def classify(error: BaseException, call_again: Callable[[], Any], device: str) -
     root, names = causes[-1], {type(cause).__name__ for cause in causes}
     if "InterpreterError" in names or "CompilationError" in names:
         causes.reverse()  # Triton only wraps what the kernel raised.
-    raised, origin = causes[0], _origin_of(causes)
+    raised, frame = causes[0], _own_frame_of(causes)
+    origin = place_of(frame)
     if isinstance(root, (InterpreterLimitError, SpecMismatchError)):
         return Reply(Ending.CANNOT_RUN, [], str(root))
     if "OutOfResources" in names or isinstance(error, torch.OutOfMemoryError):
@@ -189,7 +192,7 @@ def classify(error: BaseException, call_again: Callable[[], Any], device: str) -
         return Reply(Ending.DECLINED, [], describe(raised), origin=origin)
     if isinstance(raised, ImportError):
         return Reply(Ending.BROKEN, [], describe(raised))
-    if any(_package(frame) == "triton" for frame, _ in traceback.walk_tb(error.__traceback__)):
+    if any(_package(each) == "triton" for each, _ in traceback.walk_tb(error.__traceback__)):
         check = importlib.import_module("layoutfuzz._adapters.triton_check")
         if failure := check.toolchain_failure(error, device):
             return Reply(Ending.BROKEN, [], failure)
@@ -200,4 +203,5 @@ def classify(error: BaseException, call_again: Callable[[], Any], device: str) -
     # The kernel may have wrapped a device error in its own, so the causes' texts count too.
     relevant = causes if form is Form.OWN_RAISE else [raised]
     text = "\n".join(map(_text_of, relevant))
-    return Reply(Ending.RAISED, [], describe(raised), _user_traceback(error), origin, form, text)
+    log = _user_traceback(error)
+    return Reply(Ending.RAISED, [], describe(raised), log, origin, form, text, frame=frame)

@@ -24,6 +24,12 @@ class Form(enum.IntEnum):
     ACCIDENT = 3
 
 
+class Site(NamedTuple):
+    file: str
+    line: int
+    function: str
+
+
 class Reply(NamedTuple):
     """How a call ended. targets/python/python_host.cpp reads it by position."""
 
@@ -35,6 +41,7 @@ class Reply(NamedTuple):
     form: Form = Form.ACCIDENT
     text: str = ""
     is_unimplemented: bool = False
+    frame: Site | None = None
 
 
 class LaunchMode(NamedTuple):
@@ -42,3 +49,4 @@ class LaunchMode(NamedTuple):
 
     is_interpreted: bool
     is_autotuned: bool
+    combines_masks: bool

@@ -1,0 +1,77 @@
+#include "harness/process/script_runner.h"
+
+#include <csignal>
+
+#include "harness/process/deadline.h"
+#include "harness/process/interruption.h"
+#include "harness/process/launcher.h"
+#include "support/stopwatch.h"
+
+namespace layoutfuzz {
+namespace {
+
+Command script_command(const Settings& settings) {
+  Command command = python_command("layoutfuzz._worker.scripts");
+  if (command.words.empty()) throw CannotTest("this build has no Python");
+  // The user's imports and variables must come before PyTorch, and a script sets those itself.
+  const bool has_only_path = settings.env.size() == settings.env.count("PYTHONPATH");
+  if (settings.imports.empty() && has_only_path) {
+    command.words.emplace_back("torch");
+    // On the CPU, a script chooses Triton's interpreter before it imports Triton.
+    if (settings.device != "cpu" && settings.target != "aten") command.words.emplace_back("triton");
+  }
+  command.variables.insert({{"OMP_NUM_THREADS", "1"},
+                            {"OPENBLAS_NUM_THREADS", "1"},
+                            {"LAYOUTFUZZ_IN_WORKER", "1"},
+                            // Scripts that run at once would lock FlagGems's tuning database.
+                            {"FLAGGEMS_DB_URL", "sqlite:///:memory:"}});
+  return command;
+}
+
+ScriptOutcome::Side side_from_json(const Json& json) {
+  ScriptOutcome::Side side{json.value("text", "")};
+  if (json.contains("sizes")) side.sizes = json["sizes"].get<Dims>();
+  if (json.contains("element"))
+    side.element = std::strtod(json["element"].get<std::string>().c_str(), nullptr);
+  return side;
+}
+
+ScriptOutcome outcome_from_json(const Json& json) {
+  using enum ScriptOutcome::Ending;
+  const Json& ending = json.at("ending");
+  return {ending == "passed"   ? kPassed
+          : ending == "failed" ? kFailed
+                               : kRaised,
+          json.value("type", ""), json.value("message", ""),
+          side_from_json(json.value("actual", Json::object())),
+          side_from_json(json.value("expected", Json::object()))};
+}
+
+}  // namespace
+
+std::shared_ptr<ParentProcess> ScriptRunner::parent() {
+  const std::scoped_lock lock(mutex_);
+  if (!parent_ || parent_->has_died())
+    parent_ = std::make_shared<ParentProcess>(script_command(settings_));
+  return parent_;
+}
+
+ScriptOutcome ScriptRunner::run(const ShortScript& script, std::int64_t position, double timeout) {
+  auto [channel, far_end] = Channel::pair();
+  const int pid = parent()->fork_worker({{"text", script.text},
+                                         {"actual", script.actual},
+                                         {"expected", script.expected},
+                                         {"position", position}},
+                                        {far_end.get()});
+  far_end = {};
+  for (const Stopwatch clock; !channel.is_ready_within(0.02);) {
+    if (clock.seconds() < timeout && seconds_left(Stage::kExplaining) > 0 && interruption() == 0)
+      continue;
+    kill(pid, SIGKILL);
+    return {ScriptOutcome::Ending::kTimedOut};
+  }
+  const std::optional<Json> reply = channel.receive();
+  return reply ? outcome_from_json(*reply) : ScriptOutcome{ScriptOutcome::Ending::kDied};
+}
+
+}  // namespace layoutfuzz

@@ -1,0 +1,216 @@
+#include "oracles/watch/stepping_watch.h"
+
+#ifdef __x86_64__
+
+#include <execinfo.h>
+#include <sys/mman.h>
+#include <ucontext.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <csetjmp>
+#include <csignal>
+#include <map>
+
+#include "oracles/watch/line_info.h"
+
+namespace layoutfuzz {
+namespace {
+
+constexpr Address kPageBytes = 4096;
+constexpr Address kWatchedMargin = 256;  // Every storage has at least this much room around it.
+constexpr greg_t kTrapFlag = 0x100;
+constexpr greg_t kWriteFault = 2;
+constexpr std::size_t kMostSteps = 50'000;  // Each takes two signals.
+
+struct Pages {
+  Address begin = 0;
+  Address end = 0;
+
+  void protect(int access) const {
+    mprotect(reinterpret_cast<void*>(begin), end - begin, access);  // NOLINT(*-int-to-ptr)
+  }
+};
+
+// Returns the handler that it replaces.
+struct sigaction handle(int signal, void (*handler)(int, siginfo_t*, void*)) {
+  struct sigaction action {};
+  struct sigaction before {};
+  action.sa_flags = SA_SIGINFO;
+  action.sa_sigaction = handler;
+  sigaction(signal, &action, &before);
+  return before;
+}
+
+// The signal handlers reach it through a global, and allocate nothing.
+class SteppingWatch final : public Watch, private Allocator {
+ public:
+  SteppingWatch(Executor& executor, std::vector<LoadedLibrary> libraries)
+      : executor_(executor), libraries_(std::move(libraries)) {
+    std::array<void*, 1> frame{};
+    backtrace(frame.data(), 1);  // Its first call loads the unwinder.
+  }
+
+  Ending observe(const std::function<Ending()>& call, const Tensors& returned, bool /*may_fault*/,
+                 Trace& trace) override {
+    count_ = 0;
+    watched_.clear();
+    allocated_.clear();
+    for (const TracedTensor& tensor : trace.arguments) include(tensor);
+    executor_.framework().use_allocator(this);
+    const Ending ending = stepping_through(call);
+    TracedLaunch& launch = trace.launches.emplace_back(TracedLaunch{.tensors = trace.arguments});
+    describe_results(returned);
+    std::ranges::copy(allocated_, std::back_inserter(launch.tensors));
+    for (const Step& step : std::span(steps_).first(std::min<std::size_t>(count_, kMostSteps))) {
+      if (step.place != 0)
+        launch.accesses.push_back({step.place, step.is_store, 1, {0}, {step.address}});
+    }
+    return ending;
+  }
+
+  std::optional<Site> site_of(AccessPoint place) const override {
+    const auto [entry, is_new] = sites_.try_emplace(place);
+    if (is_new) entry->second = source_line_of(*library_of(place), place);
+    return entry->second;
+  }
+
+  bool has_spoiled_process() const override { return true; }
+
+ private:
+  struct Step {
+    AccessPoint place;  // 0 in code that is no kernel's.
+    Address address;
+    bool is_store;
+  };
+
+  Ending stepping_through(const std::function<Ending()>& call) {
+    current = this;
+    const struct sigaction fault = handle(SIGSEGV, on_fault);
+    const struct sigaction trap = handle(SIGTRAP, on_trap);
+    protect_all(PROT_NONE);
+    Ending ending{Ending::How::kDeviceFault};
+    // The kernel's frames are abandoned, but so is this process once it has answered.
+    if (sigsetjmp(escape_, 1) == 0) ending = call();
+    protect_all(PROT_READ | PROT_WRITE);
+    sigaction(SIGSEGV, &fault, nullptr);
+    sigaction(SIGTRAP, &trap, nullptr);
+    return ending;
+  }
+
+  void include(const TracedTensor& tensor) {
+    if (tensor.storage_bytes == 0) return;
+    const Address end = tensor.storage + tensor.storage_bytes + kWatchedMargin + kPageBytes - 1;
+    watched_.push_back({tensor.storage & -kPageBytes, end & -kPageBytes});
+  }
+
+  void protect_all(int access) const {
+    for (const Pages& pages : watched_) pages.protect(access);
+  }
+
+  StorageHandle allocate(Device device, std::int64_t bytes) override {
+    protect_all(PROT_READ | PROT_WRITE);
+    StorageHandle storage = executor_.allocator().allocate(device, bytes);
+    if (storage) {
+      const auto first = reinterpret_cast<Address>(executor_.framework().memory_of(storage).data());
+      allocated_.push_back({"a buffer of its own", first, bytes, 1, Layout::packed({bytes})});
+      // A larger one lies on the heap, beside memory that is not ours to protect.
+      if (bytes < (1 << 20) &&
+          executor_.allocator().on_host(executor_.framework().memory_of(storage).data()) != nullptr)
+        include(allocated_.back());
+    }
+    if (count_ < kMostSteps) protect_all(PROT_NONE);
+    return storage;
+  }
+  std::uint8_t fill() const override { return executor_.allocator().fill(); }
+
+  // A block that is returned has a name and a layout.
+  void describe_results(const Tensors& returned) {
+    Framework& framework = executor_.framework();
+    for (std::size_t i = 0; i < returned.size(); ++i) {
+      if (!returned[i] || !framework.why_unreadable(returned[i]).empty()) continue;
+      const TensorInfo info = framework.inspect(returned[i]);
+      const auto block =
+          std::ranges::find(allocated_, reinterpret_cast<Address>(framework.data_of(returned[i])),
+                            &TracedTensor::storage);
+      if (block == allocated_.end()) continue;
+      block->name = returned.size() == 1 ? "output" : "output" + std::to_string(i);
+      block->element_bytes = element_bytes(info.dtype);
+      block->layout = {{info.layout.sizes.begin(), info.layout.sizes.end()},
+                       {info.layout.strides.begin(), info.layout.strides.end()}};
+    }
+  }
+
+  const LoadedLibrary* library_of(Address instruction) const {
+    const auto found = std::ranges::find_if(
+        libraries_, [&](const LoadedLibrary& each) { return each.holds(instruction); });
+    return found == libraries_.end() ? nullptr : &*found;
+  }
+
+  // For memcpy and its like, the call that asked for it.
+  AccessPoint place_of(Address instruction) const {
+    const LoadedLibrary* library = library_of(instruction);
+    if (library == nullptr || !library->is_runtime) return library == nullptr ? 0 : instruction;
+    std::array<void*, 16> frames{};
+    const auto callers = std::span(frames).first(backtrace(frames.data(), frames.size()));
+    bool is_past_handler = false;
+    for (void* frame : callers) {
+      const auto address = reinterpret_cast<Address>(frame);
+      library = library_of(address);
+      if (is_past_handler && library == nullptr) break;
+      if (is_past_handler && !library->is_runtime) return address - 1;
+      is_past_handler = is_past_handler || address == instruction;
+    }
+    return 0;
+  }
+
+  static void on_fault(int /*signal*/, siginfo_t* info, void* context) {
+    SteppingWatch& watch = *current;
+    greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
+    const auto address = reinterpret_cast<Address>(info->si_addr);
+    const bool is_watched = std::ranges::any_of(watch.watched_, [&](const Pages& pages) {
+      return address >= pages.begin && address < pages.end;
+    });
+    if (const std::size_t at = watch.count_++; at < kMostSteps) {
+      watch.steps_[at] = {watch.place_of(registers[REG_RIP]), address,
+                          (registers[REG_ERR] & kWriteFault) != 0};
+    }
+    if (!is_watched) siglongjmp(watch.escape_, 1);
+    if (watch.count_ >= kMostSteps) return watch.protect_all(PROT_READ | PROT_WRITE);
+    Pages{address & -kPageBytes, (address & -kPageBytes) + kPageBytes}.protect(PROT_READ |
+                                                                               PROT_WRITE);
+    registers[REG_EFL] |= kTrapFlag;
+  }
+
+  static void on_trap(int /*signal*/, siginfo_t* /*info*/, void* context) {
+    static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_EFL] &= ~kTrapFlag;
+    if (current->count_ < kMostSteps) current->protect_all(PROT_NONE);
+  }
+
+  static inline SteppingWatch* current = nullptr;
+  Executor& executor_;
+  std::vector<LoadedLibrary> libraries_;
+  std::vector<Pages> watched_;
+  std::vector<TracedTensor> allocated_;
+  std::vector<Step> steps_{kMostSteps};
+  std::atomic<std::size_t> count_ = 0;
+  sigjmp_buf escape_{};
+  mutable std::map<AccessPoint, std::optional<Site>> sites_;
+};
+
+}  // namespace
+
+std::unique_ptr<Watch> make_stepping_watch(Executor& executor) {
+  std::vector<LoadedLibrary> libraries = traceable_libraries();
+  if (std::ranges::all_of(libraries, &LoadedLibrary::is_runtime)) return nullptr;
+  return std::make_unique<SteppingWatch>(executor, std::move(libraries));
+}
+
+}  // namespace layoutfuzz
+
+#else
+
+std::unique_ptr<layoutfuzz::Watch> layoutfuzz::make_stepping_watch(Executor&) { return nullptr; }
+
+#endif

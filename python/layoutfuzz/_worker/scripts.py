@@ -1,0 +1,96 @@
+"""Runs exported scripts for harness/process/script_runner.h, each in a fork.
+
+Unlike the parent of the workers, it has changed nothing in PyTorch or Triton, so a script fares
+here as it will for a user.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import json
+import os
+import signal
+import socket
+import struct
+import sys
+import traceback
+from typing import Any
+
+_CONTROL_SOCKET = 3
+_SCRIPT = "reproduce.py"
+_LENGTH = struct.Struct("=I")
+_MOST_LETTERS = 1500
+
+
+def _send(channel: socket.socket, message: dict[str, Any]) -> None:
+    text = json.dumps(message).encode()
+    channel.sendall(_LENGTH.pack(len(text)) + text)
+
+
+def _shown(expression: str, scope: dict[str, Any], position: int) -> dict[str, Any]:
+    value, torch = eval(expression, scope), sys.modules["torch"]
+    shown: dict[str, Any] = {"text": repr(value)[:_MOST_LETTERS]}
+    if isinstance(value, (torch.Tensor, bool, int, float)):
+        tensor = torch.as_tensor(value).detach().cpu()
+        shown["sizes"] = list(tensor.shape)
+        if tensor.numel() > 0:
+            element = tensor.flatten()[min(position, tensor.numel() - 1)].item()
+            shown["element"] = repr(complex(element).real)  # JSON has no NaN.
+    return shown
+
+
+def _is_own_assertion(error: BaseException) -> bool:
+    innermost = traceback.extract_tb(error.__traceback__)[-1].filename
+    return type(error) is AssertionError and (innermost == _SCRIPT or "torch/testing" in innermost)
+
+
+def _outcome_of(request: dict[str, Any]) -> dict[str, Any]:
+    scope: dict[str, Any] = {"__name__": "__main__", "__file__": _SCRIPT}
+    try:
+        exec(compile(request["text"], _SCRIPT, "exec"), scope)
+    except BaseException as error:
+        if not _is_own_assertion(error):
+            lines = traceback.format_exception(error)
+            text = "".join(line for line in lines if not line.startswith(("Traceback", "  File")))
+            said = text[-4 * _MOST_LETTERS :].encode(errors="replace").decode()
+            return {"ending": "raised", "type": type(error).__name__, "message": said}
+        names = [name for name in ("actual", "expected") if request[name]]
+        values = {name: _shown(request[name], scope, request["position"]) for name in names}
+        return {"ending": "failed", **values}
+    return {"ending": "passed"}
+
+
+def _run_in_fork(request: dict[str, Any], channel: socket.socket) -> None:
+    """A script that crashes says so by closing the channel."""
+    try:
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        os.close(_CONTROL_SOCKET)
+        channel.set_inheritable(False)
+        for stream in 1, 2:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+        _send(channel, _outcome_of(request))
+    finally:
+        os._exit(0)
+
+
+def main() -> None:
+    for module in sys.argv[1:]:
+        with contextlib.suppress(ImportError):
+            importlib.import_module(module)
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    control = socket.socket(fileno=_CONTROL_SOCKET)
+    _send(control, {"can_fork": True})
+    while True:
+        header, descriptors, _, _ = socket.recv_fds(control, _LENGTH.size, 1)
+        if not header:
+            return
+        request = json.loads(control.recv(_LENGTH.unpack(header)[0], socket.MSG_WAITALL))
+        with socket.socket(fileno=descriptors[0]) as channel:
+            if (child := os.fork()) == 0:
+                _run_in_fork(request["settings"], channel)
+        _send(control, {"pid": child})
+
+
+if __name__ == "__main__":
+    main()
