@@ -40,8 +40,7 @@ std::set<Aid> evident_needs(const Reproducer& finding, const Symptom& symptom) {
   if (symptom.kind == Kind::kUnwrittenOutput) needs.insert(Aid::kFreshMemory);
   if (finding.input.value("tuning", 0) != 0 || (launch.is_interpreted && launch.is_autotuned))
     needs.insert(Aid::kOneConfig);
-  if (launch.combines_masks || (launch.is_interpreted && finding.settings.target == "flaggems"))
-    needs.insert(Aid::kInterpreterRepairs);
+  if (launch.combines_masks) needs.insert(Aid::kInterpreterRepairs);
   return needs;
 }
 

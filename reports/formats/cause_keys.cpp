@@ -48,7 +48,12 @@ class Keys {
     return site == nullptr ? "" : key(place(*site, layout_ == nullptr || site->function.empty()));
   }
 
-  std::string operator_fault() const { return key(bare_operator(), input(true)); }
+  // Each dtype may have a kernel of its own.
+  std::string operator_fault() const {
+    const bool needs_dtype =
+        std::ranges::count(finding_.trigger.conditions(), kDType, &Condition::property) != 0;
+    return key(bare_operator(), input(true), needs_dtype ? "dtype" : "");
+  }
 
   std::string pattern() const {
     const std::vector<std::string>& kernels = finding_.verdict.kernels;

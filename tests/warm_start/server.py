@@ -34,11 +34,17 @@ def read_at_start(variables):
     return {k: v for k, v in variables.items() if k.startswith(READ_AT_START) and k != "PYTHONPATH"}
 
 
+def may_follow_torch(module, *arguments):
+    """A user's imports, and a device's start, must precede PyTorch."""
+    if module == "layoutfuzz._worker.scripts":
+        return arguments == ("torch",)
+    settings = json.loads(arguments[-1])
+    return settings["device"] == "cpu" and not settings["imports"]
+
+
 def can_serve(request, own_variables):
-    settings = json.loads(request["arguments"][-1])
     return (
-        settings["device"] == "cpu"
-        and not settings["imports"]  # These must precede PyTorch.
+        may_follow_torch(*request["arguments"])
         and read_at_start(request["variables"]) == read_at_start(own_variables)
         and request["session"] == os.getsid(0)  # Or the fork could not join the client's group.
     )

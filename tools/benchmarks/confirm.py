@@ -1,9 +1,8 @@
 """Exports every finding of campaigns and runs each script where layoutfuzz cannot be imported.
 
 A script counts as reproducing only if it fails in the way that its finding says. With --control it
-must also pass with native PyTorch on packed copies in the kernel's place, or with the spec's own
-reference if it names one. Run this from the folder that the campaign ran in. Exits 1 unless every
-script does what it should.
+must also pass with a correct kernel in its place: the spec's reference, or one of controls.py. Run
+this from the folder that the campaign ran in. Exits 1 unless every script does what it should.
 """
 
 from __future__ import annotations
@@ -20,7 +19,7 @@ import sys
 import tempfile
 import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -50,9 +49,19 @@ class Trial:
     def output(self) -> str:
         return self.log.read_text(errors="replace")
 
+    def reached_check(self) -> bool:
+        """As against failing while it loads the kernel."""
+        text = self.script.read_text()
+        if "\ndef check(" in text:
+            return ", in check\n" in self.output()
+        lines = re.findall(
+            rf'{re.escape(str(self.script))}", line (\d+), in <module>', self.output()
+        )
+        return bool(lines) and "import" not in text.splitlines()[int(lines[0]) - 1]
+
     def shows(self, kind: str) -> bool:
         output = self.output()
-        in_check = ", in check\n" in output
+        in_check = self.reached_check()
         if kind == "crash":
             died = self.status < 0 and self.status != -signal.SIGALRM
             return died or (in_check and any(sign in output for sign in DEVICE_FAULTS))
@@ -80,60 +89,19 @@ class Trial:
         return f"{verdict} {self.file} (status {self.status}): {last}"
 
 
-def reference_of(finding: dict[str, Any]) -> str:
-    return str(finding["operator"].get("spec", {}).get("reference", ""))
-
-
-def written_parameters(operator: dict[str, Any]) -> list[str]:
-    """Those that the schema names, and those that only the spec knows of."""
-    specified = operator["spec"].get("args", {})
-    mutated = [
-        k for k, v in specified.items() if isinstance(v, dict) and v.get("role") == "mutated"
-    ]
-    return mutated + [p["name"] for p in operator["schema"]["parameters"] if p.get("written")]
-
-
-def native_on_packed_copies(operator: dict[str, Any]) -> Callable[..., Any]:
-    schema = operator["schema"]
-    torch = sys.modules["torch"]
-    space, _, rest = schema["name"].partition("::")
-    name, _, overload = rest.partition(".")
-    native = getattr(getattr(getattr(torch.ops, space), name), overload or "default")
-
-    def kernel(*args: Any, **kwargs: Any) -> Any:
-        copies = []
-
-        def pack(value: Any) -> Any:
-            if isinstance(value, list):
-                return [pack(item) for item in value]
-            if not torch.is_tensor(value):
-                return value
-            copies.append((value, value.new_empty(value.shape).copy_(value)))
-            return copies[-1][1]
-
-        returned = native(*map(pack, args), **{key: pack(item) for key, item in kwargs.items()})
-        names = [parameter["name"] for parameter in schema["parameters"]]
-        given = {**dict(zip(names, args, strict=False)), **kwargs}
-        written = [given.get(name) for name in written_parameters(operator)]
-        written += [item for each in written if isinstance(each, list) for item in each]
-        for original, copy in copies:
-            if any(original is each for each in written):
-                original.copy_(copy)
-                if isinstance(returned, tuple):
-                    returned = tuple(original if item is copy else item for item in returned)
-                returned = original if returned is copy else returned
-        return returned
-
-    return kernel
-
-
-def run_script(trial: Trial) -> None:
-    uses_native = trial.is_control and not reference_of(trial.finding)
-    scope: dict[str, Any] = {"__name__": "control" if uses_native else "__main__"}
-    exec(compile(trial.script.read_text(), trial.script, "exec"), scope)
-    if uses_native:
-        scope["load_kernel"] = lambda: native_on_packed_copies(trial.finding["operator"])
-        scope["main"]()
+def control_of(finding: dict[str, Any], file: Path) -> str | None:
+    """A target that is right where the finding's is wrong. It may be written to `file`."""
+    definition = finding["operator"]
+    reference = str(definition.get("spec", {}).get("reference", ""))
+    if "spec" not in definition or reference not in ("", "self"):
+        return reference or None
+    is_recorded = definition["spec"].get("callable", "").startswith("py:")
+    is_right_packed = finding["verdict"].get("twin", "right") == "right"
+    if reference and not (is_recorded and is_right_packed and "backward" not in finding["op"]):
+        return None
+    maker = "itself_on_packed_copies" if reference else "native_on_packed_copies"
+    file.write_text(f"import controls\nkernel = controls.{maker}({definition!r})\n")
+    return f"py:{file}:kernel"
 
 
 def start(trial: Trial, seconds: int) -> int:
@@ -146,7 +114,7 @@ def start(trial: Trial, seconds: int) -> int:
         os.dup2(log, 1)
         os.dup2(log, 2)
         signal.alarm(seconds)
-        run_script(trial)
+        exec(compile(trial.script.read_text(), trial.script, "exec"), {"__name__": "__main__"})
         status = 0
     except BaseException:
         traceback.print_exc()
@@ -159,8 +127,10 @@ def import_for_forks(trials: list[Trial]) -> None:
     """Importing runs no tensor operation and opens no device, so the forks are sound."""
     vars(sys)["modules"]["layoutfuzz"] = None
     os.environ.setdefault("OMP_NUM_THREADS", "1")
+    os.environ.setdefault("FLAGGEMS_DB_URL", "sqlite:///:memory:")  # Or parallel scripts lock it.
     findings = [trial.finding for trial in trials]
-    if any(each["settings"]["imports"] or each["settings"].get("env") for each in findings):
+    settings = [each["settings"] for each in findings]
+    if any(each["imports"] or each.get("env", {}).keys() - {"PYTHONPATH"} for each in settings):
         return  # These must precede torch.
     modules = ["torch", "torch.testing", "torch.fx.experimental.symbolic_shapes"]
     # On a CPU, a script chooses Triton's interpreter before it imports Triton.
@@ -196,11 +166,10 @@ def export_all(options: argparse.Namespace, folder: Path) -> tuple[list[Trial], 
     files = [file for file in files if "verdict" in json.loads(file.read_text())]
     for number, file in enumerate(files):
         finding = json.loads(file.read_text())
-        reference = reference_of(finding)
-        has_control = options.control and reference != "self" and "spec" in finding["operator"]
-        for is_control in (False, True) if has_control else (False,):
+        control = options.control and control_of(finding, folder / f"control{number}.py")
+        for is_control in (False, True) if control else (False,):
             command = [options.program, "export", str(file), "--as", "python"]
-            command += ["--target", reference] if is_control and reference else []
+            command += ["--target", control] * is_control + ["--full"] * options.full
             done = subprocess.run(command, capture_output=True, text=True)
             if done.returncode != 0:
                 print(f"NOT EXPORTED {done.stderr.strip()}")
@@ -216,7 +185,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("campaigns", metavar="DIR", type=Path, nargs="+")
     parser.add_argument("--jobs", type=int, default=1, help="scripts at once")
-    parser.add_argument("--control", action="store_true", help="also run native in its place")
+    parser.add_argument("--control", action="store_true", help="also run a correct kernel")
+    parser.add_argument("--full", action="store_true", help="the full scripts, not the shortest")
     parser.add_argument("--timeout", type=int, default=90, help="seconds for each script")
     parser.add_argument("--time", type=float, default=1e9, help="start none after these seconds")
     parser.add_argument("--keep", type=Path, help="a folder for the scripts and their output")

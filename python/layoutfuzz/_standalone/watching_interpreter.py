@@ -38,6 +38,11 @@ def kernel_frame() -> Any:
     return frame
 
 
+def lanes_of(mask: Any) -> Any:
+    """A block pointer's mask is a bare array."""
+    return (mask if hasattr(mask, "reshape") else mask.data) != 0
+
+
 class AddressTracer:
     """Marks each value that comes from a 32-bit product with True, or with how that wrapped."""
 
@@ -62,7 +67,7 @@ class AddressTracer:
     def check_access(self, name: str, operands: Any, mark: Any) -> None:
         mask, is_store = ACCESSES[name]
         pointers = operands[1 if name == "create_atomic_rmw" else 0].data
-        outside = pointers[operands[mask].data.reshape(pointers.shape) != 0]
+        outside = pointers[lanes_of(operands[mask]).reshape(pointers.shape)]
         self.watch.is_suspect |= bool(mark)
         slack = 0 if is_store else 1 << 16
         for storage in (each.untyped_storage() for each in self.tensors):

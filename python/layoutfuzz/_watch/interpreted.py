@@ -7,7 +7,7 @@ import importlib
 from collections.abc import Iterator
 from typing import Any
 
-from layoutfuzz._standalone.watching_interpreter import ACCESSES, kernel_frame
+from layoutfuzz._standalone.watching_interpreter import ACCESSES, kernel_frame, lanes_of
 from layoutfuzz._watch.trace import Launch, Trace
 from layoutfuzz._worker.reply import Site
 
@@ -41,12 +41,12 @@ def watching_interpreted(trace: Trace, may_fault: bool) -> Iterator[None]:
         def access(*given: Any, **named: Any) -> Any:
             operands, frame = list(given), kernel_frame()
             pointers = operands[1 if name == "create_atomic_rmw" else 0].data.astype("int64")
-            mask = operands[mask_at].data.reshape(pointers.shape) != 0
+            mask = lanes_of(operands[mask_at]).reshape(pointers.shape)
             site = Site(frame.f_code.co_filename, frame.f_lineno, frame.f_code.co_name)
             trace.add(site, is_store, (pointers * mask).flatten())
             if may_fault:
                 mask &= _within_tensors(trace.launches[-1], pointers)
-                operands[mask_at] = interpreter.TensorHandle(mask, operands[mask_at].dtype)
+                operands[mask_at] = interpreter.TensorHandle(mask, interpreter.tl.int1)
             return operation(*operands, **named)
 
         return access

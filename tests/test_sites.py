@@ -1,0 +1,118 @@
+"""A finding names the line that strayed or raised, and never another."""
+
+import json
+import re
+import subprocess
+
+import pytest
+from conftest import BUILD, DEVICES, KERNELS, ROOT, layoutfuzz
+
+TRITON = KERNELS / "straying.py"
+QUICK = ("--dtypes=fp32", "--cases", 400, "--fail-fast", "--without", "past_int32")
+
+
+def marked_line(file, mark):
+    lines = file.read_text().splitlines()
+    (number,) = [n for n, line in enumerate(lines, 1) if re.search(rf"[#/*] .*\b{mark}\b", line)]
+    return number
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize(
+    ("name", "op", "function", "tensor"),
+    [
+        ("ignores_strides", "neg", "flat_kernel", "self"),
+        ("swaps_dims", "neg", "flat_kernel", "self"),
+        ("ignores_out_strides", "neg", "flat_kernel", "out"),
+        ("second_of_two", "neg", "flat_kernel", "x"),
+        ("stores_past_the_end", "neg", "tail_kernel", "out"),
+        ("ignores_row_stride", "neg", "load_rows", "self"),
+        ("forgets_one_mask", "dot", "dot_kernel", "tensor"),
+        ("changes_its_input", "neg", "spoiling_kernel", "self"),
+        ("crashes", "neg", "wild_kernel", "out"),
+        ("raises", "neg", "raises", None),
+    ],
+)
+def test_the_line_of_a_triton_kernel(run, device, name, op, function, tensor):
+    (finding,) = run(f"py:{TRITON}:{name}", op, "--device", device, *QUICK, status=1).findings
+    site = finding["site"]
+    assert site["file"].endswith("straying.py")
+    assert (site["line"], site["function"]) == (marked_line(TRITON, name), function)
+    assert site.get("access", {}).get("tensor") == tensor
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_a_harmless_over_read_is_not_blamed(run, device):
+    campaign = run(f"py:{TRITON}:only_miscounts", "dot", "--device", device, *QUICK, status=1)
+    (finding,) = campaign.findings
+    assert "site" not in finding
+    assert finding["verdict"]["kernels"] == ["dot_kernel"]
+    assert "launches `dot_kernel`" in layoutfuzz("export", campaign.files[0], "--as=issue").stdout
+
+
+def test_every_report_shows_the_line(run):
+    campaign = run(f"py:{TRITON}:ignores_strides", "neg", *QUICK, status=1)
+    line = marked_line(TRITON, "ignores_strides")
+    assert campaign.findings[0]["site"]["access"] == {
+        "store": False,
+        "tensor": "self",
+        "used": 1,
+        "intended": 2,
+        "index": [1],
+    }
+    for command in (
+        ["replay", campaign.out],
+        ["report", campaign.out],
+        ["report", campaign.out, "--format", "html"],
+        ["export", campaign.files[0], "--as", "issue"],
+    ):
+        text = layoutfuzz(*command).stdout
+        assert f"straying.py:{line} in flat_kernel" in text
+        assert "reads element 1 of the storage of self, but self[1] is element 2" in text
+        assert re.search(rf"> +{line} \| +value = tl\.load", text)
+    sarif = json.loads(layoutfuzz("report", campaign.out, "--format=sarif", cwd=ROOT).stdout)
+    place = sarif["runs"][0]["results"][0]["locations"][0]["physicalLocation"]
+    assert place["artifactLocation"]["uri"] == "tests/kernels/straying.py"
+    assert (place["region"]["startLine"], place["region"]["startColumn"]) == (line, 5)
+    for rule in sarif["runs"][0]["tool"]["driver"]["rules"]:
+        assert all(rule[key]["text"] for key in ("shortDescription", "fullDescription", "help"))
+
+
+def find_in_library(run, folder, command, source, fault, *flags):
+    library = folder / "kernels.so"
+    build = [*command, "-shared", f"-D{fault}", f"-I{BUILD}/include", source, "-o", library]
+    subprocess.run(build, check=True)
+    return run(f"lib:{library}", "neg", *QUICK, *flags, status=1).findings[0]
+
+
+@pytest.mark.parametrize(
+    ("fault", "flags", "function"),
+    [
+        ("IGNORES_STRIDE", ["-O2"], "element"),
+        ("IGNORES_STRIDE", ["-O1", "-fsanitize=address"], "element"),
+        ("STORES_PAST_END", ["-O2"], "neg"),
+        ("COPIES_TOO_MUCH", ["-O0"], "neg"),
+        ("CRASHES", ["-O2"], "element"),
+        ("OVERFLOWS_HEAP", ["-O1", "-fsanitize=address"], "neg"),
+    ],
+)
+def test_the_line_of_a_c_kernel(run, tmp_path, fault, flags, function):
+    source = ROOT / "tests/compiled/straying.c"
+    site = find_in_library(run, tmp_path, ["cc", "-g", "-fPIC", *flags], source, fault)["site"]
+    assert site["file"].endswith("straying.c")
+    assert (site["line"], site["function"]) == (marked_line(source, fault), function)
+
+
+def test_without_line_information_there_is_no_site(run, tmp_path):
+    source = ROOT / "tests/compiled/straying.c"
+    assert "site" not in find_in_library(run, tmp_path, ["cc", "-fPIC"], source, "IGNORES_STRIDE")
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("fault", ["IGNORES_STRIDE", "STORES_PAST_END"])
+def test_the_line_of_a_cuda_kernel(run, tmp_path, fault):
+    source = ROOT / "tests/compiled/straying.cu"
+    nvcc = ["nvcc", "-lineinfo", "-arch=native", "-Xcompiler", "-fPIC"]
+    finding = find_in_library(run, tmp_path, nvcc, source, fault, "--device", "cuda")
+    assert finding["verdict"]["kernels"] == ["negate"]
+    assert finding["site"]["line"] == marked_line(source, fault)
