@@ -49,7 +49,7 @@ CommitTest::CommitTest(StoredCase stored, const TargetOptions& options,
   for (std::string& module : settings.imports) module = moved(module, true);
   if (Json& definition = stored_.reproducer.definition; definition.contains("spec")) {
     Json& spec = definition["spec"];
-    const Json callable = spec.value("callable", Json());
+    const auto callable = optional_as<std::string>(spec, "callable", "");
     for_each_named_code(spec,
                         [&](const std::string& code) { return moved(code, code == callable); });
     if (is_collection(settings.target)) settings.preloads = modules_of(spec);
