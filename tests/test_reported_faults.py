@@ -18,7 +18,7 @@ FAULTS = [
     ("mm_swizzle_partial_group", "self dim 0: longer_than_1024", 2000),
     ("fake_kernel_keeps_strides", "call: fake_kernel", 600),
     ("backward_spoils_saved_tensor", "call: second_backward", 100),
-    ("gqa_uneven_heads_accepted", "not_power_of_two", 200),
+    ("gqa_uneven_heads_accepted", "not_multiple_of k dim 0", 200),
     ("merge_of_two_empty_states", "a_lse: inf", 200),
     ("window_head_reads_evicted_slots", ("v_cache: nan", "v_cache: inf"), 400),
     ("varlen_start_int32_offset", "call: past_int32", 60),

@@ -154,7 +154,7 @@ class Enlarger {
       sizes[dims[i].dim] *= static_cast<std::int64_t>(i) + 2;
       if (!resized(*probe, dims[i], sizes[dims[i].dim])) return false;
       resize_tensor(edited.tensors[dims[i].tensor], sizes);
-      probe = source_.repair(edited);
+      probe = source_.repair(edited, Fit::kAsDrawn);
     }
     if (!probe || probe->call.tensors.size() != small_.call.tensors.size()) return false;
     Problem own = small_;

@@ -1,6 +1,7 @@
 #include "generators/draw/problem_source.h"
 
 #include "generators/case/case_json.h"
+#include "generators/draw/marks.h"
 
 namespace layoutfuzz {
 namespace {
@@ -15,8 +16,8 @@ const Tensor* counterpart(const Call& from, const Call& in, std::size_t tensor) 
 
 }  // namespace
 
-std::optional<Problem> ProblemSource::repair(const Call& edited) const {
-  std::optional<Problem> problem = nearest(edited, kMaxCaseElements);
+std::optional<Problem> ProblemSource::repair(const Call& edited, Fit fit) const {
+  std::optional<Problem> problem = fitted(edited, fit);
   if (!problem) return std::nullopt;
   Call& call = problem->call;
   call.fresh_fill = edited.fresh_fill;
@@ -38,7 +39,8 @@ std::optional<Problem> ProblemSource::repair(const Call& edited) const {
       call.storages.emplace_back();
     }
     if (!tensor.values || problem->rules[i].example || !obeys(tensor, problem->rules[i]))
-      tensor.values = redrawn_values(tensor, problem->rules[i], i);
+      tensor.values = fit == Fit::kAsDrawn ? redrawn_values(tensor, problem->rules[i], i)
+                                           : redrawn_around_mark(*problem, i);
   }
   problem->tie_strides();
   for (std::size_t i = 0; i < call.tensors.size(); ++i) {
@@ -55,14 +57,13 @@ std::optional<Problem> ProblemSource::repair(const Call& edited) const {
 Problem ProblemSource::problem_of(const Call& given) const {
   Problem problem{.op = &op(), .call = in_schema_order(op().schema, given)};
   Call& call = problem.call;
-  const std::optional<Problem> fitted = nearest(call, kMaxCaseElements);
-  if (fitted) problem.dim_arguments = fitted->dim_arguments;
+  const std::optional<Problem> valid = fitted(call, Fit::kSizesLead);
+  if (valid) problem.dim_arguments = valid->dim_arguments;
   for (std::size_t i = 0; i < call.tensors.size(); ++i) {
     Tensor& tensor = call.tensors[i];
-    const Tensor* known = fitted ? counterpart(call, fitted->call, i) : nullptr;
+    const Tensor* known = valid ? counterpart(call, valid->call, i) : nullptr;
     const bool fits = known != nullptr && known->layout.sizes == tensor.layout.sizes;
-    problem.rules.push_back(fits ? fitted->rules[known - fitted->call.tensors.data()]
-                                 : ValueRule());
+    problem.rules.push_back(fits ? valid->rules[known - valid->call.tensors.data()] : ValueRule());
     if (!tensor.values)
       tensor.values = draw_values(tensor.dtype, tensor.layout.sizes, problem.rules[i],
                                   ValueStyle::kDistinct, i);

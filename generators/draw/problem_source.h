@@ -5,9 +5,11 @@
 #include <memory>
 #include <optional>
 
+#include "generators/case/case_json.h"
 #include "generators/case/choice_source.h"
 #include "generators/draw/problem.h"
 #include "generators/spec/draw_limits.h"
+#include "generators/spec/sequences.h"
 
 namespace layoutfuzz {
 
@@ -35,12 +37,16 @@ class ProblemSource {
   // first argument that has them. Nothing when there is none with tensors of at most that many
   // elements. May throw an InputError.
   virtual std::optional<Problem> nearest(const Call& call, std::int64_t max_elements) const = 0;
+  // The same for a call of ordinary size, of which it may keep more: see Fit.
+  virtual std::optional<Problem> fitted(const Call& call, Fit /*fit*/) const {
+    return nearest(call, kMaxCaseElements);
+  }
   // The same source with only these of its dtypes.
   virtual std::unique_ptr<ProblemSource> with_dtypes(std::vector<DType> dtypes) const = 0;
 
   // Makes an edited call valid again. Its tensors keep their kind of layout, and as many values as
   // they can.
-  std::optional<Problem> repair(const Call& edited) const;
+  std::optional<Problem> repair(const Call& edited, Fit fit = Fit::kSizesLead) const;
   // Takes a call as it is, valid or not, and adds only what it leaves out: defaults and values.
   Problem problem_of(const Call& given) const;
   // The same for every call of a case.

@@ -101,10 +101,11 @@ std::vector<DType> common_dtypes(std::vector<DType> dtypes, const std::vector<DT
 }
 
 std::optional<Problem> nearest_in_form(const Operator& form, const Call& call,
-                                       std::int64_t max_elements) {
+                                       std::int64_t max_elements, Fit fit) {
   ChoiceSource simplest = ChoiceSource::simplest();
   Evaluator evaluator(form, simplest, {.elements = kMaxCaseElements, .dtypes = form.dtypes},
                       hints_of(form, call));
+  follow_sequences(evaluator, fit);
   std::optional<Problem> problem = evaluate_problem(evaluator, max_elements);
   for (std::size_t i = 0; problem && i < form.arguments.size(); ++i) {
     // A number from a builder stays until a worker builds the call again.
@@ -195,13 +196,22 @@ std::optional<Problem> SpecSource::draw(ChoiceSource& choices, const DrawRequest
 }
 
 std::optional<Problem> SpecSource::nearest(const Call& call, std::int64_t max_elements) const {
-  if (op().forms.empty()) return nearest_in_form(op(), call, max_elements);
+  return nearest_by(call, max_elements, Fit::kAsDrawn);
+}
+
+std::optional<Problem> SpecSource::fitted(const Call& call, Fit fit) const {
+  return nearest_by(call, kMaxCaseElements, fit);
+}
+
+std::optional<Problem> SpecSource::nearest_by(const Call& call, std::int64_t max_elements,
+                                              Fit fit) const {
+  if (op().forms.empty()) return nearest_in_form(op(), call, max_elements, fit);
   std::optional<Problem> best;
   Departure least{};
   for (const Operator& form : op().forms) {
     std::optional<Problem> problem;
     try {
-      problem = nearest_in_form(form, call, max_elements);
+      problem = nearest_in_form(form, call, max_elements, fit);
     } catch (const InputError&) {
       continue;  // The call is of another form, where this one's arithmetic is undefined.
     }

@@ -15,9 +15,12 @@ class SpecSource final : public ProblemSource {
   const Operator& op() const override { return *op_; }
   std::optional<Problem> draw(ChoiceSource& choices, const DrawRequest& request) const override;
   std::optional<Problem> nearest(const Call& call, std::int64_t max_elements) const override;
+  std::optional<Problem> fitted(const Call& call, Fit fit) const override;
   std::unique_ptr<ProblemSource> with_dtypes(std::vector<DType> dtypes) const override;
 
  private:
+  std::optional<Problem> nearest_by(const Call& call, std::int64_t max_elements, Fit fit) const;
+
   std::shared_ptr<const Operator> op_;  // Problems point to it, so it stays put when this moves.
 };
 

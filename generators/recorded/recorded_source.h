@@ -16,6 +16,9 @@ class RecordedSource final : public ProblemSource {
   std::optional<Problem> nearest(const Call& call, std::int64_t max_elements) const override {
     return spec_.nearest(call, max_elements);
   }
+  std::optional<Problem> fitted(const Call& call, Fit fit) const override {
+    return spec_.fitted(call, fit);
+  }
   std::unique_ptr<ProblemSource> with_dtypes(std::vector<DType> dtypes) const override {
     return spec_.with_dtypes(std::move(dtypes));
   }

@@ -83,6 +83,8 @@ void add_call(Complexity& terms, const Operator& op, const Call& call) {
   if (op.schema.pointwise)
     terms[kResultElements] += static_cast<double>(product(broadcast_shape(call)));
   for (std::size_t i = 0; i < call.tensors.size(); ++i) add_tensor(terms, call, i);
+  for (const auto& each : batch_of(op, call))
+    terms[kOddities] += std::ranges::count(each.second, 0) == 0 ? 0 : 1;
   for (std::size_t i = 0; i < call.arguments.size(); ++i) {
     const Value& value = call.arguments[i].value;
     if (op.schema.parameters[i].neutral_value() != value) terms[kArguments] += weight_of(value);

@@ -15,8 +15,8 @@ bool has_same_tensors(const Call& a, const Call& b) {
 }
 
 bool edit_and_repair(const ProblemSource& source, Call& call, const Edit& edit) {
-  edit(call);
   try {
+    edit(call);
     std::optional<Problem> repaired = source.repair(call);
     if (repaired) call = std::move(repaired->call);
     return repaired.has_value();
@@ -112,6 +112,14 @@ Edit Editor::drawn(std::uint64_t seed) const {
       tensor.values = draw_values(tensor.dtype, tensor.layout.sizes, problem.rules[i],
                                   ValueStyle::kDistinct, combine_seeds(seed, i));
     }
+  };
+}
+
+Edit Editor::with_lengths(Batch batch) const {
+  return [this, batch = std::move(batch)](Call& call) {
+    write_batch(op(), batch, call);
+    if (std::optional<Problem> fitted = source_.repair(call, Fit::kLengthsLead))
+      call = std::move(fitted->call);
   };
 }
 

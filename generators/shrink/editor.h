@@ -42,6 +42,8 @@ class Editor {
   Edit constant() const;
   // Values as a search draws them: of both signs, and in no order.
   Edit drawn(std::uint64_t seed) const;
+  // Gives the sequences other lengths, which the sizes that depend on them follow.
+  Edit with_lengths(Batch batch) const;
   // Gives one tensor the plainest values of a kind.
   std::optional<Case> filled(const Case& original, std::size_t tensor, const ValueKind& kind) const;
   // Whether a failing case stops failing once its values are replaced by counting.

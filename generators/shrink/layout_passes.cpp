@@ -94,6 +94,28 @@ void simplify_strides(ShrinkRun& run, std::size_t which, std::size_t tensor) {
   }
 }
 
+// Rows that have to be aligned can be packed only at some lengths.
+bool pack_aligned_rows(ShrinkRun& run) {
+  const auto alignment_of = [&](const Tensor& tensor) {
+    return run.editor.op().arguments[tensor.argument].contract.row_alignment /
+           element_bytes(tensor.dtype);
+  };
+  const auto has_aligned_rows = [&](const Tensor& tensor) {
+    return alignment_of(tensor) > 1 && tensor.layout.rank() > 1;
+  };
+  if (std::ranges::none_of(run.call().tensors, has_aligned_rows)) return false;
+  return run.attempt([&](Call& edited) {
+    for (std::size_t i = 0; i < edited.tensors.size(); ++i) {
+      Tensor& tensor = edited.tensors[i];
+      Dims sizes = tensor.layout.sizes;
+      const std::int64_t unit = alignment_of(tensor);
+      if (has_aligned_rows(tensor)) sizes.back() = (sizes.back() + unit - 1) / unit * unit;
+      resize_tensor(tensor, sizes);
+      pack_tensor(edited, i);
+    }
+  });
+}
+
 }  // namespace
 
 void pack_tensors(ShrinkRun& run) {
@@ -106,6 +128,7 @@ void pack_tensors(ShrinkRun& run) {
     };
   };
   if (run.attempt(pack_all_but(SIZE_MAX))) return;
+  if (pack_aligned_rows(run)) return;
   for (std::size_t i = 0; i < run.call().tensors.size() && !run.attempt(pack_all_but(i)); ++i) {
   }
   for (std::size_t i = 0; i < run.call().tensors.size(); ++i)

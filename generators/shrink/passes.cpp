@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "generators/shrink/layout_passes.h"
+#include "generators/shrink/sequence_passes.h"
 #include "generators/shrink/size_passes.h"
 #include "generators/shrink/value_passes.h"
 
@@ -116,11 +117,13 @@ Case shrink_case(const ProblemSource& source, Probe& probe, Case failing) {
   const auto all = [&] {
     run.attempt(make_plain);
     pack_tensors(run);
+    simplify_sequences(run);
     clamp_sizes(run);
     simplify_dtypes(run);
     reset_arguments(run);
     drop_dims(run);
     lower_sizes(run);
+    if (run.tries_refillings && !editor.op().schema.pointwise) lower_multiples(run);
     simplify_operand_ranks(run);
     if (editor.op().schema.pointwise) flatten(run);
     simplify_layouts(run);

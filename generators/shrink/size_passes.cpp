@@ -119,6 +119,34 @@ void lower_sizes(ShrinkRun& run) {
   }
 }
 
+// A fault may need one size to be a multiple of another, so that neither can be lowered alone.
+void lower_multiples(ShrinkRun& run) {
+  constexpr int kMostPairs = 4;
+  std::vector<std::pair<std::size_t, int>> dims;
+  for (std::size_t i = 0; i < run.call().tensors.size(); ++i) {
+    for (int dim = 0; run.has_dim(i, dim); ++dim) dims.emplace_back(i, dim);
+  }
+  int pairs = 0;
+  for (const auto& large : dims) {
+    for (const auto& small : dims) {
+      const std::int64_t size = run.layout(large.first).sizes[large.second];
+      const std::int64_t unit = run.layout(small.first).sizes[small.second];
+      if (large.first == small.first || unit < 2 || size <= std::max<std::int64_t>(unit, 4) ||
+          size % unit != 0)
+        continue;
+      const auto attempt = [&](std::int64_t ratio, std::int64_t lower) {
+        return ratio * lower < size && run.attempt_once([&](Call& edited) {
+          resize_dim(large.first, large.second, ratio * lower)(edited);
+          resize_dim(small.first, small.second, lower)(edited);
+        });
+      };
+      if (attempt(size / unit, 1) || attempt(size / unit, 2) || attempt(2, unit) ||
+          attempt(3, unit) || ++pairs == kMostPairs)
+        return;
+    }
+  }
+}
+
 // Where operands broadcast, each has a rank of its own.
 void simplify_operand_ranks(ShrinkRun& run) {
   const bool is_pointwise = run.editor.op().schema.pointwise;

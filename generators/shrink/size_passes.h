@@ -8,6 +8,7 @@ namespace layoutfuzz {
 void clamp_sizes(ShrinkRun& run);
 void drop_dims(ShrinkRun& run);
 void lower_sizes(ShrinkRun& run);
+void lower_multiples(ShrinkRun& run);
 void simplify_operand_ranks(ShrinkRun& run);
 void flatten(ShrinkRun& run);
 void cut_slices(ShrinkRun& run);

@@ -9,6 +9,7 @@
 #include "generators/spec/arithmetic.h"
 #include "generators/spec/functions.h"
 #include "generators/spec/lengths.h"
+#include "generators/spec/sequences.h"
 #include "generators/spec/sizes.h"
 #include "support/errors.h"
 #include "support/text.h"
@@ -19,7 +20,6 @@ namespace {
 using enum Expression::Kind;
 
 constexpr std::string_view kDTypeSuffix = ".dtype";
-constexpr const char* kValuesSuffix = ".values";
 constexpr const char* kSumSuffix = ".sum";
 constexpr std::int64_t kMaxSteps = 1'000'000;
 
@@ -133,14 +133,27 @@ void Evaluator::gather_lengths(const Expression& values, const Value& hint) {
   const bool are_offsets = values.kind == kCall && values.name == "offsets";
   const Expression& list = are_offsets && values.operands.size() == 1 ? values.operands[0] : values;
   const auto variable = op_.variables.find(list.name);
-  if (list.kind != kName || variable == op_.variables.end() || variable->second.name != "lengths")
+  if (list.kind != kName || variable == op_.variables.end() || variable->second.name != "lengths" ||
+      list.name.ends_with(kUnnamedLengthsSuffix))
     return;
   hints_.emplace(list.name, are_offsets ? Value(lengths_between(hint.dims())) : hint);
 }
 
-const Value* Evaluator::hint_of_sum() const {
-  const auto hint = defining_.empty() ? hints_.end() : hints_.find(defining_.back() + kSumSuffix);
+const Value* Evaluator::hint_for(std::string_view name) const {
+  const auto hint = hints_.find(name);
   return hint == hints_.end() ? nullptr : &hint->second;
+}
+
+const Value* Evaluator::hint_of_sum(const std::string& list) const {
+  return hint_for(list + kSumSuffix);
+}
+
+const Value* Evaluator::hint_of_sum() const {
+  return defining_.empty() ? nullptr : hint_of_sum(defining_.back());
+}
+
+void Evaluator::set_hint_of_sum(const std::string& list, std::int64_t sum) {
+  set_hint(list + kSumSuffix, sum);
 }
 
 // A variable may first be needed where no hint reaches it, as in [H * D], so note beforehand every

@@ -20,6 +20,7 @@ namespace layoutfuzz {
 // By argument name; a tensor stands for its shape, "<name>.dtype" for its dtype, and
 // "<name>.values" for the whole numbers of a vector whose spec gives them.
 using Hints = std::map<std::string, Value, std::less<>>;
+inline constexpr const char* kValuesSuffix = ".values";
 Hints hints_of(const Operator& op, const Call& call);
 // Asks for this shape in the operator's first tensor; for two of it, if that is a list.
 Hints hints_for_shape(const Operator& op, const Dims& shape);
@@ -34,6 +35,13 @@ class Evaluator {
 
   // Fixes a name's value, whatever the spec says.
   void bind(const std::string& name, const Value& value) { bindings_.push_back({name, value}); }
+
+  // The hint of a variable or of "<name>.values", or null; and the same of a list's sum.
+  const Value* hint_for(std::string_view name) const;
+  const Value* hint_of_sum(const std::string& list) const;
+  // These replace what the call said, and must come before the variable's first use.
+  void set_hint(const std::string& name, Value hint) { hints_[name] = std::move(hint); }
+  void set_hint_of_sum(const std::string& list, std::int64_t sum);
 
   // For the functions of the language.
   const Operator& op() const { return op_; }

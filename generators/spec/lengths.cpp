@@ -13,31 +13,6 @@ namespace {
 
 constexpr std::int64_t kLongestSequence = INT32_MAX;
 
-std::int64_t sum_of(const Dims& lengths) {
-  return std::reduce(lengths.begin(), lengths.end(), std::int64_t{0});
-}
-
-// The longest are cut first and the shortest grow last, since a fault often needs an empty one.
-void fit_to_total(Dims& lengths, std::int64_t total, std::int64_t high) {
-  for (std::int64_t excess = sum_of(lengths) - total; excess > 0;) {
-    const std::int64_t longest = std::ranges::max(lengths);
-    const std::int64_t step = std::max<std::int64_t>(1, excess / std::ssize(lengths));
-    const std::int64_t cap = std::max<std::int64_t>(longest - step, 0);
-    for (auto length = lengths.rbegin(); length != lengths.rend(); ++length) {
-      const std::int64_t cut = std::clamp<std::int64_t>(*length - cap, 0, excess);
-      *length -= cut;
-      excess -= cut;
-    }
-  }
-  for (std::int64_t missing = total - sum_of(lengths); missing > 0;) {
-    const auto longest_with_room = std::ranges::max_element(
-        lengths, {}, [&](std::int64_t length) { return length < high ? length : -1; });
-    const std::int64_t room = *longest_with_room < high ? high - *longest_with_room : missing;
-    *longest_with_room += std::min(room, missing);
-    missing -= std::min(room, missing);
-  }
-}
-
 // In a call that is enlarged, the others then start far from the tensor's beginning.
 void grow_first(Dims& lengths, std::int64_t total, std::int64_t high) {
   const auto first = std::ranges::find_if(lengths, [](std::int64_t length) { return length > 0; });
@@ -57,6 +32,30 @@ Dims draw_lengths(const Invocation& call, std::int64_t count, std::int64_t low, 
 }
 
 }  // namespace
+
+std::int64_t sum_of(const Dims& lengths) {
+  return std::reduce(lengths.begin(), lengths.end(), std::int64_t{0});
+}
+
+void fit_to_total(Dims& lengths, std::int64_t total, std::int64_t high) {
+  for (std::int64_t excess = sum_of(lengths) - total; excess > 0;) {
+    const std::int64_t longest = std::ranges::max(lengths);
+    const std::int64_t step = std::max<std::int64_t>(1, excess / std::ssize(lengths));
+    const std::int64_t cap = std::max<std::int64_t>(longest - step, 0);
+    for (auto length = lengths.rbegin(); length != lengths.rend(); ++length) {
+      const std::int64_t cut = std::clamp<std::int64_t>(*length - cap, 0, excess);
+      *length -= cut;
+      excess -= cut;
+    }
+  }
+  for (std::int64_t missing = total - sum_of(lengths); missing > 0;) {
+    const auto longest_with_room = std::ranges::max_element(
+        lengths, {}, [&](std::int64_t length) { return length < high ? length : -1; });
+    const std::int64_t room = *longest_with_room < high ? high - *longest_with_room : missing;
+    *longest_with_room += std::min(room, missing);
+    missing -= std::min(room, missing);
+  }
+}
 
 Value choose_lengths(const Invocation& call) {
   const std::int64_t count = call[0].integer();

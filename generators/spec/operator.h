@@ -30,6 +30,17 @@ struct Example {
   bool exact = false;  // No layout may change its values, as overlap does.
 };
 
+// Of an integer vector that describes the sequences of a batch.
+struct Sequences {
+  enum class Form : std::uint8_t {
+    kOffsets,  // From 0 to the sum, as in cu_seqlens.
+    kEnds,     // The same without the 0.
+    kLengths,
+  };
+  std::string variable;  // The list of their lengths.
+  Form form = Form::kOffsets;
+};
+
 // Absent expressions are None.
 struct ArgumentSpec {
   Expression value;  // For a tensor its shape; for a list of tensors, a list of shapes.
@@ -50,6 +61,7 @@ struct ArgumentSpec {
   // A backward pass's gradient that takes its shape and dtype from this floating forward result.
   std::optional<std::size_t> gradient_of;
   std::optional<Example> example;
+  std::optional<Sequences> sequences;
 
   // By a Python function, which is a target.
   bool is_built() const { return derived_from.starts_with("py:"); }
@@ -129,6 +141,7 @@ struct Operator {
   bool has_derived_arguments() const;
   bool infers_gradients() const;
   bool has_example() const;
+  bool is_aten() const { return name().starts_with("aten::"); }
   bool returns_indices() const;
   // What runs it when `target` is under test.
   std::string target_within(const std::string& target) const;

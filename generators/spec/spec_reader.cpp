@@ -8,6 +8,7 @@
 #include "generators/spec/evaluator.h"
 #include "generators/spec/expression_json.h"
 #include "generators/spec/operator.h"
+#include "generators/spec/sequences.h"
 #include "generators/spec/target_name.h"
 #include "support/json.h"
 #include "support/text.h"
@@ -116,6 +117,7 @@ class SpecReader {
       });
     }
     read_forms();
+    find_sequences(op_);
     return std::move(op_);
   }
 

@@ -1,5 +1,6 @@
 #include "generators/trigger/condition.h"
 
+#include <algorithm>
 #include <charconv>
 
 #include "generators/trigger/properties.h"
@@ -9,6 +10,7 @@ namespace layoutfuzz {
 namespace {
 
 constexpr std::string_view kNumberPlace = "{}";
+constexpr std::string_view kOr = " or ";
 
 // Only the spelling that prints back the same, so not "007".
 std::optional<std::int64_t> parse_number(std::string_view text) {
@@ -53,6 +55,41 @@ ConditionSubject parse_subject(std::string_view text, Property property) {
   return ConditionSubject::argument(name);
 }
 
+// As in "q dim 0: not_multiple_of k dim 0".
+std::optional<Condition> parse_ratio(std::string_view subject, std::string_view spelling) {
+  const std::size_t space = spelling.find(' ');
+  if (space == std::string_view::npos) return std::nullopt;
+  for (const PropertyRow& row : property_table()) {
+    const auto number = match_spelling(row, spelling.substr(0, space));
+    if (!number || !std::holds_alternative<RatioTest>(row.holds)) continue;
+    return Condition{.subject = parse_subject(subject, row.property),
+                     .property = row.property,
+                     .number = *number,
+                     .divisor = parse_subject(spelling.substr(space + 1), row.property)};
+  }
+  return std::nullopt;
+}
+
+bool is_literal_word(const std::string& word) {
+  double number = 0;
+  const char* end = word.data() + word.size();
+  return word == "None" || word == "True" || word == "False" ||
+         (word.size() > 1 && word.front() == '\'' && word.back() == '\'') ||
+         std::from_chars(word.data(), end, number).ptr == end;
+}
+
+// As in "mode: 'sum' or 'mean'".
+std::optional<Condition> parse_choices(std::string_view subject, std::string_view spelling) {
+  std::vector<std::string> literals = split(spelling, " ");
+  std::erase(literals, "or");
+  if (literals.empty() || !std::ranges::all_of(literals, is_literal_word) ||
+      join(literals, kOr) != spelling)
+    return std::nullopt;
+  return Condition{.subject = parse_subject(subject, Property::kOneOf),
+                   .property = Property::kOneOf,
+                   .literals = std::move(literals)};
+}
+
 }  // namespace
 
 std::string ConditionSubject::text() const {
@@ -69,9 +106,11 @@ std::optional<Condition> Condition::parse(std::string_view text) {
   const std::string_view spelling = text.substr(colon + 2);
   for (const PropertyRow& row : property_table()) {
     const auto number = match_spelling(row, spelling);
-    if (number && row.property != Property::kUnknown)
+    if (number && !row.spelling.empty() && !std::holds_alternative<RatioTest>(row.holds))
       return Condition{parse_subject(subject, row.property), row.property, *number};
   }
+  if (auto ratio = parse_ratio(subject, spelling)) return ratio;
+  if (auto choices = parse_choices(subject, spelling)) return choices;
   return Condition{parse_subject(subject, Property::kUnknown), Property::kUnknown, 0,
                    std::string(spelling)};
 }
@@ -79,7 +118,9 @@ std::optional<Condition> Condition::parse(std::string_view text) {
 std::string Condition::property_text() const {
   if (property == Property::kUnknown) return unknown_spelling;
   if (property == Property::kDType) return name_of(static_cast<DType>(number));
-  return fmt::format(fmt::runtime(row_of(property).spelling), number);
+  if (property == Property::kOneOf) return join(literals, kOr);
+  const std::string spelling = fmt::format(fmt::runtime(row_of(property).spelling), number);
+  return divisor ? spelling + " " + divisor->text() : spelling;
 }
 
 }  // namespace layoutfuzz

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace layoutfuzz {
 
@@ -49,6 +50,14 @@ enum class Property : std::uint8_t {
   kMultipleOf,
   kLongerThan,
   kLongerThanOthers,
+  // One of its sizes, against another size.
+  kNotMultipleOfSize,
+  kRatioAbove,
+  kRatioNotPowerOfTwo,
+  // The sequences whose lengths or offsets it holds.
+  kEmptySequence,
+  kUnequalLengths,
+  kSeveralSequences,
   // Its values.
   kTies,
   kNaN,
@@ -59,12 +68,14 @@ enum class Property : std::uint8_t {
   kLarge,
   kTiny,
   kFullMantissa,
+  kContains,
   // An argument that is no tensor.
   kGiven,
   kNotDefault,
   kTrue,
   kFalse,
   kEquals,
+  kOneOf,
   // The whole call.
   kDType,
   kMixedDTypes,
@@ -139,6 +150,8 @@ struct Condition {
   Property property = Property::kUnknown;
   std::int64_t number = 0;       // The N of "rank_above_N" and the like; for kDType, a DType.
   std::string unknown_spelling;  // Of kUnknown.
+  std::optional<ConditionSubject> divisor;  // Of a ratio: a dim, or an argument that is a number.
+  std::vector<std::string> literals;        // Of kOneOf, as literal_of() writes them.
 
   // Nothing unless the text has the form "subject: property".
   static std::optional<Condition> parse(std::string_view text);

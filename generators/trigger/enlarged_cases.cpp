@@ -7,22 +7,6 @@ namespace {
 
 using enum LayoutClass;
 
-// Undoes broadcasting, and adds `growth` to every size from 1 to `largest`.
-std::optional<Case> grown(const Editor& editor, const Case& original, std::int64_t largest,
-                          std::int64_t growth) {
-  const Dims full = editor.op().schema.pointwise ? broadcast_shape(original.call) : Dims();
-  return editor.apply(original, [&](Call& edited) {
-    for (Tensor& tensor : edited.tensors) {
-      const bool channels_last = (classify_strides(tensor.layout) & set_of(kChannelsLast)) != 0;
-      Dims sizes = tensor.layout.sizes;
-      if (full.size() >= sizes.size()) sizes.assign(full.end() - std::ssize(sizes), full.end());
-      for (std::int64_t& size : sizes) size += size >= 1 && size <= largest ? growth : 0;
-      resize_tensor(tensor, sizes);
-      if (channels_last) tensor.layout.strides = typical_layout(sizes, kChannelsLast, 0).strides;
-    }
-  });
-}
-
 std::optional<Case> with_random_values(const Editor& editor, const Case& widened,
                                        Poison own_poison) {
   constexpr std::int64_t kMostElements = 1 << 13;
@@ -39,6 +23,21 @@ std::optional<Case> with_random_values(const Editor& editor, const Case& widened
 }
 
 }  // namespace
+
+std::optional<Case> grown(const Editor& editor, const Case& original, std::int64_t largest,
+                          std::int64_t growth) {
+  const Dims full = editor.op().schema.pointwise ? broadcast_shape(original.call) : Dims();
+  return editor.apply(original, [&](Call& edited) {
+    for (Tensor& tensor : edited.tensors) {
+      const bool channels_last = (classify_strides(tensor.layout) & set_of(kChannelsLast)) != 0;
+      Dims sizes = tensor.layout.sizes;
+      if (full.size() >= sizes.size()) sizes.assign(full.end() - std::ssize(sizes), full.end());
+      for (std::int64_t& size : sizes) size += size >= 1 && size <= largest ? growth : 0;
+      resize_tensor(tensor, sizes);
+      if (channels_last) tensor.layout.strides = typical_layout(sizes, kChannelsLast, 0).strides;
+    }
+  });
+}
 
 EnlargedCases enlarge(const Editor& editor, const Case& minimal, bool needs_ties) {
   const Call& call = minimal.call;

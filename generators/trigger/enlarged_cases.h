@@ -15,6 +15,10 @@ struct EnlargedCases {
   bool needs_size_one = false;  // The fault goes away once no dim has size 1.
 };
 
+// Undoes broadcasting, and adds `growth` to every size from 1 to `largest`.
+std::optional<Case> grown(const Editor& editor, const Case& original, std::int64_t largest,
+                          std::int64_t growth);
+
 EnlargedCases enlarge(const Editor& editor, const Case& minimal, bool needs_ties);
 
 }  // namespace layoutfuzz

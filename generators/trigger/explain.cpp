@@ -8,7 +8,12 @@
 #include "generators/draw/layouts.h"
 #include "generators/shrink/passes.h"
 #include "generators/spec/binding.h"
+#include "generators/trigger/choice_trigger.h"
+#include "generators/trigger/forced.h"
+#include "generators/trigger/index_trigger.h"
 #include "generators/trigger/properties.h"
+#include "generators/trigger/ratio_trigger.h"
+#include "generators/trigger/sequence_trigger.h"
 #include "generators/trigger/stride_number.h"
 #include "generators/trigger/stride_trigger.h"
 #include "generators/trigger/value_trigger.h"
@@ -66,17 +71,20 @@ class Explainer {
           i, classes & set_of(kSizeOneStride, kSpareStorage, kConj, kNeg, kSharedStorage, kEmpty));
       explain_address(i);
       explain_shape(i);
+      if (needs_empty_sequence(editor_, result_.minimal, i)) add(i, Property::kEmptySequence);
       explain_values(i);
     }
     explain_dtype();
     explain_arguments();
+    std::erase_if(conditions_, [&](const Condition& each) {
+      return is_forced(editor_.source(), result_.minimal, each);
+    });
+    // PyTorch's operators have many modes, most of which can hide a fault of the layout by luck.
+    if (!editor_.op().is_aten()) explain_choices(true);
     if (call().tuning != 0) add(ConditionSubject::call(), Property::kAutotuneConfig);
     if (call().mode != CallMode::kPlain) add(ConditionSubject::call(), property_of(call().mode));
     if (!result_.minimal.before.empty()) add(ConditionSubject::call(), Property::kAfterEarlierCall);
-    // A trigger of "any input" hides every other fault of its kind, so it has to be true.
-    if (conditions_.empty()) explain_required_numbers();
-    if (conditions_.empty()) explain_unequal_sizes();
-    if (conditions_.empty()) explain_low_rank();
+    explain_relations();
     if (!result_.undone && (classify(call()) != set_of(kPacked) || call().mode != CallMode::kPlain))
       result_.undone = Case{packed_twin(call()), {}};
     result_.trigger = Trigger(std::move(conditions_));
@@ -86,6 +94,64 @@ class Explainer {
 
  private:
   const Call& call() const { return result_.minimal.call; }
+
+  // A trigger of "any input" hides every other fault of its kind, so it has to be true.
+  void explain_relations() {
+    if (conditions_.empty()) explain_required_numbers();
+    if (conditions_.empty()) take(find_batch_condition(editor_, result_.minimal));
+    if (conditions_.empty()) explain_unequal_sizes();
+    explain_ratio();
+    if (conditions_.empty()) explain_low_rank();
+    if (conditions_.empty()) explain_choices(false);
+    if (conditions_.empty()) explain_least_size();
+    if (conditions_.empty()) take(find_index_condition(editor_, result_.minimal));
+  }
+
+  // Each try has other sizes, so only a trigger that may stand for a ratio pays for them.
+  void explain_ratio() {
+    const auto has = [&](Property property) {
+      return std::ranges::count(conditions_, property, &Condition::property) != 0;
+    };
+    const auto is_of_argument = [](const Condition& each) {
+      return std::holds_alternative<ArgumentTest>(row_of(each.property).holds) ||
+             each.subject == ConditionSubject::dtype();
+    };
+    if (!has(Property::kSizeOne) && !has(Property::kNotPowerOfTwo) && !has(Property::kMultipleOf) &&
+        !has(Property::kLongerThan) && !has(Property::kLongerThanOthers) &&
+        !std::ranges::all_of(conditions_, is_of_argument))
+      return;
+    const std::optional<Condition> ratio = find_ratio_condition(editor_, result_.minimal);
+    if (!ratio || (has(Property::kLongerThanOthers) && ratio->property == Property::kRatioAbove &&
+                   ratio->number == 1))
+      return;
+    std::erase_if(conditions_,
+                  [&](const Condition& each) { return follows_from_ratio(each, *ratio, call()); });
+    conditions_.insert(conditions_.begin(), *ratio);
+  }
+
+  // Of the arguments without a default.
+  void explain_choices(bool only_flags_and_names) {
+    for (std::size_t i = 0; i < call().arguments.size(); ++i) {
+      const Value& value = call().arguments[i].value;
+      const bool is_flag_or_name = value.is<bool>() || value.is<std::string>();
+      if (editor_.op().schema.parameters[i].neutral_value() ||
+          (only_flags_and_names && !is_flag_or_name))
+        continue;
+      take(find_choice_condition(editor_, result_.minimal, enlarged_, i));
+    }
+  }
+
+  // Where the spec's sizes lie far apart, the one below a power of two is the next to try.
+  void explain_least_size() {
+    for (std::size_t i = 0; i < call().tensors.size(); ++i) {
+      const Dims sizes = call().tensors[i].layout.sizes;
+      for (int dim = 0; dim < std::ssize(sizes); ++dim) {
+        const std::int64_t half = sizes[dim] / 2;
+        if (half >= 4 && allows_size(i, dim, half) && removes_fault(resize_dim(i, dim, half), i))
+          return add(subject_of_size(i, dim), Property::kLongerThan, half);
+      }
+    }
+  }
 
   // Strides that a contract takes from another tensor are named on that one.
   ClassSet own_classes(std::size_t tensor) const {
@@ -108,6 +174,10 @@ class Explainer {
     add(subject_of(tensor), property, number);
   }
 
+  void take(std::optional<Condition> found) {
+    if (found) conditions_.push_back(std::move(*found));
+  }
+
   void shrink_from(Case start) {
     result_.minimal = shrink_case(editor_.source(), probe_, std::move(start));
     result_.is_cut_short = probe_.exhausted();
@@ -123,11 +193,12 @@ class Explainer {
     return editor_.failing_form(candidate, !tied_.empty());
   }
 
-  // Whether an edit is valid, changes the tensor, and is not seen to keep the fault.
+  // Whether an edit is valid, changes the tensor's shape, and is not seen to keep the fault.
   bool removes_fault(const Edit& edit, std::size_t tensor) {
     const std::optional<Case> edited = editor_.apply(result_.minimal, edit);
     if (!edited || tensor >= edited->call.tensors.size()) return false;
-    if (edited->call.tensors[tensor].layout == call().tensors[tensor].layout || failing(edited))
+    if (edited->call.tensors[tensor].layout.sizes == call().tensors[tensor].layout.sizes ||
+        failing(edited))
       return false;
     if (!result_.undone && !editor_.met_unknown() && (classify(call()) & ~kShapeClasses) == 0)
       result_.undone = edited;
@@ -276,7 +347,9 @@ class Explainer {
   void explain_low_rank() {
     if (call().tensors.empty()) return;
     const Edit taller = add_leading_dim(editor_.problem_of(call()), 0, 1);
-    if (removes_fault(taller, 0)) add(0, Property::kRankBelow, call().tensors[0].layout.rank() + 1);
+    const Condition low{subject_of(0), Property::kRankBelow, call().tensors[0].layout.rank() + 1};
+    if (!is_forced(editor_.source(), result_.minimal, low) && removes_fault(taller, 0))
+      conditions_.push_back(low);
   }
 
   // A pointwise operator's sizes are named as the result's, whichever operand has them.
@@ -318,10 +391,16 @@ class Explainer {
 
   void explain_values(std::size_t tensor) {
     const Tensor& view = call().tensors[tensor];
-    if (!editor_.op().arguments[view.argument].derived_from.empty()) return;
+    const ArgumentSpec& spec = editor_.op().arguments[view.argument];
+    if (!spec.derived_from.empty() || spec.sequences) return;
+    if (const auto mark = find_needed_mark(editor_, result_.minimal, enlarged_, tensor))
+      return add(tensor, Property::kContains, *mark);
     if (enlarged_.random) return;  // It fails with ordinary values.
     const ValueTrigger needed =
         find_value_trigger(editor_, result_.minimal, tensor, !tied_.empty());
+    if (needed.properties == std::vector{Property::kNegative} &&
+        needs_minus_one(editor_, result_.minimal, tensor))
+      return add(tensor, Property::kContains, -1);
     for (const Property property : needed.properties) add(tensor, property);
     if (needed.is_enough) return;
     if (std::ranges::count(tied_, tensor) != 0) add(tensor, Property::kTies);

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <functional>
 
 #include "generators/draw/magnitudes.h"
+#include "generators/draw/marks.h"
 #include "generators/draw/values.h"
 #include "generators/shrink/value_kind.h"
 
@@ -40,12 +42,37 @@ bool differs_in_shape(TensorInCall x, std::int64_t) {
       x.call.tensors, [&](const Tensor& other) { return other.layout.sizes != x.layout().sizes; });
 }
 
-bool is_not_neutral(const Parameter& parameter, const Value& value, std::int64_t) {
-  return parameter.neutral_value() != value;
+template <bool (*kTest)(const Dims&)>
+bool has_lengths(TensorInCall x, std::int64_t) {
+  const std::optional<Dims> lengths = lengths_in(x.op, x.tensor());
+  return !lengths || kTest(*lengths);
 }
 
-bool equals_number(const Parameter&, const Value& value, std::int64_t n) {
-  return value.is_real() && value.real() == static_cast<double>(n);
+bool has_empty_one(const Dims& lengths) { return std::ranges::count(lengths, 0) != 0; }
+bool has_several(const Dims& lengths) { return lengths.size() > 1; }
+bool has_unequal_ones(const Dims& lengths) {
+  return std::ranges::adjacent_find(lengths, std::not_equal_to()) != lengths.end();
+}
+
+bool has_uneven_ratio(std::int64_t size, std::int64_t divisor, std::int64_t) {
+  return size % divisor != 0 || !std::has_single_bit(static_cast<std::uint64_t>(size / divisor));
+}
+
+bool is_not_neutral(const Parameter& parameter, const Value& value, const Condition&) {
+  return parameter.neutral_value().value_or(Value()) != value;
+}
+
+template <bool kFlag>
+bool is_flag(const Parameter& parameter, const Value& value, const Condition&) {
+  return parameter.neutral_value() ? parameter.neutral_value() != value : value == Value(kFlag);
+}
+
+bool equals_number(const Parameter&, const Value& value, const Condition& condition) {
+  return value.is_real() && value.real() == static_cast<double>(condition.number);
+}
+
+bool is_one_of(const Parameter&, const Value& value, const Condition& condition) {
+  return std::ranges::count(condition.literals, literal_of(value)) != 0;
 }
 
 bool has_dtype(const Call& call, std::int64_t dtype) {
@@ -156,6 +183,17 @@ std::span<const PropertyRow> property_table() {
        {kLongerThan, "longer_than_{}",
         [](TensorInCall x, std::int64_t n) { return x.layout().numel() > n; }},
        {kLongerThanOthers, "longer_than_others", differs_in_shape},
+       {kNotMultipleOfSize, "not_multiple_of",
+        [](std::int64_t size, std::int64_t divisor, std::int64_t) { return size % divisor != 0; }},
+       {kRatioAbove, "ratio_above_{}_to",
+        [](std::int64_t size, std::int64_t divisor, std::int64_t n) {
+          return size > 0 && (size - 1) / divisor >= n;
+        }},
+       {kRatioNotPowerOfTwo, "ratio_not_power_of_two_to", has_uneven_ratio},
+
+       {kEmptySequence, "empty_sequence", has_lengths<has_empty_one>, {}, kIncidental},
+       {kUnequalLengths, "unequal_lengths", has_lengths<has_unequal_ones>, {}, kIncidental},
+       {kSeveralSequences, "several_sequences", has_lengths<has_several>, {}, kIncidental},
 
        {kTies, "ties", has_values<has_ties>, {}, kIncidental},
        {kNaN, "nan", has_values<has_non_finite>},
@@ -166,12 +204,18 @@ std::span<const PropertyRow> property_table() {
        {kLarge, "large", has_values<has_large_values>},
        {kTiny, "tiny", has_values<has_tiny_floats>},
        {kFullMantissa, "full_mantissa", has_values<has_full_mantissa>},
+       {kContains,
+        "contains_{}",
+        [](TensorInCall x, std::int64_t n) { return contains_value(x.tensor(), n); },
+        {},
+        kIncidental},
 
        {kGiven, "given", is_not_neutral},
        {kNotDefault, "not_default", is_not_neutral},
-       {kTrue, "True", is_not_neutral},
-       {kFalse, "False", is_not_neutral},
+       {kTrue, "True", is_flag<true>},
+       {kFalse, "False", is_flag<false>},
        {kEquals, "{}", equals_number},
+       {kOneOf, "", is_one_of},
 
        {.property = kDType, .spelling = "{}", .holds = has_dtype, .subject = kOfDTypes},
        {.property = kMixedDTypes,
@@ -238,6 +282,25 @@ Property property_of(LayoutClass layout_class) {
 
 Property property_of(CallMode mode) {
   return std::ranges::find(property_table(), name_of(mode), &PropertyRow::spelling)->property;
+}
+
+std::string literal_of(const Value& value) {
+  std::string text = value.repr();
+  std::ranges::replace(text, ',', ';');
+  std::ranges::replace(text, ' ', '_');
+  return text;
+}
+
+std::optional<std::int64_t> size_in(const Call& call, const ConditionSubject& subject) {
+  const Value* value = call.find(subject.name);
+  if (value == nullptr) return std::nullopt;
+  if (!subject.dim)
+    return value->is<std::int64_t>() ? std::optional(value->integer()) : std::nullopt;
+  const auto* tensor = value->get_if<TensorRef>();
+  if (tensor == nullptr) return std::nullopt;
+  const Layout& layout = call.tensors[tensor->index].layout;
+  if (*subject.dim < 0 || *subject.dim >= layout.rank()) return std::nullopt;
+  return layout.sizes[*subject.dim];
 }
 
 bool is_kind_of_strides(Property narrow, Property general) {

@@ -32,20 +32,25 @@ bool call_may_meet(const Operator& op, const Call& call, const Condition& condit
     const auto* test = std::get_if<CallTest>(&holds);
     return test != nullptr ? (*test)(call, condition.number) : subject.kind == Kind::kCall;
   }
+  if (const auto* test = std::get_if<RatioTest>(&holds); test != nullptr && condition.divisor) {
+    const std::optional<std::int64_t> size = size_in(call, subject);
+    const std::optional<std::int64_t> divisor = size_in(call, *condition.divisor);
+    return !size || !divisor || (*divisor > 0 && (*test)(*size, *divisor, condition.number));
+  }
   if (subject.kind == Kind::kArgument) {
     const Parameter* parameter = op.schema.find(subject.name);
     if (parameter == nullptr) return true;
-    if (!parameter->is_tensor()) {
+    if (!parameter->is_tensor() || condition.property == Property::kOneOf) {
       const Value& value = *call.find(subject.name);
       const auto* test = std::get_if<ArgumentTest>(&holds);
-      return test != nullptr ? (*test)(*parameter, value, condition.number)
+      return test != nullptr ? (*test)(*parameter, value, condition)
                              : parameter->neutral_value() != value;
     }
   }
   const auto* test = std::get_if<TensorTest>(&holds);
   for (std::size_t i = 0; i < call.tensors.size(); ++i) {
     if (subject.kind == Kind::kArgument && call.name_of(call.tensors[i]) != subject.name) continue;
-    if (test == nullptr || (*test)({call, i}, condition.number)) return true;
+    if (test == nullptr || (*test)({op, call, i}, condition.number)) return true;
   }
   return false;
 }

@@ -12,6 +12,10 @@ namespace layoutfuzz {
 struct Call;
 struct Operator;
 
+// Raised whenever a fault may get another trigger than before, so that a gate knows which entries
+// to name afresh. restatement.h says what may differ.
+inline constexpr int kTriggerRules = 2;
+
 class Trigger {
  public:
   Trigger() : Trigger(std::vector<Condition>()) {}

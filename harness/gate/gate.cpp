@@ -2,11 +2,25 @@
 
 #include <algorithm>
 
+#include "generators/trigger/restatement.h"
 #include "harness/process/deadline.h"
 #include "harness/triage/confirmation.h"
 #include "reports/formats/environment.h"
 
 namespace layoutfuzz {
+namespace {
+
+// Renaming may show several entries to be one fault. Each issue keeps its entry.
+void keep_once(Baseline& baseline, BaselineEntry entry) {
+  for (BaselineEntry& kept : baseline.entries) {
+    if (kept.finding.identity() != entry.finding.identity()) continue;
+    if (kept.issue.empty()) kept.issue = entry.issue;
+    if (entry.issue.empty() || entry.issue == kept.issue) return;
+  }
+  baseline.entries.push_back(std::move(entry));
+}
+
+}  // namespace
 
 Gate::Gate(Baseline baseline, CaseRunner& runner, const std::vector<Subject>& subjects,
            std::int64_t shrink_budget, double shrink_seconds)
@@ -53,13 +67,36 @@ Gate::EntryState Gate::replay_entry(const Subject& subject, const Reproducer& kn
   const bool fails_alike = verdict.in_family(family_of(known.kind)) != nullptr;
   // Only an upgrade may rename an entry: otherwise a bug that grew would pass as the old one.
   const bool is_upgraded = known.environment.value("layoutfuzz", Json()) != layoutfuzz_version();
-  if (fails_alike && !is_upgraded) return {};
+  if (fails_alike && !is_upgraded) return restate_entry(subject, known, {input, verdict});
   KnownFaults none;
   const std::vector<Reproducer> found = follow(subject, {input, verdict}, none);
   if (!fails_alike) return {verdict};
   const auto alike = std::ranges::find(found, family_of(known.kind),
                                        [](const Reproducer& each) { return family_of(each.kind); });
   return alike == found.end() ? EntryState() : EntryState{.renamed = *alike};
+}
+
+// The version is the same, so only what the rules for triggers have changed may differ.
+Gate::EntryState Gate::restate_entry(const Subject& subject, const Reproducer& known,
+                                     Failure failure) {
+  const ProblemSource* source = subject.domain().source();
+  if (known.trigger_rules >= kTriggerRules || source == nullptr ||
+      !may_be_restated(source->op(), known.trigger))
+    return {};
+  const Case stored = source->with_defaults(case_from_json(failure.input));
+  // What else is met on the way is for the search to find, as it is for a current entry.
+  const std::vector<Reproducer> earlier = findings_;
+  KnownFaults none;
+  const std::vector<Reproducer> found = follow(subject, std::move(failure), none);
+  findings_ = earlier;
+  const auto restated = std::ranges::find_if(found, [&](const Reproducer& each) {
+    return family_of(each.kind) == family_of(known.kind) && !each.is_cut_short &&
+           is_restatement(*source, stored, known.trigger, each.trigger);
+  });
+  if (restated == found.end()) return {};
+  if (std::ranges::count(findings_, restated->identity(), &Reproducer::identity) == 0)
+    findings_.push_back(*restated);
+  return {.renamed = *restated};
 }
 
 bool Gate::replay(const Reproducer& stored) {
@@ -131,8 +168,8 @@ GateReport Gate::judge(const Summary& search, const std::vector<std::string>& wi
     std::erase_if(report.fresh, is_accepted);
     const bool is_current = !state.now && !state.renamed;
     report.known.push_back(entry);
-    report.updated.entries.push_back(
-        {is_current || seen == search.findings.end() ? entry.finding : *seen, entry.issue});
+    keep_once(report.updated,
+              {is_current || seen == search.findings.end() ? entry.finding : *seen, entry.issue});
   }
   for (const Reproducer& finding : report.fresh) report.updated.entries.push_back({finding, ""});
   judge_coverage(search, report);

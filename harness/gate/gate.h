@@ -52,6 +52,7 @@ class Gate {
   bool entry_accepts(std::size_t at, const Reproducer& finding) const;
   void judge_coverage(const Summary& search, GateReport& report) const;
   EntryState replay_entry(const Subject& subject, const Reproducer& known);
+  EntryState restate_entry(const Subject& subject, const Reproducer& known, Failure failure);
   std::vector<Reproducer> follow(const Subject& subject, Failure failure, KnownFaults& known);
 
   Baseline baseline_;

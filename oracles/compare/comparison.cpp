@@ -11,6 +11,7 @@
 #include "generators/spec/arithmetic.h"
 #include "generators/spec/evaluator.h"
 #include "oracles/compare/error_bound.h"
+#include "oracles/compare/returned_copies.h"
 
 namespace layoutfuzz {
 namespace {
@@ -139,7 +140,10 @@ class Judge {
         .count = std::ssize(wrong),
         .first = Mismatch::read(got.dtype, wanted.element(wrong[0]), got.element(wrong[0]))};
     worst_ = {agreement, {kind, WrongValues{label_of_result(actual_, index), std::move(elements)}}};
-    return std::get_if<WrongValues>(&worst_.symptom.evidence);
+    auto* values = std::get_if<WrongValues>(&worst_.symptom.evidence);
+    // PyTorch's in-place operators have no other way to give their result.
+    values->is_untouched = !with_.op.is_aten() && is_untouched(with_.op, with_.call, got);
+    return values;
   }
 
   bool check_range(std::size_t index, const ResultSpec& spec) {
@@ -249,9 +253,37 @@ class Judge {
   Difference worst_;
 };
 
+Difference judge_paired(const Comparison& comparison, const Results& actual, const Pairing& pairing,
+                        bool only_untouched) {
+  Results paired = comparison.expected;
+  for (std::size_t i = 0; i < pairing.size(); ++i) {
+    const std::optional<std::size_t> own = pairing[i];
+    if (own && (!only_untouched || is_untouched(comparison.op, comparison.call, actual[*own])))
+      paired[i] = actual[*own];
+  }
+  Difference difference = Judge(comparison, paired).run();
+  if (auto* wrong = std::get_if<WrongValues>(&difference.symptom.evidence)) {
+    const std::size_t own = pairing[wrong->elements.result].value_or(0);
+    wrong->kernels_result =
+        static_cast<std::int64_t>(own) - (actual[own].label.empty() ? 0 : std::ssize(actual));
+  }
+  return difference;
+}
+
 }  // namespace
 
-Difference Comparison::judge(const Results& actual) const { return Judge(*this, actual).run(); }
+Difference Comparison::judge(const Results& actual) const {
+  const std::optional<Pairing> pairing = actual.size() == expected.size()
+                                             ? std::nullopt
+                                             : pair_around_copies(op, call, expected, actual);
+  if (!pairing) return Judge(*this, actual).run();
+  Difference difference = judge_paired(*this, actual, *pairing, true);
+  if (difference.agreement != Agreement::kWrong)
+    return judge_paired(*this, actual, *pairing, false);
+  if (values_only) return {};
+  difference.symptom.kind = Kind::kWrongMetadata;  // It returns what it should have written.
+  return difference;
+}
 
 bool are_identical(const Results& first, const Results& second) {
   return std::ranges::equal(first, second, [](const Result& a, const Result& b) {

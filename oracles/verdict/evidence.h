@@ -147,6 +147,9 @@ struct WrongValues {
   WrongElements elements;
   std::optional<double> index_limit;  // They are indices outside [0, index_limit).
   bool allows_ties = false;           // The index of any equal element would have been right.
+  bool is_untouched = false;          // An argument that should be updated in place is as it was.
+  // Where the kernel numbers it otherwise than the reference; from the end, if negative.
+  std::optional<std::int64_t> kernels_result;
 
   bool operator==(const WrongValues&) const = default;
 };

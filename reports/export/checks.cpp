@@ -35,8 +35,12 @@ class CheckWriter {
     // A kernel that is its own reference has seen the packed inputs first.
     if (compares || op_.reference == "self") compute_expected();
     call_kernel(compares || shows(Family::kUnexpectedAlias));
-    if (compares_metadata) compare_metadata();
-    if (shows(Family::kWrongResult)) compare_values();
+    // An argument that was returned instead of updated is a matter of its values.
+    const bool is_stale =
+        compares_metadata && metadata != nullptr && metadata->as<WrongValues>() != nullptr;
+    if (compares_metadata && !is_stale) compare_metadata();
+    if (is_stale || shows(Family::kWrongResult))
+      compare_values(is_stale ? metadata : finding_.verdict.in_family(Family::kWrongResult));
     if (shows(Family::kUnexpectedAlias)) refuse_aliases();
     return std::move(code_);
   }
@@ -204,12 +208,14 @@ class CheckWriter {
   }
 
   // Only the result that was wrong has a recorded tolerance.
-  void compare_values() {
-    const Symptom* symptom = finding_.verdict.in_family(Family::kWrongResult);
+  void compare_values(const Symptom* symptom) {
     const WrongElements* wrong = symptom == nullptr ? nullptr : symptom->elements();
     if (wrong == nullptr)
       throw InputError("it does not record which result is wrong; layoutfuzz shrink adds that");
     const std::size_t index = wrong->result;
+    if (const auto* values = symptom->as<WrongValues>();
+        values != nullptr && values->kernels_result)
+      line(fmt::format("actual = {{{}: actual[{}]}}", index, *values->kernels_result));
     const auto listed = op_.results.find(index);
     const ResultSpec spec = listed == op_.results.end() ? ResultSpec() : listed->second;
     const Value* source = call_.find(spec.gathers);

@@ -66,6 +66,7 @@ Json to_json(const Reproducer& reproducer) {
   if (const Site* site = reproducer.site()) json["site"] = json_without_home(to_json(*site));
   if (reproducer.script) json["script"] = json_without_home(to_json(*reproducer.script));
   if (reproducer.is_cut_short) json["shrinking"]["cut_short"] = true;
+  if (reproducer.trigger_rules > 1) json["shrinking"]["trigger_rules"] = reproducer.trigger_rules;
   if (!reproducer.sanitizer.empty()) json["sanitizer"] = reproducer.sanitizer;
   return json;
 }
@@ -110,6 +111,7 @@ Reproducer reproducer_from_json(const Json& json) {
     reproducer.explain_calls = shrinking.value("explain_calls", 0);
     reproducer.is_minimal = shrinking.value("complete", true);
     reproducer.is_cut_short = shrinking.value("cut_short", false);
+    reproducer.trigger_rules = shrinking.value("trigger_rules", 1);
   });
   return reproducer;
 }

@@ -43,6 +43,7 @@ struct Reproducer {
   bool is_minimal = true;  // False when the shrink budget or the time ran out.
   // Time ran out, and it was saved as it stood: its trigger is only a guess.
   bool is_cut_short = false;
+  int trigger_rules = kTriggerRules;  // Those by which its trigger was named.
   // These two are not stored.
   std::string part;                  // The target's name, where a suite is read as one campaign.
   std::filesystem::path loose_file;  // Where it lies in a folder that has no summary.

@@ -105,6 +105,9 @@ class EvidenceFields {
     fields(wrong.elements);
     if (has("index_limit", wrong.index_limit)) field("index_limit", *wrong.index_limit);
     field("allows_ties", wrong.allows_ties);
+    if (reads() ? input_->contains("untouched") : wrong.is_untouched)
+      field("untouched", wrong.is_untouched);
+    if (has("kernels_result", wrong.kernels_result)) field("kernels_result", *wrong.kernels_result);
   }
 
   void operator()(WrongDescriptor& wrong) {

@@ -133,7 +133,8 @@ std::string sentence_of(const WrongValues& wrong) {
                                ? fmt::format("; valid indices lie in [0, {})", *wrong.index_limit)
                            : wrong.allows_ties ? " or the index of an equal element"
                                                : "";
-  return fmt::format("{}[{}] is {}, expected {}{} ({} of {} wrong)", wrong.tensor,
+  const std::string cause = wrong.is_untouched ? wrong.tensor + " was not updated in place: " : "";
+  return fmt::format("{}{}[{}] is {}, expected {}{} ({} of {} wrong)", cause, wrong.tensor,
                      join(elements.first_index()), actual_of(elements.first),
                      expected_of(elements.first), rule, elements.count, product(elements.sizes));
 }

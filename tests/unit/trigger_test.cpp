@@ -118,6 +118,9 @@ std::vector<RowExample> tensor_examples() {
       {"x dim 0: multiple_of_4", shaped("[8]"), shaped("[6]")},
       {"x dim 0: longer_than_4", shaped("[5]"), shaped("[4]")},
       {"x dim 0: longer_than_others", shaped("[3, 2]"), plain},
+      {"x dim 0: not_multiple_of y dim 0", shaped("[3]"), shaped("[6]")},
+      {"x dim 0: ratio_above_2_to y dim 1", shaped("[5]"), shaped("[4]")},
+      {"x dim 0: ratio_not_power_of_two_to y dim 0", shaped("[6]"), shaped("[8]")},
       {"x: ties", holding("3"), plain},
       {"x: nan", holding(R"("nan")"), plain},
       {"x: inf", holding(R"("inf")"), plain},
@@ -129,12 +132,14 @@ std::vector<RowExample> tensor_examples() {
       {"x: large", holding("300"), plain},
       {"x: tiny", case_with(R"({"values": [0, 1e-4, 0, -1e-3]})"), holding("1e-4")},
       {"x: full_mantissa", holding("1.0001"), holding("1.5")},
+      {"x: contains_-1", holding("-1"), holding("-2")},
       {"dtype: given", with_argument("dtype", R"("float64")"), plain},
       {"call: given", with_argument("call", "1"), plain},
       {"dim: not_default", with_argument("dim", "1"), plain},
       {"call: True", with_argument("call", "true"), plain},
       {"call: False", with_argument("call", "false"), plain},
       {"dim: -1", with_argument("dim", "-1"), with_argument("dim", "1")},
+      {"dtype: 'float64' or None", plain, with_argument("dtype", R"("int8")")},
       {"dtype: float16", case_with(R"({"dtype": "float16"})"),
        with_argument("dtype", R"("float16")")},
       {"dtype: mixed", case_with(R"({"dtype": "float16"})"), plain},
@@ -148,6 +153,22 @@ std::vector<RowExample> tensor_examples() {
       {"call: fake_kernel", in_mode("fake_kernel"), plain},
       {"call: past_int32", enlarged(), in_mode("cuda_graph")},
       {"x: from_another_version", plain, nullptr}};
+}
+
+std::unique_ptr<Domain> ragged_domain() {
+  return make_domain({{"name", "custom::f"}, {"spec", parse_json(R"json({
+    "ops": "f", "let": {"L": "lengths(size(1, 8))"},
+    "args": {"cu": {"shape": "[len(L) + 1]", "dtype": "int32", "values": "offsets(L)"}}})json")}});
+}
+
+std::vector<RowExample> ragged_examples() {
+  const auto offsets = [](const Dims& values) {
+    const Json cu{{"dtype", "int32"}, {"sizes", Json::array({values.size()})}, {"values", values}};
+    return Json{{"args", {{"cu", cu}}}};
+  };
+  return {{"cu: empty_sequence", offsets({0, 2, 2}), offsets({0, 1, 2})},
+          {"cu: unequal_lengths", offsets({0, 1, 3}), offsets({0, 2, 4})},
+          {"cu: several_sequences", offsets({0, 1, 2}), offsets({0, 2})}};
 }
 
 std::vector<RowExample> tile_examples() {
@@ -200,6 +221,7 @@ TEST(Properties, EachHoldsForOneExampleAndNotForAnother) {
     }
   };
   check(*domain_with_reserved_names(), tensor_examples());
+  check(*ragged_domain(), ragged_examples());
   check(*umma_domain(), tile_examples());
   EXPECT_EQ(seen.size(), kPropertyCount);
   for (const Property property : seen) EXPECT_EQ(row_of(property).property, property);
@@ -245,7 +267,7 @@ TEST(Properties, AreIncidentalOnlyWhenAboutSizesValuesOrADimArgument) {
   EXPECT_EQ(
       join(incidental),
       "x: spare_storage, x: rank_zero, x: rank_above_2, x: rank_below_2, x: ties, x: negative, "
-      "x: zero, x: negative_zero, dim: not_default, dim: -1");
+      "x: zero, x: negative_zero, x: contains_-1, dim: not_default, dim: -1");
   EXPECT_FALSE(
       is_special_case(Trigger::parse("y: stepped, dim: permuted"), Trigger::parse("y: stepped")));
 }
