@@ -137,6 +137,11 @@ bool is_python_name(std::string_view text) {
          std::ranges::all_of(text, is_part) && std::ranges::count(keywords, text) == 0;
 }
 
+bool is_dotted_name(std::string_view text) {
+  const std::vector<std::string> parts = split(text, ".");
+  return !text.empty() && join(parts, ".") == text && std::ranges::all_of(parts, is_python_name);
+}
+
 std::string replace_all(std::string text, std::string_view from, std::string_view to) {
   std::string replaced;
   std::size_t done = 0;

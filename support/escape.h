@@ -30,6 +30,8 @@ std::string markdown_folded(std::string_view title, std::string_view markdown);
 std::string python_string(std::string_view text);
 // Whether it can stand in Python code as a name.
 bool is_python_name(std::string_view text);
+// The same for several, joined by dots.
+bool is_dotted_name(std::string_view text);
 
 std::string replace_all(std::string text, std::string_view from, std::string_view to);
 

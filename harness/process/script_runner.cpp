@@ -59,8 +59,8 @@ std::shared_ptr<ParentProcess> ScriptRunner::parent() {
 ScriptOutcome ScriptRunner::run(const ShortScript& script, std::int64_t position, double timeout) {
   auto [channel, far_end] = Channel::pair();
   const int pid = parent()->fork_worker({{"text", script.text},
-                                         {"actual", script.actual},
-                                         {"expected", script.expected},
+                                         {"actual", script.compared.actual},
+                                         {"expected", script.compared.expected},
                                          {"position", position}},
                                         {far_end.get()});
   far_end = {};

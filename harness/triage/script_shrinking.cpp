@@ -60,23 +60,27 @@ bool is_same_error(const KernelError& error, const ScriptOutcome& outcome) {
 }
 
 // The assertion must be about the result that was wrong, and expect what the harness did.
-bool compares_same_result(const WrongElements& wrong, const ScriptOutcome& outcome) {
+bool compares_same_result(const WrongElements& wrong, const Compared& compared,
+                          const ScriptOutcome& outcome) {
   const std::optional<Dims>& sizes = outcome.actual.sizes;
-  if (!sizes || sizes != outcome.expected.sizes || (*sizes != wrong.sizes && !sizes->empty()))
+  if (!sizes || sizes != outcome.expected.sizes ||
+      (*sizes != wrong.sizes && !compared.is_one_element))
     return false;
+  if (compared.has_random_inputs) return true;
   const double wanted = wrong.first.expected.number.real();
   const double seen = outcome.expected.element.value_or(NAN);
   return seen == wanted || (std::isnan(seen) && std::isnan(wanted)) ||
          std::abs(seen - wanted) <= wrong.tolerance + kReferenceRtol * std::abs(wanted);
 }
 
-bool shows(const Symptom& symptom, const ScriptOutcome& outcome) {
+bool shows(const Symptom& symptom, const Compared& compared, const ScriptOutcome& outcome) {
   if (const auto* error = symptom.as<KernelError>())
     return outcome.ending == ScriptEnding::kRaised && is_same_error(*error, outcome);
   if (symptom.kind == Kind::kCrash)
     return outcome.ending == ScriptEnding::kDied || tells_of_lost_context(outcome.message);
   if (outcome.ending != ScriptEnding::kFailed) return false;
-  return symptom.elements() == nullptr || compares_same_result(*symptom.elements(), outcome);
+  return symptom.elements() == nullptr ||
+         compares_same_result(*symptom.elements(), compared, outcome);
 }
 
 // The likeliest first.
@@ -84,14 +88,14 @@ std::vector<Aid> remedies_for(const ScriptOutcome& outcome) {
   using enum Aid;
   switch (outcome.ending) {
     case ScriptEnding::kPassed:
-      return {kPoison, kMargins, kOneConfig, kFreshMemory, kHarnessCall};
+      return {kPoison, kValues, kMargins, kOneConfig, kFreshMemory, kHarnessCall};
     case ScriptEnding::kFailed:
       return {kOtherNesting, kHarnessCall};
     case ScriptEnding::kRaised:
       if (outcome.error_type == "InterpreterError") return {kLoopBounds, kInterpreterRepairs};
       if (outcome.error_type == "TypeError") return {kNoDefaults, kOtherNesting, kHarnessCall};
-      return {kOneConfig,   kDefaultDevice,      kOtherNesting,
-              kHarnessCall, kInterpreterRepairs, kPoison};
+      return {kOneConfig,          kDefaultDevice, kOtherNesting, kHarnessCall,
+              kInterpreterRepairs, kValues,        kPoison};
     case ScriptEnding::kDied:
       return {kMargins, kPoison, kOneConfig, kInterpreterRepairs};
     case ScriptEnding::kTimedOut:
@@ -141,8 +145,9 @@ class ScriptShrinker {
         wrong == nullptr || wrong->positions.empty() ? 0 : wrong->positions[0];
     last_ = run_(script, position);
     // Whether a wild access faults depends on the process.
-    if (symptom_.kind == Kind::kCrash && shows(symptom_, last_)) last_ = run_(script, position);
-    if (!shows(symptom_, last_)) return false;
+    if (symptom_.kind == Kind::kCrash && shows(symptom_, script.compared, last_))
+      last_ = run_(script, position);
+    if (!shows(symptom_, script.compared, last_)) return false;
     plan.actual = last_.actual.text;
     plan.expected = last_.expected.text;
     return true;
@@ -158,7 +163,7 @@ class ScriptShrinker {
 
 std::optional<ScriptPlan> shrink_script(const Reproducer& finding, ScriptPlan plan,
                                         const RunScript& run) {
-  const Symptom* symptom = finding.symptom();
+  const Symptom* symptom = scripted_symptom(finding);
   if (symptom == nullptr || !finding.input.contains("args")) return std::nullopt;
   return ScriptShrinker(finding, *symptom, run).shrink(std::move(plan));
 }

@@ -11,34 +11,34 @@ namespace {
 
 using Sign = Stray::Sign;
 
-class WatchedKernel final : public Kernel {
+// Lets something happen around the kernel alone, and not around the harness's own work.
+class WrappedKernel final : public Kernel {
  public:
-  WatchedKernel(Kernel& kernel, Framework& framework, Watch& watch, bool may_fault)
-      : kernel_(kernel), framework_(framework), watch_(watch), may_fault_(may_fault) {}
+  using Around = std::function<Ending(const std::function<Ending()>& call, const Tensors& given,
+                                      const Tensors& returned)>;
+
+  WrappedKernel(Kernel& kernel, Around around) : kernel_(kernel), around_(std::move(around)) {}
 
   Ending call(const Call& call, const Tensors& tensors, Device device, Tensors& returned) override {
-    for (std::size_t i = 0; i < tensors.size(); ++i) {
-      const Tensor& tensor = call.tensors[i];
-      const std::int64_t bytes = element_bytes(tensor.dtype);
-      const auto first = reinterpret_cast<Address>(framework_.data_of(tensors[i]));
-      // An empty tensor need not say where it lies.
-      const bool is_empty = tensor.layout.numel() == 0;
-      trace.arguments.push_back(
-          {call.label_of(i), is_empty ? 0 : first - tensor.layout.offset * bytes,
-           is_empty ? 0 : call.storages[tensor.storage].bytes, bytes, tensor.layout});
-    }
-    return watch_.observe([&] { return kernel_.call(call, tensors, device, returned); }, returned,
-                          may_fault_, trace);
+    return around_([&] { return kernel_.call(call, tensors, device, returned); }, tensors,
+                   returned);
   }
-
-  Trace trace;
 
  private:
   Kernel& kernel_;
-  Framework& framework_;
-  Watch& watch_;
-  bool may_fault_;
+  Around around_;
 };
+
+TracedTensor argument_at(const Call& call, std::size_t index, const std::byte* first) {
+  const Tensor& tensor = call.tensors[index];
+  TracedTensor traced{.name = call.label_of(index),
+                      .element_bytes = element_bytes(tensor.dtype),
+                      .layout = tensor.layout};
+  if (tensor.layout.numel() == 0) return traced;  // It need not say where it lies.
+  traced.storage = reinterpret_cast<Address>(first) - tensor.layout.offset * traced.element_bytes;
+  traced.storage_bytes = call.storages[tensor.storage].bytes;
+  return traced;
+}
 
 class Locator {
  public:
@@ -46,9 +46,26 @@ class Locator {
       : op_(op), call_(call), kernel_(kernel), executor_(executor), watch_(watch) {}
 
   Trace trace_of(const Call& call, bool may_fault) {
-    WatchedKernel watched(kernel_, executor_.framework(), watch_, may_fault);
+    Trace trace;
+    WrappedKernel watched(kernel_, [&](const auto& run, const Tensors& given,
+                                       const Tensors& returned) {
+      for (std::size_t i = 0; i < given.size(); ++i)
+        trace.arguments.push_back(argument_at(call, i, executor_.framework().data_of(given[i])));
+      return watch_.observe(run, returned, may_fault, trace);
+    });
     executor_.run(op_, call, watched);
-    return std::move(watched.trace);
+    return trace;
+  }
+
+  std::vector<std::string> profiled_kernels() {
+    std::vector<std::string> names;
+    WrappedKernel profiled(kernel_, [&](const auto& run, const Tensors&, const Tensors&) {
+      Ending ending;
+      names = watch_.name_kernels([&] { ending = run(); });
+      return ending;
+    });
+    executor_.run(op_, call_, profiled);
+    return names;
   }
 
   std::optional<Stray> blame(const Symptom& symptom, const Trace& failing, const Trace& twin) {
@@ -145,8 +162,7 @@ Location locate(const Operator& op, const Case& failing, const Symptom& symptom,
     if (!launch.kernel.empty() && std::ranges::count(location.kernels, launch.kernel) == 0)
       location.kernels.push_back(launch.kernel);
   }
-  if (location.kernels.empty() && !may_fault)
-    location.kernels = watch.name_kernels([&] { executor.run(op, call, kernel); });
+  if (location.kernels.empty() && !may_fault) location.kernels = locator.profiled_kernels();
   return location;
 }
 

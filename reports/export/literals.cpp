@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "support/escape.h"
+#include "support/json.h"
 #include "support/text.h"
 
 namespace layoutfuzz {
@@ -47,7 +48,13 @@ std::string python_element(DType dtype, const std::byte* element, Dependencies& 
   if (dtype == DType::kBool) return python_bool(read_integer(dtype, element) != 0);
   if (!is_inexact(dtype)) return std::to_string(read_integer(dtype, element));
   const Number number = read_number(dtype, element);
-  return is_complex(dtype) ? python_complex(number, needs) : python_real(number.real(), needs);
+  if (is_complex(dtype)) return python_complex(number, needs);
+  // As few digits as the dtype needs.
+  const double brief = std::strtod(format_element(dtype, element).c_str(), nullptr);
+  Bytes stored(element_bytes(dtype));
+  write_number(dtype, stored.data(), brief);
+  const bool is_same = std::equal(stored.begin(), stored.end(), element);
+  return python_real(is_same ? brief : number.real(), needs);
 }
 
 std::string python_value(const Value& value, Dependencies& needs, const std::string& type) {
@@ -95,6 +102,18 @@ std::string python_argument(const Value& value, const std::string& type,
   for (const Value& item : value.list())
     items.push_back(python_argument(item, type, tensor, needs));
   return "[" + join(items) + "]";
+}
+
+std::string python_literal(const Json& json) {
+  if (json.is_string()) return python_string(json.get<std::string>());
+  if (json.is_null()) return "None";
+  if (json.is_boolean()) return python_bool(json.get<bool>());
+  if (json.is_number()) return dump_json(json);
+  std::vector<std::string> items;
+  for (const auto& item : json.items())
+    items.push_back((json.is_object() ? python_string(item.key()) + ": " : "") +
+                    python_literal(item.value()));
+  return json.is_object() ? "{" + join(items) + "}" : "[" + join(items) + "]";
 }
 
 }  // namespace layoutfuzz

@@ -7,6 +7,7 @@
 
 #include "generators/case/call.h"
 #include "reports/export/dependencies.h"
+#include "support/json_fwd.h"
 
 namespace layoutfuzz {
 
@@ -25,5 +26,8 @@ std::string python_argument(const Value& value, const std::string& type,
 // Row-major values as nested lists. A long one starts a new line, and takes several.
 std::string python_list(DType dtype, const Dims& sizes, const Bytes& values, Dependencies& needs,
                         std::size_t indent = 4);
+
+// JSON is Python, but for three words.
+std::string python_literal(const Json& json);
 
 }  // namespace layoutfuzz

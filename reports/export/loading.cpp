@@ -22,19 +22,6 @@ std::string with_members(std::string expression, const std::vector<std::string>&
   return expression;
 }
 
-// JSON is Python, but for three words.
-std::string python_literal(const Json& json) {
-  if (json.is_string()) return python_string(json.get<std::string>());
-  if (json.is_null()) return "None";
-  if (json.is_boolean()) return python_bool(json.get<bool>());
-  if (json.is_number()) return dump_json(json);
-  std::vector<std::string> items;
-  for (const auto& item : json.items())
-    items.push_back((json.is_object() ? python_string(item.key()) + ": " : "") +
-                    python_literal(item.value()));
-  return json.is_object() ? "{" + join(items) + "}" : "[" + join(items) + "]";
-}
-
 // With only the objects that the call holds.
 std::string binding_literal(const Operator& op, const Call& call) {
   Json binding = parse_json(op.binding);

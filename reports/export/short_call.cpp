@@ -6,6 +6,7 @@
 #include "reports/export/literals.h"
 #include "reports/export/loading.h"
 #include "reports/export/modes.h"
+#include "reports/export/objects.h"
 #include "support/escape.h"
 #include "support/json.h"
 #include "support/text.h"
@@ -15,36 +16,25 @@ namespace {
 
 constexpr std::string_view kMethod = "torch.Tensor.";
 
-bool is_dotted_name(const std::string& name) {
-  const std::vector<std::string> parts = split(name, ".");
-  return !name.empty() && join(parts, ".") == name && std::ranges::all_of(parts, is_python_name);
-}
-
-// Objects to rebuild, a seed and autocast all take the worker's own wrapper.
-bool needs_wrapper(const Operator& op, const Call& call) {
-  if (op.binding.empty()) return false;
-  const Json binding = parse_json(op.binding);
-  const Json objects = binding.value("objects", Json::object());
-  const auto is_object = [&](const Argument& argument) {
-    return argument.value.is<std::string>() && objects.contains(argument.value.text());
-  };
-  return binding.value("random", Json(false)) != false || binding.contains("autocast") ||
-         std::ranges::any_of(call.arguments, is_object);
+// A seed and autocast take the worker's own wrapper.
+bool needs_wrapper(const Operator& op) {
+  const Json binding = op.binding.empty() ? Json::object() : parse_json(op.binding);
+  return binding.value("random", Json(false)) != false || binding.contains("autocast");
 }
 
 }  // namespace
 
 ShortCall::ShortCall(const std::string& target, const std::string& public_name,
                      const std::string& variable, const Operator& op, const Call& call,
-                     const ScriptPlan& plan, Dependencies& needs)
-    : op_(op), call_(call), needs_(needs) {
+                     const ScriptPlan& plan, const std::string& device, Dependencies& needs)
+    : op_(op), call_(call), device_(device), needs_(needs) {
   const bool is_library = target == "aten" || target == "flaggems";
   omits_defaults_ = is_library || plan.needs.contains(Aid::kNoDefaults);
   const bool has_lazy_bits =
       std::ranges::any_of(call.tensors, [](const Tensor& each) { return each.conj || each.neg; });
-  const bool is_plain = !plan.needs.contains(Aid::kHarnessCall) && !needs_wrapper(op, call) &&
+  const bool is_plain = !plan.needs.contains(Aid::kHarnessCall) && !needs_wrapper(op) &&
                         call.mode != CallMode::kSecondBackward &&
-                        !(target == "flaggems" && has_lazy_bits);
+                        !(target == "flaggems" && has_lazy_bits) && build_objects();
   if (is_plain && is_library && !public_name.empty()) {
     function_ = public_name;
     if (target != "aten") loading_.push_back("import " + global());
@@ -54,8 +44,29 @@ ShortCall::ShortCall(const std::string& target, const std::string& public_name,
     loading_.push_back(variable + " = " + kernel_expression(target, op, call, needs));
     function_ = variable;
     is_as_in_worker_ = true;
+    objects_.clear();
+    construction_.clear();
     omits_defaults_ = is_library;
   }
+}
+
+bool ShortCall::build_objects() {
+  if (op_.binding.empty()) return true;
+  const Json objects = parse_json(op_.binding).value("objects", Json::object());
+  std::vector<std::string> statements;
+  for (std::size_t i = 0; i < call_.arguments.size(); ++i) {
+    const auto& [name, value] = call_.arguments[i];
+    if (!value.is<std::string>() || !objects.contains(value.text())) continue;
+    objects_[i] = is_python_name(name) ? name : fmt::format("object{}", i);
+    try {
+      std::ranges::move(object_statements(objects_[i], objects[value.text()], device_, needs_),
+                        std::back_inserter(statements));
+    } catch (const InputError&) {
+      return false;
+    }
+  }
+  construction_ = std::move(statements);
+  return true;
 }
 
 bool ShortCall::import_plainly(const std::string& target, const std::string& variable) {
@@ -89,6 +100,7 @@ bool ShortCall::is_listed(const char* key, const std::string& name) const {
 }
 
 std::string ShortCall::argument(std::size_t index, const Operands& operands) const {
+  if (objects_.contains(index)) return objects_.at(index);
   const Parameter& parameter = op_.schema.parameters[index];
   const Value& value = call_.arguments.at(index).value;
   const std::string text = python_argument(value, parameter.type, operands, needs_);
@@ -97,7 +109,7 @@ std::string ShortCall::argument(std::size_t index, const Operands& operands) con
                                                                        : text;
 }
 
-std::string ShortCall::text(const Operands& operands, const std::string& device) const {
+std::string ShortCall::text(const Operands& operands) const {
   // PyTorch's own functions take all their destinations as one `out`.
   const bool is_public = function_.starts_with("torch.") && !function_.starts_with("torch.ops.");
   std::vector<std::string> positional;
@@ -117,7 +129,7 @@ std::string ShortCall::text(const Operands& operands, const std::string& device)
     const bool names_device = call_.tensors.empty() && parameter.name == "device";
     const bool is_omitted = omits_defaults_ && !names_device && parameter.default_value == value;
     const std::string text =
-        names_device ? "torch.device(" + python_string(device) + ")" : argument(i, operands);
+        names_device ? "torch.device(" + python_string(device_) + ")" : argument(i, operands);
     if (is_public && parameter.is_out()) {
       outs.push_back(text);
     } else if (!parameter.keyword_only) {

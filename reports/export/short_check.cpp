@@ -29,7 +29,7 @@ class ShortCheckWriter {
         plan_(plan),
         needs_(needs),
         kernel_(op.target_within(finding.settings.target), plan.call, "kernel", op, call, plan,
-                needs),
+                finding.settings.device, needs),
         style_{finding.settings.device, plan.needs.contains(Aid::kPoison)} {
     check_.loading = kernel_.loading();
     name_tensors();
@@ -38,8 +38,10 @@ class ShortCheckWriter {
 
   ShortCheck write(const Symptom& symptom) && {
     if (plan_.needs.contains(Aid::kMargins)) add_margins(symptom);
+    if (!plan_.needs.contains(Aid::kValues)) randomise();
     std::visit([&](const auto& evidence) { check(evidence); }, symptom.evidence);
     std::vector<std::string> inputs = short_inputs(call_, names_, style_, needs_);
+    std::ranges::copy(kernel_.construction(), std::back_inserter(inputs));
     if (!inputs.empty()) inputs.emplace_back();
     check_.statements.insert(check_.statements.begin(), inputs.begin(), inputs.end());
     return std::move(check_);
@@ -81,6 +83,25 @@ class ShortCheckWriter {
     return spec.role != Role::kInput || spec.gradient_of;
   }
 
+  // Only a fault of layouts is known to be there whatever the values.
+  void randomise() {
+    for (std::size_t i = 0; i < call_.tensors.size() && !is_own_twin(call_); ++i) {
+      if (is_worth_randomising(call_, i)) style_.randomised.insert(i);
+    }
+    check_.compared.has_random_inputs = !style_.randomised.empty();
+  }
+
+  // An argument may be named as a result is.
+  std::optional<std::size_t> written_tensor(const std::string& label) const {
+    const std::optional<std::size_t> tensor = find_tensor(label);
+    return tensor && is_result(call_.tensors[*tensor]) ? tensor : std::nullopt;
+  }
+
+  bool is_result(const Tensor& tensor) const {
+    const Role role = op_.arguments[tensor.argument].role;
+    return role == Role::kInOut || role == Role::kOutput;
+  }
+
   // For the tensor that the kernel strays from, or else for all.
   void add_margins(const Symptom& symptom) {
     const auto* write = symptom.as<StrayWrite>();
@@ -106,8 +127,8 @@ class ShortCheckWriter {
     if (!view.layout.is_contiguous() && !view.conj && !view.neg) return name + ".contiguous()";
     if (view.layout.strides != Layout::packed(view.layout.sizes).strides)
       return name + ".clone(memory_format=torch.contiguous_format)";
-    return oddities != 0 || is_written(tensor) || op_.reference == "self" ? name + ".clone()"
-                                                                          : name;
+    return oddities != 0 || is_written(tensor) || kernel_.is_as_in_worker() ? name + ".clone()"
+                                                                            : name;
   }
 
   bool is_plain_backward(const ShortCall& callee) const {
@@ -138,7 +159,7 @@ class ShortCheckWriter {
       }
       ++count;
     }
-    const std::string forward = callee.text(operands, style_.device);
+    const std::string forward = callee.text(operands);
     if (count == 1 && !plan_.needs.contains(Aid::kOtherNesting))
       return fmt::format("torch.autograd.grad({}, [{}], {})", forward, join(leaves), join(grads));
     line("outputs = {}", forward);
@@ -147,8 +168,7 @@ class ShortCheckWriter {
   }
 
   std::string call_of(const ShortCall& callee, const ShortCall::Operands& operands) {
-    return is_plain_backward(callee) ? gradients(callee, operands)
-                                     : callee.text(operands, style_.device);
+    return is_plain_backward(callee) ? gradients(callee, operands) : callee.text(operands);
   }
 
   std::string result_of(const ShortCall& callee, const ShortCall::Operands& operands,
@@ -159,14 +179,18 @@ class ShortCheckWriter {
       return fmt::format("{}({})[{}]", needs_.use("flat"), call, index);
     const std::vector<Return>& returns = op_.schema.returns;
     const bool is_alone =
-        op_.dispatched ? returns.size() == 1 && !returns[0].type.ends_with(']') : label == "output";
+        op_.dispatched
+            ? returns.size() == 1 && !returns[0].type.ends_with(']')
+            : label == "output" || std::ranges::any_of(call_.tensors, [&](const Tensor& each) {
+                return is_result(each);
+              });
     const bool is_bare = index == 0 && is_alone != plan_.needs.contains(Aid::kOtherNesting);
     return is_bare ? call : fmt::format("{}[{}]", call, index);
   }
 
   // Sets `actual` to the result with this label, or returns the argument that is that result.
   std::string take_actual(const std::string& label, int index) {
-    if (const std::optional<std::size_t> written = find_tensor(label)) {
+    if (const std::optional<std::size_t> written = written_tensor(label)) {
       line("{}", call_of(kernel_, as_given()));
       return names_[*written];
     }
@@ -195,7 +219,7 @@ class ShortCheckWriter {
                                    : op_.reference;
     const bool is_own = op_.reference == "self";
     const ShortCall reference(target, plan_.native_call, is_own ? "kernel" : "reference", op_,
-                              call_, plan_, needs_);
+                              call_, plan_, style_.device, needs_);
     for (const std::string& statement : reference.loading()) {
       if (std::ranges::count(check_.loading, statement) == 0) check_.loading.push_back(statement);
     }
@@ -205,7 +229,7 @@ class ShortCheckWriter {
       if (takes_views && !is_written(i)) return names_[i];
       return packed_copy(i) + (needs_cpu() ? ".cpu()" : "");
     };
-    const std::optional<std::size_t> written = find_tensor(label);
+    const std::optional<std::size_t> written = written_tensor(label);
     if (!written) return line("expected = {}", result_of(reference, copy, label, index));
     line("expected = {}", copy(*written));
     line("{}",
@@ -214,15 +238,15 @@ class ShortCheckWriter {
 
   void assert_equal(const std::string& actual, const std::string& expected) {
     line("assert {0} == {1}, {0}", actual, expected);
-    check_.actual = actual;
-    check_.expected = expected;
+    check_.compared.actual = actual;
+    check_.compared.expected = expected;
   }
 
   void assert_close(const std::string& actual, const std::string& expected,
                     const std::string& options) {
     line("torch.testing.assert_close({}, {}{})", actual, expected, options);
-    check_.actual = actual;
-    check_.expected = expected;
+    check_.compared.actual = actual;
+    check_.compared.expected = expected;
   }
 
   void check(const WrongValues& wrong) {
@@ -234,28 +258,33 @@ class ShortCheckWriter {
         has_ties(call_.tensors[source->get_if<TensorRef>()->index]))
       throw InputError("several indices are right");
     take_expected(wrong.tensor, elements.result);
-    const std::string actual = take_actual(wrong.tensor, elements.result);
+    const std::string actual =
+        take_actual(wrong.tensor, static_cast<int>(wrong.kernels_result.value_or(elements.result)));
     const Value along = evaluate_about(op_, call_, spec.unordered_along);
     std::string part = along.is_none() ? "" : ".sort(" + python_value(along, needs_) + ").values";
-    double tolerance = elements.tolerance;
-    // That is the bound of the largest element. A small one can be wrong by less.
+    // The tolerance is the bound of the largest element. A small one can be wrong by less.
     const double error = elements.first_error();
-    if (!elements.positions.empty() && error > 0 && error <= 2 * tolerance) {
-      part += fmt::format(".flatten()[{}]", elements.positions[0]);
-      tolerance = error / 2;
-    }
+    const bool is_one_element = !check_.compared.has_random_inputs && !elements.positions.empty() &&
+                                error > 0 && error <= 2 * elements.tolerance;
+    if (is_one_element) part += fmt::format(".flatten()[{}]", elements.positions[0]);
+    check_.compared.is_one_element = is_one_element;
+    const bool has_other_dtype = finding_.verdict.in_family(Family::kWrongMetadata) != nullptr;
+    assert_close(actual + (needs_cpu() ? ".cpu()" : "") + part, "expected" + part,
+                 bounds_for(elements, is_one_element ? error / 2 : elements.tolerance) +
+                     (has_other_dtype || needs_cpu() ? ", check_dtype=False" : ""));
+  }
+
+  // None where assert_close's own allow for rounding, and still show the error.
+  std::string bounds_for(const WrongElements& elements, double tolerance) const {
+    if (!is_inexact(elements.first.dtype)) return "";
+    if (check_.compared.has_random_inputs)
+      return fmt::format(", rtol={0}, atol={0}, equal_nan=True", kDefaultRtol);
+    const double error = elements.first_error();
     const double scale = std::max(1.0, std::abs(elements.first.expected.number));
-    const bool is_inexact_result = is_inexact(elements.first.dtype);
     const bool needs_bound =
         tolerance > kDefaultAtol || (error > 0 && error < kDefaultRtol * scale);
-    const bool has_other_dtype = finding_.verdict.in_family(Family::kWrongMetadata) != nullptr;
-    assert_close(
-        actual + (needs_cpu() ? ".cpu()" : "") + part, "expected" + part,
-        fmt::format(
-            "{}{}{}",
-            is_inexact_result && needs_bound ? fmt::format(", rtol=0, atol={:.2g}", tolerance) : "",
-            is_inexact_result ? ", equal_nan=True" : "",
-            has_other_dtype || needs_cpu() ? ", check_dtype=False" : ""));
+    return (needs_bound ? fmt::format(", rtol=0, atol={:.2g}", tolerance) : "") +
+           ", equal_nan=True";
   }
 
   void check(const StrayWrite& write) {
@@ -271,8 +300,8 @@ class ShortCheckWriter {
       assert_equal(element, value);
     } else {
       line("assert {0}.isnan(), {0}", element);
-      check_.actual = element;
-      check_.expected = value;
+      check_.compared.actual = element;
+      check_.compared.expected = value;
     }
     check_.statements.back() +=
         fmt::format("  # It is no part of {}.", names_[&tensor - call_.tensors.data()]);
@@ -344,7 +373,7 @@ class ShortCheckWriter {
 
 ShortCheck short_check(const Reproducer& finding, const Operator& op, const Call& call,
                        const ScriptPlan& plan, Dependencies& needs) {
-  const Symptom* symptom = finding.symptom();
+  const Symptom* symptom = scripted_symptom(finding);
   // Such an input has no right answer, and the kernel would pass by refusing it.
   if (symptom == nullptr || call.enlargement ||
       finding.verdict.why == Reason::kOnlyReferenceRefused)

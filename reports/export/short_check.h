@@ -3,16 +3,14 @@
 #pragma once
 
 #include "reports/export/short_call.h"
-#include "reports/formats/reproducer.h"
+#include "reports/export/short_script.h"
 
 namespace layoutfuzz {
 
 struct ShortCheck {
   std::vector<std::string> loading;
   std::vector<std::string> statements;
-  // The expressions that it compares. Both are empty where the call itself fails.
-  std::string actual;
-  std::string expected;
+  Compared compared;
 };
 
 // Throws an InputError for a finding that takes the full script.

@@ -43,6 +43,7 @@ class ShortInputWriter {
       : call_(call), names_(names), style_(style), needs_(needs) {}
 
   std::vector<std::string> write() && {
+    if (!style_.randomised.empty()) lines_.emplace_back("torch.manual_seed(0)");
     for (std::size_t storage = 0; storage < call_.storages.size(); ++storage) {
       std::vector<Tensor> views;
       std::vector<std::size_t> positions;
@@ -117,7 +118,7 @@ class ShortInputWriter {
     if (storage.guard != Guard::kNone) throw InputError("it needs a guard page");
     if (!is_named && used + margin == first.layout.numel() && first.layout.offset == 0 &&
         (used == 0 || first.layout == Layout::packed(first.layout.sizes)))
-      return assign(positions[0], whole(first));
+      return assign(positions[0], whole(positions[0]));
 
     Idiom idiom = find_idiom(first.layout, used + margin);
     if (views.size() > 1 || product(idiom.buffer) > 2 * (used + margin) + kMostListed)
@@ -138,18 +139,25 @@ class ShortInputWriter {
     }
     for (std::size_t i = 0; i < views.size(); ++i) {
       const Tensor& view = views[i];
-      const std::string copy =
-          is_copied ? ".copy_(" + dense(view.dtype, view.layout.sizes, *view.stored_values()) + ")"
-                    : "";
+      const std::string copy = is_copied ? ".copy_(" + values_of(positions[i]) + ")" : "";
       assign(positions[i],
              buffer + (views.size() > 1 ? as_strided_suffix(view.layout) : idiom.suffix) + copy);
     }
   }
 
+  // In [0, 1), which most operators take.
+  std::string values_of(std::size_t position) const {
+    const Tensor& tensor = call_.tensors[position];
+    if (!style_.randomised.contains(position))
+      return dense(tensor.dtype, tensor.layout.sizes, *tensor.stored_values());
+    return fmt::format("torch.rand({}{})", join(tensor.layout.sizes), options(tensor.dtype));
+  }
+
   // A tensor that fills its storage.
-  std::string whole(const Tensor& tensor) const {
+  std::string whole(std::size_t position) const {
+    const Tensor& tensor = call_.tensors[position];
     const Layout& layout = tensor.layout;
-    if (layout.numel() > 0) return dense(tensor.dtype, layout.sizes, *tensor.stored_values());
+    if (layout.numel() > 0) return values_of(position);
     const bool is_plain = layout == Layout::packed(layout.sizes);
     return fmt::format(
         "torch.empty{}({}{}{})", is_plain ? "" : "_strided", format_dims(layout.sizes),
@@ -176,6 +184,13 @@ class ShortInputWriter {
 std::vector<std::string> short_inputs(const Call& call, const std::vector<std::string>& names,
                                       const ShortInputStyle& style, Dependencies& needs) {
   return ShortInputWriter(call, names, style, needs).write();
+}
+
+bool is_worth_randomising(const Call& call, std::size_t tensor) {
+  const Tensor& view = call.tensors[tensor];
+  return is_inexact(view.dtype) && element_bytes(view.dtype) > 1 &&
+         view.layout.numel() > kMostListedWithGaps && !view.layout.may_overlap() &&
+         !call.shares_storage(tensor) && !progression_in(view.dtype, *view.stored_values());
 }
 
 Bytes filler_of(const Call& call, const Tensor& tensor, bool keeps_poison) {

@@ -2,10 +2,12 @@
 
 #include "generators/case/case_json.h"
 #include "generators/draw/spec_source.h"
+#include "reports/export/checks.h"
 #include "reports/export/loading.h"
 #include "reports/export/script.h"
 #include "reports/export/short_check.h"
 #include "reports/export/tile_script.h"
+#include "reports/formats/environment.h"
 #include "support/escape.h"
 #include "support/text.h"
 
@@ -28,11 +30,14 @@ class ShortScriptWriter {
         call_(source_.with_defaults(case_from_json(finding.input)).call) {}
 
   ShortScript write(bool as_test) {
-    const std::string environment = environment_setup(settings_, is_interpreted(finding_), needs_);
+    Settings settings = settings_;
+    std::vector<std::string> loading = take_search_path(settings);
+    const std::string environment = environment_setup(settings, is_interpreted(finding_), needs_);
     needs_.add_import("torch");
+    if (!loading.empty()) needs_.add_import("sys");
     const std::vector<std::string> aids = set_up_process();
     const ShortCheck check = short_check(finding_, source_.op(), call_, plan_, needs_);
-    std::vector<std::string> loading = aids;
+    std::ranges::copy(aids, std::back_inserter(loading));
     for (const std::string& module : registering_modules(source_.op(), settings_))
       loading.push_back(is_python_name(module) ? "import " + module
                                                : module_expression(module, needs_));
@@ -49,11 +54,22 @@ class ShortScriptWriter {
       text = fmt::format("import subprocess\nimport sys\n\n\n{}if __name__ == \"__main__\":\n{}",
                          isolated_test(finding_), indented(text));
     }
-    return {kScriptOpening + text, check.actual, check.expected};
+    return {kScriptOpening + text, check.compared};
   }
 
  private:
   bool has(Aid aid) const { return plan_.needs.contains(aid); }
+
+  // Only the kernel's own import needs it, unless other imports come first.
+  static std::vector<std::string> take_search_path(Settings& settings) {
+    const auto path = settings.env.find("PYTHONPATH");
+    if (path == settings.env.end() || !settings.imports.empty() ||
+        without_home(path->second) != path->second)
+      return {};
+    std::vector<std::string> folders = split(settings.env.extract(path).mapped(), ":");
+    std::ranges::transform(folders, folders.begin(), python_string);
+    return {"sys.path[:0] = [" + join(folders) + "]"};
+  }
 
   // What comes before the kernel is imported.
   std::vector<std::string> set_up_process() {
@@ -97,6 +113,16 @@ class ShortScriptWriter {
 };
 
 }  // namespace
+
+const Symptom* scripted_symptom(const Reproducer& finding) {
+  const Symptom* own = finding.symptom();
+  const Symptom* wrong = finding.verdict.in_family(Family::kWrongResult);
+  if (own == nullptr || wrong == nullptr || !shows_family(finding, Family::kWrongResult))
+    return own;
+  const auto* write = own->as<StrayWrite>();
+  return own->as<AllocationOverrun>() != nullptr || (write != nullptr && write->element < 0) ? wrong
+                                                                                             : own;
+}
 
 std::optional<ShortScript> short_script(const Reproducer& finding, const ScriptPlan& plan,
                                         bool as_test) {

@@ -6,12 +6,23 @@
 
 namespace layoutfuzz {
 
-struct ShortScript {
-  std::string text;
-  // The expressions that it compares. Both are empty where the call itself fails.
+// What a script asserts to be equal.
+struct Compared {
+  // Expressions. Both are empty where the call itself fails.
   std::string actual;
   std::string expected;
+  bool is_one_element = false;     // Of a result.
+  bool has_random_inputs = false;  // So it expects other values than the harness did.
 };
+
+struct ShortScript {
+  std::string text;
+  Compared compared;
+};
+
+// The symptom that a short script checks. A store past the kernel's own allocation takes a helper
+// to see, so the wrong result that comes with it serves instead.
+const Symptom* scripted_symptom(const Reproducer& finding);
 
 // Nothing for a finding that takes the full script.
 std::optional<ShortScript> short_script(const Reproducer& finding, const ScriptPlan& plan,

@@ -12,17 +12,14 @@ namespace layoutfuzz {
 namespace {
 
 constexpr auto kAidNames = std::to_array<std::string_view>(
-    {"margins", "poison", "fresh_memory", "one_config", "loop_bounds", "interpreter_repairs",
-     "no_defaults", "default_device", "other_nesting", "harness_call"});
+    {"values", "margins", "poison", "fresh_memory", "one_config", "loop_bounds",
+     "interpreter_repairs", "no_defaults", "default_device", "other_nesting", "harness_call"});
 
 // It becomes code, so it may only name something in the package that a script imports anyway.
 std::string dotted_name(const Json& json, const char* key) {
   const auto name = optional_as<std::string>(json, key, "");
-  const std::vector<std::string> parts = split(name, ".");
   const bool is_public = name.starts_with("torch.") || name.starts_with("flag_gems.");
-  if (name.empty() ||
-      (is_public && join(parts, ".") == name && std::ranges::all_of(parts, is_python_name)))
-    return name;
+  if (name.empty() || (is_public && is_dotted_name(name))) return name;
   throw InputError(fmt::format("{}: expected the name of a function of torch or flag_gems", key));
 }
 

@@ -12,6 +12,7 @@ namespace layoutfuzz {
 
 // Each is something beyond plain PyTorch and the kernel's public call.
 enum class Aid : std::uint8_t {
+  kValues,              // The case's own values even in a large tensor, in place of random ones.
   kMargins,             // Known values after a storage.
   kPoison,              // The case's own poison in the gaps, in place of a plain number.
   kFreshMemory,         // Known values in what the kernel allocates.

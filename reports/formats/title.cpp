@@ -24,7 +24,8 @@ constexpr std::array<const char*, kKindCount> kDeeds{"crashes",
                                                      "returns wrong values",
                                                      "returns its input's memory"};
 
-// {0} is the subject, {1} the number and {2} the spelling. Others read "SUBJECT is SPELLING".
+// {0} is the subject, {1} the number, {2} the spelling and {3} the divisor. Others read "{0} is
+// {2}".
 const std::map<Property, std::string_view>& phrases() {
   using enum Property;
   static const std::map<Property, std::string_view> table{
@@ -57,6 +58,13 @@ const std::map<Property, std::string_view>& phrases() {
       {kSizeOne, "{0} has size 1"},
       {kNotPowerOfTwo, "{0} is no power of two"},
       {kMultipleOf, "{0} is a multiple of {1}"},
+      {kNotMultipleOfSize, "{0} is no multiple of {3}"},
+      {kRatioAbove, "{0} is more than {1} times {3}"},
+      {kRatioNotPowerOfTwo, "the ratio of {0} to {3} is no power of two"},
+      {kEmptySequence, "a sequence of {0} is empty"},
+      {kUnequalLengths, "the sequences of {0} differ in length"},
+      {kSeveralSequences, "{0} has several sequences"},
+      {kContains, "{0} holds {1}"},
       {kTies, "{0} has equal values"},
       {kNaN, "{0} holds NaN"},
       {kInf, "{0} holds infinity"},
@@ -85,14 +93,16 @@ const std::map<Property, std::string_view>& phrases() {
 std::string words_for(const Condition& condition, Quote quote) {
   const auto name = [&](const std::string& text) { return quote(one_line(text, kLongestName)); };
   if (condition.property == Property::kUnknown) return name(condition.text());
-  const ConditionSubject& about = condition.subject;
-  const std::string subject = about.name.empty() ? about.text()
-                              : about.dim
-                                  ? fmt::format("dim {} of {}", *about.dim, name(about.name))
-                                  : name(about.name);
+  const auto subject = [&](const ConditionSubject& about) {
+    if (about.name.empty()) return about.text();
+    return about.dim ? fmt::format("dim {} of {}", *about.dim, name(about.name)) : name(about.name);
+  };
+  const std::string spelling = condition.property_text();
   const auto phrase = phrases().find(condition.property);
   return fmt::format(fmt::runtime(phrase == phrases().end() ? "{0} is {2}" : phrase->second),
-                     subject, condition.number, replace_all(condition.property_text(), "_", " "));
+                     subject(condition.subject), condition.number,
+                     condition.literals.empty() ? replace_all(spelling, "_", " ") : name(spelling),
+                     condition.divisor ? subject(*condition.divisor) : "");
 }
 
 }  // namespace
@@ -114,9 +124,12 @@ std::string words_for(const Trigger& trigger, Quote quote) {
 std::string title_of(const Reproducer& finding, Quote quote) {
   const std::string name = label_within(finding.part, finding.op.substr(finding.op.rfind(':') + 1));
   const std::string when = words_for(finding.trigger, quote);
-  return fmt::format("{} {}{}{}", quote(one_line(name, 2 * kLongestName)),
-                     kDeeds[static_cast<std::size_t>(finding.kind)], when.empty() ? "" : " when ",
-                     when);
+  const auto* wrong = finding.symptom() == nullptr ? nullptr : finding.symptom()->as<WrongValues>();
+  const std::string deed = wrong != nullptr && wrong->is_untouched
+                               ? "does not update " + quote(one_line(wrong->tensor, kLongestName))
+                               : kDeeds[static_cast<std::size_t>(finding.kind)];
+  return fmt::format("{} {}{}{}", quote(one_line(name, 2 * kLongestName)), deed,
+                     when.empty() ? "" : " when ", when);
 }
 
 }  // namespace layoutfuzz
