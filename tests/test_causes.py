@@ -80,7 +80,8 @@ def test_an_issue_is_about_the_cause(folder):
     issue = layoutfuzz("export", file, "--as", "issue", status=0, cwd=folder).stdout
     shown, _, folded = issue.partition("<details>")
     assert shown.startswith("# `double` reads outside its input when `x` is not contiguous\n")
-    assert "Actual:   tensor([  2., 198.])\nExpected: tensor([2., 4.])" in shown
+    assert "Actual:   tensor([  2., 198.,   4.])\nExpected: tensor([2., 4., 6.])" in shown
+    assert shown.count("sys.path") == 1
     assert "`library.py:9 in scale_kernel`" in shown
     assert "### Also affected\n\n- `custom::triple`, when `x` is not contiguous\n" in shown
     assert "average" not in issue and "unknown" not in issue

@@ -42,10 +42,10 @@ def test_each_fault_shrinks_replays_and_exports_and_has_its_place_in_one_report(
         return layoutfuzz("report", out, "--format", form, status=0).stdout
 
     cases = ElementTree.fromstring(report("junit")).findall(".//testcase[failure]")
-    assert [case.get("name").partition(":")[0] for case in cases] == NAMES
+    assert sorted(case.get("name").partition(":")[0] for case in cases) == NAMES
     results = json.loads(report("sarif"))["runs"][0]["results"]
     places = [each["locations"][0]["physicalLocation"]["artifactLocation"] for each in results]
-    assert [place["uri"].rpartition("/")[2] for place in places] == [f"{n}.py" for n in NAMES]
+    assert sorted(each["uri"].rpartition("/")[2] for each in places) == [f"{n}.py" for n in NAMES]
     assert len(report("denylist").splitlines()) == len(NAMES)
     for form in "text", "markdown", "html":
         page = report(form)

@@ -133,7 +133,8 @@ def test_junit_has_a_test_for_each_operator(campaign):
     suite = ElementTree.fromstring(report(campaign, "junit")).find("testsuite")
     assert [suite.get(key) for key in ("tests", "failures", "skipped")] == ["6", "3", "1"]
     cases = {case.get("name"): case for case in suite.iter("testcase")}
-    assert [name for name, case in cases.items() if case.find("failure") is not None] == FAULTY
+    failed = [name for name, case in cases.items() if case.find("failure") is not None]
+    assert failed == ["demo::overruns", "demo::ignores_strides", "demo::shouts"]  # Worst first.
     assert MARKUP in cases["demo::shouts"].find("failure").text
     assert MARKUP in cases["demo::declines"].find("skipped").get("message")
 
@@ -141,12 +142,15 @@ def test_junit_has_a_test_for_each_operator(campaign):
 def test_sarif_points_at_the_kernel(campaign):
     [run] = json.loads(report(campaign, "sarif"))["runs"]
     source = (KERNELS / "reported.py").read_text().splitlines()
-    for result, finding in zip(run["results"], campaign.findings, strict=True):
+    findings = {finding["id"]: finding for finding in campaign.findings}
+    ranked = [findings[each] for cause in campaign.summary["causes"] for each in cause["findings"]]
+    for result, finding in zip(run["results"], ranked, strict=True):
         rule = run["tool"]["driver"]["rules"][result["ruleIndex"]]
         assert result["ruleId"] == rule["id"] == finding["kind"]
         place = result["locations"][0]["physicalLocation"]
         assert place["artifactLocation"]["uri"].endswith(f"/{USER}/reported.py")
-        assert source[place["region"]["startLine"] - 1].startswith("def kernel(")
+        line = source[place["region"]["startLine"] - 1]
+        assert ("getattr(object, HOSTILE)" if finding["kind"] == "error" else "def kernel(") in line
     [message] = [r["message"]["text"] for r in run["results"] if r["ruleId"] == "error"]
     assert "{{0}}" in message and "[a](b)" not in message
 
@@ -156,7 +160,7 @@ def test_markdown_keeps_foreign_text_inside_code(campaign):
     for text in report(campaign, "markdown"), issue:
         page = MarkdownIt().enable("table").render(text)
         prose = re.sub(r"<code.*?</code>", "", page, flags=re.DOTALL)
-        assert html.escape(MARKUP) in page and "<table>" in prose
+        assert html.escape(MARKUP) in page and ("<table>" in prose or text is issue)
         assert not re.search("img|@team|<a ", prose) and not has_control_characters(text)
 
 

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from conftest import DEVICES, KERNELS, confirm, layoutfuzz
@@ -103,3 +104,35 @@ def test_the_full_script_stays_at_hand_and_a_plan_cannot_name_other_code(run, tm
     assert layoutfuzz("export", edited, status=0).stdout == script_of(campaign, "--full")
     edited.write_text(json.dumps(finding | {"script": {"needs": [], "call": "torch.a(); b"}}))
     assert "script: call: expected the name" in layoutfuzz("export", edited, status=2).stderr
+
+
+ROWS_OF_MANY = """
+    import torch
+
+    class Scale:
+        def __init__(self, factor):
+            self.factor = factor
+
+    def kernel(x, scale):
+        if x.numel() > 200:
+            x = x.as_strided(x.shape, torch.empty(x.shape).stride())
+        return x * scale.factor
+"""
+
+
+def test_an_object_is_built_plainly_and_a_large_tensor_is_not_listed(run, kernel_file, tmp_path):
+    target = kernel_file(ROWS_OF_MANY)
+    module = Path(target.split(":")[1])
+    spec = {
+        "ops": "scaled",
+        "callable": target,
+        "reference": "self",
+        "objects": {"twice": {"import": f"{module.stem}:Scale", "args": [2]}},
+        "args": {"x": {"shape": "[16, 32]", "min": 0, "max": 1}, "scale": "'twice'"},
+    }
+    (tmp_path / "spec.json").write_text(json.dumps(spec))
+    flags = ["--spec", tmp_path / "spec.json", "--env", f"PYTHONPATH={module.parent}"]
+    campaign = run("specs", "scaled", *flags, *QUICK, status=1)
+    assert ").Scale(2)\n" in script_of(campaign) and "torch.rand(16, 32)" in script_of(campaign)
+    assert script_of(campaign).count("\n") <= 16
+    confirm(campaign.out, "--control")

@@ -103,7 +103,7 @@ def test_every_cpu_bug_in_the_corpus_still_fails():
 
 
 def test_the_corpus_table_names_every_operator_in_it():
-    table = (CORPUS / "README.md").read_text().partition("| Cause |")[2]
+    table = (ROOT / "docs/bugs.md").read_text().partition("| Cause |")[2].partition("\n\n")[0]
     patterns = " ".join(re.findall("`([^`]+)`", table)).split()
     for file in CORPUS.glob("*/findings/*.json"):
         op = json.loads(file.read_text())["op"].removeprefix("aten::").partition(".")[0]

@@ -17,6 +17,12 @@ Conditions broken_rules(const Tile& tile, Isa isa) {
   return conditions;
 }
 
+bool is_broken_rule(const Condition& condition) {
+  return condition == condition_on(Part::kBase, Property::kMisaligned) ||
+         (condition.property >= Property::kUnsupported &&
+          condition.property <= Property::kOutOfRange);
+}
+
 Conditions features_of(const Tile& tile) {
   Conditions features;
   const auto add = [&](Part part, Property property) {

@@ -13,6 +13,7 @@ enum class Part : std::uint8_t { kMN, kK, kSwizzle, kMajor, kBase, kLayout, kAto
 Condition condition_on(Part part, Property property, std::int64_t number = 0);
 
 Conditions broken_rules(const Tile& tile, Isa isa);
+bool is_broken_rule(const Condition& condition);
 // What sets a canonical tile apart from the smallest of its form.
 Conditions features_of(const Tile& tile);
 Condition major_condition(const Tile& tile);

@@ -39,22 +39,20 @@ std::string scale_literal(const Operator& op, const Call& call, const Scale& sca
 }  // namespace
 
 std::string kernel_in_mode(const std::string& kernel, CallMode mode, Dependencies& needs) {
-  const auto wrapped = [&](const char* fragment) {
-    return needs.use(fragment) + "(" + kernel + ")";
-  };
+  const auto wrapped = [&](const std::string& wrapper) { return wrapper + "(" + kernel + ")"; };
   switch (mode) {
     case CallMode::kSecondBackward:
       return kernel + ".twice";
     case CallMode::kAutotuneTrials:
-      return wrapped("after_trial_run");
+      return wrapped(needs.use("after_trial_run"));
     case CallMode::kLateInputs:
-      return wrapped("with_late_inputs");
+      return wrapped(needs.use("with_late_inputs"));
     case CallMode::kCudaGraph:
-      return wrapped("from_graph");
+      return wrapped(needs.use("from_graph"));
     case CallMode::kEarlyRead:
-      return wrapped("with_early_read");
+      return wrapped(needs.use("with_early_read"));
     case CallMode::kFakeKernel:
-      return wrapped("beside_fake_kernels");
+      return wrapped(needs.use("beside_fake_kernels"));
     case CallMode::kPlain:
     case CallMode::kPastInt32:
       break;

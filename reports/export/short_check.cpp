@@ -220,9 +220,7 @@ class ShortCheckWriter {
     const bool is_own = op_.reference == "self";
     const ShortCall reference(target, plan_.native_call, is_own ? "kernel" : "reference", op_,
                               call_, plan_, style_.device, needs_);
-    for (const std::string& statement : reference.loading()) {
-      if (std::ranges::count(check_.loading, statement) == 0) check_.loading.push_back(statement);
-    }
+    std::ranges::copy(reference.loading(), std::back_inserter(check_.loading));
     const bool takes_views = op_.reference.empty() && finding_.settings.target != "aten" &&
                              finding_.verdict.opinions.native == Opinion::kRight;
     const auto copy = [&](std::size_t i) {

@@ -41,7 +41,9 @@ class ShortScriptWriter {
     for (const std::string& module : registering_modules(source_.op(), settings_))
       loading.push_back(is_python_name(module) ? "import " + module
                                                : module_expression(module, needs_));
-    std::ranges::copy(check.loading, std::back_inserter(loading));
+    for (const std::string& statement : check.loading) {
+      if (std::ranges::count(loading, statement) == 0) loading.push_back(statement);
+    }
     const Dependencies::Code code = needs_.take();
     const std::string head =
         fmt::format("{}{}{}{}{}{}", environment, code.imports, code.fragments.empty() ? "" : "\n\n",
@@ -68,18 +70,19 @@ class ShortScriptWriter {
       return {};
     std::vector<std::string> folders = split(settings.env.extract(path).mapped(), ":");
     std::ranges::transform(folders, folders.begin(), python_string);
-    return {"sys.path[:0] = [" + join(folders) + "]"};
+    return {folders.size() == 1 ? "sys.path.insert(0, " + folders[0] + ")"
+                                : "sys.path[:0] = [" + join(folders) + "]"};
   }
 
   // What comes before the kernel is imported.
   std::vector<std::string> set_up_process() {
     std::vector<std::string> lines;
     const bool is_flaggems = settings_.target == "flaggems";
-    const auto call = [&](const char* fragment) { lines.push_back(needs_.use(fragment) + "()"); };
+    const auto call = [&](const std::string& function) { lines.push_back(function + "()"); };
     if (is_interpreted(finding_) && has(Aid::kInterpreterRepairs)) {
-      call("repair_interpreter");
+      call(needs_.use("repair_interpreter"));
     } else if (is_interpreted(finding_) && has(Aid::kLoopBounds)) {
-      call("repair_loop_bounds");
+      call(needs_.use("repair_loop_bounds"));
     }
     if (call_.mode == CallMode::kAutotuneTrials) {
       lines.push_back(fmt::format("{}(lambda: {})", needs_.use("pin_autotuning"), call_.tuning));
@@ -88,8 +91,8 @@ class ShortScriptWriter {
       lines.push_back(fmt::format("{}({})", needs_.use("keep_one_config"), call_.tuning));
     }
     if (is_flaggems && is_interpreted(finding_)) {
-      call("interpret_flaggems");
-      call("bypass_flaggems_cache");
+      call(needs_.use("interpret_flaggems"));
+      call(needs_.use("bypass_flaggems_cache"));
     }
     if (has(Aid::kFreshMemory))
       lines.emplace_back(

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "generators/tile/conditions.h"
 #include "oracles/verdict/enum_names.h"
 #include "support/text.h"
 
@@ -25,7 +26,7 @@ bool is_exotic(const Condition& condition) {
   using enum Property;
   constexpr std::array kExotic{kOverlapping, kHugeStride, kHugeSpan, kAtGuardPage,  kConj, kNeg,
                                kEmpty,       kRankZero,   kNaN,      kNegativeZero, kTiny};
-  return std::ranges::count(kExotic, condition.property) != 0;
+  return std::ranges::count(kExotic, condition.property) != 0 || tile::is_broken_rule(condition);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <array>
 #include <map>
 
+#include "generators/tile/conditions.h"
 #include "support/escape.h"
 #include "support/text.h"
 
@@ -24,8 +25,8 @@ constexpr std::array<const char*, kKindCount> kDeeds{"crashes",
                                                      "returns wrong values",
                                                      "returns its input's memory"};
 
-// {0} is the subject, {1} the number, {2} the spelling and {3} the divisor. Others read "{0} is
-// {2}".
+// {0} is the subject, {1} the number, {2} the spelling and {3} the divisor.
+// Others read "{0} is {2}".
 const std::map<Property, std::string_view>& phrases() {
   using enum Property;
   static const std::map<Property, std::string_view> table{
@@ -86,7 +87,10 @@ const std::map<Property, std::string_view>& phrases() {
       {kCudaGraph, "it runs in a CUDA graph"},
       {kEarlyRead, "its result is read on the caller's stream"},
       {kFakeKernel, "it is held against its fake kernel"},
-      {kPastInt32, "offsets pass 2^31"}};
+      {kPastInt32, "offsets pass 2^31"},
+      {kSeveralAtoms, "{0} has several atoms"},
+      {kSeveralInstructions, "{0} spans several instructions"},
+      {kElementBits, "elements have {1} bits"}};
   return table;
 }
 
@@ -98,6 +102,8 @@ std::string words_for(const Condition& condition, Quote quote) {
     return about.dim ? fmt::format("dim {} of {}", *about.dim, name(about.name)) : name(about.name);
   };
   const std::string spelling = condition.property_text();
+  if (tile::is_broken_rule(condition))
+    return fmt::format("{} breaks the rule {}", subject(condition.subject), name(spelling));
   const auto phrase = phrases().find(condition.property);
   return fmt::format(fmt::runtime(phrase == phrases().end() ? "{0} is {2}" : phrase->second),
                      subject(condition.subject), condition.number,

@@ -56,6 +56,10 @@ TEST(Severity, FallsForLoudFailuresInternalOperatorsAndExoticInputs) {
   EXPECT_EQ(severity("aten::_softmax", Kind::kWrongValue, "x: non_contiguous"), "medium");
   EXPECT_EQ(severity("aten::topk", Kind::kWrongValue, "x: neg"), "medium");
   EXPECT_EQ(severity("aten::topk", Kind::kCrash, "x: empty"), "low");
+  EXPECT_EQ(severity("aten::topk", Kind::kWrongValue, "x: misaligned"), "high");
+  EXPECT_EQ(severity("tile::umma_descriptor", Kind::kWrongValue, "major: MN"), "high");
+  EXPECT_EQ(severity("tile::umma_descriptor", Kind::kWrongValue, "base: misaligned"), "medium");
+  EXPECT_EQ(severity("tile::umma_descriptor", Kind::kWrongValue, "K: stride_overflow"), "medium");
 }
 
 }  // namespace

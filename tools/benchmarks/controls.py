@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import importlib
 import operator
+import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -65,6 +67,9 @@ def native_on_packed_copies(definition: dict[str, Any]) -> Callable[..., Any]:
 def itself_on_packed_copies(definition: dict[str, Any]) -> Callable[..., Any]:
     """For a recorded entry point, which has no other reference."""
     _, module, member = definition["spec"]["callable"].split(":")
+    if module.endswith(".py"):
+        sys.path.insert(0, str(Path(module).parent))
+        module = Path(module).stem
 
     def is_written(original: Any, copy: Any, _: Any) -> bool:
         return not ((original == copy) | ((original != original) & (copy != copy))).all()

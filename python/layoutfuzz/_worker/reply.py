@@ -49,4 +49,4 @@ class LaunchMode(NamedTuple):
 
     is_interpreted: bool
     is_autotuned: bool
-    combines_masks: bool
+    combines_masks: bool = False
