@@ -136,3 +136,17 @@ def test_an_object_is_built_plainly_and_a_large_tensor_is_not_listed(run, kernel
     assert ").Scale(2)\n" in script_of(campaign) and "torch.rand(16, 32)" in script_of(campaign)
     assert script_of(campaign).count("\n") <= 16
     confirm(campaign.out, "--control")
+
+
+def test_a_result_in_an_8_bit_float_can_pass(run, kernel_file, tmp_path):
+    target = kernel_file("""
+        import torch
+
+        def kernel(x):
+            return x.as_strided(x.shape, [1]).to(torch.float8_e4m3fn)
+    """)
+    spec = {"ops": "quantised", "callable": target, "reference": "self", "args": {"x": "[2]"}}
+    (tmp_path / "spec.json").write_text(json.dumps(spec))
+    campaign = run("specs", "quantised", "--spec", tmp_path / "spec.json", *QUICK, status=1)
+    assert "assert_close(actual.float(), expected.float()" in script_of(campaign)
+    confirm(campaign.out, "--control")

@@ -3,9 +3,13 @@
 import json
 import re
 import subprocess
+import sys
 
 import pytest
 from conftest import BUILD, DEVICES, KERNELS, ROOT, layoutfuzz
+
+sys.path.insert(0, str(BUILD / "python"))
+from layoutfuzz._watch.source import site_of_access
 
 TRITON = KERNELS / "straying.py"
 QUICK = ("--dtypes=fp32", "--cases", 400, "--fail-fast", "--without", "past_int32")
@@ -115,4 +119,13 @@ def test_the_line_of_a_cuda_kernel(run, tmp_path, fault):
     nvcc = ["nvcc", "-lineinfo", "-arch=native", "-Xcompiler", "-fPIC"]
     finding = find_in_library(run, tmp_path, nvcc, source, fault, "--device", "cuda")
     assert finding["verdict"]["kernels"] == ["negate"]
-    assert finding["site"]["line"] == marked_line(source, fault)
+    site = finding["site"]
+    assert (site["line"], site["function"]) == (marked_line(source, fault), "negate")
+    assert site["file"].endswith("straying.cu") and site["excerpt"]
+
+
+def test_a_compiled_access_over_several_lines_is_named_by_its_start(tmp_path):
+    file = tmp_path / "kernel.py"
+    file.write_text("def copy(a, b):\n  tl.store(\n    b,\n    tl.load(\n      a,\n    ),\n  )\n")
+    assert site_of_access(str(file), 5, is_store=True) == (str(file), 2, "copy")
+    assert site_of_access(str(file), 5, is_store=False) == (str(file), 4, "copy")

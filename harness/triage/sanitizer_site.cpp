@@ -10,6 +10,15 @@
 namespace layoutfuzz {
 namespace {
 
+// The toolkit may be installed anywhere, and intrinsics such as __ldg are inlined from it.
+bool is_in_cuda_toolkit(std::filesystem::path path) {
+  std::error_code ignored;
+  for (; path.has_relative_path(); path = path.parent_path()) {
+    if (std::filesystem::exists(path / "cuda_runtime_api.h", ignored)) return true;
+  }
+  return false;
+}
+
 // "FILE:LINE", which a column may follow.
 std::optional<Site> site_named(const std::string& place, const std::string& function) {
   const std::size_t colon = place.find(':');
@@ -17,7 +26,9 @@ std::optional<Site> site_named(const std::string& place, const std::string& func
   const Site site{place.substr(0, colon), std::strtoll(place.c_str() + colon + 1, nullptr, 10),
                   bare_function_name(function)};
   const bool is_sanitizers = site.file.find("sanitizer") != std::string::npos;
-  if (site.line <= 0 || is_sanitizers || is_library_header(site.file)) return std::nullopt;
+  if (site.line <= 0 || is_sanitizers || is_library_header(site.file) ||
+      is_in_cuda_toolkit(site.file))
+    return std::nullopt;
   return site;
 }
 
@@ -68,7 +79,9 @@ std::optional<Site> site_by_memcheck(const Reproducer& finding) {
   const ComputeSanitizer sanitizer("memcheck");
   Settings settings = finding.settings;
   settings.timeout *= ComputeSanitizer::kSlowdown;
-  Launcher launcher(settings, sanitizer.wrapper());
+  Command wrapper = sanitizer.wrapper();
+  wrapper.words.insert(wrapper.words.end(), {"--strip-paths", "no"});
+  Launcher launcher(settings, wrapper);
   Runner runner(launcher);
   const Subject subject(finding.op, finding.definition);
   const auto errors_on = [&](const Case& form) {

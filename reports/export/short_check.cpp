@@ -259,7 +259,10 @@ class ShortCheckWriter {
     const std::string actual =
         take_actual(wrong.tensor, static_cast<int>(wrong.kernels_result.value_or(elements.result)));
     const Value along = evaluate_about(op_, call_, spec.unordered_along);
-    std::string part = along.is_none() ? "" : ".sort(" + python_value(along, needs_) + ").values";
+    // assert_close compares 8-bit floats only bit by bit.
+    const DType dtype = elements.first.dtype;
+    std::string part = is_inexact(dtype) && element_bytes(dtype) == 1 ? ".float()" : "";
+    if (!along.is_none()) part += ".sort(" + python_value(along, needs_) + ").values";
     // The tolerance is the bound of the largest element. A small one can be wrong by less.
     const double error = elements.first_error();
     const bool is_one_element = !check_.compared.has_random_inputs && !elements.positions.empty() &&

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <fstream>
+
 namespace layoutfuzz {
 namespace {
 
@@ -28,6 +30,19 @@ TEST(SanitizerSite, IsTheFirstInvalidAccessUnderMemcheck) {
                 "    by thread (1,0,0) in block (0,0,0)\n"
                 "Invalid __global__ read of size 4 bytes\n    at other()+0x70 in /src/k.cu:30\n"),
             (Site{"/src/k.cu", 12, "negate"}));
+}
+
+TEST(SanitizerSite, AnIntrinsicBelongsToTheLineThatCallsIt) {
+  const std::string toolkit = testing::TempDir() + "layoutfuzz-toolkit";
+  std::filesystem::create_directories(toolkit);
+  std::ofstream(toolkit + "/cuda_runtime_api.h").close();
+  EXPECT_EQ(site_in_memcheck_report("Invalid __global__ read of size 4 bytes\n"
+                                    "    at __ldg(const float *)+0x90 in " +
+                                    toolkit +
+                                    "/sm_32_intrinsics.hpp:134\n"
+                                    "    Device Frame: negate(float *)+0x80 in /src/k.cu:9\n"),
+            (Site{"/src/k.cu", 9, "negate"}));
+  std::filesystem::remove_all(toolkit);
 }
 
 }  // namespace

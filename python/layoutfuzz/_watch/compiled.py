@@ -2,33 +2,24 @@
 
 from __future__ import annotations
 
-import ast
 import contextlib
 import functools
 import importlib
-import linecache
 import tempfile
 from collections.abc import Iterator
 from typing import Any
 
 import torch
 
+from layoutfuzz._watch.source import site_of_access
 from layoutfuzz._watch.trace import Launch, Trace
 from layoutfuzz._watch.ttir import HEADER_WORDS, LOG_WORDS, Probe, instrument, source_line
-from layoutfuzz._worker.reply import Site
 
 
 @functools.cache
 def _log() -> torch.Tensor:
     """In the host's memory, which can still be read after the device has faulted."""
     return torch.zeros(LOG_WORDS, dtype=torch.int64, device="cpu").pin_memory()
-
-
-def _function_at(file: str, line: int) -> str:
-    tree = ast.parse("".join(linecache.getlines(file)))
-    functions = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
-    around = [each.name for each in functions if each.lineno <= line <= (each.end_lineno or 0)]
-    return around[-1] if around else ""
 
 
 def _passed(types: Any, values: Any) -> list[Any]:
@@ -49,7 +40,7 @@ class _LoggingKernel:
         own_file = kernel.src.fn.fn.__code__.co_filename
         files = [own_file if probe.file == cached_file else probe.file for probe in self._probes]
         self._sites = [
-            Site(file, probe.line, _function_at(file, probe.line))
+            site_of_access(file, probe.line, probe.is_store)
             for file, probe in zip(files, self._probes, strict=True)
         ]
         with tempfile.NamedTemporaryFile("w", suffix=".ttir") as file:

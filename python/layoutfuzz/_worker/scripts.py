@@ -6,6 +6,7 @@ here as it will for a user.
 
 from __future__ import annotations
 
+import ast
 import contextlib
 import importlib
 import json
@@ -40,9 +41,22 @@ def _shown(expression: str, scope: dict[str, Any], position: int) -> dict[str, A
     return shown
 
 
-def _is_own_assertion(error: BaseException) -> bool:
+def _accepts_expected(text: str, scope: dict[str, Any]) -> bool:
+    """assert_close also fails for what it cannot compare, which no fix of the kernel would mend."""
+    check: Any = ast.parse(text).body[-1]
+    try:
+        check.value.args[0] = check.value.args[1]
+        exec(ast.unparse(check), scope)
+    except Exception:
+        return False
+    return True
+
+
+def _is_own_assertion(error: BaseException, text: str, scope: dict[str, Any]) -> bool:
     innermost = traceback.extract_tb(error.__traceback__)[-1].filename
-    return type(error) is AssertionError and (innermost == _SCRIPT or "torch/testing" in innermost)
+    return type(error) is AssertionError and (
+        innermost == _SCRIPT or ("torch/testing" in innermost and _accepts_expected(text, scope))
+    )
 
 
 def _outcome_of(request: dict[str, Any]) -> dict[str, Any]:
@@ -50,7 +64,7 @@ def _outcome_of(request: dict[str, Any]) -> dict[str, Any]:
     try:
         exec(compile(request["text"], _SCRIPT, "exec"), scope)
     except BaseException as error:
-        if not _is_own_assertion(error):
+        if not _is_own_assertion(error, request["text"], scope):
             lines = traceback.format_exception(error)
             text = "".join(line for line in lines if not line.startswith(("Traceback", "  File")))
             said = text[-4 * _MOST_LETTERS :].encode(errors="replace").decode()
