@@ -65,6 +65,15 @@ def test_an_installed_copy_never_stands_in_for_a_commit(tmp_path):
     assert "skip " in done.stderr
 
 
+def test_the_target_s_file_is_followed_through_a_rename(tmp_path):
+    sources = [RIGHT] * 2 + [WRONG] * 4
+    commits = [{"old.py" if n < 4 else "ops/new.py": source} for n, source in enumerate(sources)]
+    hashes = make_repository(tmp_path / "kernels", commits)
+    file = find("py:ops/new.py:kernel", tmp_path / "out", cwd=tmp_path / "kernels")
+    done = layoutfuzz("bisect", file, "--good", hashes[0], cwd=tmp_path / "kernels", status=0)
+    assert done.stdout.splitlines()[-1] == hashes[2]
+
+
 def test_a_library_is_built_in_each_commit(tmp_path):
     source = (ROOT / "tests/compiled/straying.c").read_text()
     sources = [source, "#error", source, "#define IGNORES_STRIDE\n" + source]

@@ -83,7 +83,7 @@ def test_an_issue_is_about_the_cause(folder):
     assert "Actual:   tensor([  2., 198.,   4.])\nExpected: tensor([2., 4., 6.])" in shown
     assert shown.count("sys.path") == 1
     assert "`library.py:9 in scale_kernel`" in shown
-    assert "### Also affected\n\n- `custom::triple`, when `x` is not contiguous\n" in shown
+    assert "### Also affected\n\n- `custom::triple`, when `x` is not contiguous (line 9)\n" in shown
     assert "average" not in issue and "unknown" not in issue
     assert shown.count("\n") < 60 and "\nos: " in folded
 
@@ -102,7 +102,7 @@ def test_two_campaigns_are_compared(folder):
         ("not tested again", "triple"),
         ("not tested again", "average"),
     ]
-    assert changes("faulty", "narrow") == [("new", "average"), ("in new operators", "double")]
+    assert changes("faulty", "narrow") == [("new", "average"), ("spread", "double")]
 
 
 def test_a_gate_fails_from_the_severity_that_it_is_told(tmp_path):

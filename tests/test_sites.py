@@ -107,6 +107,17 @@ def test_the_line_of_a_c_kernel(run, tmp_path, fault, flags, function):
     assert (site["line"], site["function"]) == (marked_line(source, fault), function)
 
 
+def test_a_read_inside_the_standard_library_belongs_to_its_caller(run, tmp_path):
+    source = tmp_path / "straying.cpp"
+    text = (ROOT / "tests/compiled/straying.c").read_text().replace("= calloc", "= (float*)calloc")
+    source.write_text(
+        "#include <algorithm>\n" + text.replace("return in[i];", "return std::max(in[i], in[i]);")
+    )
+    finding = find_in_library(run, tmp_path, ["c++", "-g", "-fPIC"], source, "IGNORES_STRIDE")
+    assert finding["site"]["line"] == marked_line(source, "IGNORES_STRIDE")
+    assert finding["script"]["actual"] != finding["script"]["expected"]
+
+
 def test_without_line_information_there_is_no_site(run, tmp_path):
     source = ROOT / "tests/compiled/straying.c"
     assert "site" not in find_in_library(run, tmp_path, ["cc", "-fPIC"], source, "IGNORES_STRIDE")

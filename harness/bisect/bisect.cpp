@@ -12,6 +12,9 @@ namespace {
 
 using Standing = CommitVerdict::Standing;
 
+// They are spread over all the suspects, so next to none of the others would load either.
+constexpr int kMostSkipsInARow = 24;
+
 class Bisection {
  public:
   Bisection(const Repository& repository, CommitTest& test, const Notify& notify)
@@ -27,12 +30,13 @@ class Bisection {
     std::set<std::string> skipped;
     // The neighbours of a commit that does not load mostly do not either, so each skip in a row
     // looks twice as far from the middle.
+    int skips = 0;
     for (std::size_t distance = 0;;) {
       std::vector<std::string> open = repository_.suspects(bad, good);
       const std::vector<std::string> suspects = open;
       std::erase_if(open,
                     [&](const std::string& each) { return each == bad || skipped.contains(each); });
-      if (open.empty()) {
+      if (open.empty() || skips == kMostSkipsInARow) {
         if (oldest.standing == Standing::kSkipped && good.size() == 1)
           throw CannotTest("no commit was seen to pass, and --good was skipped: " + oldest.reason);
         return described(suspects);
@@ -40,6 +44,7 @@ class Bisection {
       const std::string& commit = open[distance % open.size()];
       const Standing standing = judge(commit).standing;
       distance = standing == Standing::kSkipped ? (2 * distance + 3) % (2 * open.size()) : 0;
+      skips = standing == Standing::kSkipped ? skips + 1 : 0;
       if (standing == Standing::kGood) good.push_back(commit);
       if (standing == Standing::kBad) bad = commit;
       if (standing == Standing::kSkipped) skipped.insert(commit);
@@ -80,8 +85,6 @@ class Bisection {
 
 std::vector<Commit> bisect(const TargetOptions& target, const BisectOptions& options,
                            const Notify& notify) {
-  if (options.repository.empty())
-    throw InputError("say with --repo where the kernel's repository is");
   if (options.good.empty())
     throw InputError("say with --good which commit does not have the fault");
   if (std::filesystem::is_directory(options.file))

@@ -8,7 +8,7 @@ namespace layoutfuzz {
 
 struct BisectOptions {
   std::filesystem::path file;
-  std::filesystem::path repository;
+  std::filesystem::path repository = ".";
   std::string good;
   std::string bad = "HEAD";
   std::string build;  // For a shell, in the root of each commit.

@@ -66,7 +66,7 @@ CommitTest::~CommitTest() {
 }
 
 fs::path CommitTest::in_worktree(const fs::path& path) const {
-  const fs::path whole = fs::weakly_canonical(directory_ / path);
+  fs::path whole = fs::weakly_canonical(directory_ / path);
   if (!is_inside(whole, repository_.root())) return whole;
   return (worktree_.root() / whole.lexically_relative(repository_.root())).lexically_normal();
 }
@@ -78,8 +78,12 @@ std::string CommitTest::moved(const std::string& code, bool is_under_test) {
     return code;
   const fs::path today = fs::weakly_canonical(directory_ / expand_home(name.source));
   name.source = is_under_test ? in_worktree(today) : today;
-  if (name.source != today && !is_library && !repository_.tracks(today))
+  if (name.source == today || is_library) return name.text();
+  if (repository_.tracks(today)) {
+    names_[name.source] = repository_.names_of(today);
+  } else {
     untracked_.push_back(today);
+  }
   return name.text();
 }
 
@@ -124,12 +128,25 @@ CommitVerdict CommitTest::replay() {
   return standing_of(replayer.replay(stored), finding);
 }
 
-CommitVerdict CommitTest::run(const std::string& commit) {
+// A file that has been renamed since is linked to under today's name.
+void CommitTest::check_out(const std::string& commit) const {
+  for (const auto& [file, names] : names_) fs::remove(file);
   worktree_.check_out(commit);
   for (const fs::path& file : untracked_) {
     fs::create_directories(in_worktree(file).parent_path());
     fs::copy_file(file, in_worktree(file), fs::copy_options::overwrite_existing);
   }
+  for (const auto& [file, names] : names_) {
+    for (const std::string& name : names) {
+      if (fs::exists(file) || !fs::exists(worktree_.root() / name)) continue;
+      fs::create_directories(file.parent_path());
+      fs::create_symlink(worktree_.root() / name, file);
+    }
+  }
+}
+
+CommitVerdict CommitTest::run(const std::string& commit) {
+  check_out(commit);
   if (!build_.empty() && !worktree_.run(build_)) return {Standing::kSkipped, "it does not build"};
   try {
     return replay();

@@ -1,6 +1,7 @@
 // Replays a reproducer on the code of one commit.
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "harness/bisect/worktree.h"
@@ -31,6 +32,7 @@ class CommitTest {
   std::string moved(const std::string& code, bool is_under_test);
   void move_search_path();
   std::optional<std::string> foreign_code(const LoadedCode& loaded);
+  void check_out(const std::string& commit) const;
   CommitVerdict replay();
 
   StoredCase stored_;
@@ -38,9 +40,10 @@ class CommitTest {
   const Repository& repository_;
   const Worktree& worktree_;
   std::string build_;
-  std::filesystem::path directory_;               // The user's.
-  std::vector<std::filesystem::path> untracked_;  // Wrappers that no commit has.
-  std::set<std::string> own_packages_;            // Those that some commit was seen to provide.
+  std::filesystem::path directory_;                                  // The user's.
+  std::vector<std::filesystem::path> untracked_;                     // Wrappers that no commit has.
+  std::map<std::filesystem::path, std::vector<std::string>> names_;  // Of files in the worktree.
+  std::set<std::string> own_packages_;  // Those that some commit was seen to provide.
 };
 
 }  // namespace layoutfuzz

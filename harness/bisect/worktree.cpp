@@ -48,6 +48,13 @@ bool Repository::tracks(const fs::path& file) const {
   return git(root_, {"ls-files", "--error-unmatch", "--", file.string()}).has_value();
 }
 
+std::vector<std::string> Repository::names_of(const fs::path& file) const {
+  const std::optional<std::string> listed =
+      git(root_, {"-c", "core.quotePath=false", "log", "--follow", "--diff-filter=AR",
+                  "--name-only", "--format=", "--", file.string()});
+  return split(listed.value_or(""), "\n");
+}
+
 std::vector<std::string> Repository::suspects(const std::string& bad,
                                               const std::vector<std::string>& good) const {
   std::vector<std::string> words{"rev-list", "--bisect-all", bad, "--not"};

@@ -20,6 +20,8 @@ class Repository {
   std::string describe(const std::string& commit) const;
   bool is_ancestor(const std::string& commit, const std::string& descendant) const;
   bool tracks(const std::filesystem::path& file) const;
+  // The paths that a file has had, from the root, and the latest first.
+  std::vector<std::string> names_of(const std::filesystem::path& file) const;
   // Those that `bad` contains and no good one does. The first halves them best.
   std::vector<std::string> suspects(const std::string& bad,
                                     const std::vector<std::string>& good) const;

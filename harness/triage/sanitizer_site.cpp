@@ -23,8 +23,8 @@ bool is_in_cuda_toolkit(std::filesystem::path path) {
 std::optional<Site> site_named(const std::string& place, const std::string& function) {
   const std::size_t colon = place.find(':');
   if (colon == std::string::npos) return std::nullopt;
-  const Site site{place.substr(0, colon), std::strtoll(place.c_str() + colon + 1, nullptr, 10),
-                  bare_function_name(function)};
+  Site site{place.substr(0, colon), std::strtoll(place.c_str() + colon + 1, nullptr, 10),
+            bare_function_name(function)};
   const bool is_sanitizers = site.file.find("sanitizer") != std::string::npos;
   if (site.line <= 0 || is_sanitizers || is_library_header(site.file) ||
       is_in_cuda_toolkit(site.file))

@@ -22,13 +22,22 @@ struct Element {
   std::int64_t offset() const { return tensor->layout.address_of(position); }
 };
 
+// A kernel may call a copy by the name of the argument that it was made from.
+std::string name_in(const AddressSpace& space, const TracedTensor& tensor) {
+  const bool is_namesake = std::ranges::any_of(space.arguments(), [&](const TracedTensor& each) {
+    return each.name == tensor.name && each.storage != tensor.storage;
+  });
+  const bool is_unclear = is_namesake && !space.as_argument(&tensor);
+  return is_unclear ? space.launch().kernel + "'s " + tensor.name : tensor.name;
+}
+
 Stray stray_at(const AddressSpace& space, const TracedAccess& access, Address address, Sign sign,
                const std::optional<Element>& intended = {}) {
   Stray stray{access.place, sign, {.is_store = access.is_store}};
   const TracedTensor* tensor = intended ? intended->tensor : space.nearest(address, kNearBytes);
   if (tensor == nullptr) return stray;
   stray.argument = space.as_argument(tensor);
-  stray.access.tensor = tensor->name;
+  stray.access.tensor = name_in(space, *tensor);
   stray.access.used = element_at(*tensor, address);
   if (!intended) return stray;
   stray.access.intended = intended->offset();

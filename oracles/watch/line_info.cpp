@@ -46,9 +46,9 @@ std::optional<Site> source_line_of(const LoadedLibrary& library, Address instruc
   const std::vector<std::string> lines = split(output.value_or(""), "\n");
   for (std::size_t i = 0; i + 1 < lines.size(); i += 2) {
     const std::size_t colon = lines[i + 1].rfind(':');
-    const Site site{lines[i + 1].substr(0, colon),
-                    std::strtoll(lines[i + 1].c_str() + colon + 1, nullptr, 10),
-                    bare_function_name(lines[i])};
+    Site site{lines[i + 1].substr(0, colon),
+              std::strtoll(lines[i + 1].c_str() + colon + 1, nullptr, 10),
+              bare_function_name(lines[i])};
     if (site.line > 0 && !is_library_header(site.file)) return site;
   }
   return std::nullopt;

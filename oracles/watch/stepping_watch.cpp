@@ -64,23 +64,31 @@ class SteppingWatch final : public Watch, private Allocator {
     describe_results(returned);
     std::ranges::copy(allocated_, std::back_inserter(launch.tensors));
     for (const Step& step : std::span(steps_).first(std::min<std::size_t>(count_, kMostSteps))) {
-      if (step.place != 0)
-        launch.accesses.push_back({step.place, step.is_store, 1, {0}, {step.address}});
+      if (step.stack[0] == 0) continue;
+      const auto [place, is_new] = places_.try_emplace(step.stack, stacks_.size());
+      if (is_new) stacks_.push_back(step.stack);
+      launch.accesses.push_back({place->second, step.is_store, 1, {0}, {step.address}});
     }
     return ending;
   }
 
   std::optional<Site> site_of(AccessPoint place) const override {
     const auto [entry, is_new] = sites_.try_emplace(place);
-    if (is_new) entry->second = source_line_of(*library_of(place), place);
+    for (const Address frame : stacks_.at(place)) {
+      if (is_new && frame != 0 && !entry->second)
+        entry->second = source_line_of(*library_of(frame), frame);
+    }
     return entry->second;
   }
 
   bool has_spoiled_process() const override { return true; }
 
  private:
+  // The kernel's frames, innermost first, and then zeros. The first may lie in std::max or its
+  // like.
+  using Stack = std::array<Address, 8>;
   struct Step {
-    AccessPoint place;  // 0 in code that is no kernel's.
+    Stack stack;
     Address address;
     bool is_store;
   };
@@ -148,21 +156,23 @@ class SteppingWatch final : public Watch, private Allocator {
     return found == libraries_.end() ? nullptr : &*found;
   }
 
-  // For memcpy and its like, the call that asked for it.
-  AccessPoint place_of(Address instruction) const {
-    const LoadedLibrary* library = library_of(instruction);
-    if (library == nullptr || !library->is_runtime) return library == nullptr ? 0 : instruction;
-    std::array<void*, 16> frames{};
-    const auto callers = std::span(frames).first(backtrace(frames.data(), frames.size()));
+  // What memcpy and its like do, they do for their caller.
+  Stack stack_at(Address instruction) const {
+    Stack stack{};
+    if (library_of(instruction) == nullptr) return stack;
+    std::array<void*, 24> frames{};
+    std::size_t depth = 0;
     bool is_past_handler = false;
-    for (void* frame : callers) {
+    for (void* frame : std::span(frames).first(backtrace(frames.data(), frames.size()))) {
       const auto address = reinterpret_cast<Address>(frame);
-      library = library_of(address);
-      if (is_past_handler && library == nullptr) break;
-      if (is_past_handler && !library->is_runtime) return address - 1;
       is_past_handler = is_past_handler || address == instruction;
+      if (!is_past_handler) continue;
+      const LoadedLibrary* library = library_of(address);
+      if (library == nullptr || depth == stack.size()) break;
+      // A caller's address is the one that it returns to.
+      if (!library->is_runtime) stack[depth++] = address == instruction ? address : address - 1;
     }
-    return 0;
+    return stack;
   }
 
   static void on_fault(int /*signal*/, siginfo_t* info, void* context) {
@@ -173,7 +183,7 @@ class SteppingWatch final : public Watch, private Allocator {
       return address >= pages.begin && address < pages.end;
     });
     if (const std::size_t at = watch.count_++; at < kMostSteps) {
-      watch.steps_[at] = {watch.place_of(registers[REG_RIP]), address,
+      watch.steps_[at] = {watch.stack_at(registers[REG_RIP]), address,
                           (registers[REG_ERR] & kWriteFault) != 0};
     }
     if (!is_watched) siglongjmp(watch.escape_, 1);
@@ -196,6 +206,8 @@ class SteppingWatch final : public Watch, private Allocator {
   std::vector<Step> steps_{kMostSteps};
   std::atomic<std::size_t> count_ = 0;
   sigjmp_buf escape_{};
+  std::map<Stack, AccessPoint> places_;
+  std::vector<Stack> stacks_;  // By place.
   mutable std::map<AccessPoint, std::optional<Site>> sites_;
 };
 

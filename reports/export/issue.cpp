@@ -2,6 +2,7 @@
 
 #include "generators/domain/domain.h"
 #include "reports/export/script.h"
+#include "reports/export/short_script.h"
 #include "reports/formats/environment.h"
 #include "reports/formats/title.h"
 #include "reports/formats/verdict_text.h"
@@ -85,12 +86,16 @@ std::string actual_against_expected(const Reproducer& finding) {
     const auto labelled = [](const char* label, const std::string& value) {
       return label + replace_all(value, "\n", "\n          ") + "\n";
     };
-    return block(labelled("Actual:   ", finding.script->actual) +
+    const auto* write = symptom == scripted_symptom(finding) ? symptom->as<StrayWrite>() : nullptr;
+    return (write == nullptr
+                ? ""
+                : "An element beside " + code(write->tensor) + " is overwritten:\n\n") +
+           block(labelled("Actual:   ", finding.script->actual) +
                  labelled("Expected: ", finding.script->expected));
   }
   const WrongElements* wrong = symptom->elements();
   return block(summary_of(*symptom) + "\n" + symptom->log) +
-         (wrong != nullptr && wrong->tolerance > 0
+         (wrong != nullptr && wrong->tolerance > 0 && wrong->first_error() > 0
               ? fmt::format("\nRounding explains an error of at most {:g}.\n", wrong->tolerance)
               : "");
 }
@@ -103,7 +108,7 @@ std::string source_of(const Reproducer& finding) {
                            : "No line is known. The call launches " + code(join(kernels)) + ".\n";
   }
   const std::string access = describe_access(*site);
-  return fmt::format("{}\n\n{}", code(describe_place(*site)),
+  return fmt::format("{}\n\n{}", code(whereabouts_of(finding)),
                      block(join(excerpt_lines(*site), "\n") +
                            (site->excerpt.empty() || access.empty() ? "" : "\n\n") +
                            (access.empty() ? "" : fmt::format("Line {} {}.", site->line, access))));
@@ -113,7 +118,9 @@ std::string list_of(const Findings& others) {
   std::string text;
   for (const Reproducer* other : std::span(others).first(std::min(others.size(), kMostOthers))) {
     const std::string when = words_for(other->trigger, markdown_code);
-    text += fmt::format("- {}{}{}\n", code(other->op), when.empty() ? "" : ", when ", when);
+    const Site* site = other->site();
+    text += fmt::format("- {}{}{}{}\n", code(other->op), when.empty() ? "" : ", when ", when,
+                        site == nullptr ? "" : fmt::format(" (line {})", site->line));
   }
   if (others.size() > kMostOthers)
     text += fmt::format("- and {} more\n", others.size() - kMostOthers);

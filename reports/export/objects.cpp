@@ -15,7 +15,7 @@ class ObjectWriter {
   std::string imported(const Json& node) const {
     const auto path = required_as<std::string>(node, "import");
     const std::string module = path.substr(0, path.find(':'));
-    const std::string name = path.substr(path.find(':') + 1);
+    std::string name = path.substr(path.find(':') + 1);
     if (!is_dotted_name(module) || !is_dotted_name(name)) throw InputError("it has no plain name");
     if (module == "builtins") return name;
     needs_.add_import("importlib");

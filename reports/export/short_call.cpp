@@ -41,6 +41,7 @@ ShortCall::ShortCall(const std::string& target, const std::string& public_name,
   } else if (target == "aten" || (is_plain && target.starts_with("ops:"))) {
     function_ = dispatcher_expression(op);
   } else if (!is_plain || !import_plainly(target, variable)) {
+    if (target.starts_with("lib:")) loading_.push_back("DEVICE = " + python_string(device));
     loading_.push_back(variable + " = " + kernel_expression(target, op, call, needs));
     function_ = variable;
     is_as_in_worker_ = true;

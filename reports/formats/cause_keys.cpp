@@ -45,7 +45,9 @@ class Keys {
     const Site* site = finding_.site();
     if (finding_.kind == Kind::kError && symptom_ != nullptr)
       return key(site == nullptr ? "" : place(*site, true), gist_of(summary_of(*symptom_)));
-    return site == nullptr ? "" : key(place(*site, layout_ == nullptr || site->function.empty()));
+    if (site == nullptr) return "";
+    return key(place(*site, layout_ == nullptr || site->function.empty()),
+               strays_in_helper(finding_) ? kernels() : "");
   }
 
   // Each dtype may have a kernel of its own.
@@ -56,8 +58,7 @@ class Keys {
   }
 
   std::string pattern() const {
-    const std::vector<std::string>& kernels = finding_.verdict.kernels;
-    if (!kernels.empty()) return key(join(std::set(kernels.begin(), kernels.end())), input(true));
+    if (!kernels().empty()) return key(kernels(), input(true));
     if (finding_.trigger.is_only(kPastInt32)) return key(finding_.trigger.text());
     // A fault that needs certain sizes or dtypes too is its operator's own.
     const auto is_special = [](const Condition& each) {
@@ -76,6 +77,10 @@ class Keys {
     return join(std::array<std::string, sizeof...(parts) + 2>{finding_.part,
                                                               finding_.settings.target, parts...},
                 "\n");
+  }
+
+  std::string kernels() const {
+    return join(std::set(finding_.verdict.kernels.begin(), finding_.verdict.kernels.end()));
   }
 
   // Generated files are numbered by rank or by process.
@@ -137,6 +142,13 @@ class Keys {
 };
 
 }  // namespace
+
+bool strays_in_helper(const Reproducer& finding) {
+  const Site* site = finding.site();
+  const std::vector<std::string>& kernels = finding.verdict.kernels;
+  return site != nullptr && site->access && !kernels.empty() &&
+         std::ranges::count(kernels, site->function) == 0;
+}
 
 CauseKeys cause_keys_of(const Reproducer& finding) {
   const Keys keys(finding);

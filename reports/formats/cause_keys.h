@@ -20,4 +20,8 @@ struct CauseKeys {
 
 CauseKeys cause_keys_of(const Reproducer& finding);
 
+// Whether the stray access lies in a function that a kernel calls. Its address may then be wrong
+// already when it gets there.
+bool strays_in_helper(const Reproducer& finding);
+
 }  // namespace layoutfuzz

@@ -12,6 +12,12 @@
 namespace layoutfuzz {
 namespace {
 
+// One kernel may stray from several of its tensors, and each needs a fix of its own.
+bool stray_from_different_tensors(const Reproducer& a, const Reproducer& b) {
+  return a.site() != nullptr && b.site() != nullptr && a.site()->access && b.site()->access &&
+         a.site()->access->tensor != b.site()->access->tensor;
+}
+
 // The findings, of either campaign, whose operator has the same cause in the other.
 std::set<const Reproducer*> lasting_findings(const Summary& now, const Summary& earlier) {
   // As if of one target: a build's path, or a recording's, may differ from night to night.
@@ -26,7 +32,9 @@ std::set<const Reproducer*> lasting_findings(const Summary& now, const Summary& 
   };
   for (const Cause& cause : causes_of(all)) {
     for (const Reproducer* a : cause.findings) {
-      for (const Reproducer* b : cause.findings) pair_up(a - all.data(), b - all.data());
+      for (const Reproducer* b : cause.findings) {
+        if (!stray_from_different_tensors(*a, *b)) pair_up(a - all.data(), b - all.data());
+      }
     }
   }
   // An edit above a site moves its line, and so may move it to another cause.
@@ -71,7 +79,7 @@ std::string counts_by(const std::vector<ReportedCause>& causes, Key key) {
 
 std::string name_of(Change change) {
   constexpr std::array<std::string_view, 6> kNames{
-      "", "new", "in new operators", "still there", "fixed", "not tested again"};
+      "", "new", "spread", "still there", "fixed", "not tested again"};
   return enum_name(kNames, change);
 }
 

@@ -1,5 +1,6 @@
 #include "reports/render/site_text.h"
 
+#include "reports/formats/cause_keys.h"
 #include "support/escape.h"
 #include "support/text.h"
 
@@ -9,12 +10,12 @@ namespace {
 constexpr std::size_t kShownExcerptLines = 12;
 constexpr std::size_t kPlaceWidth = 300;
 
-}  // namespace
-
 std::string describe_place(const Site& site) {
   return fmt::format("{}:{}{}{}", one_line(site.file, kPlaceWidth), site.line,
                      site.function.empty() ? "" : " in ", one_line(site.function, kPlaceWidth));
 }
+
+}  // namespace
 
 std::string describe_access(const Site& site) {
   if (!site.access) return "";
@@ -48,9 +49,10 @@ std::vector<std::string> excerpt_lines(const Site& site) {
 }
 
 std::string whereabouts_of(const Reproducer& finding) {
-  if (const Site* site = finding.site()) return describe_place(*site);
-  const std::vector<std::string>& kernels = finding.verdict.kernels;
-  return kernels.empty() ? "" : "launches " + one_line(join(kernels), kPlaceWidth);
+  const std::string kernels = one_line(join(finding.verdict.kernels), kPlaceWidth);
+  if (const Site* site = finding.site())
+    return describe_place(*site) + (strays_in_helper(finding) ? "; launches " + kernels : "");
+  return kernels.empty() ? "" : "launches " + kernels;
 }
 
 }  // namespace layoutfuzz

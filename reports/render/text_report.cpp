@@ -90,8 +90,12 @@ std::string describe_cause(const ReportedCause& cause) {
   if (const std::string where = whereabouts_of(cause.lead()); !where.empty())
     text += fmt::format("{:10}{}\n", "", where);
   for (const Reproducer* finding : cause.findings) {
-    text += fmt::format("{:10}{:19}{}  ({}{})\n", "", name_of(finding->kind),
+    const Site* site = finding->site();
+    const Site* leads = cause.lead().site();
+    const bool has_own_line = site != nullptr && (leads == nullptr || site->line != leads->line);
+    text += fmt::format("{:10}{:19}{}  ({}{}{})\n", "", name_of(finding->kind),
                         one_line(finding->label()), one_line(finding->trigger.text()),
+                        has_own_line ? fmt::format("; line {}", site->line) : "",
                         finding->is_cut_short ? "; cut short" : "");
   }
   return text;
@@ -169,7 +173,7 @@ std::string describe_finding(const Reproducer& finding, const std::filesystem::p
     add_field(text, "log", log);
   }
   if (const Site* site = finding.site()) {
-    add_field(text, "site", split(describe_place(*site) + "\n" + describe_access(*site), "\n"));
+    add_field(text, "site", split(whereabouts_of(finding) + "\n" + describe_access(*site), "\n"));
     add_field(text, "", excerpt_lines(*site));
   } else if (!finding.verdict.kernels.empty()) {
     add_field(text, "kernels", {one_line(join(finding.verdict.kernels), kNoteWidth)});

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "reports/render/report.h"
 #include "tests/unit/unary_operator.h"
 
 namespace layoutfuzz::unary {
@@ -38,6 +39,29 @@ TEST(Cause, WithoutASiteTheKernelsDecide) {
   EXPECT_EQ(grouped(findings).size(), 1);
   findings[1].verdict.kernels = {"own_kernel"};
   EXPECT_EQ(grouped(findings).size(), 2);
+}
+
+TEST(Cause, AHelperDoesNotJoinTheKernelsThatCallIt) {
+  const Site helper{"lib/h.py", 5, "load_row", StrayAccess{.tensor = "x"}};
+  std::vector findings{found_in("aten::f", Kind::kStrayRead, "x: padded", helper),
+                       found_in("aten::g", Kind::kStrayRead, "x: padded", helper)};
+  findings[0].verdict.kernels = findings[1].verdict.kernels = {"f_kernel"};
+  EXPECT_EQ(grouped(findings).size(), 1);
+  findings[1].verdict.kernels = {"g_kernel"};
+  EXPECT_EQ(grouped(findings).size(), 2);
+}
+
+TEST(Cause, AStrayFromAnotherTensorIsNewSinceTheLastCampaign) {
+  const auto campaign = [](const char* tensor, const char* trigger) {
+    const Site site{"lib/f.py", 5, "f_kernel", StrayAccess{.tensor = tensor}};
+    return Summary{.findings = {found_in("aten::f", Kind::kStrayRead, trigger, site)}};
+  };
+  const Summary earlier = campaign("x", "x: padded");
+  const auto change = [&](const Summary& now) {
+    return name_of(Report(now, "out", &earlier).causes.at(0).change);
+  };
+  EXPECT_EQ(change(campaign("x", "x: stepped")), "still there");
+  EXPECT_EQ(change(campaign("w", "w: padded")), "new");
 }
 
 TEST(Cause, AnIdDoesNotDependOnTheOtherFindings) {

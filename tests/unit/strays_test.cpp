@@ -65,6 +65,13 @@ TEST(Strays, AnOverReadThatThePackedCallSharesIsUncertainAndComesLast) {
   EXPECT_EQ(std::pair(strays[1].place, strays[1].sign), std::pair(0L, Sign::kOutside));
 }
 
+TEST(Strays, ACopyIsNotTakenForTheArgumentOfTheSameName) {
+  Trace failing = loads(Layout::packed({2}), {{0, 2}});
+  Trace twin = loads(Layout::packed({2}), {{0, 1}});
+  failing.arguments[0].storage = twin.arguments[0].storage = 2 * kStorage;
+  EXPECT_EQ(find_strays(failing, twin).at(0).access.tensor, "kernel's x");
+}
+
 TEST(Strays, ACrashIsLaidToTheFarthestAccess) {
   EXPECT_EQ(find_wildest(loads(stepped(), {{0, 3}, {1L << 30}, {5}})).value().place, 1);
   EXPECT_FALSE(find_wildest(loads(stepped(), {{0, 2}})));

@@ -249,7 +249,7 @@ Options bisect_options() {
   return {
       {"file", "FILE", "A reproducer",
        Path{[](RunConfig& c, const fs::path& path) { c.bisect.file = path; }}},
-      {"--repo", "DIR", "The kernel's git repository; its own checkout stays as it is",
+      {"--repo", "DIR", "The kernel's git repository (default .); its checkout stays as it is",
        Path{[](RunConfig& c, const fs::path& path) { c.bisect.repository = path; }}},
       {"--good", "REV", "A commit without the fault",
        Text{[](RunConfig& c, Word text) { c.bisect.good = text; }}},
