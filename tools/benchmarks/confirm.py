@@ -97,7 +97,9 @@ def control_of(finding: dict[str, Any], file: Path) -> str | None:
         return reference or None
     is_recorded = definition["spec"].get("callable", "").startswith("py:")
     is_right_packed = finding["verdict"].get("twin", "right") == "right"
-    if reference and not (is_recorded and is_right_packed and "backward" not in finding["op"]):
+    if reference and not (
+        is_recorded and is_right_packed and not finding["op"].endswith(".backward")
+    ):
         return None
     maker = "itself_on_packed_copies" if reference else "native_on_packed_copies"
     file.write_text(f"import controls\nkernel = controls.{maker}({definition!r})\n")
