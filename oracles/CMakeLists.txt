@@ -5,11 +5,6 @@ if(LAYOUTFUZZ_ENGINE)
   layoutfuzz_library(layoutfuzz_oracles FOLDERS memory check watch
                      HOT memory/guarded_storage.cpp memory/fresh_allocations.cpp check/executor.cpp
                      LINKS layoutfuzz_verdict ${CMAKE_DL_LIBS})
-  if(CUDAToolkit_FOUND)
-    # Headers only: the driver is opened at run time, so one build also runs without a GPU.
-    set_source_files_properties(memory/cuda_region.cpp PROPERTIES COMPILE_DEFINITIONS LAYOUTFUZZ_HAS_CUDA)
-    target_include_directories(layoutfuzz_oracles SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-  endif()
 endif()
 
 # For a program that is linked outside this build, as tests/tiles/wgmma_probe.cu is by nvcc.

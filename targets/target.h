@@ -57,6 +57,8 @@ class Host {
   }
   // The versions and hardware that only this process can tell.
   virtual Json environment() const;
+  // What this PyTorch or Triton does not allow: a sentence for each feature that is off.
+  virtual Json limits() const;
   // Which files the code under test came from: {"target", "packages", "files"}.
   virtual Json loaded_code() const;
   // False once a device is initialised, which a child cannot inherit.

@@ -5,7 +5,7 @@ target_link_libraries(layoutfuzz_tests PRIVATE layoutfuzz_supervisor GTest::gtes
 target_compile_definitions(layoutfuzz_tests PRIVATE LAYOUTFUZZ_CORPUS="${PROJECT_SOURCE_DIR}/corpus")
 target_compile_options(layoutfuzz_tests PRIVATE -O0)
 add_test(NAME unit COMMAND layoutfuzz_tests)
-if(LAYOUTFUZZ_ENGINE)
+if(TARGET layoutfuzz::torch)
   add_subdirectory(compiled)
 endif()
 if(LAYOUTFUZZ_SANITIZE)

@@ -1,8 +1,10 @@
 // The worker of a build without Python.
 #include "harness/worker/server.h"
+#include "targets/torch/torch_table.h"
 
 int main() {
   constexpr int kControlSocket = 3;
+  layoutfuzz::use_bridge(*layoutfuzz_bridge());
   layoutfuzz::Host host;
   layoutfuzz::serve_forks(host, kControlSocket);
 }

@@ -58,6 +58,10 @@ std::vector<Note> checks_that_are_off(const OpenTarget& target, const DrawSettin
     off.push_back(note_of("*", Incident::kInterpretedDTypesOff));
   if (draw.is_on_gpu && (target.survey.call_modes & kStreamModes) == 0)
     off.push_back(note_of("*", Incident::kCallModesOff, {settings.device}));
+  else if (!target.survey.has_guard_pages)
+    off.push_back(note_of("*", Incident::kWrappedOffsetsOff, {settings.device}));
+  for (const std::string& limit : target.survey.limits)
+    off.push_back(note_of("*", Incident::kFeatureOff, {limit}));
   return off;
 }
 

@@ -14,6 +14,18 @@ std::filesystem::path program_folder() {
   return std::filesystem::read_symlink("/proc/self/exe").parent_path();
 }
 
+std::string choose_python(const std::filesystem::path& bin, const std::string& built_for) {
+  if (const char* chosen = std::getenv("LAYOUTFUZZ_PYTHON")) return chosen;
+  std::vector<std::filesystem::path> candidates{bin / "layoutfuzz-python", bin / "python3",
+                                                built_for};
+  // A virtual environment has one Python, and may have been moved since pip wrote its scripts.
+  if (exists(bin.parent_path() / "pyvenv.cfg")) std::swap(candidates[0], candidates[1]);
+  for (const std::filesystem::path& each : candidates) {
+    if (each.is_absolute() && exists(each)) return each;
+  }
+  return "python3";
+}
+
 }  // namespace
 
 Command python_command(const std::string& module, const std::string& search_path) {
@@ -21,17 +33,13 @@ Command python_command(const std::string& module, const std::string& search_path
   const std::string built_for = LAYOUTFUZZ_BUILD_PYTHON;
   if (built_for.empty()) return {};
   const fs::path bin = program_folder();
-  const char* chosen = std::getenv("LAYOUTFUZZ_PYTHON");
-  const std::string python = chosen != nullptr             ? chosen
-                             : fs::exists(bin / "python3") ? (bin / "python3").string()
-                             : fs::exists(built_for)       ? built_for
-                                                           : "python3";
   const fs::path in_build_tree = bin.parent_path() / "python";
   const char* inherited = std::getenv("PYTHONPATH");
   const std::string path = fmt::format(
       "{}:{}:{}", fs::exists(in_build_tree / "layoutfuzz") ? in_build_tree.string() : "",
       search_path, inherited == nullptr ? "" : inherited);
-  return {{python, "-u", "-m", module}, {{"PYTHONPATH", join(split(path, ":"), ":")}}};
+  return {{choose_python(bin, built_for), "-u", "-m", module},
+          {{"PYTHONPATH", join(split(path, ":"), ":")}}};
 }
 
 Command worker_command(const Settings& settings) {

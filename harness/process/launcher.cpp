@@ -26,14 +26,19 @@ Settings on_vendor_route(Settings settings) {
 
 }  // namespace
 
-ParentProcess::ParentProcess(const Command& command) : log_(make_memory_file(0)) {
+ParentProcess::ParentProcess(const Command& command, const Notify& notify)
+    : log_(make_memory_file(0)) {
   {
     auto [channel, far_end] = Channel::pair();
     control_ = std::move(channel);
     spawn(command, far_end);
   }
   try {
-    can_fork_ = receive().at("can_fork");
+    Json message = receive();
+    for (; message.contains("notice"); message = receive()) {
+      if (notify) notify(message["notice"].get<std::string>());
+    }
+    can_fork_ = message.at("can_fork");
   } catch (...) {
     wait();
     throw;
@@ -92,17 +97,17 @@ int ParentProcess::wait() {
   return status;
 }
 
-Launcher::Launcher(Settings settings, const Command& wrapper)
+Launcher::Launcher(Settings settings, const Notify& notify, const Command& wrapper)
     : settings_(std::move(settings)), command_(worker_command(settings_)) {
   command_.words.insert(command_.words.begin(), wrapper.words.begin(), wrapper.words.end());
   command_.variables.insert(wrapper.variables.begin(), wrapper.variables.end());
   if (wrapper.words.empty()) warm_ = KeepWarm::take(sharing_key(settings_));
   parent_ = std::move(warm_.parent);
-  if (!parent_ && warm_.idle.empty()) parent_ = std::make_shared<ParentProcess>(command_);
+  if (!parent_ && warm_.idle.empty()) parent_ = std::make_shared<ParentProcess>(command_, notify);
   can_fork_ = parent_ && parent_->can_fork();
   if (settings_.vendor_route.empty()) return;
   try {
-    vendor_route_ = std::make_unique<Launcher>(on_vendor_route(settings_));
+    vendor_route_ = std::make_unique<Launcher>(on_vendor_route(settings_), notify);
   } catch (const CannotTest& error) {
     throw CannotTest(fmt::format("the native route: {}", error.what()));
   }

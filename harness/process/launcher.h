@@ -10,13 +10,14 @@
 #include "harness/process/lifeline.h"
 #include "harness/process/script_runner.h"
 #include "harness/process/warm_processes.h"
+#include "support/notify.h"
 
 namespace layoutfuzz {
 
 class ParentProcess {
  public:
-  // Returns once it has imported everything. Throws CannotTest.
-  explicit ParentProcess(const Command& command);
+  // Returns once it has imported everything. `notify` hears what holds it up. Throws CannotTest.
+  explicit ParentProcess(const Command& command, const Notify& notify = {});
   ~ParentProcess();
   ParentProcess(const ParentProcess&) = delete;
   ParentProcess& operator=(const ParentProcess&) = delete;
@@ -44,7 +45,7 @@ class ParentProcess {
 class Launcher {
  public:
   // `wrapper` is a program to run workers under, with its arguments.
-  explicit Launcher(Settings settings, const Command& wrapper = {});
+  explicit Launcher(Settings settings, const Notify& notify = {}, const Command& wrapper = {});
   ~Launcher();
   Launcher(const Launcher&) = delete;
   Launcher& operator=(const Launcher&) = delete;

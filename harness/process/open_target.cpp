@@ -87,7 +87,7 @@ Settings announced(const Settings& settings, const Notify& notify) {
 
 OpenTarget::OpenTarget(const Settings& settings, const Specs& specs, const Notify& notify,
                        const Command& wrapper)
-    : launcher(announced(settings, notify), wrapper),
+    : launcher(announced(settings, notify), notify, wrapper),
       runner(launcher),
       survey(survey_target(runner, specs)),
       own_offer(survey.offered) {

@@ -38,6 +38,7 @@ Survey::Survey(Runner& runner, Catalog specs, const std::vector<std::string>& ot
   const Json packages = code.value("packages", Json::object());
   for (const auto& item : packages.items())
     loaded.packages[item.key()] = item.value().get<std::string>();
+  for (const Json& limit : reply.at("limits")) limits.push_back(limit.get<std::string>());
   has_guard_pages = reply.at("has_guard_pages");
   call_modes = reply.at("call_modes");
   is_interpreted = reply.at("is_interpreted");

@@ -24,7 +24,8 @@ struct Survey {
   std::vector<Schema> schemas;
   std::optional<std::vector<std::string>> offered;  // Absent when the user must name the operator.
   Json environment;
-  LoadedCode loaded;  // As far as the worker knows it.
+  LoadedCode loaded;                // As far as the worker knows it.
+  std::vector<std::string> limits;  // For people: what this PyTorch or Triton does not allow.
   bool has_guard_pages = true;
   ModeSet call_modes = 0;
   bool is_interpreted = false;

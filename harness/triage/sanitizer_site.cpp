@@ -81,7 +81,7 @@ std::optional<Site> site_by_memcheck(const Reproducer& finding) {
   settings.timeout *= ComputeSanitizer::kSlowdown;
   Command wrapper = sanitizer.wrapper();
   wrapper.words.insert(wrapper.words.end(), {"--strip-paths", "no"});
-  Launcher launcher(settings, wrapper);
+  Launcher launcher(settings, {}, wrapper);
   Runner runner(launcher);
   const Subject subject(finding.op, finding.definition);
   const auto errors_on = [&](const Case& form) {

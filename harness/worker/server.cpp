@@ -87,6 +87,7 @@ class Server {
                {"specs", specs},
                {"environment", context_.host.environment()},
                {"loaded_code", context_.host.loaded_code()},
+               {"limits", context_.host.limits()},
                {"has_guard_pages", has_guard_pages(context_.on_device.device())},
                {"call_modes", context_.useful_modes()},
                {"is_interpreted", context_.traits.is_interpreted},

@@ -11,6 +11,7 @@
 #include "reports/formats/verdict_text.h"
 #include "targets/torch/dispatcher.h"
 #include "targets/torch/runtime.h"
+#include "targets/torch/self_test.h"
 #include "targets/torch/torch_framework.h"
 
 namespace layoutfuzz {
@@ -18,6 +19,7 @@ namespace {
 
 Device configure_and_open(Host& host, const Settings& settings) {
   configure_torch(settings.threads);
+  test_bridge();
   return host.open_device(settings.device);
 }
 

@@ -38,12 +38,12 @@ bool is_too_large(const TensorInfo& tensor) {
 
 // The message of what `step` throws, if it does.
 template <class Step>
-std::optional<std::string> error_of(Framework& framework, Step step) {
+std::optional<std::string> error_of(Step step) {
   try {
     step();
     return std::nullopt;
   } catch (const std::exception& error) {
-    return framework.message_of(error);
+    return error.what();
   }
 }
 
@@ -72,10 +72,10 @@ void Executor::run(const Operator& op, const Call& call, Kernel& kernel, Observa
   using How = Ending::How;
   Ending& ending = observation.ending;
   // Even after an error, the device itself is asked: a fault may show only now.
-  if (auto fault = error_of(*framework_, [&] { fetch(call); })) {
+  if (auto fault = error_of([&] { fetch(call); })) {
     ending = {How::kDeviceFault, std::move(*fault), std::move(ending.log)};
   } else if (ending.returned()) {
-    if (auto error = error_of(*framework_, [&] { collect(op, call, observation); }))
+    if (auto error = error_of([&] { collect(op, call, observation); }))
       ending = {How::kRaised, std::move(*error)};
   }
   // A vendor's copies may go on working after its kernels have faulted.

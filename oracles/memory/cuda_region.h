@@ -1,16 +1,12 @@
-// Guarded memory from CUDA's virtual memory API. The driver is opened at run time.
+// Guarded memory from CUDA's virtual memory API.
 #pragma once
 
 #include "oracles/memory/region.h"
 
 namespace layoutfuzz {
 
-// Null when this build or the driver lacks the API.
+// False under ROCm, and for a driver that lacks the API.
+bool has_cuda_virtual_memory(int device);
 std::shared_ptr<Region> make_cuda_region(int device, std::int64_t bytes, bool sparse);
-
-// Null for the default one.
-void* current_cuda_stream(int device);
-// Whether this thread's current CUDA stream is being captured into a graph.
-bool is_capturing_graph(int device);
 
 }  // namespace layoutfuzz

@@ -1,13 +1,15 @@
 // All that the oracles need of a tensor library. targets/torch/ implements it for LibTorch.
 #pragma once
 
-#include <exception>
 #include <memory>
 #include <span>
 #include <string>
 
 #include "generators/case/call.h"
 #include "oracles/memory/device.h"
+
+struct LfbTensor;
+struct LfbStorage;
 
 namespace layoutfuzz {
 
@@ -20,8 +22,8 @@ struct Release {
 
 // Each holds one reference to an object of the framework. Handles to one object compare equal, and
 // a null tensor is None.
-using TensorHandle = std::unique_ptr<struct TensorObject, Release<struct TensorObject>>;
-using StorageHandle = std::unique_ptr<struct StorageObject, Release<struct StorageObject>>;
+using TensorHandle = std::unique_ptr<LfbTensor, Release<LfbTensor>>;
+using StorageHandle = std::unique_ptr<LfbStorage, Release<LfbStorage>>;
 
 // Valid until the tensor is changed or released.
 struct LayoutView {
@@ -61,6 +63,9 @@ class Framework {
   // A storage over memory that `owner` keeps alive. It can be resized, which moves it elsewhere.
   virtual StorageHandle borrow_storage(std::shared_ptr<void> owner, std::byte* address,
                                        std::int64_t bytes, Device device) = 0;
+  // The same memory, in a storage that a vendor's backend has allocated for a tensor of these
+  // sizes.
+  virtual StorageHandle as_allocated(StorageHandle storage, DType dtype, const Dims& sizes) = 0;
   // The fill is complete on return.
   virtual StorageHandle filled_storage(Device device, std::int64_t bytes, std::uint8_t fill) = 0;
   virtual std::span<const std::byte> memory_of(const StorageHandle& storage) = 0;
@@ -87,9 +92,6 @@ class Framework {
   virtual void use_allocator(Allocator* allocator) = 0;
   // Whether this thread's current CUDA stream is not the default one.
   virtual bool is_on_side_stream(Device device) = 0;
-
-  // The text of anything that these functions throw, without a backtrace.
-  virtual std::string message_of(const std::exception& error) = 0;
 
  protected:
   ~Framework() = default;

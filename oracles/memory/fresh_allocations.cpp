@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "oracles/memory/cuda_region.h"
+#include "oracles/memory/cuda_driver.h"
 
 namespace layoutfuzz {
 namespace {

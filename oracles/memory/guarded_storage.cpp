@@ -37,6 +37,14 @@ std::int64_t round_up(std::int64_t bytes) {
   return (bytes + kBaseAlignment - 1) / kBaseAlignment * kBaseAlignment;
 }
 
+// The sizes that a program would have allocated: a packed tensor's own, else those of a flat
+// buffer.
+Dims base_of(const Tensor& tensor, std::int64_t storage_bytes) {
+  const std::int64_t elements = storage_bytes / element_bytes(tensor.dtype);
+  const bool is_whole = tensor.layout.is_contiguous() && tensor.layout.numel() == elements;
+  return is_whole ? tensor.layout.sizes : Dims{elements};
+}
+
 }  // namespace
 
 template <class Copy>
@@ -72,7 +80,8 @@ void GuardedStorage::build(const Call& call, std::size_t storage) {
            shape_.misalignment;
   if (shape_.guard == Guard::kAfter) start_ = region_->size() - shape_.margin_after - shape_.bytes;
 
-  const DType dtype = std::ranges::find(call.tensors, storage, &Tensor::storage)->dtype;
+  const Tensor& first = *std::ranges::find(call.tensors, storage, &Tensor::storage);
+  const DType dtype = first.dtype;
   if (!shape_.is_sparse()) fill_with(data() - shape_.margin_before, total, dtype, shape_.poison);
   for (const Tensor& tensor : call.tensors) {
     if (tensor.storage == storage)
@@ -90,6 +99,8 @@ void GuardedStorage::build(const Call& call, std::size_t storage) {
   // As in PyTorch, a storage without bytes has no address.
   storage_ = framework_->borrow_storage(
       region_, shape_.bytes == 0 ? nullptr : region_->base() + start_, shape_.bytes, device_);
+  if (device_.type == Device::Type::kVendor)
+    storage_ = framework_->as_allocated(std::move(storage_), dtype, base_of(first, shape_.bytes));
 }
 
 void GuardedStorage::take_snapshot(std::int64_t bytes) {

@@ -93,13 +93,12 @@ std::shared_ptr<Region> make_host_region(std::int64_t bytes) {
 std::shared_ptr<Region> make_region(Framework& framework, Device device, std::int64_t bytes,
                                     bool sparse) {
   if (device.is_cpu()) return make_host_region(bytes);
-  std::shared_ptr<Region> region =
-      device.is_cuda() ? make_cuda_region(device.index, bytes, sparse) : nullptr;
-  return region ? region : std::make_shared<BufferRegion>(framework, device, bytes);
+  if (has_guard_pages(device)) return make_cuda_region(device.index, bytes, sparse);
+  return std::make_shared<BufferRegion>(framework, device, bytes);
 }
 
 bool has_guard_pages(Device device) {
-  return device.is_cpu() || (device.is_cuda() && make_cuda_region(device.index, 1, true));
+  return device.is_cpu() || (device.is_cuda() && has_cuda_virtual_memory(device.index));
 }
 
 }  // namespace layoutfuzz

@@ -1,14 +1,14 @@
 #include "oracles/memory/shared_memory.h"
 
-#include <dlfcn.h>
-
 #include <array>
+
+#include "oracles/memory/cuda_driver.h"
 
 namespace layoutfuzz {
 namespace {
 
 constexpr int kThreads = 1024;
-// From cuda.h, which a build need not have.
+// Two attributes of a device, and one of a kernel.
 constexpr int kMultiprocessorCount = 16;
 constexpr int kMaxSharedBytesOptIn = 97;
 constexpr int kMaxDynamicSharedBytes = 8;
@@ -36,28 +36,18 @@ next:
 }
 )ptx";
 
-// The driver's function, typed by the arguments that it is given.
-template <class... Arguments>
-bool succeeds(void* function, Arguments... arguments) {
-  return function != nullptr &&
-         reinterpret_cast<int (*)(Arguments...)>(function)(arguments...) == 0;
-}
-
 struct Filler {
   explicit Filler(int device) {
-    void* driver = dlopen("libcuda.so.1", RTLD_NOW);
-    if (driver == nullptr) return;
-    void* attribute = dlsym(driver, "cuDeviceGetAttribute");
+    const CudaDriver& cuda = cuda_driver();
     void* module = nullptr;
-    if (succeeds(attribute, &blocks, kMultiprocessorCount, device) &&
-        succeeds(attribute, &bytes, kMaxSharedBytesOptIn, device) && bytes > 0 &&
-        succeeds(dlsym(driver, "cuModuleLoadData"), &module, kFillKernel) &&
-        succeeds(dlsym(driver, "cuModuleGetFunction"), &kernel, module, "fill") &&
-        succeeds(dlsym(driver, "cuFuncSetAttribute"), kernel, kMaxDynamicSharedBytes, bytes))
-      launch = dlsym(driver, "cuLaunchKernel");
+    is_loaded = cuda.attribute(&blocks, kMultiprocessorCount, device) == 0 &&
+                cuda.attribute(&bytes, kMaxSharedBytesOptIn, device) == 0 && bytes > 0 &&
+                cuda.load_module(&module, kFillKernel) == 0 &&
+                cuda.find_kernel(&kernel, module, "fill") == 0 &&
+                cuda.set_kernel_attribute(kernel, kMaxDynamicSharedBytes, bytes) == 0;
   }
 
-  void* launch = nullptr;
+  bool is_loaded = false;
   void* kernel = nullptr;
   int blocks = 0;  // Each takes all of one multiprocessor's shared memory, so they spread out.
   int bytes = 0;
@@ -68,11 +58,12 @@ struct Filler {
 void poison_shared_memory(Device device, std::uint8_t byte) {
   if (!device.is_cuda()) return;
   static Filler filler(device.index);  // A worker has one device.
+  if (!filler.is_loaded) return;
   std::uint32_t word = byte * 0x01010101U;
   std::array<void*, 2> parameters{&word, &filler.bytes};
   // A context that is lost shows at the next wait.
-  succeeds(filler.launch, filler.kernel, filler.blocks, 1, 1, kThreads, 1, 1, filler.bytes, nullptr,
-           parameters.data(), nullptr);
+  cuda_driver().launch(filler.kernel, filler.blocks, 1, 1, kThreads, 1, 1, filler.bytes, nullptr,
+                       parameters.data(), nullptr);
 }
 
 }  // namespace layoutfuzz

@@ -69,8 +69,8 @@ constexpr auto kIncidents = std::to_array<IncidentRow>({
     {Incident::kSpecialCase, NoteKind::kSpecialCase, "{} ({}) is a special case of {} ({})"},
     {Incident::kCommonError, NoteKind::kBroken, "several operators never pass, and end alike: {}"},
     {Incident::kGuardOff, NoteKind::kCheckOff,
-     "--guard is off on {}: guard pages need the CPU, or CUDA and a layoutfuzz built with its "
-     "toolkit, so an over-read that is masked afterwards is not seen"},
+     "--guard is off on {}: guard pages need the CPU, or NVIDIA's driver, "
+     "so an over-read that is masked afterwards is not seen"},
     {Incident::kAutotuneOff, NoteKind::kCheckOff,
      "--autotune native is off under Triton's interpreter, which times nothing"},
     {Incident::kInterpretedDTypesOff, NoteKind::kCheckOff,
@@ -78,6 +78,9 @@ constexpr auto kIncidents = std::to_array<IncidentRow>({
     {Incident::kCallModesOff, NoteKind::kCheckOff,
      "streams, graphs and 32-bit offsets are not checked on {}: that needs CUDA, and a layoutfuzz "
      "built with Python"},
+    {Incident::kWrappedOffsetsOff, NoteKind::kCheckOff,
+     "32-bit offsets are not checked on {}: that needs guard pages"},
+    {Incident::kFeatureOff, NoteKind::kCheckOff, "{}"},
 });
 
 }  // namespace

@@ -65,7 +65,9 @@ enum class Incident : std::uint8_t {
   kGuardOff,         // The device.
   kAutotuneOff,
   kInterpretedDTypesOff,
-  kCallModesOff,
+  kCallModesOff,  // The device, as for the next.
+  kWrappedOffsetsOff,
+  kFeatureOff,  // What is lost, and why.
 };
 
 Note note_of(std::string op, Incident incident, const std::array<std::string, 4>& details = {});

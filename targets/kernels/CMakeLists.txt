@@ -1,6 +1,7 @@
 # The bundled CUDA kernels: an ordinary lib: target, without LibTorch.
 include(CheckLanguage)
 check_language(CUDA)
+find_package(CUDAToolkit QUIET)
 if(NOT CMAKE_CUDA_COMPILER OR CUDAToolkit_VERSION VERSION_LESS 12)
   message(FATAL_ERROR "LAYOUTFUZZ_EXAMPLE_KERNELS needs a working nvcc of CUDA 12 or newer")
 endif()

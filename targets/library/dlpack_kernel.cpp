@@ -6,7 +6,7 @@
 #include <deque>
 #include <stdexcept>
 
-#include "oracles/memory/cuda_region.h"
+#include "oracles/memory/cuda_driver.h"
 #include "oracles/verdict/refusal.h"
 #include "support/text.h"
 #include "targets/torch/tensor_ops.h"
@@ -39,7 +39,7 @@ DType from_dlpack(DLDataType type) {
 
 DLDevice to_dlpack(Device device) {
   const DLDeviceType type = device.is_cpu()                     ? kDLCPU
-                            : device.is_cuda()                  ? kDLCUDA
+                            : device.is_cuda()                  ? (is_rocm() ? kDLROCM : kDLCUDA)
                             : device.type == Device::Type::kXpu ? kDLOneAPI
                                                                 : kDLExtDev;
   return {type, std::max<std::int32_t>(device.index, 0)};

@@ -1,25 +1,25 @@
 #include "targets/python/mode_target.h"
 
-#include <pybind11/stl.h>
+#include <algorithm>
 
 #include "targets/torch/runtime.h"
 
 namespace layoutfuzz {
 namespace {
 
-py::list plan_of(const Scale& scale) {
-  py::list tensors;
+py::Object plan_of(const Scale& scale) {
+  py::Object tensors = py::Object::list();
   for (const auto& [layout, integers] : scale.tensors)
-    tensors.append(py::make_tuple(layout.sizes, layout.strides, integers));
+    tensors.append(py::Object::tuple({layout.sizes, layout.strides, integers}));
   return tensors;
 }
 
 // From one of the records of python/layoutfuzz/_worker/reply.py.
-Symptom symptom_in(const py::handle& record) {
-  const auto text = [&](const char* key) { return record.attr(key).cast<std::string>(); };
-  const auto dims = [&](const char* key) { return record.attr(key).cast<Dims>(); };
-  const auto number = [&](const char* key) { return record.attr(key).cast<std::int64_t>(); };
-  const auto type = py::type::of(record).attr("__name__").cast<std::string>();
+Symptom symptom_in(const py::Object& record) {
+  const auto text = [&](const char* key) { return record.attr(key).as<std::string>(); };
+  const auto dims = [&](const char* key) { return record.attr(key).as<Dims>(); };
+  const auto number = [&](const char* key) { return record.attr(key).as<std::int64_t>(); };
+  const auto type = record.attr("__class__").attr("__name__").as<std::string>();
   if (type == "FakeMismatch") {
     return {Kind::kWrongMetadata,
             FakeMismatch{text("op"),
@@ -28,17 +28,17 @@ Symptom symptom_in(const py::handle& record) {
                          {text("real_dtype"), dims("real_sizes"), dims("real_strides")}}};
   }
   if (type == "WrongAtScale") {
-    return {Kind::kWrongValue, WrongAtScale{record.attr("expected").cast<double>(),
-                                            record.attr("actual").cast<double>()}};
+    return {Kind::kWrongValue,
+            WrongAtScale{record.attr("expected").as<double>(), record.attr("actual").as<double>()}};
   }
-  return {.kind = record.attr("is_store").cast<bool>() ? Kind::kStrayWrite : Kind::kStrayRead,
+  return {.kind = record.attr("is_store").as<bool>() ? Kind::kStrayWrite : Kind::kStrayRead,
           .evidence = WrappedOffset{number("exact"), number("wrapped"), number("arithmetic_line")},
           .site = site_in(record)};
 }
 
 class ModeKernel final : public Kernel {
  public:
-  ModeKernel(std::unique_ptr<Kernel> kernel, py::object modes, bool is_guessed)
+  ModeKernel(std::unique_ptr<Kernel> kernel, py::Object modes, bool is_guessed)
       : kernel_(std::move(kernel)), modes_(std::move(modes)), is_guessed_(is_guessed) {}
 
   Ending call(const Call& call, const Tensors& tensors, Device device, Tensors& returned) override {
@@ -47,34 +47,36 @@ class ModeKernel final : public Kernel {
     Ending last;
     std::exception_ptr error;
     // Gives the results and a message, of which the first is None unless the kernel returned.
-    const py::cpp_function launch([&](const py::list& given, int scale) -> py::tuple {
+    const py::Object launch = py::Object::function([&](const py::Object& arguments) {
+      const int scale = arguments[1].as<int>();
       Tensors views;
       Tensors results;
-      append_tensors(given, views);
+      append_tensors(arguments[0], views);
       try {
         last = kernel_->call(scale == 0 ? call : at_scale(call, scale), views, device, results);
       } catch (const std::exception&) {
         error = std::current_exception();
         last = {Ending::How::kCannotRun};
       }
-      return py::make_tuple(last.returned() ? py::object(to_python(results)) : py::none(),
-                            py::bytes(last.message));
+      return py::Object::tuple(
+          {last.returned() ? to_python(results) : py::Object(), py::Object::bytes(last.message)});
     });
-    py::list plans;
+    const py::Object plans = py::Object::list();
     if (call.enlargement) plans.append(plan_of(call.enlargement->rehearsal));
     if (call.enlargement && !call.is_rehearsal) plans.append(plan_of(call.enlargement->full));
-    const py::tuple answer = translating_errors([&] {
-      return modes_(name_of(call.mode), launch, to_python(tensors), name_of(device),
+    const py::Object answer = translating_errors([&] {
+      return modes_(std::string(name_of(call.mode)), launch, to_python(tensors), name_of(device),
                     call.limits_interpreter, plans,
                     call.enlargement && call.enlargement->allows_wide_counts, is_guessed_);
     });
     if (error) std::rethrow_exception(error);
     if (answer[0].is_none()) return last;
-    const py::tuple reply = answer[0];
+    const py::Object reply = answer[0];
     append_tensors(reply[1], returned);
     Ending ending = ending_in(reply, device);
     if (ending.how == Ending::How::kReturned && !call.enlargement) ending = std::move(last);
-    for (const py::handle record : answer[1]) ending.symptoms.push_back(symptom_in(record));
+    for (const py::Object& record : answer[1].items())
+      ending.symptoms.push_back(symptom_in(record));
     return ending;
   }
 
@@ -93,13 +95,13 @@ class ModeKernel final : public Kernel {
   }
 
   std::unique_ptr<Kernel> kernel_;
-  py::object modes_;
+  py::Object modes_;
   bool is_guessed_;
 };
 
 class ModeTarget final : public Target {
  public:
-  ModeTarget(std::unique_ptr<Target> target, py::object modes)
+  ModeTarget(std::unique_ptr<Target> target, py::Object modes)
       : target_(std::move(target)), modes_(std::move(modes)) {}
 
   TargetTraits traits() const override { return target_->traits(); }
@@ -109,12 +111,12 @@ class ModeTarget final : public Target {
 
  private:
   std::unique_ptr<Target> target_;
-  py::object modes_;
+  py::Object modes_;
 };
 
 }  // namespace
 
-std::unique_ptr<Target> with_call_modes(std::unique_ptr<Target> target, py::object modes) {
+std::unique_ptr<Target> with_call_modes(std::unique_ptr<Target> target, py::Object modes) {
   return std::make_unique<ModeTarget>(std::move(target), std::move(modes));
 }
 

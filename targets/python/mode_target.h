@@ -7,6 +7,6 @@
 
 namespace layoutfuzz {
 
-std::unique_ptr<Target> with_call_modes(std::unique_ptr<Target> target, py::object modes);
+std::unique_ptr<Target> with_call_modes(std::unique_ptr<Target> target, py::Object modes);
 
 }  // namespace layoutfuzz

@@ -1,8 +1,6 @@
 #include "targets/python/python_host.h"
 
-#include <pybind11/stl.h>
-#include <unistd.h>
-
+#include "oracles/memory/region.h"
 #include "support/json.h"
 #include "targets/python/conversions.h"
 #include "targets/python/mode_target.h"
@@ -16,46 +14,47 @@ namespace {
 
 class PythonKernel final : public Kernel {
  public:
-  explicit PythonKernel(py::object caller) : caller_(std::move(caller)) {}
+  explicit PythonKernel(py::Object caller) : caller_(std::move(caller)) {}
 
   Ending call(const Call& call, const Tensors& tensors, Device device, Tensors& returned) override {
-    py::list arguments;
+    const py::Object arguments = py::Object::list();
     for (const Argument& argument : call.arguments)
       arguments.append(to_python(argument.value, tensors));
-    const py::tuple reply =
+    const py::Object reply =
         translating_errors([&] { return caller_(arguments, name_of(device), call.tuning); });
     append_tensors(reply[1], returned);
     return ending_in(reply, device);
   }
 
-  void stop_waiting() override { caller_.attr("waits") = false; }
+  void stop_waiting() override { caller_.set_attr("waits", false); }
 
   std::vector<std::string> remarks() const override {
-    return caller_.attr("remarks")().cast<std::vector<std::string>>();
+    return caller_.attr("remarks")().as<std::vector<std::string>>();
   }
 
   LaunchMode launch_mode() const override {
-    const py::object mode = caller_.attr("launch_mode")();
-    const auto flag = [&](const char* name) { return mode.attr(name).cast<bool>(); };
+    const py::Object mode = caller_.attr("launch_mode")();
+    const auto flag = [&](const char* name) { return mode.attr(name).as<bool>(); };
     return {flag("is_interpreted"), flag("is_autotuned"), flag("combines_masks")};
   }
 
  private:
-  py::object caller_;
+  py::Object caller_;
 };
 
 class PythonTarget final : public Target {
  public:
-  explicit PythonTarget(py::object target) : target_(std::move(target)) {}
+  explicit PythonTarget(py::Object target) : target_(std::move(target)) {}
 
   TargetTraits traits() const override {
-    const auto flag = [&](const char* name) { return target_.attr(name).cast<bool>(); };
-    return {
-        .is_interpreted = flag("is_interpreted"),
-        .compiles = flag("compiles"),
-        .idle_modes = flag("may_call_custom_ops") ? 0 : modes_of(CallMode::kFakeKernel),
-        .keeps_memory_lazy = flag("is_interpreted"),
-        .operators = target_.attr("operators")().cast<std::optional<std::vector<std::string>>>()};
+    const auto flag = [&](const char* name) { return target_.attr(name).as<bool>(); };
+    const py::Object names = target_.attr("operators")();
+    return {.is_interpreted = flag("is_interpreted"),
+            .compiles = flag("compiles"),
+            .idle_modes = flag("may_call_custom_ops") ? 0 : modes_of(CallMode::kFakeKernel),
+            .keeps_memory_lazy = flag("is_interpreted"),
+            .operators = names.is_none() ? std::nullopt
+                                         : std::optional(names.as<std::vector<std::string>>())};
   }
 
   std::unique_ptr<Kernel> kernel(const Operator& op) override {
@@ -72,18 +71,20 @@ class PythonTarget final : public Target {
   }
 
  private:
-  py::object target_;
+  py::Object target_;
 };
 
 class PythonHost final : public Host {
  public:
-  explicit PythonHost(py::object host) : host_(std::move(host)) {
-    host_.attr("report_progress_to")(
-        py::cpp_function([this](bool compiling) { report_progress(compiling); }));
+  explicit PythonHost(py::Object host) : host_(std::move(host)) {
+    host_.attr("report_progress_to")(py::Object::function([this](const py::Object& arguments) {
+      report_progress(arguments[0].as<bool>());
+      return py::Object();
+    }));
   }
 
   std::unique_ptr<Target> load(const std::string& target) override {
-    py::object loaded = translating_errors([&] { return host_.attr("load")(target); });
+    py::Object loaded = translating_errors([&] { return host_.attr("load")(target); });
     std::unique_ptr<Target> found =
         loaded.is_none() ? Host::load(target) : std::make_unique<PythonTarget>(std::move(loaded));
     found = with_call_modes(std::move(found), host_.attr("modes"));
@@ -103,41 +104,46 @@ class PythonHost final : public Host {
   ModeSet call_modes(Device device) const override {
     using enum CallMode;
     return modes_of(kSecondBackward, kAutotuneTrials, kFakeKernel) |
-           (device.is_cpu() || device.is_cuda() ? modes_of(kPastInt32) : 0) |
+           (has_guard_pages(device) && has("wrapped_offsets") ? modes_of(kPastInt32) : 0) |
            (device.is_cuda() ? kStreamModes : 0);
   }
 
   std::unique_ptr<Watch> watch_triton(Device device) override {
-    if (!device.is_cpu() && !device.is_cuda()) return nullptr;
+    if ((!device.is_cpu() && !device.is_cuda()) || !has("sites")) return nullptr;
     return make_triton_watch(translating_errors([&] { return host_.attr("watch")(); }));
   }
 
   std::string public_name(const std::string& target, const std::string& op) override {
     return translating_errors(
-        [&] { return host_.attr("public_name")(target, op).cast<std::string>(); });
+        [&] { return host_.attr("public_name")(target, op).as<std::string>(); });
   }
 
   Json environment() const override {
     return parse_json(
-        translating_errors([&] { return host_.attr("environment")().cast<std::string>(); }));
+        translating_errors([&] { return host_.attr("environment")().as<std::string>(); }));
   }
+
+  Json limits() const override { return parse_json(host_.attr("limits")().as<std::string>()); }
 
   Json loaded_code() const override {
     return parse_json(
-        translating_errors([&] { return host_.attr("loaded_code")().cast<std::string>(); }));
+        translating_errors([&] { return host_.attr("loaded_code")().as<std::string>(); }));
   }
 
-  bool can_fork() const override { return host_.attr("can_fork")().cast<bool>(); }
-  int fork() override { return py::module_::import("os").attr("fork")().cast<int>(); }
+  bool can_fork() const override { return host_.attr("can_fork")().as<bool>(); }
+  int fork() override { return py::Object::module("os").attr("fork")().as<int>(); }
 
  private:
-  py::object host_;
+  // One of python/layoutfuzz/_worker/limits.py.
+  bool has(const char* feature) const { return host_.attr("has")(feature).as<bool>(); }
+
+  py::Object host_;
   bool is_vendor_device_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<Host> make_python_host(py::object host) {
+std::unique_ptr<Host> make_python_host(py::Object host) {
   return std::make_unique<PythonHost>(std::move(host));
 }
 

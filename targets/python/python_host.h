@@ -2,12 +2,11 @@
 // python/layoutfuzz/_worker/host.py does the loading.
 #pragma once
 
-#include <pybind11/pybind11.h>
-
+#include "targets/python/object.h"
 #include "targets/target.h"
 
 namespace layoutfuzz {
 
-std::unique_ptr<Host> make_python_host(pybind11::object host);
+std::unique_ptr<Host> make_python_host(py::Object host);
 
 }  // namespace layoutfuzz

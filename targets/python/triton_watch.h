@@ -6,6 +6,6 @@
 
 namespace layoutfuzz {
 
-std::unique_ptr<Watch> make_triton_watch(py::object watch);
+std::unique_ptr<Watch> make_triton_watch(py::Object watch);
 
 }  // namespace layoutfuzz

@@ -1,195 +1,128 @@
 #include "targets/torch/dispatcher.h"
 
-#include <ATen/ScalarOps.h>
-#include <ATen/core/dispatch/Dispatcher.h>
-
-#include <algorithm>
+#include <deque>
 #include <set>
 
 #include "oracles/verdict/refusal.h"
-#include "support/errors.h"
-#include "targets/torch/conversions.h"
+#include "targets/torch/torch_table.h"
 
 namespace layoutfuzz {
 namespace {
 
-constexpr std::array<std::string_view, 4> kMemoryFormats{"contiguous_format", "preserve_format",
-                                                         "channels_last", "channels_last_3d"};
+using OperatorHandle = std::unique_ptr<LfbOperator, Release<LfbOperator>>;
 
-std::optional<c10::OperatorHandle> find_operator(const std::string& name) {
-  const std::size_t dot = name.find('.');
-  return c10::Dispatcher::singleton().findSchema(
-      {name.substr(0, dot), dot == std::string::npos ? "" : name.substr(dot + 1)});
+OperatorHandle find_operator(const std::string& name) {
+  return {ask_torch<LfbOperator*>(&LfbTable::find_operator, name.c_str()),
+          {torch_table().release_operator}};
 }
 
-c10::TypePtr without_optional(const c10::TypePtr& type) {
-  return type->kind() == c10::TypeKind::OptionalType ? type->containedType(0) : type;
-}
-
-c10::IValue to_ivalue(const Value& value, const c10::TypePtr& declared, const Tensors& tensors) {
-  if (value.is_none()) return {};
-  const c10::TypePtr type = without_optional(declared);
-  switch (type->kind()) {
-    case c10::TypeKind::TensorType:
-      if (!value.is<TensorRef>()) throw InputError("expected a tensor, not " + value.repr());
-      return to_torch(tensors[value.get_if<TensorRef>()->index]);
-    case c10::TypeKind::ListType: {
-      const c10::TypePtr member = type->containedType(0);
-      c10::impl::GenericList list(member->kind() == c10::TypeKind::SymIntType ? c10::IntType::get()
-                                                                              : member);
-      for (const Value& item : value.is<Value::List>() ? value.list() : Value::List{value})
-        list.push_back(to_ivalue(item, member, tensors));
-      return list;
-    }
-    case c10::TypeKind::ScalarTypeType:
-      return to_scalar_type(parse_dtype(value.text()));
-    case c10::TypeKind::MemoryFormatType:
-      return std::ranges::find(kMemoryFormats, value.text()) - kMemoryFormats.begin();
-    case c10::TypeKind::StringType:
-      return value.text();
-    case c10::TypeKind::FloatType:
-      return value.real();
-    case c10::TypeKind::BoolType:
-      return value.truthy();
-    case c10::TypeKind::NumberType:
-      if (const auto* number = value.get_if<Number>()) return c10::complex<double>(*number);
-      if (value.is<bool>()) return value.truthy();
-      if (value.is<double>()) return value.real();
-      [[fallthrough]];
-    default:
-      return value.integer();
-  }
-}
-
-Value from_ivalue(const c10::IValue& value, const c10::TypePtr& declared) {
-  const c10::TypeKind kind = without_optional(declared)->kind();
-  if (value.isInt() && kind == c10::TypeKind::MemoryFormatType)
-    return std::string(kMemoryFormats.at(value.toInt()));
-  if (value.isInt() && kind == c10::TypeKind::ScalarTypeType)
-    return name_of(from_scalar_type(value.toScalarType()).value_or(DType::kFloat32));
-  if (value.isBool()) return value.toBool();
-  if (value.isInt()) return kind == c10::TypeKind::LayoutType ? Value() : Value(value.toInt());
-  if (value.isDouble()) return value.toDouble();
-  if (value.isString()) return value.toStringRef();
-  if (!value.isList()) return {};
+Value value_of(const LfbValue& value) {
+  if (value.kind == LFB_BOOL) return value.integer != 0;
+  if (value.kind == LFB_INT) return value.integer;
+  if (value.kind == LFB_FLOAT) return value.real;
+  if (value.kind == LFB_STRING)
+    return value.text != nullptr ? value.text : name_of(static_cast<DType>(value.integer));
+  if (value.kind != LFB_LIST) return {};
   Value::List items;
-  for (const c10::IValue& item : value.toListRef())
-    items.push_back(from_ivalue(item, c10::AnyType::get()));
+  for (const LfbValue& item : std::span(value.items, value.count)) items.push_back(value_of(item));
   return items;
 }
 
-void flatten(c10::IValue value, Tensors& returned) {
-  if (value.isList()) {
-    for (const c10::IValue& item : value.toListRef()) flatten(item, returned);
-  } else if (value.isTensor()) {
-    returned.push_back(handle_of(std::move(value).toTensor()));
-  } else {
-    returned.push_back(value.isScalar() ? handle_of(c10::scalar_to_tensor(value.toScalar()))
-                                        : nullptr);
-  }
-}
-
-Ending ending_of(const c10::Error& error, Device device) {
-  const std::string message = error.what_without_backtrace();
-  if (dynamic_cast<const c10::OutOfMemoryError*>(&error) != nullptr)
-    return {Ending::How::kCannotRun, message};
-  const bool is_refusal = dynamic_cast<const c10::NotImplementedError*>(&error) != nullptr ||
-                          dynamic_cast<const c10::ValueError*>(&error) != nullptr ||
-                          dynamic_cast<const c10::TypeError*>(&error) != nullptr ||
-                          dynamic_cast<const c10::IndexError*>(&error) != nullptr;
-  const auto form = is_refusal ? Raised::Form::kRefusal : Raised::Form::kCompiledCheck;
-  return ending_of(Raised{form, message, error.what()}, device.is_cpu());
+Ending ending_after(const LfbError& error, Device device) {
+  if (error.kind == LFB_OUT_OF_MEMORY) return {Ending::How::kCannotRun, error.message};
+  const auto form = error.kind == LFB_REFUSED        ? Raised::Form::kRefusal
+                    : error.kind == LFB_CHECK_FAILED ? Raised::Form::kCompiledCheck
+                                                     : Raised::Form::kAccident;
+  return ending_of(Raised{form, error.message, error.text}, device.is_cpu());
 }
 
 class DispatcherKernel final : public Kernel {
  public:
-  explicit DispatcherKernel(c10::OperatorHandle handle) : handle_(std::move(handle)) {}
+  explicit DispatcherKernel(OperatorHandle handle) : handle_(std::move(handle)) {}
 
   Ending call(const Call& call, const Tensors& tensors, Device device, Tensors& returned) override {
-    const std::vector<c10::Argument>& parameters = handle_.schema().arguments();
-    stack_.clear();
-    try {
-      for (std::size_t i = 0; i < parameters.size(); ++i) {
-        // A factory has no tensor to take the device from.
-        const bool names_device = tensors.empty() && parameters[i].name() == "device";
-        stack_.push_back(names_device ? c10::IValue(to_torch(device))
-                                      : to_ivalue(call.arguments.at(i).value,
-                                                  parameters[i].real_type(), tensors));
-      }
-      handle_.callBoxed(stack_);
-    } catch (const c10::Error& error) {
-      return ending_of(error, device);
-    } catch (const std::exception& error) {
-      return ending_of(Raised{.message = error.what(), .text = error.what()}, device.is_cpu());
-    } catch (...) {
-      return {Ending::How::kRaised, "the kernel threw something other than a std::exception"};
-    }
-    for (c10::IValue& value : stack_) flatten(std::move(value), returned);
-    stack_.clear();
-    return {};
+    arguments_.clear();
+    lists_used_ = 0;
+    for (const Argument& argument : call.arguments)
+      arguments_.push_back(convert(argument.value, tensors));
+    const auto add = [](void* results, LfbTensor* result) {
+      static_cast<Tensors*>(results)->push_back(owned(result));
+    };
+    const LfbDevice place = to_bridge(device);  // A factory has no tensor to take it from.
+    const LfbStatus error = torch_table().call(handle_.get(), arguments_.data(), arguments_.size(),
+                                               tensors.empty() ? &place : nullptr, &returned, add);
+    return error == nullptr ? Ending() : ending_after(*error, device);
   }
 
  private:
-  c10::OperatorHandle handle_;
-  std::vector<c10::IValue> stack_;
+  LfbValue convert(const Value& value, const Tensors& tensors) {
+    if (const auto* tensor = value.get_if<TensorRef>())
+      return {.kind = LFB_TENSOR, .tensor = tensors[tensor->index].get()};
+    if (value.is_none()) return {.kind = LFB_NONE};
+    if (value.is<bool>() || value.is<std::int64_t>())
+      return {value.is<bool>() ? LFB_BOOL : LFB_INT, value.integer(), value.real()};
+    if (value.is<double>()) return {.kind = LFB_FLOAT, .real = value.real()};
+    if (const auto* number = value.get_if<Number>())
+      return {.kind = LFB_COMPLEX, .real = number->real(), .imaginary = number->imag()};
+    if (const auto* text = value.get_if<std::string>()) {
+      const std::optional<DType> dtype = find_dtype(*text);
+      return {.kind = LFB_STRING, .integer = dtype ? to_bridge(*dtype) : -1, .text = text->c_str()};
+    }
+    if (lists_used_ == lists_.size()) lists_.emplace_back();
+    std::vector<LfbValue>& items = lists_[lists_used_++];
+    items.clear();
+    for (const Value& item : value.list()) items.push_back(convert(item, tensors));
+    return {.kind = LFB_LIST, .items = items.data(), .count = items.size()};
+  }
+
+  OperatorHandle handle_;
+  std::vector<LfbValue> arguments_;
+  std::deque<std::vector<LfbValue>> lists_;  // Kept from call to call, to save allocating them.
+  std::size_t lists_used_ = 0;
 };
 
-Schema to_schema(const c10::OperatorHandle& handle) {
-  Schema schema{.name = c10::toString(handle.operator_name()),
-                .pointwise = handle.hasTag(at::Tag::pointwise),
-                .random = handle.hasTag(at::Tag::nondeterministic_seeded)};
-  const std::vector<c10::Argument>& arguments = handle.schema().arguments();
-  for (const c10::Argument& argument : arguments) {
+Schema schema_of(const std::string& name, const OperatorHandle& handle) {
+  const auto given = ask_torch<LfbSchema>(&LfbTable::schema_of, handle.get());
+  Schema schema{.name = name, .pointwise = given.is_pointwise, .random = given.is_random};
+  for (const LfbParameter& each : std::span(given.parameters, given.parameter_count)) {
     Parameter& parameter = schema.parameters.emplace_back(
-        Parameter{.name = argument.name(), .type = argument.real_type()->str()});
+        Parameter{each.name, each.type, std::nullopt, each.is_keyword_only, each.is_written});
     if (parameter.type.starts_with("SymInt")) parameter.type.replace(0, 6, "int");
-    parameter.keyword_only = argument.kwarg_only();
-    parameter.written = argument.alias_info() != nullptr && argument.alias_info()->isWrite();
-    if (const auto& given = argument.default_value())
-      parameter.default_value = from_ivalue(*given, argument.real_type());
+    if (each.default_value != nullptr) parameter.default_value = value_of(*each.default_value);
   }
-  for (const c10::Argument& result : handle.schema().returns()) {
-    const auto aliased = std::ranges::find_if(arguments, [&](const c10::Argument& argument) {
-      return argument.alias_info() != nullptr && result.alias_info() != nullptr &&
-             (result.alias_info()->beforeSets().empty() ||
-              argument.alias_info()->beforeSets() == result.alias_info()->beforeSets());
-    });
-    schema.returns.push_back(
-        {result.type()->str(), aliased == arguments.end() ? "" : aliased->name()});
-  }
+  for (const LfbParameter& result : std::span(given.results, given.result_count))
+    schema.returns.push_back({result.type, result.name});
   return schema;
 }
 
 }  // namespace
 
 std::unique_ptr<Kernel> make_dispatcher_kernel(const std::string& name) {
-  const std::optional<c10::OperatorHandle> handle = find_operator(name);
-  return handle ? std::make_unique<DispatcherKernel>(*handle) : nullptr;
+  OperatorHandle handle = find_operator(name);
+  return handle ? std::make_unique<DispatcherKernel>(std::move(handle)) : nullptr;
 }
 
 std::vector<std::string> dispatcher_names() {
   std::vector<std::string> names;
-  for (const c10::OperatorName& name : c10::Dispatcher::singleton().getAllOpNames())
-    names.push_back(c10::toString(name));
+  throw_if(torch_table().list_operators(&names, append_name));
   return names;
 }
 
 std::vector<Schema> dispatcher_schemas(const std::vector<std::string>& base_names) {
   const std::set<std::string> wanted(base_names.begin(), base_names.end());
   std::vector<Schema> schemas;
-  for (const c10::OperatorName& name : c10::Dispatcher::singleton().getAllOpNames()) {
-    const auto handle =
-        wanted.contains(name.name) ? c10::Dispatcher::singleton().findSchema(name) : std::nullopt;
-    if (handle) schemas.push_back(to_schema(*handle));
+  for (const std::string& name : dispatcher_names()) {
+    if (!wanted.contains(name.substr(0, name.find('.')))) continue;
+    if (const OperatorHandle handle = find_operator(name))
+      schemas.push_back(schema_of(name, handle));
   }
   return schemas;
 }
 
 bool passes_lazy_bit(const std::string& name, LayoutClass bit) {
-  const std::optional<c10::OperatorHandle> handle = find_operator(name);
+  const OperatorHandle handle = find_operator(name);
   return handle &&
-         handle->hasKernelForDispatchKey(bit == LayoutClass::kConj ? c10::DispatchKey::Conjugate
-                                                                   : c10::DispatchKey::Negative);
+         ask_torch<bool>(&LfbTable::passes_lazy_bit, handle.get(), bit == LayoutClass::kConj);
 }
 
 }  // namespace layoutfuzz

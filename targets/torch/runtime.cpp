@@ -1,72 +1,43 @@
 #include "targets/torch/runtime.h"
 
-#include <ATen/Parallel.h>
-#include <ATen/ops/empty.h>
-#include <c10/core/Event.h>
-#include <c10/core/impl/VirtualGuardImpl.h>
-#include <c10/util/Logging.h>
-#include <torch/version.h>
-
 #include "support/errors.h"
-#include "targets/torch/conversions.h"
+#include "targets/torch/torch_table.h"
 
 namespace layoutfuzz {
-namespace {
 
-struct IgnoredWarnings final : c10::WarningHandler {
-  void process(const c10::Warning&) override {}
-};
+std::string torch_version() { return torch_table().torch_version; }
 
-}  // namespace
-
-std::string torch_version() { return TORCH_VERSION; }
-
-void configure_torch(int threads) {
-  // Deprecation warnings would repeat for every case.
-  static IgnoredWarnings ignored;
-  c10::WarningUtils::set_warning_handler(&ignored);
-  // An error then names only the place that threw it. Its whole stack would take milliseconds.
-  c10::SetStackTraceFetcher([] { return std::string(); });
-  if (at::get_num_threads() != threads) at::set_num_threads(threads);
-}
+void configure_torch(int threads) { throw_if(torch_table().configure(threads)); }
 
 Device open_torch_device(const std::string& name) {
   try {
-    const c10::Device named(name);
-    if (named.is_cpu()) return {};
-    const c10::Device device = at::empty({1}, at::TensorOptions(named)).device();
-    const c10::impl::VirtualGuardImpl backend(device.type());
-    backend.setDevice(device);
-    at::empty({1}, at::TensorOptions(device)).cpu();
-    return from_torch(device);
-  } catch (const std::exception& error) {
+    return from_bridge(ask_torch<LfbDevice>(&LfbTable::open_device, name.c_str()));
+  } catch (const TorchError& error) {
     const std::string message = error.what();
     throw CannotTest("the device '" + name +
                      "' is not available: " + message.substr(0, message.find('\n')).substr(0, 200));
   }
 }
 
-std::string name_of(Device device) { return to_torch(device).str(); }
+std::string name_of(Device device) {
+  return ask_torch<const char*>(&LfbTable::device_name, to_bridge(device));
+}
 
 bool has_events(Device device) {
   if (device.is_cpu()) return false;
   try {
     return seconds_by_events(device, [] {}) >= 0;
-  } catch (const c10::Error&) {
+  } catch (const TorchError&) {
     return false;
   }
 }
 
 double seconds_by_events(Device device, const std::function<void()>& work) {
-  const c10::Device place = to_torch(device);
-  const c10::Stream stream = c10::impl::VirtualGuardImpl(place.type()).getStream(place);
-  c10::Event start(place.type(), c10::EventFlag::BACKEND_DEFAULT);
-  c10::Event end(place.type(), c10::EventFlag::BACKEND_DEFAULT);
-  start.record(stream);
+  const std::unique_ptr<LfbTimer, Release<LfbTimer>> timer(
+      ask_torch<LfbTimer*>(&LfbTable::start_timer, to_bridge(device)),
+      {torch_table().release_timer});
   work();
-  end.record(stream);
-  end.synchronize();
-  return start.elapsedTime(end) / 1000;
+  return ask_torch<double>(&LfbTable::stop_timer, timer.get());
 }
 
 }  // namespace layoutfuzz

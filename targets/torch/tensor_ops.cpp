@@ -1,50 +1,56 @@
 #include "targets/torch/tensor_ops.h"
 
-#include <ATen/ops/empty_strided.h>
-#include <ATen/ops/ones.h>
-
-#include "targets/torch/conversions.h"
+#include "targets/torch/torch_framework.h"
+#include "targets/torch/torch_table.h"
 
 namespace layoutfuzz {
 namespace {
 
-at::TensorOptions options_of(Device device, DType dtype) {
-  return at::TensorOptions(to_torch(device)).dtype(to_scalar_type(dtype));
+StorageHandle storage_of(const TensorHandle& tensor) {
+  return owned(ask_torch<LfbStorage*>(&LfbTable::storage_of, tensor.get()));
 }
 
 }  // namespace
 
 TensorHandle empty_tensor(Device device, DType dtype, const Layout& layout) {
-  return handle_of(at::empty_strided(layout.sizes, layout.strides, options_of(device, dtype)));
+  return owned(ask_torch<LfbTensor*>(&LfbTable::empty, to_bridge(device), to_bridge(dtype),
+                                     to_bridge(layout)));
 }
 
 TensorHandle tensor_of_ones(Device device, DType dtype, std::int64_t count) {
-  return handle_of(at::ones({count}, options_of(device, dtype)));
+  return owned(ask_torch<LfbTensor*>(&LfbTable::ones, to_bridge(device), to_bridge(dtype), count));
 }
 
-TensorHandle sum_of(const TensorHandle& tensor) { return handle_of(to_torch(tensor).sum()); }
+TensorHandle sum_of(const TensorHandle& tensor) {
+  return owned(ask_torch<LfbTensor*>(&LfbTable::sum, tensor.get()));
+}
 
 void copy_tensor(const TensorHandle& from, const TensorHandle& to) {
-  to_torch(to).copy_(to_torch(from));
+  throw_if(torch_table().copy(from.get(), to.get()));
+}
+
+TensorHandle share_tensor(void* impl) {
+  auto* tensor = static_cast<LfbTensor*>(impl);
+  torch_table().retain_tensor(tensor);
+  return owned(tensor);
 }
 
 std::int64_t logical_bytes(const TensorHandle& tensor) {
-  return static_cast<std::int64_t>(to_torch(tensor).nbytes());
+  return ask_torch<std::int64_t>(&LfbTable::logical_bytes, tensor.get());
 }
 
 const std::byte* storage_start(const TensorHandle& tensor) {
-  return static_cast<const std::byte*>(impl_of(tensor)->storage().data());
+  return torch_framework().memory_of(storage_of(tensor)).data();
 }
 
 bool share_storage(const TensorHandle& first, const TensorHandle& second) {
-  return impl_of(first)->storage().is_alias_of(impl_of(second)->storage());
+  return storage_of(first) == storage_of(second);
 }
 
 std::optional<std::uint64_t> single_integer(const TensorHandle& tensor) {
-  const at::Tensor number = to_torch(tensor);
-  const c10::ScalarType type = number.scalar_type();
-  if (number.numel() != 1 || (type != c10::kLong && type != c10::kUInt64)) return std::nullopt;
-  return *static_cast<const std::uint64_t*>(number.cpu().const_data_ptr());
+  bool is_one = false;
+  const auto number = ask_torch<std::uint64_t>(&LfbTable::single_integer, tensor.get(), &is_one);
+  return is_one ? std::optional(number) : std::nullopt;
 }
 
 }  // namespace layoutfuzz

@@ -12,6 +12,8 @@ TensorHandle empty_tensor(Device device, DType dtype, const Layout& layout);
 TensorHandle tensor_of_ones(Device device, DType dtype, std::int64_t count);
 TensorHandle sum_of(const TensorHandle& tensor);
 void copy_tensor(const TensorHandle& from, const TensorHandle& to);
+// Another reference to a c10::TensorImpl.
+TensorHandle share_tensor(void* impl);
 
 // Of its elements, counting each index.
 std::int64_t logical_bytes(const TensorHandle& tensor);

@@ -1,124 +1,109 @@
 #include "targets/torch/torch_framework.h"
 
-#include <ATen/EmptyTensor.h>
-#include <ATen/ops/empty.h>
-#include <ATen/ops/from_blob.h>
-#include <c10/core/impl/VirtualGuardImpl.h>
-
-#include "targets/torch/allocation_hook.h"
-#include "targets/torch/conversions.h"
+#include "targets/torch/torch_table.h"
 
 namespace layoutfuzz {
 namespace {
 
-at::Tensor as_tensor(std::span<std::byte> bytes) {
-  return at::from_blob(bytes.data(), {std::ssize(bytes)}, at::kByte);
+LayoutView from_bridge(const LfbLayout& layout) {
+  return {{layout.sizes, layout.rank}, {layout.strides, layout.rank}, layout.offset};
 }
 
-at::Tensor empty_bytes(Device device, std::int64_t bytes) {
-  return at::empty({bytes}, at::TensorOptions(at::kByte).device(to_torch(device)));
+const char* allocate_for_torch(void* allocator, LfbDevice device, std::int64_t bytes,
+                               LfbStorage** storage) noexcept {
+  try {
+    *storage = static_cast<Allocator*>(allocator)
+                   ->allocate(layoutfuzz::from_bridge(device), bytes)
+                   .release();
+    return nullptr;
+  } catch (const std::exception& error) {
+    thread_local std::string message;
+    message = error.what();
+    return message.c_str();
+  }
 }
 
 class TorchFramework final : public Framework {
  public:
   StorageHandle borrow_storage(std::shared_ptr<void> owner, std::byte* address, std::int64_t bytes,
                                Device device) override {
-    const c10::Device place = to_torch(device);
     const auto release = [](void* held) { delete static_cast<std::shared_ptr<void>*>(held); };
-    c10::DataPtr pointer(address, new std::shared_ptr<void>(std::move(owner)), release, place);
-    return handle_of(c10::Storage(c10::make_storage_impl(
-        {}, bytes, std::move(pointer), c10::GetAllocator(place.type()), true, place)));
+    return owned(ask_torch<LfbStorage*>(&LfbTable::borrow_storage,
+                                        new std::shared_ptr<void>(std::move(owner)), release,
+                                        address, bytes, to_bridge(device)));
+  }
+
+  StorageHandle as_allocated(StorageHandle storage, DType dtype, const Dims& sizes) override {
+    const Layout packed = Layout::packed(sizes);
+    return owned(ask_torch<LfbStorage*>(&LfbTable::as_allocated, storage.get(), to_bridge(dtype),
+                                        to_bridge(packed)));
   }
 
   StorageHandle filled_storage(Device device, std::int64_t bytes, std::uint8_t fill) override {
-    const at::Tensor block = empty_bytes(device, bytes).fill_(fill);
-    if (!device.is_cpu()) block.narrow(0, 0, 1).cpu();  // Waits: any stream may use it next.
-    return handle_of(block.storage());
+    return owned(ask_torch<LfbStorage*>(&LfbTable::filled_storage, to_bridge(device), bytes, fill));
   }
 
   std::span<const std::byte> memory_of(const StorageHandle& storage) override {
-    const c10::StorageImpl& impl = *impl_of(storage);
-    if (impl.nbytes() == 0) return {};
-    return {static_cast<const std::byte*>(impl.data()), impl.nbytes()};
+    const void* address = nullptr;
+    const auto bytes = ask_torch<std::size_t>(&LfbTable::memory_of, storage.get(), &address);
+    return {static_cast<const std::byte*>(address), bytes};
   }
 
   TensorHandle make_view(const StorageHandle& storage, const Tensor& tensor) override {
-    at::Tensor view =
-        strided_view(to_torch(storage), to_scalar_type(tensor.dtype), tensor.layout.sizes,
-                     tensor.layout.strides, tensor.layout.offset);
-    if (tensor.conj) view._set_conj(true);
-    if (tensor.neg) view._set_neg(true);
-    return handle_of(std::move(view));
+    return owned(ask_torch<LfbTensor*>(&LfbTable::make_view, storage.get(), to_bridge(tensor.dtype),
+                                       to_bridge(tensor.layout), tensor.conj, tensor.neg));
   }
 
   LayoutView layout_of(const TensorHandle& tensor) override {
-    const c10::TensorImpl& impl = *impl_of(tensor);
-    const c10::IntArrayRef sizes = impl.sizes();
-    const c10::IntArrayRef strides = impl.strides();
-    return {{sizes.data(), sizes.size()}, {strides.data(), strides.size()}, impl.storage_offset()};
+    return from_bridge(ask_torch<LfbLayout>(&LfbTable::layout_of, tensor.get()));
   }
 
   const std::byte* data_of(const TensorHandle& tensor) override {
-    return static_cast<const std::byte*>(impl_of(tensor)->data());
+    return static_cast<const std::byte*>(ask_torch<const void*>(&LfbTable::data_of, tensor.get()));
   }
 
   std::string why_unreadable(const TensorHandle& tensor) override {
-    const c10::TensorImpl& impl = *impl_of(tensor);
-    if (impl.is_nested()) return "a nested tensor";
-    if (!from_scalar_type(c10::typeMetaToScalarType(impl.dtype())) ||
-        impl.layout() != at::kStrided || impl.dim() > kMaxRank)
-      return "a " + to_torch(tensor).toString() + " of rank " + std::to_string(impl.dim());
-    if (impl.numel() == 0 || impl._is_zerotensor()) return "";
-    if (impl.is_meta() || !impl.has_storage() || impl.storage().data() == nullptr)
-      return "a tensor without memory";
-    const auto reach = at::detail::computeStorageNbytes(impl.sizes(), impl.strides(),
-                                                        impl.itemsize(), impl.storage_offset());
-    return reach > impl.storage().nbytes() ? "a view that reaches outside its storage" : "";
+    return ask_torch<const char*>(&LfbTable::why_unreadable, tensor.get(), kMaxRank);
   }
 
   TensorInfo inspect(const TensorHandle& tensor) override {
-    const c10::TensorImpl& impl = *impl_of(tensor);
-    const bool has_memory = impl.numel() != 0 && !impl._is_zerotensor();
-    return {.dtype = *from_scalar_type(c10::typeMetaToScalarType(impl.dtype())),
-            .layout = layout_of(tensor),
-            .numel = impl.numel(),
-            .storage_bytes = has_memory ? static_cast<std::int64_t>(impl.storage().nbytes()) : 0,
-            .is_on_cpu = impl.is_cpu(),
-            .is_zero = impl._is_zerotensor(),
-            .conj = impl.is_conj(),
-            .neg = impl.is_neg()};
+    const auto info = ask_torch<LfbTensorInfo>(&LfbTable::inspect, tensor.get());
+    return {.dtype = static_cast<DType>(info.dtype),
+            .layout = from_bridge(info.layout),
+            .numel = info.numel,
+            .storage_bytes = info.storage_bytes,
+            .is_on_cpu = info.is_on_cpu,
+            .is_zero = info.is_zero,
+            .conj = info.conj,
+            .neg = info.neg};
   }
 
   TensorHandle copy_to_cpu(const TensorHandle& tensor) override {
-    const at::Tensor source = to_torch(tensor);
-    return handle_of(source._is_zerotensor() ? source.clone().cpu() : source.cpu());
+    return owned(ask_torch<LfbTensor*>(&LfbTable::copy_to_cpu, tensor.get()));
   }
 
   TensorHandle make_buffer(Device device, std::int64_t bytes) override {
-    return handle_of(empty_bytes(device, bytes));
+    return owned(ask_torch<LfbTensor*>(&LfbTable::make_buffer, to_bridge(device), bytes));
   }
 
   void upload(const TensorHandle& buffer, std::int64_t position,
               std::span<std::byte> from) override {
-    to_torch(buffer).narrow(0, position, std::ssize(from)).copy_(as_tensor(from));
+    throw_if(torch_table().upload(buffer.get(), position, from.data(), std::ssize(from)));
   }
 
   void download(const TensorHandle& buffer, std::int64_t position,
                 std::span<std::byte> to) override {
-    as_tensor(to).copy_(to_torch(buffer).narrow(0, position, std::ssize(to)));
+    throw_if(torch_table().download(buffer.get(), position, to.data(), std::ssize(to)));
   }
 
-  void use_allocator(Allocator* allocator) override { hook_allocations(allocator); }
+  void use_allocator(Allocator* allocator) override {
+    if (allocator == nullptr) return throw_if(torch_table().use_allocator(nullptr));
+    const LfbAllocator hook{allocator, allocate_for_torch, allocator->fill(), kMaxFilledBytes};
+    throw_if(torch_table().use_allocator(&hook));
+  }
 
   bool is_on_side_stream(Device device) override {
-    const c10::Device place = to_torch(device);
-    const c10::impl::VirtualGuardImpl backend(place.type());
-    return backend.getStream(place) != backend.getDefaultStream(place);
-  }
-
-  std::string message_of(const std::exception& error) override {
-    const auto* own = dynamic_cast<const c10::Error*>(&error);
-    return own != nullptr ? own->what_without_backtrace() : error.what();
+    return ask_torch<bool>(&LfbTable::is_on_side_stream, to_bridge(device));
   }
 };
 

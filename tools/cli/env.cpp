@@ -1,6 +1,8 @@
 #include "harness/process/compute_sanitizer.h"
+#include "harness/process/self_check.h"
 #include "reports/formats/environment.h"
 #include "support/files.h"
+#include "support/text.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/terminal.h"
 
@@ -27,19 +29,40 @@ Json what_is_missing(const Json& environment) {
   return missing;
 }
 
+Json to_json(const std::vector<OracleStatus>& oracles) {
+  Json json{{"works", Json::array()}, {"off", Json::object()}, {"broken", Json::object()}};
+  for (const auto& [name, state, reason] : oracles) {
+    if (state == OracleStatus::State::kWorks) {
+      json["works"].push_back(name);
+    } else {
+      json[state == OracleStatus::State::kOff ? "off" : "broken"][name] = reason;
+    }
+  }
+  return json;
+}
+
 }  // namespace
 
 ExitStatus env_command(const RunConfig& config) {
   Json environment;
+  std::vector<OracleStatus> oracles;
   try {
-    environment =
-        OpenTarget(config.target.settings({.target = "aten"}), {}, print_notice).survey.environment;
+    OpenTarget target(config.target.settings({.target = "aten"}), TargetOptions().specs(),
+                      print_notice);
+    environment = target.survey.environment;
+    if (config.target.overrides.device) oracles = self_check(target);
   } catch (const CannotTest&) {
     print(pretty_json(record_environment(Json::object())));
     throw;
   }
   environment["missing"] = what_is_missing(environment);
+  if (!oracles.empty()) environment["oracles"] = to_json(oracles);
   print(pretty_json(environment));
+  std::vector<std::string> broken;
+  for (const OracleStatus& each : oracles) {
+    if (each.state == OracleStatus::State::kBroken) broken.push_back(each.name);
+  }
+  if (!broken.empty()) throw CannotTest("the self-check failed for " + join(broken));
   return kClean;
 }
 

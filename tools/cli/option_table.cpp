@@ -408,7 +408,7 @@ std::vector<Subcommand> subcommands() {
       {"specs", "Print a recording as specs that you can edit and commit",
        "layoutfuzz specs --target recorded:calls > specs.json",
        all_of({target_options(), specs_options()}), specs_command},
-      {"env", "Print the environment that reproducers record, and what is missing",
+      {"env", "Print the environment and what is missing; with --device, which oracles work there",
        "layoutfuzz env --device cuda", target_options(), env_command},
   };
 }

@@ -14,7 +14,7 @@ endif()
 
 add_library(layoutfuzz_libfuzzer MODULE driver.cpp constants.cpp)
 target_compile_options(layoutfuzz_libfuzzer PRIVATE -O3)
-target_link_libraries(layoutfuzz_libfuzzer PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,${LAYOUTFUZZ_LIBFUZZER}>"
+target_link_libraries(layoutfuzz_libfuzzer PRIVATE -Wl,--whole-archive "${LAYOUTFUZZ_LIBFUZZER}" -Wl,--no-whole-archive
                       Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(layoutfuzz_libfuzzer PRIVATE -Wl,--allow-multiple-definition -Wl,-Bsymbolic-functions)
 set_target_properties(layoutfuzz_libfuzzer PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")

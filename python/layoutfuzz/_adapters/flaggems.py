@@ -11,6 +11,7 @@ import importlib.util
 import json
 import os
 import sys
+from collections.abc import Iterator
 from typing import Any
 
 from layoutfuzz._adapters.protocol import Context
@@ -19,6 +20,7 @@ from layoutfuzz._standalone.bypass_flaggems_cache import bypass_flaggems_cache
 from layoutfuzz._standalone.interpret_flaggems import interpret_flaggems
 from layoutfuzz._worker.caller import Caller
 from layoutfuzz._worker.launches import Launches
+from layoutfuzz._worker.limits import first_line_of
 
 _DEPENDENCIES = ("triton", "yaml", "sqlalchemy", "sqlalchemy.orm", "torch._prims_common", "sympy")
 
@@ -58,6 +60,16 @@ def _import_quickly() -> Any:
         yaml.SafeLoader = plain
 
 
+@contextlib.contextmanager
+def _explaining(library: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise ImportError(
+            f"--target flaggems cannot work with this {library}: {first_line_of(error)}"
+        ) from None
+
+
 class FlagGemsAdapter:
     compiles = True
     may_call_custom_ops = False
@@ -71,21 +83,26 @@ class FlagGemsAdapter:
             )
         # Parallel workers would lock a shared tuning database.
         os.environ["FLAGGEMS_DB_URL"] = "sqlite:///:memory:"
+        import_or_explain("triton")
         if self.is_interpreted:
-            import_or_explain("triton")
-            interpret_flaggems()
+            with _explaining("Triton"):
+                interpret_flaggems()
         _import_dependencies()
         self.module = flag_gems = _import_quickly()
-        if self.is_interpreted:
-            bypass_flaggems_cache()
-        else:
-            _cache_by_configuration(context.launches)
-        # A third member is a condition on registering the operator.
-        self._functions = {
-            f"aten::{entry[0]}": entry[1]
-            for entry in flag_gems._FULL_CONFIG
-            if len(entry) < 3 or entry[2] is None or entry[2]()
-        }
+        library = f"FlagGems {getattr(flag_gems, '__version__', '')}".strip()
+        with _explaining(library):
+            if self.is_interpreted:
+                bypass_flaggems_cache()
+            else:
+                _cache_by_configuration(context.launches)
+            # A third member is a condition on registering the operator.
+            self._functions = {
+                f"aten::{entry[0]}": entry[1]
+                for entry in flag_gems._FULL_CONFIG
+                if len(entry) < 3 or entry[2] is None or entry[2]()
+            }
+            wrap = sys.modules["flag_gems.utils.libentry"].libentry()
+        context.triton.require_wrapper(library, wrap)
 
     @staticmethod
     def preload(name: str, device: str) -> None:

@@ -6,32 +6,18 @@ import contextlib
 import importlib.util
 import json
 import sys
-from types import ModuleType
 from typing import Any
 
 import torch
 
 from layoutfuzz._adapters.protocol import Context
 from layoutfuzz._adapters.python_callable import caller_of
+from layoutfuzz._adapters.triton_support import library_uses_triton
 from layoutfuzz._loading import import_or_explain
 from layoutfuzz._worker import environment
 from layoutfuzz._worker.caller import Caller
 
 _NOT_THE_LIBRARY = {"torch", *sys.stdlib_module_names}
-
-
-def _library_uses_triton() -> bool:
-    """That Triton is imported says nothing: PyTorch's compiler imports it too."""
-    modules = {
-        id(sys.modules[name]) for name in ("triton", "triton.language") if name in sys.modules
-    }
-    return any(
-        id(value) in modules
-        for name, module in list(sys.modules.items())
-        if name.partition(".")[0] not in ("torch", "triton", "layoutfuzz")
-        and type(module) is ModuleType
-        for value in vars(module).values()
-    )
 
 
 class CollectionAdapter:
@@ -47,7 +33,7 @@ class CollectionAdapter:
                 modules.append(import_or_explain(module))
         own = [each for each in modules if each.__name__.partition(".")[0] not in _NOT_THE_LIBRARY]
         self.module = next(iter(own), None)
-        self.compiles = not context.on_cpu or _library_uses_triton()
+        self.compiles = not context.on_cpu or library_uses_triton()
         self.is_interpreted = context.on_cpu and self.compiles
 
     @staticmethod
@@ -87,7 +73,7 @@ class NamespaceAdapter:
                     "name the module that registers them with --import"
                 )
         self.module = sys.modules.get(self._namespace)
-        self.compiles = _library_uses_triton()
+        self.compiles = library_uses_triton()
         self.is_interpreted = context.on_cpu and self.compiles
 
     @staticmethod

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from types import ModuleType
 from typing import Any, Protocol, runtime_checkable
 
+from layoutfuzz._adapters.triton_support import TritonSupport
 from layoutfuzz._worker.launches import Launches
 from layoutfuzz._worker.progress import Progress
 from layoutfuzz._worker.reply import LaunchMode, Reply
@@ -18,6 +19,7 @@ class Context:
     on_cpu: bool  # Triton's kernels then run under its interpreter.
     launches: Launches
     progress: Progress
+    triton: TritonSupport
     candidate: Adapter | None  # The target under test, when this adapter loads its reference.
     preloads: list[str]  # The modules of a collection's operators.
 

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import os
 import re
 import tempfile
+from unittest import mock
 
 import torch
 import triton
@@ -16,20 +18,27 @@ from layoutfuzz._worker.refusal import describe
 
 
 @triton.jit
-def _store_one(target):  # type: ignore[no-untyped-def]
+def store_one(target):  # type: ignore[no-untyped-def]
     tl.store(target, 1)
 
 
 @functools.cache
 def _error_of_trivial_kernel(device: str) -> Exception | None:
     # In an empty cache, or what was compiled before the toolchain broke would still run.
-    with tempfile.TemporaryDirectory() as empty, triton.knobs.cache.scope():
-        triton.knobs.cache.dir = empty
+    with (
+        tempfile.TemporaryDirectory() as empty,
+        mock.patch.dict(os.environ, TRITON_CACHE_DIR=empty),
+    ):
         try:
-            _store_one[(1,)](torch.empty(1, dtype=torch.int32, device=device))
+            triton.jit(store_one.fn)[(1,)](torch.empty(1, dtype=torch.int32, device=device))
         except Exception as error:
             return error
     return None
+
+
+def trivial_failure(error: Exception) -> str:
+    cause = re.sub(rf"{re.escape(tempfile.gettempdir())}/[\w./-]+", "...", describe(error))
+    return f"Triton cannot run even a trivial kernel: {cause}"
 
 
 def toolchain_failure(error: BaseException, device: str) -> str | None:
@@ -40,5 +49,4 @@ def toolchain_failure(error: BaseException, device: str) -> str | None:
         trivial = _error_of_trivial_kernel(device)
     if trivial is None or type(trivial) is not type(error):
         return None
-    cause = re.sub(rf"{re.escape(tempfile.gettempdir())}/[\w./-]+", "...", describe(trivial))
-    return f"Triton cannot run even a trivial kernel: {cause}"
+    return trivial_failure(trivial)

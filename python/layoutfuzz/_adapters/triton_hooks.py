@@ -15,9 +15,7 @@ from layoutfuzz._worker.progress import Progress
 def _report_as_compiling(
     progress: Progress, owner: Any, name: str, is_needed: Callable[[Any], bool] = lambda _: True
 ) -> None:
-    original = getattr(owner, name, None)
-    if original is None:
-        return
+    original = getattr(owner, name)
 
     @functools.wraps(original)
     def reporting(self: Any, *args: Any, **kwargs: Any) -> Any:
@@ -66,17 +64,31 @@ def _hook_interpreter(launches: Launches, progress: Progress) -> None:
     interpreter.interpreter_builder.set_grid_idx = report_and_select
 
 
-def hook_triton(launches: Launches, progress: Progress, interpreted: bool, pinned: bool) -> None:
-    """Call it once Triton is imported, and before any kernel is defined."""
+def hook_launches(launches: Launches, progress: Progress, interpreted: bool) -> None:
+    """Call each of these once Triton is imported, and before any kernel is defined."""
     if interpreted:
-        _hook_interpreter(launches, progress)
-    triton = importlib.import_module("triton")
-    triton.knobs.runtime.launch_enter_hook.add(launches.record_launch)
-    _report_as_compiling(progress, triton.runtime.JITFunction, "_do_compile")
-    compiled = importlib.import_module("triton.compiler").CompiledKernel
+        return _hook_interpreter(launches, progress)
+    knobs = getattr(importlib.import_module("triton"), "knobs", None)  # From 3.4.
+    owner = knobs.runtime if knobs else importlib.import_module("triton.compiler").CompiledKernel
+    if hasattr(owner.launch_enter_hook, "add"):  # From 3.5.
+        owner.launch_enter_hook.add(launches.record_launch)
+    else:
+        owner.launch_enter_hook = launches.record_launch
+    return None
+
+
+def hook_autotuning(launches: Launches) -> None:
+    pin_autotuning(lambda: launches.tuning, launches.record_config)
+
+
+def hook_compiler(progress: Progress) -> None:
+    triton, compiler = map(importlib.import_module, ["triton", "triton.compiler"])
+    if hasattr(triton.runtime.JITFunction, "_do_compile"):  # From 3.5, as is the hook.
+        _report_as_compiling(progress, triton.runtime.JITFunction, "_do_compile")
+        # Loading a module waits for the kernels before it, and one of those may hang.
+        triton.knobs.runtime.kernel_load_start_hook.add(lambda *_: progress.report(False))
+    else:
+        _report_as_compiling(progress, compiler, "compile")
+    compiled = compiler.CompiledKernel
     _report_as_compiling(progress, compiled, "_init_handles", lambda kernel: kernel.module is None)
-    # Loading a module waits for the kernels before it, and one of those may hang.
-    triton.knobs.runtime.kernel_load_start_hook.add(lambda *_: progress.report(False))
     _report_as_compiling(progress, triton.runtime.Autotuner, "_bench")
-    if pinned or interpreted:
-        pin_autotuning(lambda: launches.tuning, launches.record_config)

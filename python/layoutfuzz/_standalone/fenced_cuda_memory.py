@@ -8,7 +8,9 @@ import torch
 
 # Exported scripts carry the rest of this file.
 def fenced_cuda_memory(size: int, device: Any, fence: int = 1 << 30) -> torch.Tensor:
-    """Bytes with unmapped addresses on either side."""
+    """Bytes with unmapped addresses on either side. ROCm gets plain ones."""
+    if torch.version.hip:
+        return torch.empty(size, dtype=torch.uint8, device=device)
     index = torch.zeros(1, device=device).device.index
     cuda, word = ctypes.CDLL("libcuda.so.1"), ctypes.c_uint64
     base, handle, zero = word(), word(), word(0)

@@ -37,7 +37,11 @@ def _imitate_gpu() -> None:
     )
     target = SimpleNamespace(backend="interpreter", arch=80, warp_size=32)
     triton.runtime.driver.set_active(
-        SimpleNamespace(get_current_device=lambda: 0, get_current_target=lambda: target)
+        SimpleNamespace(
+            get_current_device=lambda: 0,
+            get_current_target=lambda: target,
+            get_benchmarker=lambda: None,
+        )
     )
     os.environ["GEMS_VENDOR"] = "nvidia"
 

@@ -64,7 +64,8 @@ def call_over_dlpack(entry: Any, device: torch.device, arguments: list[Any]) -> 
     alive: list[Any] = []
     results: list[Any] = []
     messages: list[str] = []
-    place = (c_int32 * 2)({"cpu": 1, "cuda": 2, "xpu": 14}.get(device.type, 12), device.index or 0)
+    types = {"cpu": 1, "cuda": 10 if torch.version.hip else 2, "xpu": 14}
+    place = (c_int32 * 2)(types.get(device.type, 12), device.index or 0)
 
     def address_of(value: Any) -> int:
         alive.append(value)

@@ -30,10 +30,10 @@ def pin_autotuning(number: Callable[[], int], on_choice: Callable[..., None] | N
 
     def initialise_pinned(tuner: Any, *args: Any, **kwargs: Any) -> None:
         initialise(tuner, *args, **kwargs)
-        configs, run = tuner.configs, tuner.run
+        run = tuner.run
 
         def run_pinned(*args: Any, **kwargs: Any) -> Any:
-            allowed = configs
+            allowed = configs = tuner.configs
             if tuner.early_config_prune and len(configs) > 1:
                 named = dict(zip(tuner.arg_names, args, strict=False))
                 allowed = list(tuner.early_config_prune(configs, named, **kwargs)) or configs

@@ -16,6 +16,7 @@ from triton.runtime import interpreter
 from layoutfuzz._standalone.interpreter_limit import InterpreterLimitError
 from layoutfuzz._standalone.provide_libdevice import provide_libdevice
 from layoutfuzz._standalone.repair_loop_bounds import repair_loop_bounds
+from layoutfuzz._standalone.repair_old_interpreter import repair_old_interpreter
 
 # Exported scripts carry the rest of this file.
 # NumPy has no such types, and the interpreter does arithmetic on their raw bits.
@@ -31,14 +32,13 @@ def _combine(is_and: bool, *operands: Callable[[], Any]) -> Any:
             tensors.append(value)
         elif bool(value) != is_and:
             return value
-    semantic = interpreter.interpreter_semantic
-    combine = semantic.logical_and if is_and else semantic.logical_or
+    combine = tl.tensor.logical_and if is_and else tl.tensor.logical_or
     return functools.reduce(combine, tensors) if tensors else value
 
 
 def _negate(value: Any) -> Any:
     is_block = isinstance(value, tl.tensor) and value.handle.data.size > 1
-    return interpreter.interpreter_semantic.not_(value) if is_block else not value
+    return value.__not__() if is_block else not value
 
 
 def _iterate(items: Any) -> Any:
@@ -112,6 +112,7 @@ def repair_interpreter() -> None:
     interpreter.GridExecutor._init_args_hst = _use_arguments_in_place
     interpreter.GridExecutor._restore_args_dev = lambda *_: None
     repair_loop_bounds()
+    repair_old_interpreter()
     _repair_scalars()
     _patch_language_once_per_launch()
     provide_libdevice()

@@ -46,7 +46,7 @@ def vast_memory(device: torch.device) -> Iterator[Any]:
     try:
         yield zeros
     finally:
-        for block in mapped:
+        for block in [] if torch.version.hip else mapped:
             cuda, word = ctypes.CDLL("libcuda.so.1"), ctypes.c_uint64
             cuda.cuCtxSynchronize()
             cuda.cuMemUnmap(word(block.data_ptr()), word(len(block)))

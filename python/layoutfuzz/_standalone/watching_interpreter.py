@@ -31,7 +31,7 @@ def kernel_frame() -> Any:
     """The innermost one that belongs to a Triton kernel outside Triton itself."""
     frame: Any = inspect.currentframe()
     while frame.f_back is not None and (
-        "interpreter_semantic" not in frame.f_globals
+        "interpreter_builder" not in frame.f_globals
         or frame.f_globals["__name__"].startswith("triton.")
     ):
         frame = frame.f_back

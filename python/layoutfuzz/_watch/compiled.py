@@ -31,7 +31,12 @@ def _passed(types: Any, values: Any) -> list[Any]:
 
 class _LoggingKernel:
     def __init__(self, kernel: Any) -> None:
-        self._types = tuple(kernel.src.signature.values())
+        # Before 3.3, an argument that is specialised to a constant keeps its type here.
+        constants = kernel.src.constants
+        self._types = tuple(
+            "constexpr" if name in constants else kind
+            for name, kind in kernel.src.signature.items()
+        )
         if "tensordesc" in str(self._types):
             raise NotImplementedError("a descriptor's accesses have no pointers")
         text, self._probes = instrument(kernel.asm["ttir"])
@@ -82,10 +87,14 @@ def _logging_copy(kernel: Any) -> _LoggingKernel | None:
 @contextlib.contextmanager
 def watching_compiled(trace: Trace) -> Iterator[None]:
     compiler = importlib.import_module("triton.compiler")
-    launcher_of = compiler.CompiledKernel.run  # Every way of launching goes through it.
+    # Every way of launching goes through `run`. Before 3.5, each kernel has its own.
+    launcher_of = vars(compiler.CompiledKernel).get("run")
+
+    def keep_launcher(kernel: Any, launcher: Any) -> None:
+        vars(kernel)["run"] = launcher
 
     def watched_launcher(kernel: Any) -> Any:
-        plain = launcher_of.fget(kernel)
+        plain = launcher_of.fget(kernel) if launcher_of else vars(kernel)["run"]
 
         def launch(*given: Any) -> None:
             grid, stream, args = given[:3], given[3], given[9:]
@@ -99,8 +108,10 @@ def watching_compiled(trace: Trace) -> Iterator[None]:
 
         return launch if isinstance(kernel.src, compiler.ASTSource) else plain
 
-    compiler.CompiledKernel.run = property(watched_launcher)
+    compiler.CompiledKernel.run = property(watched_launcher, keep_launcher)
     try:
         yield
     finally:
-        compiler.CompiledKernel.run = launcher_of
+        del compiler.CompiledKernel.run
+        if launcher_of:
+            compiler.CompiledKernel.run = launcher_of

@@ -145,10 +145,15 @@ class Caller:
             if device != "cpu" and self.waits and self._launches.call_mode not in _STREAM_MODES:
                 synchronize(device)
         except BaseException as error:
+            if self._launches.was_attempted and (obstacle := self._launches.obstacle(False)):
+                return Reply(Ending.BROKEN, [], obstacle)
             reply = classify(error, lambda: self._invoke(args, kwargs), device)
             values = [*args, *kwargs.values()]
             reason = reply.ending is Ending.RAISED and self._conflict_with_weights(values)
             return Reply(Ending.DECLINED, [], reason, origin=reply.origin) if reason else reply
+        is_plain = self._launches.call_mode == "plain"
+        if self._launches.was_attempted and (obstacle := self._launches.obstacle(is_plain)):
+            return Reply(Ending.BROKEN, [], obstacle)
         if self._as_dispatcher and self._launches.count == 0:
             return Reply(Ending.NOT_EXERCISED, results, "no Triton kernel was launched")
         return Reply(Ending.RETURNED, results)

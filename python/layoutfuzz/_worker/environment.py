@@ -75,7 +75,7 @@ def _nvidia() -> dict[str, Any] | None:
 
 def _gpu(device: str) -> dict[str, Any] | None:
     """The count is PyTorch's, so CUDA_VISIBLE_DEVICES and its like are respected."""
-    nvidia = _nvidia()
+    nvidia = None if torch.version.hip else _nvidia()
     if device == "cpu":
         return nvidia and {**nvidia, "count": torch.cuda.device_count()}
     backend = torch.get_device_module(device)
@@ -98,6 +98,7 @@ def record(settings: dict[str, Any]) -> dict[str, Any]:
     return {
         "gpu": _gpu(settings["device"]),
         "cuda_runtime": torch.version.cuda,
+        **({"hip_runtime": torch.version.hip} if torch.version.hip else {}),
         "python": platform.python_version(),
         "packages": packages,
     }

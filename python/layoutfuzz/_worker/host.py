@@ -12,9 +12,12 @@ import torch
 
 from layoutfuzz._adapters.protocol import Adapter, Context, NamesItsKernels
 from layoutfuzz._adapters.registry import adapter_for
+from layoutfuzz._adapters.triton_support import TritonSupport
+from layoutfuzz._bridge.loading import Bridge
 from layoutfuzz._watch.watch import Watch
 from layoutfuzz._worker import caller, environment, loaded_code
 from layoutfuzz._worker.launches import Launches
+from layoutfuzz._worker.limits import Limits
 from layoutfuzz._worker.modes import Modes
 from layoutfuzz._worker.progress import Progress, report_imports
 from layoutfuzz._worker.public_names import native_name_of
@@ -24,14 +27,24 @@ from layoutfuzz._worker.torch_hooks import hook_torch
 class Host:
     """A process has one, because its hooks into PyTorch and Triton stay for good."""
 
-    def __init__(self, settings: dict[str, Any], launches: Launches, progress: Progress) -> None:
+    def __init__(
+        self,
+        settings: dict[str, Any],
+        launches: Launches,
+        progress: Progress,
+        limits: Limits,
+        triton: TritonSupport,
+        bridge: Bridge,
+    ) -> None:
         self._settings = settings
         self._on_cpu = settings["device"] == "cpu"
         self._targets: dict[str, Adapter] = {}
         self._launches, self._progress = launches, progress
+        self._triton, self._bridge = triton, bridge
+        self.has, self.limits = limits.has, lambda: json.dumps(limits.described())
         self.modes = Modes(launches, progress)
         torch.set_num_threads(settings["threads"])
-        hook_torch(self._progress)
+        hook_torch(progress, limits)
         # Whatever is loaded here is free in every fork. On a GPU, loading initialises the device.
         if self._on_cpu and settings["threads"] == 1:
             self.load(settings["target"])
@@ -54,10 +67,16 @@ class Host:
                 self._on_cpu,
                 self._launches,
                 self._progress,
+                self._triton,
                 self._candidate(),
                 self._settings["preloads"],
             )
-            self._targets[name] = adapter(name, context)
+            try:
+                loaded = adapter(name, context)
+            finally:
+                # Even after an error, which a kernel that runs on import may owe to the hooks.
+                self._triton.require()
+            self._targets[name] = loaded
         return self._targets.get(name)
 
     def open_device(self, name: str) -> None:
@@ -78,6 +97,7 @@ class Host:
         if device.index is not None and hasattr(backend, "set_device"):
             backend.set_device(device.index)
         torch.empty(1, device=device)
+        self._triton.open_device(name)
 
     def can_fork(self) -> bool:
         """False if a device may have been initialised, as by a vendor's import."""
@@ -111,6 +131,7 @@ class Host:
 
     def environment(self) -> str:
         recorded = environment.record(self._settings)
+        recorded["bridge"] = {"name": self._bridge.name, "prebuilt": self._bridge.is_prebuilt}
         if (candidate := self._candidate()) and (provenance := candidate.provenance()):
             recorded["target"] = provenance
         return json.dumps(recorded)

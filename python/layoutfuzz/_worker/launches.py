@@ -1,5 +1,7 @@
 """The Triton launches of the call in progress."""
 
+import contextlib
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from layoutfuzz._worker.reply import LaunchMode
@@ -11,6 +13,9 @@ class Launches:
     def __init__(self) -> None:
         self.are_interpreted = False
         self.count = 0
+        self.was_attempted = False  # Even if the launch failed, and its caller went on.
+        # Why Triton's kernels cannot be judged, given whether the device can still run a test.
+        self.obstacle: Callable[[bool], str | None] = lambda is_device_sound: None
         self.tuning = 0  # The number of the autotune configuration that the case asks for.
         self.call_mode = "plain"  # As generators/case/call_mode.h names them.
         self.combines_masks = False
@@ -18,7 +23,19 @@ class Launches:
 
     def begin_call(self, tuning: int) -> None:
         self.count, self.tuning, self._configs = 0, tuning, {}
-        self.combines_masks = False
+        self.combines_masks = self.was_attempted = False
+
+    @contextlib.contextmanager
+    def set_aside(self) -> Iterator[None]:
+        """For launches of the harness's own."""
+        before = dict(vars(self))
+        try:
+            yield
+        finally:
+            vars(self).update(before)
+
+    def record_attempt(self) -> None:
+        self.was_attempted = True
 
     def record_launch(self, *_: object) -> None:
         self.count += 1

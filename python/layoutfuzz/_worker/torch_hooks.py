@@ -10,6 +10,7 @@ from typing import Any
 import torch
 
 from layoutfuzz._import_hooks import after_import
+from layoutfuzz._worker.limits import Limits
 from layoutfuzz._worker.progress import Progress
 
 
@@ -55,7 +56,18 @@ def _avoid_importing_dynamo() -> None:
     torch._disable_dynamo = disable_if_loaded
 
 
-def hook_torch(progress: Progress) -> None:
-    after_import("torch._dynamo", lambda: _hook_dynamo(progress))
-    after_import("torch.utils.cpp_extension", lambda: _hook_extensions(progress))
-    _avoid_importing_dynamo()
+def hook_torch(progress: Progress, limits: Limits) -> None:
+    """A hook that fails must not do so inside the user's import."""
+    library = f"PyTorch {torch.__version__}"
+
+    def hook_after(module: str, feature: str, hook: Callable[[Progress], None]) -> None:
+        def attempt() -> None:
+            with limits.optional(feature, library):
+                hook(progress)
+
+        after_import(module, attempt)
+
+    hook_after("torch._dynamo", "dynamo", _hook_dynamo)
+    hook_after("torch.utils.cpp_extension", "extension_progress", _hook_extensions)
+    if hasattr(torch, "_disable_dynamo"):
+        _avoid_importing_dynamo()

@@ -1,25 +1,26 @@
-#include "targets/torch/allocation_hook.h"
-
+// Intercepts torch.empty and its relatives, and fills what PyTorch's CPU allocator gives.
 #include <ATen/EmptyTensor.h>
 #include <ATen/ops/empty_ops.h>
 #include <ATen/ops/empty_strided_ops.h>
 #include <c10/core/CPUAllocator.h>
 #include <c10/core/impl/TorchDispatchModeTLS.h>
+#include <c10/util/strides.h>
 #include <torch/library.h>
 
 #include <algorithm>
 #include <cstring>
+#include <stdexcept>
 
-#include "targets/torch/conversions.h"
+#include "targets/torch/bridge/conversions.h"
 
-namespace layoutfuzz {
+namespace layoutfuzz::bridge {
 namespace {
 
 // A key that PyTorch sets aside for modes outside its own code. Unlike a custom allocator, it works
 // alike on every device.
 constexpr c10::DispatchKey kMode = c10::DispatchKey::TESTING_ONLY_GenericMode;
 
-thread_local Allocator* serving = nullptr;
+thread_local LfbAllocator serving{};  // Without `allocate` while nothing is hooked.
 
 struct EmptyOptions {
   std::optional<at::ScalarType> dtype;
@@ -27,21 +28,28 @@ struct EmptyOptions {
   std::optional<at::Device> device;
   std::optional<bool> pinned;
 
-  std::optional<at::Tensor> serve(c10::IntArrayRef sizes, c10::IntArrayRef strides) const {
+  std::optional<at::Tensor> serve(c10::IntArrayRef sizes, c10::IntArrayRef strides,
+                                  std::optional<at::MemoryFormat> format = {}) const {
     const auto negative = [](std::int64_t number) { return number < 0; };
     const at::ScalarType type = c10::dtype_or_default(dtype);
-    if (serving == nullptr || c10::layout_or_default(layout) != at::kStrided ||
+    if (serving.allocate == nullptr || c10::layout_or_default(layout) != at::kStrided ||
         pinned.value_or(false) || c10::isQIntType(type) || sizes.size() != strides.size() ||
-        std::ranges::any_of(sizes, negative) || std::ranges::any_of(strides, negative)) {
+        std::any_of(sizes.begin(), sizes.end(), negative) ||
+        std::any_of(strides.begin(), strides.end(), negative)) {
       return std::nullopt;
     }
     const auto bytes = static_cast<std::int64_t>(
         at::detail::computeStorageNbytes(sizes, strides, c10::elementSize(type)));
     const c10::impl::ExcludeDispatchKeyGuard unhooked(kMode);  // The allocator may allocate too.
-    const StorageHandle storage =
-        serving->allocate(from_torch(c10::device_or_default(device)), bytes);
-    if (!storage) return std::nullopt;
-    return strided_view(to_torch(storage), type, sizes, strides, 0);
+    const LfbDevice place = from_torch(c10::device_or_default(device));
+    LfbStorage* handle = nullptr;
+    if (const char* error = serving.allocate(serving.context, place, bytes, &handle))
+      throw std::runtime_error(error);
+    if (handle == nullptr) return std::nullopt;
+    c10::Storage storage(c10::intrusive_ptr<c10::StorageImpl>::reclaim(impl_of(handle)));
+    at::Tensor tensor = strided_view(std::move(storage), type, sizes, strides, 0);
+    if (format) tensor.unsafeGetTensorImpl()->empty_tensor_restride(*format);
+    return as_backend_tensor(std::move(tensor));
   }
 };
 
@@ -56,10 +64,8 @@ at::Tensor hooked_empty(c10::SymIntArrayRef sizes, std::optional<at::ScalarType>
   if (!is_traced(sizes)) {
     const c10::IntArrayRef plain = C10_AS_INTARRAYREF_SLOW(sizes);
     if (auto tensor = EmptyOptions{dtype, layout, device, pinned}.serve(
-            plain, Layout::packed(plain.vec()).strides)) {
-      if (format) tensor->unsafeGetTensorImpl()->empty_tensor_restride(*format);
+            plain, c10::contiguous_strides(plain), format))
       return *tensor;
-    }
   }
   const c10::impl::ExcludeDispatchKeyGuard unhooked(kMode);
   return at::_ops::empty_memory_format::call(sizes, dtype, layout, device, pinned, format);
@@ -94,8 +100,8 @@ class FillingAllocator final : public c10::Allocator {
 
   c10::DataPtr allocate(std::size_t bytes) override {
     c10::DataPtr block = inner_->allocate(bytes);
-    if (serving != nullptr && bytes != 0 && bytes <= kMaxFilledBytes)
-      std::memset(block.get(), serving->fill(), bytes);
+    if (bytes != 0 && bytes <= static_cast<std::size_t>(serving.most_filled_bytes))
+      std::memset(block.get(), serving.fill, bytes);
     return block;
   }
   c10::DeleterFnPtr raw_deleter() const override { return inner_->raw_deleter(); }
@@ -107,13 +113,15 @@ class FillingAllocator final : public c10::Allocator {
   c10::Allocator* inner_ = c10::GetCPUAllocator();
 };
 
-}  // namespace
-
-void hook_allocations(Allocator* allocator) {
+void use_allocator(const LfbAllocator* allocator) {
   // Never destroyed: tensors that outlive main() point to it.
   [[maybe_unused]] static const auto* const installed = new FillingAllocator();
-  serving = allocator;
+  serving = allocator == nullptr ? LfbAllocator{} : *allocator;
   c10::impl::tls_set_dispatch_key_included(kMode, allocator != nullptr);
 }
 
-}  // namespace layoutfuzz
+}  // namespace
+
+void add_allocation_hook(LfbTable& table) { table.use_allocator = entry<use_allocator>; }
+
+}  // namespace layoutfuzz::bridge
