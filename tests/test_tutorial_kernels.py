@@ -31,3 +31,10 @@ def test_flash_attention_gives_none_on_huge_scores_or_masks(device, tmp_path):
     flags = ["--device", device, "--cases", cases, "--out", tmp_path]
     layoutfuzz("run", "--spec", KERNELS / "flash" / "specs.json", *flags, status=0)
     assert Campaign(tmp_path).summary["outcomes"]["passed"] >= cases
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_the_interpreter_computes_as_the_compiler_does(device, tmp_path):
+    flags = ["--device", device, "--cases", 60, "--out", tmp_path]
+    layoutfuzz("run", "--spec", KERNELS / "arithmetic.json", *flags, status=0)
+    assert Campaign(tmp_path).summary["outcomes"]["passed"] >= 170

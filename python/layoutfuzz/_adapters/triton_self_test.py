@@ -26,7 +26,7 @@ def _twice(values):  # type: ignore[no-untyped-def]
     return values + values
 
 
-@triton.jit
+@triton.jit  # type: ignore[untyped-decorator]
 def _gather(source, target, stride, STEP: tl.constexpr):  # type: ignore[no-untyped-def]
     lanes = tl.arange(0, 4)
     tl.store(target + lanes, _twice(tl.load(source + lanes * stride)) * STEP)

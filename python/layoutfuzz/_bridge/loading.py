@@ -52,7 +52,7 @@ def _compile_once(torch: LibTorch, library: Path, notify: Callable[[str], None])
             return _table_in(library)
         for abandoned in library.parent.glob(f"{library.name}-*"):
             shutil.rmtree(abandoned, ignore_errors=True)
-        notify(f"Compiling the bridge to PyTorch {torch.release}, once; it takes about a minute")
+        notify(f"Compiling the bridge to PyTorch {torch.release}, once; it takes up to a minute")
         compile_bridge(torch, _SOURCES, library, notify)
     try:
         return _table_in(library)

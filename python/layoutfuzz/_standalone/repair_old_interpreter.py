@@ -32,6 +32,18 @@ def repair_old_interpreter() -> None:
     for owner in reductions, interpreter.ScanOps:
         owner.to_tensor = _in_own_width(owner.to_tensor)
     builder.create_frem = lambda self, left, right: self.binary_op(left, right, np.fmod)
+    builder.get_int1_ty = lambda _: triton.language.int1
+    builder.get_all_ones_value = lambda _, dtype: interpreter.TensorHandle(
+        np.array([-1]).astype(interpreter._get_np_dtype(dtype)), dtype.scalar
+    )
+    launch = interpreter.GridExecutor.__call__
+
+    def launch_without_options(executor: Any, *args: Any, **kwargs: Any) -> Any:
+        """3.2 passes on to the kernel the compiler's options that it does not know."""
+        own = {k: v for k, v in kwargs.items() if k in executor.arg_names or k == "warmup"}
+        return launch(executor, *args, **own)
+
+    interpreter.GridExecutor.__call__ = launch_without_options
     extreme, ignoring_nan = reductions.min_max, {np.max: np.nanmax, np.min: np.nanmin}
 
     def as_compiled(self: Any, values: Any, val_reduce_op: Any, idx_reduce_op: Any = None) -> Any:
