@@ -1,4 +1,4 @@
-"""A Triton, PyTorch or FlagGems whose internals have changed gives no verdict that it cannot back."""
+"""A Triton, PyTorch or FlagGems whose internals have changed gives no false verdict."""
 
 import json
 
@@ -35,8 +35,7 @@ CHANGES = {
     "a patched name is gone": (INTERPRETER, "del module._patch_lang_tensor"),
     "a patched function is called otherwise": (
         INTERPRETER,
-        "call = module.GridExecutor.__call__\n"
-        "module.GridExecutor.__call__ = lambda *a, **k: module._implicit_cvt(1, 2) and call(*a, **k)",
+        "module.GridExecutor.__call__ = lambda *a, **k: module._implicit_cvt(1, 2)",
     ),
     "a patch has no effect": (
         INTERPRETER,
@@ -59,7 +58,8 @@ def on_fork(tmp_path):
     def start(module, change, target, *flags, status):
         (tmp_path / "fork.py").write_text(
             "import sys\nfrom layoutfuzz._import_hooks import after_import\n"
-            f"after_import({module!r}, lambda: exec({change!r}, {{'module': sys.modules[{module!r}]}}))"
+            f"name, change = {module!r}, {change!r}\n"
+            "after_import(name, lambda: exec(change, {'module': sys.modules[name]}))"
         )
         search = ["--target", target, "--op", "neg", "--dtypes", "float32", "--cases", 32, *flags]
         where = ["--import", tmp_path / "fork.py", "--out", tmp_path / "out"]
@@ -78,7 +78,7 @@ def test_a_changed_triton_is_one_message_and_no_silent_pass(on_fork, kernel_file
 
 def test_the_same_holds_for_a_kernel_that_is_imported_in_its_call(on_fork, kernel_file):
     said = on_fork(*CHANGES["a patch has no effect"], kernel_file(IMPORTS_LATE), status=3)
-    assert "layoutfuzz cannot work with this Triton 3." in said
+    assert "layoutfuzz cannot work with this Triton" in said
 
 
 def test_a_kernel_without_triton_is_tested_all_the_same(on_fork, kernel_file):

@@ -2,8 +2,8 @@
 
     python3 tools/try_wheel.py dist/layoutfuzz-*.whl [STACK...]
 
-A stack is a comma-separated list such as `torch==2.7.1,triton==3.2.0`. It may hold `python=PROGRAM`,
-and `compile`, which removes the prebuilt bridges. Otherwise no compiler is on the PATH.
+A stack is a list such as `torch==2.7.1,triton==3.2.0`. It may hold `python=PROGRAM`, and `compile`,
+which removes the prebuilt bridges. Without that, no compiler is on the PATH.
 """
 
 from __future__ import annotations

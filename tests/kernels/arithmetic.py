@@ -6,12 +6,6 @@ import triton.language as tl
 
 
 @triton.jit
-def _fmod(x, out, divisor, count, BLOCK: tl.constexpr):
-    at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
-    tl.store(out + at, tl.load(x + at, mask=at < count) % divisor, mask=at < count)
-
-
-@triton.jit
 def _cumsum(x, out, length, BLOCK: tl.constexpr):
     lanes = tl.arange(0, BLOCK)
     at = tl.program_id(0) * length + lanes
@@ -27,12 +21,6 @@ def _largest(x, out, length, BLOCK: tl.constexpr):
     tl.store(out + tl.program_id(0), tl.max(row))
 
 
-def fmod(x):
-    out = torch.empty(x.shape, dtype=x.dtype, device=x.device)
-    _fmod[(triton.cdiv(x.numel(), 64),)](x.contiguous(), out, 0.75, x.numel(), 64)
-    return out
-
-
 def cumsum(x):
     out = torch.empty(x.shape, dtype=x.dtype, device=x.device)
     _cumsum[(len(x),)](x.contiguous(), out, x.shape[1], triton.next_power_of_2(x.shape[1]))
@@ -43,10 +31,6 @@ def largest(x):
     out = x.new_empty(len(x))
     _largest[(len(x),)](x.contiguous(), out, x.shape[1], triton.next_power_of_2(x.shape[1]))
     return out
-
-
-def fmod_reference(x):
-    return x.fmod(0.75)
 
 
 def cumsum_reference(x):

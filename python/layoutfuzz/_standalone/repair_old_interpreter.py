@@ -31,7 +31,6 @@ def repair_old_interpreter() -> None:
         setattr(builder, name, _in_own_width(getattr(builder, name)))
     for owner in reductions, interpreter.ScanOps:
         owner.to_tensor = _in_own_width(owner.to_tensor)
-    builder.create_frem = lambda self, left, right: self.binary_op(left, right, np.fmod)
     builder.get_int1_ty = lambda _: triton.language.int1
     builder.get_all_ones_value = lambda _, dtype: interpreter.TensorHandle(
         np.array([-1]).astype(interpreter._get_np_dtype(dtype)), dtype.scalar
