@@ -4,6 +4,7 @@ import re
 
 from conftest import ROOT
 
+BRIDGE = "targets/torch/bridge/"
 # Each room may include those before it.
 ROOMS = [
     "support",
@@ -40,7 +41,13 @@ def test_includes_point_one_way():
 def test_libtorch_is_in_one_room():
     users = {file for file, name in includes() if name.startswith(("ATen/", "c10/", "torch/"))}
     assert users
-    assert [file for file in users if not file.startswith("targets/torch/")] == []
+    assert [file for file in users if not file.startswith(BRIDGE)] == []
+
+
+def test_the_bridge_stands_alone_behind_its_table():
+    own = [(file, name) for file, name in includes() if (ROOT / name).is_file()]
+    crossing = {name for file, name in own if file.startswith(BRIDGE) != name.startswith(BRIDGE)}
+    assert crossing == {BRIDGE + "table.h"}
 
 
 def test_the_supervisor_runs_no_kernel():

@@ -53,7 +53,7 @@ def prefix(tmp_path):
 
 
 # One test, so that parallel workers do not each build a wheel.
-def test_an_installation_works_alone_and_notices_another_pytorch(prefix, tmp_path):
+def test_an_installation_works_alone_and_outside_a_virtual_environment(prefix, tmp_path):
     environment = {
         k: v for k, v in os.environ.items() if not k.startswith(("PYTHON", "LAYOUTFUZZ"))
     }
@@ -71,9 +71,15 @@ def test_an_installation_works_alone_and_notices_another_pytorch(prefix, tmp_pat
 
     (packages,) = prefix.glob("lib/python*/site-packages")
     assert [file for file in package_files() if not (packages / file).is_file()] == []
-    (packages / "torch.py").write_text("__version__ = '9.0.0'\n")
+    # As after pip install --user, where the program has no Python beside it.
+    elsewhere = tmp_path / "elsewhere" / "bin"
+    shutil.copytree(prefix / "bin", elsewhere, ignore=shutil.ignore_patterns("python*"))
+    found = json.loads(succeed(elsewhere / "layoutfuzz", "env", **options).stdout)
+    assert found["bridge"]["prebuilt"]
+
+    (packages / "borrowed.pth").unlink()
     done = succeed(prefix / "bin" / "layoutfuzz", "replay", "layoutfuzz-out", status=3, **options)
-    assert re.search(r"9\.0\.0 is installed now; reinstall", done.stderr)
+    assert "torch" in done.stderr
 
 
 def test_the_source_package_holds_all_that_the_build_reads(tmp_path):
@@ -83,7 +89,7 @@ def test_the_source_package_holds_all_that_the_build_reads(tmp_path):
         packed = {ROOT.joinpath(*Path(name).parts[1:]) for name in archive.getnames()}
     commands = json.loads((BUILD / "compile_commands.json").read_text())
     sources = {Path(each["file"]) for each in commands if BUILD not in Path(each["file"]).parents}
-    for pattern in ("generators/specs/*", "reports/*/*.*", "cmake/*"):
+    for pattern in ("generators/specs/*", "targets/torch/bridge/*", "reports/*/*.*", "cmake/*"):
         sources |= set(ROOT.glob(pattern))
     sources |= {ROOT / "python" / file for file in package_files()}
     assert len(sources) > 100

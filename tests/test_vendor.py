@@ -83,6 +83,26 @@ def test_a_check_that_the_device_lacks_says_so(vendor, run):
     assert streams.startswith("streams, graphs and 32-bit offsets are not checked on toy")
 
 
+def test_the_self_check_says_which_oracles_the_device_has(vendor):
+    flags = ["--device", "toy", "--import", vendor / "toy_backend.py"]
+    oracles = json.loads(layoutfuzz("env", *flags, status=0).stdout)["oracles"]
+    assert {"stray_read", "stray_write", "unwritten_output"} < set(oracles["works"])
+    assert {"guard_pages", "streams", "triton"} <= set(oracles["off"])
+
+
+def test_the_self_check_fails_on_a_backend_whose_copies_miss_their_place(vendor):
+    (vendor / "no_start.py").write_text(
+        "import torch\n"
+        "@torch.library.impl('aten::narrow', 'PrivateUse1')\n"
+        "def narrow(x, dim, start, length):\n"
+        "    return x.as_strided([length], [1], x.storage_offset())\n"
+    )
+    imports = ["--import", vendor / "toy_backend.py", "--import", vendor / "no_start.py"]
+    done = layoutfuzz("env", "--device", "toy", *imports, status=3)
+    assert "right_kernel" in json.loads(done.stdout)["oracles"]["broken"]
+    assert "the self-check failed for right_kernel" in done.stderr
+
+
 @pytest.mark.parametrize(("shift", "identities"), [(0, set()), (1, {("wrong_value", "any input")})])
 def test_a_result_in_the_platforms_own_dtype_is_judged_by_its_values(
     vendor, run, kernel_file, shift, identities

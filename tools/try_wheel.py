@@ -33,6 +33,8 @@ KERNELS = [
     "examples/demo/row_argmin.py",
     "tests/kernels/tutorial.py",
     "tests/kernels/planted_triton.py",
+    "tests/kernels/arithmetic.py",
+    "tests/kernels/arithmetic.json",
 ]
 RIGHT_KERNELS = {"softmax": "_softmax", "row_argmax": "argmax", "matmul": "mm"}
 FAULTY_KERNELS = {"unmasked_store": "stray_write", "grid_for_one_config": "unwritten_output"}
@@ -95,6 +97,7 @@ def try_kernels(place: Environment) -> None:
     for name, op in RIGHT_KERNELS.items():
         summary = place.run(f"py:tutorial.py:{name}", op, "--cases", 200, status=0)
         expect(summary["outcomes"]["passed"] >= 25, f"{name} was hardly tested")
+    place.call(place.bin / "layoutfuzz", "run", "--spec", "arithmetic.json", "--cases", 60)
     for name, kind in FAULTY_KERNELS.items():
         flags = ["--dtypes", "float32", "--cases", 800, "--fail-fast"]
         summary = place.run(f"py:planted_triton.py:{name}", "neg", *flags, status=1)

@@ -85,7 +85,10 @@ class AddressTracer:
             self.steps_left -= 1
             if self.steps_left < 0:
                 raise InterpreterLimitError("the interpreter would take too long")
-            marks = [self.enclosing, *(getattr(each, "__dict__", {}).get("narrow") for each in operands)]
+            marks = [
+                self.enclosing,
+                *(getattr(each, "__dict__", {}).get("narrow") for each in operands),
+            ]
             mark = next((each for each in marks if isinstance(each, tuple)), any(marks))
             if name in ACCESSES:
                 self.check_access(name, operands, mark)
