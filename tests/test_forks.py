@@ -114,6 +114,23 @@ def test_a_changed_pytorch_raises_nothing_in_the_users_import(on_fork, kernel_fi
     assert "the time to build a PyTorch extension counts towards --timeout" in said
 
 
+def test_a_check_that_pytorch_has_no_means_for_is_no_finding(run, kernel_file):
+    target = kernel_file("""
+        import torch
+
+        del torch.compiler.is_compiling
+
+        @torch.library.custom_op("forked::neg", mutates_args=())
+        def neg(x: torch.Tensor) -> torch.Tensor:
+            return -x
+
+        def kernel(x):
+            return torch.ops.forked.neg(x)
+    """)
+    campaign = run(target, "neg", "--dtypes", "float32", "--cases", 96, status=0)
+    assert any("is_compiling" in note["reason"] for note in campaign.notes("not_exercised"))
+
+
 def test_a_flaggems_whose_cache_has_changed_is_named(on_fork):
     change = "module.LibEntry.__getitem__ = lambda self, grid: lambda *a, **k: None"
     said = on_fork("flag_gems.utils.libentry", change, "flaggems", status=3)

@@ -12,7 +12,7 @@ import sys
 import sysconfig
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from types import CodeType, ModuleType
+from types import CodeType, MethodType, ModuleType
 from typing import Any
 
 from layoutfuzz._loading import file_of, import_or_explain, is_installed, short_path
@@ -131,6 +131,10 @@ def _pickled(function: Callable[..., Any]) -> tuple[bytes, str | None]:
             if isinstance(value, ModuleType) and (source := _source_of(value)):
                 return _fetch, (source, "")
             path = _import_path_of(value) if callable(value) and value is not _fetch else None
+            # cloudpickle would copy an inherited method, such as Function.apply, with all it uses.
+            owner = getattr(value, "__self__", None) if isinstance(value, MethodType) else None
+            if not path and isinstance(owner, type) and value.__name__ not in vars(owner):
+                return getattr, (owner, value.__name__)
             return (_fetch, path) if path else super().reducer_override(value)
 
     buffer = io.BytesIO()

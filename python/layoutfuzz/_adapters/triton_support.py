@@ -86,15 +86,18 @@ class TritonSupport:
     def _test(self, device: str) -> None:
         try:
             tests = importlib.import_module("layoutfuzz._adapters.triton_self_test")
-            if not self._on_cpu and (failure := tests.why_nothing_runs(device)):
-                self._broken_toolchain = failure
-                self._limits.add("triton", failure)
-                return
-            tests.check_hooks(self._launches, device, self._is_pinned)
+            failure = tests.why_nothing_runs(device)
+            if not failure:
+                tests.check_hooks(self._launches, device, self._is_pinned)
         except Exception as error:
             self._note_mismatch(first_line_of(error))
             return
-        if self._on_cpu or device.startswith("cuda"):
+        if failure and self._on_cpu:
+            self._note_mismatch(failure)
+        elif failure:  # A library's other kernels may still run on that device.
+            self._broken_toolchain = failure
+            self._limits.add("triton", failure)
+        elif self._on_cpu or device.startswith("cuda"):
             for feature, check in tests.OPTIONAL.items():
                 with self._limits.optional(feature, f"Triton {_version()}"):
                     check(device)

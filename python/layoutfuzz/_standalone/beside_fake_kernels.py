@@ -49,7 +49,9 @@ def call_beside_fake(op: Any, args: Any, kwargs: Any, found: list[FakeMismatch])
     inputs = tensors_in([args, kwargs])
     overloads = [op] if hasattr(op, "tags") else [getattr(op, name) for name in op.overloads()]
     # The compiler packs the inputs of such an operator.
-    is_packed_first = any(torch.Tag.needs_contiguous_strides in each.tags for each in overloads)
+    is_packed_first = any(
+        tag.name == "needs_contiguous_strides" for each in overloads for tag in each.tags
+    )
     if (
         not inputs
         or any(type(x) not in (torch.Tensor, torch.nn.Parameter) or x.is_meta for x in inputs)

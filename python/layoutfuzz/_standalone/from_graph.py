@@ -25,8 +25,11 @@ def capture(work: Callable[[], Any], pool: Any) -> tuple[Any, Any]:
             try:
                 graph.capture_end()
             except RuntimeError:  # PyTorch then leaves its allocator and generator capturing.
+                end = getattr(torch._C, "_cuda_endAllocateToPool", None)  # From PyTorch 2.8.
                 with contextlib.suppress(RuntimeError):
-                    torch._C._cuda_endAllocateToPool(torch.cuda.current_device(), pool)
+                    (end or torch._C._cuda_endAllocateCurrentStreamToPool)(
+                        torch.cuda.current_device(), pool
+                    )
                 graph_of_pool.cache_clear()
                 graph_of_pool()
                 raise

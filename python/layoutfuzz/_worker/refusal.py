@@ -10,7 +10,7 @@ import os
 import sys
 import traceback
 from collections.abc import Callable, Iterator
-from types import CodeType, FrameType, TracebackType
+from types import CodeType, FrameType, ModuleType, TracebackType
 from typing import Any
 
 import torch
@@ -175,6 +175,20 @@ def _form_of(error: BaseException, call_again: Callable[[], Any]) -> Form:
     return Form.ACCIDENT
 
 
+def _is_missing_from_framework(error: BaseException) -> bool:
+    """Whether the harness itself asked PyTorch or Triton for a name that this release lacks."""
+    entry = _innermost(error)
+    if (
+        not isinstance(error, AttributeError)
+        or not entry
+        or _package(entry.tb_frame) != "layoutfuzz"
+    ):
+        return False
+    is_module = isinstance(error.obj, ModuleType)
+    owner = getattr(error.obj, "__name__" if is_module else "__module__", "")
+    return str(owner).partition(".")[0] in ("torch", "triton")
+
+
 def classify(error: BaseException, call_again: Callable[[], Any], device: str) -> Reply:
     causes = list(itertools.islice(_causes(error), _MAX_CAUSES))
     root, names = causes[-1], {type(cause).__name__ for cause in causes}
@@ -184,6 +198,8 @@ def classify(error: BaseException, call_again: Callable[[], Any], device: str) -
     origin = place_of(frame)
     if isinstance(root, (InterpreterLimitError, SpecMismatchError)):
         return Reply(Ending.CANNOT_RUN, [], str(root))
+    if _is_missing_from_framework(root):
+        return Reply(Ending.CANNOT_RUN, [], f"this check needs what is missing here: {root}")
     if "OutOfResources" in names or isinstance(error, torch.OutOfMemoryError):
         return Reply(Ending.CANNOT_RUN, [], describe(error))  # An autotuner would skip it too.
     if isinstance(root, KeyError) and "complex" in _text_of(root):
