@@ -33,7 +33,7 @@ if(NOT EXISTS "${version_file}")
   message(FATAL_ERROR "The bridge needs LibTorch's headers, and there is no ${version_file}")
 endif()
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${version_file}")
-file(TIMESTAMP "${version_file}" installed_at)
+file(TIMESTAMP "${version_file}" installed_at "%s")
 file(STRINGS "${torch_dir}/lib/libc10.so" has_cxx11_abi REGEX "c106DeviceC1ERKNSt7__cxx11" LIMIT_COUNT 1)
 
 add_library(layoutfuzz::torch INTERFACE IMPORTED)

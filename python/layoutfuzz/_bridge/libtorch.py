@@ -10,7 +10,7 @@ from pathlib import Path
 
 OLDEST = (2, 7)
 # They lay out every object that the bridge shares with LibTorch. A fork may change them and keep
-# the version, while the CPU, CUDA and ROCm builds of one release differ only elsewhere.
+# the version, while the CPU and CUDA builds of one release differ only elsewhere.
 _ABI_HEADERS = (
     "c10/core/**/*.h",
     "c10/util/*.h",

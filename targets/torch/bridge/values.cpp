@@ -9,8 +9,8 @@
 namespace layoutfuzz::bridge {
 namespace {
 
-constexpr std::array<std::string_view, 4> kMemoryFormats{"contiguous_format", "preserve_format",
-                                                         "channels_last", "channels_last_3d"};
+constexpr std::array kMemoryFormats{"contiguous_format", "preserve_format", "channels_last",
+                                    "channels_last_3d"};
 
 c10::TypePtr without_optional(const c10::TypePtr& type) {
   return type->kind() == c10::TypeKind::OptionalType ? type->containedType(0) : type;
@@ -44,7 +44,7 @@ c10::IValue to_ivalue(const LfbValue& value, const c10::TypePtr& declared) {
       return to_scalar_type(static_cast<LfbDType>(value.integer));
     case c10::TypeKind::MemoryFormatType:
       expect(value.kind == LFB_STRING);
-      return std::find(kMemoryFormats.begin(), kMemoryFormats.end(), value.text) -
+      return std::find(kMemoryFormats.begin(), kMemoryFormats.end(), std::string_view(value.text)) -
              kMemoryFormats.begin();
     case c10::TypeKind::StringType:
       expect(value.kind == LFB_STRING);
@@ -70,7 +70,7 @@ LfbValue from_ivalue(const c10::IValue& value, const c10::TypePtr& declared,
                      std::deque<std::vector<LfbValue>>& lists) {
   const c10::TypeKind kind = without_optional(declared)->kind();
   if (value.isInt() && kind == c10::TypeKind::MemoryFormatType)
-    return {LFB_STRING, -1, 0, 0, kMemoryFormats.at(value.toInt()).data()};
+    return {LFB_STRING, -1, 0, 0, kMemoryFormats.at(value.toInt())};
   if (value.isInt() && kind == c10::TypeKind::ScalarTypeType)
     return {LFB_STRING, std::max(from_scalar_type(value.toScalarType()), 0)};
   if (value.isBool()) return {LFB_BOOL, value.toBool()};
