@@ -11,7 +11,7 @@ add_library(layoutfuzz_kernel INTERFACE)
 target_include_directories(layoutfuzz_kernel SYSTEM INTERFACE "$<BUILD_INTERFACE:${interface_dir}>")
 include("${PROJECT_SOURCE_DIR}/cmake/Package.cmake")
 
-# Every call goes through these, so all of them is hot.
+# Every call goes through it, so all of it is hot.
 layoutfuzz_library(layoutfuzz_torch FOLDERS torch LINKS layoutfuzz_oracles)
 target_compile_options(layoutfuzz_torch PRIVATE "$<$<CONFIG:Release>:-O2>")
 add_subdirectory(torch/bridge)
@@ -21,6 +21,7 @@ target_link_libraries(layoutfuzz_targets PRIVATE layoutfuzz_kernel)
 
 if(LAYOUTFUZZ_PYTHON)
   layoutfuzz_library(layoutfuzz_python_targets FOLDERS python LINKS layoutfuzz_targets Python::Module)
+  target_compile_options(layoutfuzz_python_targets PRIVATE "$<$<CONFIG:Release>:-O2>")
   if(NOT Python_SOABI MATCHES "^cpython-[0-9]+t")  # A Python without the GIL has no stable ABI.
     target_compile_definitions(layoutfuzz_python_targets PUBLIC Py_LIMITED_API=0x030A0000)
   endif()

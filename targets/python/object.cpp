@@ -90,9 +90,9 @@ Object Object::operator[](std::int64_t index) const {
 }
 
 std::vector<Object> Object::items() const {
-  const Object iterator = steal(PyObject_GetIter(pointer_));
   std::vector<Object> found;
-  while (PyObject* item = unless_raised(PyIter_Next(iterator.get()))) found.push_back(steal(item));
+  const Py_ssize_t count = unless_raised(PySequence_Size(pointer_));
+  for (Py_ssize_t index = 0; index < count; ++index) found.push_back((*this)[index]);
   return found;
 }
 

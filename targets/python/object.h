@@ -60,6 +60,7 @@ class Object {
   void set_attr(const char* name, const Object& value) const;
   void append(const Object& item) const;
   Object operator[](std::int64_t index) const;
+  // Of a sequence.
   std::vector<Object> items() const;
 
   template <class... Arguments>

@@ -20,8 +20,9 @@ class PythonKernel final : public Kernel {
     const py::Object arguments = py::Object::list();
     for (const Argument& argument : call.arguments)
       arguments.append(to_python(argument.value, tensors));
+    if (device_ != device) device_name_ = name_of(device_.emplace(device));
     const py::Object reply =
-        translating_errors([&] { return caller_(arguments, name_of(device), call.tuning); });
+        translating_errors([&] { return caller_(arguments, device_name_, call.tuning); });
     append_tensors(reply[1], returned);
     return ending_in(reply, device);
   }
@@ -40,6 +41,8 @@ class PythonKernel final : public Kernel {
 
  private:
   py::Object caller_;
+  std::optional<Device> device_;  // Of the last call, since naming one is slow.
+  py::Object device_name_;
 };
 
 class PythonTarget final : public Target {

@@ -17,27 +17,16 @@ LfbErrorKind kind_of(const c10::Error& error) {
   return is_refusal ? LFB_REFUSED : LFB_CHECK_FAILED;
 }
 
-LfbStatus error_status(LfbErrorKind kind, const char* message, const char* text) {
-  thread_local std::string last_message;
-  thread_local LfbError error;
-  last_message = message;
-  error = {kind, last_message.c_str(), kept(text)};
-  return &error;
-}
-
 }  // namespace
 
-LfbStatus current_error() noexcept {
-  try {
-    throw;
-  } catch (const c10::Error& error) {
-    return error_status(kind_of(error), error.what_without_backtrace(), error.what());
-  } catch (const std::exception& error) {
-    return error_status(LFB_FOREIGN_ERROR, error.what(), error.what());
-  } catch (...) {
-    const char* message = "the kernel threw something other than a std::exception";
-    return error_status(LFB_FOREIGN_ERROR, message, message);
-  }
+LfbStatus status_of(const std::exception& error) {
+  thread_local std::string message;
+  thread_local LfbError status;
+  const auto* own = dynamic_cast<const c10::Error*>(&error);
+  message = own == nullptr ? error.what() : own->what_without_backtrace();
+  status = {own == nullptr ? LFB_FOREIGN_ERROR : kind_of(*own), message.c_str(),
+            kept(error.what())};
+  return &status;
 }
 
 const char* kept(std::string text) {

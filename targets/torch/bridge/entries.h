@@ -1,6 +1,7 @@
 // How the bridge's sources fill the table.
 #pragma once
 
+#include <stdexcept>
 #include <string>
 
 #include "targets/torch/bridge/table.h"
@@ -14,8 +15,7 @@ void add_allocation_hook(LfbTable& table);
 void add_operators(LfbTable& table);
 void add_fallback_watch(LfbTable& table);
 
-// Call it inside a catch block.
-LfbStatus current_error() noexcept;
+LfbStatus status_of(const std::exception& error);
 // A copy that lasts until this thread's next one.
 const char* kept(std::string text);
 
@@ -25,8 +25,10 @@ LfbStatus entry(Arguments... arguments) {
   try {
     Function(arguments...);
     return nullptr;
+  } catch (const std::exception& error) {
+    return status_of(error);
   } catch (...) {
-    return current_error();
+    return status_of(std::runtime_error("the kernel threw something other than a std::exception"));
   }
 }
 
