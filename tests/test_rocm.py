@@ -53,7 +53,8 @@ def test_every_oracle_but_guard_pages_works_without_nvidias_driver_api(on_rocm):
 def test_a_compiled_kernel_is_told_that_its_memory_is_rocms(on_rocm, run, tmp_path):
     library = compiled(tmp_path, "libkernel.so", KERNEL, f"-I{BUILD / 'include'}")
     campaign = run(f"lib:{library}", "neg", *on_rocm, "--guard", "--cases", 16, status=3)
-    assert {note["reason"] for note in campaign.notes("declined")} == {"labelled as ROCm"}
+    (declined,) = campaign.notes("declined")
+    assert declined["reason"].startswith("labelled as ROCm")
     off = " ".join(note["reason"] for note in campaign.notes("check_off"))
     assert "--guard is off on cuda" in off
     assert "32-bit offsets are not checked on cuda" in off

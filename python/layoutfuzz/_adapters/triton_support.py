@@ -96,7 +96,6 @@ class TritonSupport:
             self._note_mismatch(failure)
         elif failure:  # A library's other kernels may still run on that device.
             self._broken_toolchain = failure
-            self._limits.add("triton", failure)
         elif self._on_cpu or device.startswith("cuda"):
             for feature, check in tests.OPTIONAL.items():
                 with self._limits.optional(feature, f"Triton {_version()}"):

@@ -40,8 +40,7 @@ class Host:
         self._on_cpu = settings["device"] == "cpu"
         self._targets: dict[str, Adapter] = {}
         self._launches, self._progress = launches, progress
-        self._triton, self._bridge = triton, bridge
-        self.has, self.limits = limits.has, lambda: json.dumps(limits.described())
+        self._limits, self._triton, self._bridge = limits, triton, bridge
         self.modes = Modes(launches, progress)
         torch.set_num_threads(settings["threads"])
         hook_torch(progress, limits)
@@ -115,6 +114,12 @@ class Host:
     def report_progress_to(self, publish: Callable[[bool], None]) -> None:
         self._progress.publish = publish
         report_imports(self._progress)
+
+    def has(self, feature: str) -> bool:
+        return self._limits.has(feature)
+
+    def limits(self) -> str:
+        return json.dumps(self._limits.described())
 
     def watch(self) -> Watch:
         return Watch(self._on_cpu)
