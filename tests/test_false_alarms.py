@@ -64,7 +64,7 @@ def test_a_triton_that_runs_nothing_is_named_once(tmp_path):
     flags = ["--op", "relu", "--import", "sabotage.py", "--cases", 200]
     done = layoutfuzz("run", "--target", TUTORIAL_RELU, *flags, cwd=tmp_path, status=3)
     assert done.stderr.count("Triton cannot run even a trivial kernel") == 1
-    assert not Campaign(tmp_path / "layoutfuzz-out").findings
+    assert not list(tmp_path.glob("layoutfuzz-out/findings/*"))
 
 
 @pytest.mark.gpu
