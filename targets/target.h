@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "generators/spec/operator.h"
+#include "oracles/check/compiling.h"
 #include "oracles/watch/watch.h"
 #include "support/json_fwd.h"
 
@@ -49,6 +50,8 @@ class Host {
   virtual Device open_device(const std::string& name);
   // Those in which its targets can be called on that device, besides the plain one.
   virtual ModeSet call_modes(Device /*device*/) const { return 0; }
+  // For the calls from now on. Returns what those since the last change did.
+  virtual CompilerUse set_compiling(Compiling /*compiling*/) { return {}; }
   // Null where it has no way to see that device's Triton kernels.
   virtual std::unique_ptr<Watch> watch_triton(Device /*device*/) { return nullptr; }
   // How a person would call a target's kernel for an operator, as in "torch.topk"; or empty.

@@ -177,7 +177,7 @@ const Call& Group::variant(std::int64_t index) {
     lay_out_as_given(current_, *base_.given_layouts);
   } else if (index == 0 && number_ < 2 && base_.op->has_example()) {
     (number_ == 0 ? lay_out_as_example : widen_outer_strides)(current_);
-  } else if (number_ == 0) {
+  } else if (number_ == 0 && index < kGroupSize) {
     anchor_layouts(index);
   } else if (index != 0) {
     draw_layouts(choices);

@@ -1,6 +1,6 @@
-// A group is one logical problem in kGroupSize layouts, so that its reference is computed once and
-// its compiled kernel is reused. Case n of an operator is variant n % kGroupSize of group
-// n / kGroupSize, and depends only on the seed, the operator, the settings and n.
+// A group is one logical problem in several layouts, so that its reference is computed once and
+// its compiled kernel is reused. Case n of an operator is variant n % group_size of group
+// n / group_size, and depends only on the seed, the operator, the settings and n.
 #pragma once
 
 #include <functional>

@@ -27,8 +27,8 @@ bool can_repeat_backward(const Operator& op) {
 }  // namespace
 
 Outsize outsize_of(const DrawSettings& settings, std::int64_t case_number) {
-  const std::int64_t group = case_number / kGroupSize;
-  const std::int64_t variant = case_number % kGroupSize;
+  const std::int64_t group = case_number / settings.group_size;
+  const std::int64_t variant = case_number % settings.group_size;
   const std::int64_t round = group / kGroupsPerRound;
   const auto if_on = [&](Outsize kind) {
     const bool is_on = kind == Outsize::kPastInt32 ? settings.checks.has(CallMode::kPastInt32)

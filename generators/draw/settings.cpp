@@ -12,7 +12,8 @@ void Checks::turn_off(const std::string& name) {
   std::vector<std::string> known;
   for (const auto& [own, member] : {std::pair("extreme_values", &Checks::extreme_values),
                                     std::pair("dead_elements", &Checks::dead_elements),
-                                    std::pair("large_dims", &Checks::large_dims)}) {
+                                    std::pair("large_dims", &Checks::large_dims),
+                                    std::pair("generic_kernels", &Checks::generic_kernels)}) {
     if (known.emplace_back(own) == name) this->*member = false;
   }
   for (int index = 1; index < kCallModeCount; ++index) {

@@ -10,6 +10,8 @@
 namespace layoutfuzz {
 
 inline constexpr std::int64_t kGroupSize = 8;
+// Where compiling is rationed, a group has further variants, for the kernel that it has compiled.
+inline constexpr std::int64_t kRationedGroupSize = 4 * kGroupSize;
 inline constexpr std::int64_t kDefaultMaxElements = 1 << 18;
 inline constexpr std::int64_t kDefaultMaxOutsizeElements = 1 << 20;
 
@@ -19,6 +21,7 @@ struct Checks {
   bool extreme_values = true;
   bool dead_elements = true;
   bool large_dims = true;
+  bool generic_kernels = true;  // No check, but a way of running more of them.
 
   // Throws an InputError for an unknown name.
   void turn_off(const std::string& name);
@@ -40,7 +43,11 @@ struct DrawSettings {
   bool is_on_gpu = false;
   bool launches_triton = false;
   bool is_timed = false;  // The number of cases is not fixed.
+  std::int64_t group_size = kGroupSize;
 
+  // Whether cases are passed over to save compiling, so that which ones run depends on the clock.
+  bool rations_compiling() const { return is_timed && launches_triton && !is_interpreted; }
+  bool allows_generic_kernels() const { return rations_compiling() && checks.generic_kernels; }
   bool operator==(const DrawSettings&) const = default;
 };
 

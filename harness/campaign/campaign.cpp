@@ -8,12 +8,13 @@
 #include "harness/process/deadline.h"
 #include "harness/process/interruption.h"
 #include "harness/process/memory.h"
-#include "harness/triage/investigation.h"
 
 namespace layoutfuzz {
 namespace {
 
 constexpr int kMostHarnessErrors = 3;
+constexpr int kJobsPerScript =
+    6;  // The driver makes one context at a time, and the jobs need theirs.
 
 // Whether a layout class and dtype has passed or failed for the first time.
 bool shows_novelty(const Tally& before, const Tally& added) {
@@ -27,24 +28,6 @@ bool shows_novelty(const Tally& before, const Tally& added) {
     }
   }
   return false;
-}
-
-// A search counts a failure before anyone knows whether it is a fault.
-void recount_failure(SearchResult& result, const std::optional<Outcome>& outcome) {
-  const Coverage& coverage = result.failure.value().coverage;
-  result.tally.count(Outcome::kFailed, coverage, -1);
-  if (outcome) result.tally.count(*outcome, coverage);
-}
-
-// Shrinking needs to know which sizes may change. Nothing if time runs out.
-std::optional<Outcome> triage_learnt(Runner& runner, SizeLearner& sizes, const Subject& subject,
-                                     Failure failure, KnownFaults& known,
-                                     const TriageOptions& options) {
-  try {
-    return triage(runner, sizes.learnt(runner, subject), std::move(failure), known, options);
-  } catch (const OutOfTime&) {
-    return std::nullopt;
-  }
 }
 
 }  // namespace
@@ -78,6 +61,10 @@ Summary Campaign::run(Runner& first) {
   Lock lock(mutex_);
   save(lock);
   working_ = options_.budget.jobs;
+  if (!first.is_on_cpu()) {
+    scripts_.emplace(first.scripts(), 1 + options_.budget.jobs / kJobsPerScript,
+                     std::bind_front(&Campaign::attach_script, this));
+  }
   std::vector<std::jthread> jobs;
   for (int job = 0; job < options_.budget.jobs; ++job) {
     jobs.emplace_back([this, job, &first] {
@@ -92,6 +79,9 @@ Summary Campaign::run(Runner& first) {
     });
   }
   watch(lock);
+  lock.unlock();
+  scripts_.reset();
+  lock.lock();
   summary_.finished = !error_ && !harness_error_ && interruption() == 0 && !is_cut_short_ &&
                       !has_fixed_cases_left();
   std::ranges::sort(summary_.findings, {}, &Reproducer::id);
@@ -134,17 +124,49 @@ void Campaign::work(int job, Runner& runner) {
   changed_.notify_all();
 }
 
+SearchRequest Campaign::request_for(const Slice& slice) const {
+  const OperatorState& state = operators_[slice.op];
+  SearchRequest request{options_.draw,
+                        slice.first,
+                        slice.last,
+                        slice.seconds,
+                        !options_.budget.cases,
+                        state.known.settled(),
+                        scheduler_.compile_credit(slice.op)};
+  if (state.known.distrusts_generic) request.draw.checks.generic_kernels = false;
+  if (!may_search_past_pending(slice.op)) return request;
+  for (const auto& entry : state.pending) {
+    for (const Symptom& symptom : entry.second.result.failure.value().verdict.symptoms)
+      request.known.push_back({symptom.family(), {}});
+  }
+  return request;
+}
+
+// While its further failures wait for their turn, others of their families are only counted.
+bool Campaign::may_search_past_pending(std::size_t op) const {
+  const auto is_fatal = [](const auto& entry) {
+    return std::ranges::any_of(entry.second.result.failure.value().verdict.symptoms, ends_worker,
+                               &Symptom::family);
+  };
+  return options_.draw.rations_compiling() && scheduler_.has_finding(op) &&
+         !scheduler_.is_in_triage(op) && std::ranges::none_of(operators_[op].pending, is_fatal);
+}
+
+void Campaign::hold_at_pending(std::size_t op) {
+  const auto& pending = operators_[op].pending;
+  if (!pending.empty()) waiting_.insert(op);
+  const bool is_free = pending.empty() || may_search_past_pending(op);
+  scheduler_.hold(op, is_free ? std::nullopt : std::optional(pending.begin()->first));
+}
+
 void Campaign::search(int job, const Slice& slice, Runner& runner, Lock& lock) {
   OperatorState& state = operators_[slice.op];
   const Subject& own = subjects_[slice.op];
-  const std::int64_t opening = options_.sizes->opening_cases(own);
+  const std::int64_t opening =
+      options_.sizes->opening_cases(own) / kGroupSize * options_.draw.group_size;
   const bool is_opening = slice.first < opening;
-  const SearchRequest request{options_.draw,
-                              slice.first,
-                              is_opening ? std::min(slice.last, opening) : slice.last,
-                              slice.seconds,
-                              !options_.budget.cases,
-                              state.known.settled()};
+  SearchRequest request = request_for(slice);
+  if (is_opening) request.last = std::min(slice.last, opening);
   Stopwatch clock;
   SearchResult result;
   bool has_started = false;
@@ -180,7 +202,7 @@ void Campaign::search(int job, const Slice& slice, Runner& runner, Lock& lock) {
   if (!result.failure || state.known.has_dead_end(Family::kTimeout))
     result.seconds += result.waited;
   const std::int64_t next = std::clamp(result.next, slice.first, slice.last);
-  scheduler_.give_back(job, next, result.seconds);
+  scheduler_.give_back(job, next, result.seconds, Yield::of(result.tally));
   status_.cases += result.tally.cases;
   status_.progress = scheduler_.progress();
   status_.search_seconds = summary_.search_seconds = scheduler_.search_seconds();
@@ -188,8 +210,7 @@ void Campaign::search(int job, const Slice& slice, Runner& runner, Lock& lock) {
   if (!state.pending.try_emplace(slice.first, PendingFailure{{slice.first, next}, result}).second)
     return commit(slice.op, result);
   if (scheduler_.is_in_triage(slice.op)) return scheduler_.hold(slice.op, slice.first);
-  scheduler_.hold(slice.op, state.pending.begin()->first);
-  waiting_.insert(slice.op);
+  hold_at_pending(slice.op);
 }
 
 void Campaign::commit(std::size_t op, const SearchResult& result) {
@@ -207,126 +228,6 @@ void Campaign::commit(std::size_t op, const SearchResult& result) {
   if (std::ranges::count(result.notes, NoteKind::kBroken, &Note::kind) != 0 &&
       record.tally.cases_drawn() >= kGroupSize && !record.tally.has_real_pass())
     scheduler_.close(op);
-}
-
-std::optional<std::size_t> Campaign::next_triage() const {
-  const bool is_over = !scheduler_.has_slices_out() && scheduler_.is_out_of_time();
-  for (const std::size_t op : waiting_) {
-    if (!options_.budget.cases && scheduler_.has_had_its_turn(op)) continue;
-    if (!options_.budget.cases || is_over || operators_[op].harness_errors > 0) return op;
-    const std::vector<CaseRange> ranges = scheduler_.unfinished(op);
-    if (ranges.empty() || ranges[0].first >= operators_[op].pending.begin()->first) return op;
-  }
-  return std::nullopt;
-}
-
-// One job triages an operator at a time, since what it learns may explain the pending failures.
-void Campaign::triage_next_failure(std::size_t op, Runner& runner, Lock& lock) {
-  OperatorState& state = operators_[op];
-  const auto pending = state.pending.begin();
-  const std::int64_t origin = pending->second.cases.last - 1;
-  waiting_.erase(op);
-  scheduler_.set_in_triage(op, true);
-  if (state.pending.size() == 1) scheduler_.hold(op, std::nullopt);
-  ++status_.shrinking;
-  // On a copy: a campaign that is killed meanwhile then repeats the triage from its start.
-  KnownFaults known = state.known;
-  std::vector<Note> notes;
-  // What an earlier deadline left of this very triage.
-  std::set<std::string> outdated = cut_short_findings(op, origin);
-  const double searched = summary_.operators[subjects_[op].name()].seconds;
-  const TriageOptions options{.draw = options_.draw,
-                              .shrink_budget = options_.shrink_budget,
-                              .shrink_seconds = options_.shrink_seconds.value_or(
-                                  std::max(default_shrink_seconds(runner.settings()), searched)),
-                              .is_thorough = options_.budget.cases.has_value(),
-                              .primitives = options_.primitives,
-                              .found =
-                                  [&](Reproducer finding) {
-                                    outdated.erase(finding.id());
-                                    if (!is_tolerated(finding)) investigate(runner, finding);
-                                    report(op, std::move(finding), origin);
-                                    const std::scoped_lock guard(mutex_);
-                                    withdraw(std::exchange(outdated, {}));
-                                  },
-                              .noted = [&](const Note& note) { notes.push_back(note); }};
-  Failure failure = pending->second.result.failure.value();
-  std::optional<Outcome> outcome = Outcome::kFailed;
-  lock.unlock();
-  try {
-    outcome =
-        triage_learnt(runner, *options_.sizes, subjects_[op], std::move(failure), known, options);
-  } catch (const Interrupted&) {
-    // Under --fail-fast, the cases up to the finding still count.
-    if (!options_.fail_fast || known.size() == state.known.size()) throw;
-  } catch (const std::exception& error) {
-    const std::scoped_lock guard(mutex_);
-    if (error_) throw;
-    note_harness_error(op, error);
-    outdated.clear();
-  }
-  lock.lock();
-  recount_failure(pending->second.result, outcome);
-  commit(op, pending->second.result);
-  --status_.shrinking;
-  if (!outcome) {  // The failure stays open, so that a resumed campaign triages it to the end.
-    pending->second.cases.first = origin;
-    is_cut_short_ = true;
-    return;
-  }
-  withdraw(outdated);
-  state.known = std::move(known);
-  for (const Note& note : notes) summary_.add_note(note);
-  state.pending.erase(pending);
-  scheduler_.set_in_triage(op, false);
-  scheduler_.hold(
-      op, state.pending.empty() ? std::nullopt : std::optional(state.pending.begin()->first));
-  if (!state.pending.empty()) waiting_.insert(op);
-  close_if_hopeless(op);
-}
-
-std::set<std::string> Campaign::cut_short_findings(std::size_t op, std::int64_t origin) const {
-  std::set<std::string> ids;
-  for (const Reproducer& finding : summary_.findings) {
-    if (!finding.is_cut_short) continue;
-    const auto entry = operators_[op].origins.find(finding.id());
-    if (entry != operators_[op].origins.end() && entry->second == origin) ids.insert(entry->first);
-  }
-  return ids;
-}
-
-void Campaign::withdraw(const std::set<std::string>& ids) {
-  if (ids.empty()) return;
-  std::erase_if(summary_.findings, [&](const Reproducer& finding) {
-    if (!ids.contains(finding.id())) return false;
-    withdrawn_.push_back(options_.out / file_of(finding));
-    return true;
-  });
-  status_.findings = summary_.findings.size();
-}
-
-void Campaign::report(std::size_t op, Reproducer finding, std::int64_t origin) {
-  const std::scoped_lock lock(mutex_);
-  operators_[op].origins.try_emplace(finding.id(), origin);
-  // It may have been saved before the campaign was resumed.
-  const auto same = std::ranges::find(summary_.findings, finding.identity(), &Reproducer::identity);
-  if (same == summary_.findings.end() ? has_failed_fast() : !same->is_cut_short) return;
-  std::erase(withdrawn_, options_.out / file_of(finding));
-  finding.environment = summary_.environment;
-  try {
-    save_finding(options_.out, finding);
-  } catch (const InputError&) {
-    if (events_.found) events_.found(finding);  // The terminal is all that is left.
-    stop(std::current_exception());
-    throw;
-  }
-  if (events_.found) events_.found(finding);
-  if (same != summary_.findings.end()) summary_.findings.erase(same);
-  summary_.findings.push_back(std::move(finding));
-  status_.findings = summary_.findings.size();
-  has_unsaved_finding_ = true;
-  scheduler_.note_finding(op);
-  if (has_failed_fast()) stop(nullptr);
 }
 
 bool Campaign::has_failed_fast() const {

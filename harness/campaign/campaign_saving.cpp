@@ -51,7 +51,8 @@ std::vector<ResumePoint> Campaign::restore() {
     Checkpoint saved = checkpoint_of(op);
     operators_[op] = {.known = std::move(saved.known), .origins = std::move(saved.origins)};
     const OperatorRecord& record = summary_.operators[subjects_[op].name()];
-    points.push_back({std::move(saved.open), record.tally.cases_drawn(), record.seconds});
+    points.push_back({std::move(saved.open), record.tally.cases_drawn(), record.seconds,
+                      Yield::of(record.tally)});
   }
   return points;
 }

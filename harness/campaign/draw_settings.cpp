@@ -31,6 +31,9 @@ DrawSettings draw_settings_for(const OpenTarget& target, const SearchOptions& op
   draw.is_on_gpu = target.settings().device != "cpu";
   draw.is_timed = !options.campaign.budget.cases;
   draw.launches_triton = survey.compiles;
+  if (draw.rations_compiling() && options.engine == nullptr &&
+      std::ranges::all_of(subjects, &Subject::is_tensor_operator))
+    draw.group_size = kRationedGroupSize;
   draw.checks.modes = survey.call_modes;
   const bool is_pinned = draw.vary_tuning || survey.is_interpreted;
   if (!is_pinned) draw.checks.modes &= ~modes_of(CallMode::kAutotuneTrials);

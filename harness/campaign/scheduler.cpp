@@ -3,15 +3,15 @@
 #include <algorithm>
 #include <limits>
 
-#include "generators/draw/group.h"
 #include "harness/process/deadline.h"
+#include "harness/protocol/compile_budget.h"
 
 namespace layoutfuzz {
 namespace {
 
 constexpr double kEndless = std::numeric_limits<double>::infinity();
 constexpr double kShortestSlice = 0.005;
-constexpr std::int64_t kFewestSliceCases = 16 * kGroupSize;
+constexpr std::int64_t kFewestSliceGroups = 16;
 constexpr int kOpeningGroups = 2;
 // However slow, an operator's opening may take this long, or its fair share if that is longer.
 constexpr double kOpeningSeconds = 3;
@@ -25,6 +25,14 @@ constexpr double kHoggingSeconds = 20;
 constexpr double kQuietWeight = 3;
 // Another job takes an operator over only when it has had this many times less than the job's own.
 constexpr double kMovingCost = 2;
+// An operator that compiles goes first until it has this many cases, or has run them for so long.
+constexpr std::int64_t kFewestCases = 4 * kGroupSize;
+constexpr double kThinSeconds = 1.5;
+// One that has neither passed nor failed in so many cases gets that many times less.
+constexpr std::int64_t kIdleCases = 16 * kGroupSize;
+constexpr double kIdleWeight = 8;
+// Among more operators than jobs, further findings in one take this much of the search's time.
+constexpr double kFurtherTriageShare = 0.3;
 
 }  // namespace
 
@@ -35,12 +43,34 @@ Scheduler::Scheduler(const std::vector<ResumePoint>& operators, Budget budget,
     Progress& progress = operators_.emplace_back();
     progress.done = point.done;
     progress.seconds = point.seconds;
+    progress.yield = point.yield;
     total_cases_ += static_cast<double>(point.done);
     for (const CaseRange& range : point.open) {
       if (range.first < range.last) progress.open[range.first] = range.last;
       total_cases_ += static_cast<double>(range.last - range.first);
     }
   }
+}
+
+bool Scheduler::Progress::is_thin() const {
+  return yield.compile_seconds > 0 && yield.checked < kFewestCases && jobs == 0 &&
+         seconds - yield.compile_seconds < kThinSeconds;
+}
+
+bool Scheduler::should_further_triage_wait() const {
+  if (is_out_of_time()) return false;
+  if (untried() > 0) return true;
+  const auto is_waiting = [](const Progress& each) {
+    return each.jobs == 0 && each.can_be_dealt();
+  };
+  if (std::ranges::count_if(operators_, is_waiting) <= budget_.jobs) return false;
+  return further_triage_seconds_ > kFurtherTriageShare * spent_ ||
+         std::ranges::any_of(
+             operators_, [&](const Progress& each) { return is_waiting(each) && each.is_thin(); });
+}
+
+double Scheduler::compile_credit(std::size_t op) const {
+  return CompileBudget::credit_after(operators_[op].seconds, operators_[op].yield.compile_seconds);
 }
 
 double Scheduler::fair_share() const {
@@ -62,8 +92,8 @@ double Scheduler::opening_seconds(double left) const {
   return std::clamp(kFirstTurnShare * left / waiting - overrun, kShortestFirstTurn, usual);
 }
 
-bool Scheduler::is_opening(const Progress& progress, double opening) {
-  return progress.done < kOpeningGroups * kGroupSize && progress.jobs == 0 &&
+bool Scheduler::is_opening(const Progress& progress, double opening) const {
+  return progress.done < kOpeningGroups * budget_.group_size && progress.jobs == 0 &&
          progress.seconds < opening;
 }
 
@@ -76,17 +106,31 @@ double Scheduler::unpromised_seconds() const {
 }
 
 // The lowest goes first.
-Scheduler::Rank Scheduler::rank_of(const Progress& progress, int job, double opening,
-                                   bool is_timed) {
+Scheduler::Rank Scheduler::rank_of(const Progress& progress, int job, double opening) const {
   const bool is_home = progress.home == job;
-  if (progress.is_in_triage) return {kOpeningGroups + 2, progress.jobs};
+  if (progress.is_in_triage) return {kOpeningGroups + 3, progress.jobs};
   if (is_opening(progress, opening))
-    return {static_cast<int>(progress.done / kGroupSize), is_home ? 0 : progress.home < 0 ? 1 : 2};
-  const int tier = kOpeningGroups + (progress.jobs > 0 ? 1 : 0);
-  if (!is_timed) return {tier, is_home ? -1 : progress.jobs};
-  const double used = progress.seconds + kQuietWeight * progress.quiet_seconds +
-                      progress.jobs * Budget().longest_slice;
+    return {static_cast<int>(progress.done / budget_.group_size), is_home             ? 0
+                                                                  : progress.home < 0 ? 1
+                                                                                      : 2};
+  const int tier = kOpeningGroups + (progress.is_thin() ? 0 : progress.jobs > 0 ? 2 : 1);
+  if (!budget_.seconds) return {tier, is_home ? -1 : progress.jobs};
+  const bool is_idle = progress.yield.checked >= kIdleCases && progress.yield.decided == 0;
+  const double used =
+      (progress.seconds + kQuietWeight * progress.quiet_seconds) * (is_idle ? kIdleWeight : 1) +
+      progress.jobs * Budget().longest_slice;
   return {tier, used / (1 + 0.5 * std::min(progress.findings, 4)) * (is_home ? 1 : kMovingCost)};
+}
+
+std::int64_t Scheduler::slice_cases(const Progress& progress, double seconds) const {
+  const double rate = static_cast<double>(progress.done) / std::max(progress.seconds, 1e-6);
+  const auto expected = static_cast<std::int64_t>(std::min(rate * seconds, 1e9));
+  // The cases between two rationed compiles are many and quick.
+  if (progress.yield.compile_seconds > 0)
+    return std::max(expected, 4 * kFewestSliceGroups * budget_.group_size);
+  // A slow operator gets one group, so that two jobs never compile the same one.
+  if (expected < budget_.group_size) return budget_.group_size;
+  return std::max(expected, kFewestSliceGroups * budget_.group_size);
 }
 
 std::optional<Slice> Scheduler::take(int job) {
@@ -96,8 +140,8 @@ std::optional<Slice> Scheduler::take(int job) {
   std::optional<std::pair<Rank, std::size_t>> best;
   for (std::size_t op = 0; op < operators_.size(); ++op) {
     const Progress& each = operators_[op];
-    if (each.is_closed || each.open.empty() || each.open.begin()->first >= each.held_from) continue;
-    const std::pair candidate(rank_of(each, job, opening, budget_.seconds.has_value()), op);
+    if (!each.can_be_dealt()) continue;
+    const std::pair candidate(rank_of(each, job, opening), op);
     if (!best || candidate < *best) best = candidate;
   }
   if (!best) return std::nullopt;
@@ -106,16 +150,14 @@ std::optional<Slice> Scheduler::take(int job) {
   // Short enough that every operator has several turns.
   double seconds =
       std::min(left, std::clamp(fair_share() / 4, kShortestSlice, budget_.longest_slice));
-  std::int64_t count = kGroupSize;
+  const std::int64_t group = budget_.group_size;
+  std::int64_t count = group;
   if (is_opening(progress, opening)) {
     seconds = std::max(seconds, std::min({opening - progress.seconds, left / budget_.jobs, 60.0}));
   } else {
-    const double rate = static_cast<double>(progress.done) / std::max(progress.seconds, 1e-6);
-    // A slow operator gets one group, so that two jobs never compile the same one.
-    count = std::max(rate * seconds < kGroupSize ? kGroupSize : kFewestSliceCases,
-                     static_cast<std::int64_t>(std::min(rate * seconds, 1e9)));
+    count = slice_cases(progress, seconds);
   }
-  const Slice slice{best->second, first, std::min(end, (first + count) / kGroupSize * kGroupSize),
+  const Slice slice{best->second, first, std::min(end, (first + count) / group * group),
                     std::min(seconds, seconds_left(Stage::kSearching))};
   progress.open.erase(first);
   if (slice.last < end) progress.open[slice.last] = end;
@@ -125,7 +167,7 @@ std::optional<Slice> Scheduler::take(int job) {
   return slice;
 }
 
-void Scheduler::give_back(int job, std::int64_t next, double seconds) {
+void Scheduler::give_back(int job, std::int64_t next, double seconds, const Yield& yield) {
   const Slice slice = assignments_.extract(job).mapped().slice;
   Progress& progress = operators_[slice.op];
   if (next < slice.last) {
@@ -138,6 +180,9 @@ void Scheduler::give_back(int job, std::int64_t next, double seconds) {
   }
   progress.done += next - slice.first;
   progress.seconds += seconds;
+  progress.yield.checked += yield.checked;
+  progress.yield.decided += yield.decided;
+  progress.yield.compile_seconds += yield.compile_seconds;
   progress.quiet_seconds += seconds;
   --progress.jobs;
   spent_ += seconds;

@@ -2,7 +2,8 @@
 //
 // Every operator's first group runs before any second, and every second before the rest. After
 // that a fixed number of cases is only dealt out, while a time limit favours operators that still
-// show something new. An operator stays with the job whose worker has compiled its kernels.
+// show something new, after those that compiling has left few cases. An operator stays with the job
+// whose worker has compiled its kernels.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +11,9 @@
 #include <optional>
 #include <vector>
 
+#include "generators/draw/settings.h"
 #include "harness/campaign/shard.h"
+#include "oracles/verdict/tally.h"
 #include "support/stopwatch.h"
 
 namespace layoutfuzz {
@@ -20,6 +23,7 @@ struct Budget {
   std::optional<std::int64_t> cases;  // For each operator.
   int jobs = 1;
   double longest_slice = 0.5;  // Seconds.
+  std::int64_t group_size = kGroupSize;
 };
 
 struct Slice {
@@ -29,11 +33,25 @@ struct Slice {
   double seconds = 0;
 };
 
+// What some cases of an operator came to.
+struct Yield {
+  std::int64_t checked = 0;
+  std::int64_t decided = 0;  // They passed or failed.
+  double compile_seconds = 0;
+
+  static Yield of(const Tally& tally) {
+    return {tally.cases,
+            tally.of(Outcome::kPassed) - tally.hollow_passes + tally.of(Outcome::kFailed),
+            tally.compile_seconds};
+  }
+};
+
 // Where one operator stands when a campaign starts or resumes.
 struct ResumePoint {
   std::vector<CaseRange> open;  // Still to run.
   std::int64_t done = 0;
   double seconds = 0;
+  Yield yield;
 };
 
 class Scheduler {
@@ -45,7 +63,7 @@ class Scheduler {
   // The job's worker is ready, and the time of its slice runs from now.
   void start(int job) { assignments_.at(job).clock.emplace(); }
   // The cases before `next` of the job's slice have run; the others are dealt again.
-  void give_back(int job, std::int64_t next, double seconds);
+  void give_back(int job, std::int64_t next, double seconds, const Yield& yield = {});
 
   // Deals none of its cases from `number` on; without a number, all again.
   void hold(std::size_t op, std::optional<std::int64_t> number);
@@ -53,14 +71,17 @@ class Scheduler {
   void set_in_triage(std::size_t op, bool is_so) { operators_[op].is_in_triage = is_so; }
   void note_novelty(std::size_t op) { operators_[op].quiet_seconds = 0; }
   void note_finding(std::size_t op);
+  // For the triage of an operator that had a finding already.
+  void charge_further_triage(double seconds) { further_triage_seconds_ += seconds; }
   // No more of it: every case would fail as a known one did.
   void close(std::size_t op) { operators_[op].is_closed = true; }
 
   bool is_in_triage(std::size_t op) const { return operators_[op].is_in_triage; }
-  // Whether its next failure should wait: it has a finding, and another operator has had no turn.
-  bool has_had_its_turn(std::size_t op) const {
-    return operators_[op].findings > 0 && untried() > 0 && !is_out_of_time();
-  }
+  // Whether the failures of operators that have a finding should, as others need the time more.
+  bool should_further_triage_wait() const;
+  bool has_finding(std::size_t op) const { return operators_[op].findings > 0; }
+  // See CompileBudget.
+  double compile_credit(std::size_t op) const;
   bool is_closed(std::size_t op) const { return operators_[op].is_closed; }
   // In order, with the slices that are out.
   std::vector<CaseRange> unfinished(std::size_t op) const;
@@ -80,12 +101,18 @@ class Scheduler {
     std::int64_t held_from = INT64_MAX;
     std::int64_t done = 0;
     double seconds = 0;
+    Yield yield;
     double quiet_seconds = 0;  // Since it last showed something new.
     int findings = 0;
     int jobs = 0;
     int home = -1;  // The job that ran it last.
     bool is_in_triage = false;
     bool is_closed = false;
+
+    bool can_be_dealt() const {
+      return !is_closed && !open.empty() && open.begin()->first < held_from;
+    }
+    bool is_thin() const;
   };
   struct Assignment {
     Slice slice;
@@ -95,17 +122,19 @@ class Scheduler {
   };
   using Rank = std::pair<int, double>;
 
-  static Rank rank_of(const Progress& progress, int job, double opening, bool is_timed);
+  Rank rank_of(const Progress& progress, int job, double opening) const;
+  std::int64_t slice_cases(const Progress& progress, double seconds) const;
   double fair_share() const;
   std::ptrdiff_t untried() const;
   double opening_seconds(double left) const;
-  static bool is_opening(const Progress& progress, double opening);
+  bool is_opening(const Progress& progress, double opening) const;
   double unpromised_seconds() const;
 
   Budget budget_;
   std::vector<Progress> operators_;
   std::map<int, Assignment> assignments_;  // By job.
   double spent_ = 0;                       // Summed over jobs.
+  double further_triage_seconds_ = 0;
   double total_cases_ = 0;
   double first_turns_ = 0;
   double first_turns_overrun_ = 0;  // Seconds.

@@ -66,6 +66,7 @@ CampaignOptions campaign_for(const OpenTarget& target, const SearchOptions& opti
   if (options.large && !campaign.memory_limit)
     campaign.memory_limit = default_memory_limit(campaign.budget.jobs) + 4 * kLargeBytes;
   campaign.draw = draw_settings_for(target, options, subjects);
+  campaign.budget.group_size = campaign.draw.group_size;
   return campaign;
 }
 

@@ -10,8 +10,10 @@
 namespace layoutfuzz {
 namespace {
 
-Command script_command(const Settings& settings) {
-  Command command = python_command("layoutfuzz._worker.scripts");
+Command script_command(const Settings& settings, bool has_library) {
+  const auto path = settings.env.find("PYTHONPATH");
+  Command command = python_command("layoutfuzz._worker.scripts",
+                                   has_library && path != settings.env.end() ? path->second : "");
   if (command.words.empty()) throw CannotTest("this build has no Python");
   // The user's imports and variables must come before PyTorch, and a script sets those itself.
   const bool has_only_path = settings.env.size() == settings.env.count("PYTHONPATH");
@@ -19,6 +21,7 @@ Command script_command(const Settings& settings) {
     command.words.emplace_back("torch");
     // On the CPU, a script chooses Triton's interpreter before it imports Triton.
     if (settings.device != "cpu" && settings.target != "aten") command.words.emplace_back("triton");
+    if (has_library) command.words.emplace_back("flag_gems");
   }
   command.variables.insert({{"OMP_NUM_THREADS", "1"},
                             {"OPENBLAS_NUM_THREADS", "1"},
@@ -49,20 +52,24 @@ ScriptOutcome outcome_from_json(const Json& json) {
 
 }  // namespace
 
-std::shared_ptr<ParentProcess> ScriptRunner::parent() {
+std::shared_ptr<ParentProcess> ScriptRunner::parent(bool has_library) {
   const std::scoped_lock lock(mutex_);
-  if (!parent_ || parent_->has_died())
-    parent_ = std::make_shared<ParentProcess>(script_command(settings_));
-  return parent_;
+  std::shared_ptr<ParentProcess>& process = parents_[has_library ? 1 : 0];
+  if (!process || process->has_died())
+    process = std::make_shared<ParentProcess>(script_command(settings_, has_library));
+  return process;
 }
 
 ScriptOutcome ScriptRunner::run(const ShortScript& script, std::int64_t position, double timeout) {
   auto [channel, far_end] = Channel::pair();
-  const int pid = parent()->fork_worker({{"text", script.text},
-                                         {"actual", script.compared.actual},
-                                         {"expected", script.compared.expected},
-                                         {"position", position}},
-                                        {far_end.get()});
+  const bool has_library = settings_.target == "flaggems" && settings_.device.starts_with("cuda") &&
+                           !script.must_import_kernel;
+  const int pid = parent(has_library)
+                      ->fork_worker({{"text", script.text},
+                                     {"actual", script.compared.actual},
+                                     {"expected", script.compared.expected},
+                                     {"position", position}},
+                                    {far_end.get()});
   far_end = {};
   for (const Stopwatch clock; !channel.is_ready_within(0.02);) {
     if (clock.seconds() < timeout && seconds_left(Stage::kExplaining) > 0 && interruption() == 0)

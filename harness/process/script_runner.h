@@ -1,6 +1,7 @@
-// Runs exported scripts as a user would, in forks of a process that has only imported PyTorch.
+// Runs exported scripts as a user would, in forks of a process that has only made their imports.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <mutex>
 
@@ -42,11 +43,11 @@ class ScriptRunner {
   ScriptOutcome run(const ShortScript& script, std::int64_t position, double timeout);
 
  private:
-  std::shared_ptr<ParentProcess> parent();
+  std::shared_ptr<ParentProcess> parent(bool has_library);
 
   const Settings& settings_;
   std::mutex mutex_;
-  std::shared_ptr<ParentProcess> parent_;
+  std::array<std::shared_ptr<ParentProcess>, 2> parents_;  // By `has_library`.
 };
 
 }  // namespace layoutfuzz

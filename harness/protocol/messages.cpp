@@ -13,7 +13,8 @@ auto members_of(Draw& draw) {
   return std::tie(draw.seed, draw.max_elements, draw.dtypes, draw.large_bytes, draw.guard,
                   draw.vary_tuning, draw.checks.modes, draw.checks.extreme_values,
                   draw.checks.dead_elements, draw.checks.large_dims, draw.max_outsize_elements,
-                  draw.is_interpreted, draw.is_on_gpu, draw.launches_triton, draw.is_timed);
+                  draw.is_interpreted, draw.is_on_gpu, draw.launches_triton, draw.is_timed,
+                  draw.checks.generic_kernels, draw.group_size);
 }
 
 Json fields_of(const DrawSettings& draw) { return members_of(draw); }
@@ -35,12 +36,13 @@ Json fields_of(const SearchRequest& request) {
   for (const KnownFault& fault : request.known)
     known.push_back(Json::array({fault.family, fault.trigger.text()}));
   return Json::array({fields_of(request.draw), request.first, request.last, request.seconds,
-                      request.steer, known});
+                      request.steer, known, request.compile_credit});
 }
 void read_fields(const Json& json, SearchRequest& request) {
   request = {draw_settings_from_json(json.at(0)), json.at(1), json.at(2), json.at(3), json.at(4)};
   for (const Json& fault : json.at(5))
     request.known.push_back({fault.at(0), Trigger::parse(fault.at(1))});
+  request.compile_credit = json.at(6);
 }
 
 Json fields_of(const RedrawRequest& request) {
@@ -61,11 +63,11 @@ void read_fields(const Json& json, RetargetRequest& request) { request.settings 
 
 Json fields_of(const TrialRequest& request) {
   const TrialOptions& options = request.options;
-  return Json::array(
-      {request.input, options.full, options.families, options.tries, options.seconds});
+  return Json::array({request.input, options.full, options.families, options.tries, options.seconds,
+                      options.is_generic});
 }
 void read_fields(const Json& json, TrialRequest& request) {
-  request = {json.at(0), {json.at(1), json.at(2), json.at(3), json.at(4)}};
+  request = {json.at(0), {json.at(1), json.at(2), json.at(3), json.at(4), json.at(5)}};
 }
 
 Json fields_of(const LocateRequest& request) {

@@ -54,6 +54,7 @@ struct SearchRequest {
   double seconds = 0;     // Stop early after this long.
   bool steer = false;     // Skip most cases that meet a known trigger, and see steering.h.
   std::vector<KnownFault> known;
+  double compile_credit = 0;  // See CompileBudget.
 };
 
 // The reply to this and the next is the case, or null where there is none.
@@ -80,7 +81,8 @@ struct TrialOptions {
   bool full = false;  // Asks every opinion; otherwise only a symptom's family is sure.
   FamilySet families = ~FamilySet{0};  // Other failures do not end it.
   std::int64_t tries = 1;
-  double seconds = 0;  // No try but the first starts after this long.
+  double seconds = 0;       // No try but the first starts after this long.
+  bool is_generic = false;  // See Compiling.
 };
 
 // The reply is the Verdict of the last try.

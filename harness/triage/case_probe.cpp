@@ -18,7 +18,9 @@ constexpr int kLongStreak = 6;
 Verdict check_as(CaseRunner& runner, const Subject& subject, const Json& input,
                  const ReproOptions& options, bool full) {
   if (options.needs_fresh) runner.refresh();
-  return runner.check(subject, input, full, runner.timeout());
+  return runner
+      .attempt(subject, input, {.full = full, .is_generic = options.is_generic}, runner.timeout())
+      .verdict;
 }
 
 ProbeResult CaseProbe::run(const Json& candidate) {
@@ -47,7 +49,8 @@ ProbeResult CaseProbe::run(const Json& candidate) {
 std::optional<Verdict> CaseProbe::failure_of(const Json& candidate) {
   const TrialOptions trying{.families = family_bit(options_.family),
                             .tries = options_.tries,
-                            .seconds = std::min(seconds_ - clock_.seconds(), 1e9)};
+                            .seconds = std::min(seconds_ - clock_.seconds(), 1e9),
+                            .is_generic = options_.is_generic};
   Verdict verdict;
   for (int streak = 0; streak < options_.repeats; ++streak) {
     if (options_.needs_fresh && streak == 0) runner_.refresh();

@@ -38,6 +38,9 @@ class Isolator {
       return task_.family == Family::kTimeout ? isolate_hang() : isolate_failure();
     } catch (const OutOfTime&) {
       if (is_in_doubt_) return {.is_late = true};
+      // No real kernel has run what a generic one has shrunk.
+      if (std::exchange(is_shrunk_generically_, false)) latest_.reset();
+      repro_.options.is_generic = false;
       if (!latest_) minimise_within(task_.shrink_budget);
       finding().is_cut_short = true;
       finding().is_minimal = false;
@@ -51,11 +54,15 @@ class Isolator {
     // Nearly every failure is plain and repeatable, so shrink at once in the worker at hand.
     std::optional<Json> wavering;
     if (fails(repro_.failure.input, repro_.options.family)) {
+      is_in_doubt_ = false;
+      if (task_.allows_generic && is_isolated_generically()) return conclude();
       const Minimised& first = minimise_within(task_.shrink_budget);
       if (first.only_seemed_steady) return {};
       if (!first.wavering && (is_known() || (is_confirmed() && !finding().is_flaky())))
         return conclude();
       wavering = first.wavering.value_or(finding().input);
+    } else if (task_.allows_generic && fails_generically()) {
+      return dismiss_as_generic();
     }
     if (!find_reproduction(wavering)) return dismiss(Incident::kNotInFreshWorker);
     minimise_within(task_.shrink_budget);
@@ -64,7 +71,37 @@ class Isolator {
     return is_confirmed() ? conclude() : dismiss(Incident::kNotRepeatable);
   }
 
+  bool fails_generically() {
+    repro_.options.is_generic = true;
+    const bool has_failed = fails(repro_.failure.input, repro_.options.family);
+    repro_.options.is_generic = false;
+    return has_failed;
+  }
+
+  // A real kernel is compiled anew at most steps. False unless it confirms the outcome.
+  bool is_isolated_generically() {
+    if (!fails_generically()) return false;
+    is_shrunk_generically_ = repro_.options.is_generic = true;
+    const Minimised& done = minimise_within(task_.shrink_budget);
+    repro_.options.is_generic = false;
+    if (!done.only_seemed_steady && !done.wavering &&
+        (is_known() || (is_confirmed() && !finding().is_flaky())))
+      return true;
+    is_shrunk_generically_ = false;
+    latest_.reset();
+    return false;
+  }
+
+  IsolationResult dismiss_as_generic() {
+    IsolationResult result = dismiss(Incident::kOnlyGeneric);
+    result.is_only_generic = true;
+    return result;
+  }
+
   IsolationResult isolate_hang() {
+    if (task_.allows_generic && !fails(repro_.failure.input, Family::kTimeout))
+      return dismiss_as_generic();
+    is_in_doubt_ = false;
     // It may have run before the target was known to take long to set up.
     if (runner_.setup_seconds() > 0 && !fails(repro_.failure.input, Family::kTimeout))
       return dismiss(Incident::kSlowOnce);
@@ -144,7 +181,9 @@ class Isolator {
   std::optional<Minimised> latest_;
   std::vector<Kind> also_;
   std::vector<Failure> others_;
-  bool is_in_doubt_ = false;  // It did not fail again, and nobody knows yet why.
+  // It did not fail again and nobody knows yet why, or no real kernel is known to have failed.
+  bool is_in_doubt_ = task_.allows_generic;
+  bool is_shrunk_generically_ = false;
 };
 
 // A bad address may fault or merely hit the wrong element. Where shrinking a crash met such a
@@ -164,7 +203,8 @@ std::optional<IsolationResult> milder_form(CaseRunner& runner, const Subject& su
                              .family = family,
                              .shrink_budget = first.shrink_budget,
                              .dtypes = first.dtypes,
-                             .seconds = time.left()};
+                             .seconds = time.left(),
+                             .allows_generic = first.allows_generic};
     IsolationResult milder = Isolator(runner, subject, task).run();
     if (!milder.finding || milder.finding->is_cut_short ||
         !accounts_for(Fault::of(*milder.finding), Fault::of(fatal), subject, kMilderForm))

@@ -21,6 +21,8 @@ struct IsolationTask {
   // What the operator's other faults make necessary.
   bool needs_fresh = false;
   bool is_amid_flakes = false;
+  // The failure may be a generic kernel's, and such kernels may serve to shrink it.
+  bool allows_generic = false;
   // If set, it spares a fresh worker for a finding that was confirmed before.
   std::function<bool(const Reproducer&)> is_known;
 };
@@ -30,6 +32,7 @@ struct IsolationResult {
   std::optional<Note> note;           // Why there is no finding.
   std::vector<Failure> others;        // Other bugs, met on the way.
   bool is_late = false;               // The deadline cut it short.
+  bool is_only_generic = false;       // The real kernel does not share the failure.
 };
 
 IsolationResult isolate(CaseRunner& runner, const Subject& subject, const IsolationTask& task);

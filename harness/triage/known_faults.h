@@ -40,6 +40,7 @@ class KnownFaults {
   static KnownFaults restore(const Json& json);
 
   double triage_seconds = 0;
+  bool distrusts_generic = false;  // A generic kernel has failed where the real one did not.
 
  private:
   struct Entry {

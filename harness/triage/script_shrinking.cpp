@@ -110,7 +110,7 @@ class ScriptShrinker {
       : finding_(finding), symptom_(symptom), run_(run) {}
 
   std::optional<ScriptPlan> shrink(ScriptPlan plan) {
-    plan.needs = evident_needs(finding_, symptom_);
+    plan.needs.merge(evident_needs(finding_, symptom_));
     if (text_of(plan).empty()) return std::nullopt;
     std::vector<Aid> added;
     while (!try_out(plan)) {

@@ -66,6 +66,7 @@ class Triage {
       note(Incident::kNoTimeForTriage, name_of(family));
       return Outcome::kFailed;
     }
+    task.allows_generic = options_.draw.allows_generic_kernels();
     task.dtypes = options_.draw.dtypes;
     task.earlier = [this, number = task.failure.number](std::int64_t back) {
       return back > number ? std::nullopt : runner_.draw(subject_, options_.draw, number - back);
@@ -75,6 +76,7 @@ class Triage {
     const Stopwatch clock;
     IsolationResult result = isolate(runner_, subject_, task);
     known_.triage_seconds += clock.seconds();
+    known_.distrusts_generic = known_.distrusts_generic || result.is_only_generic;
     const bool is_flake = task.is_amid_flakes && !result.finding && !result.is_late;
     if (!is_flake) return accept(family, std::move(result));
     known_.note_dead_end(family);

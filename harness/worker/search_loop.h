@@ -5,13 +5,15 @@
 #include "harness/protocol/messages.h"
 #include "harness/worker/steering.h"
 #include "harness/worker/tester.h"
+#include "targets/target.h"
 
 namespace layoutfuzz {
 
 // Counts on the board, and stops at the first failure that no known fault explains.
-SearchReply search(Tester& tester, Steering& steering, Board& board, const SearchRequest& request);
+SearchReply search(Tester& tester, Steering& steering, Host& host, Board& board,
+                   const SearchRequest& request);
 
 // Runs the tester's current case until it fails, and returns the last verdict.
-Verdict repeat(Tester& tester, Board& board, const TrialOptions& options);
+Verdict repeat(Tester& tester, Host& host, Board& board, const TrialOptions& options);
 
 }  // namespace layoutfuzz

@@ -40,7 +40,8 @@ class Server {
   }
 
   Json answer_to(const SearchRequest& request) {
-    return to_json(search(*tester_, steering_[tester_key_], context_.board, request));
+    return to_json(
+        search(*tester_, steering_[tester_key_], context_.host, context_.board, request));
   }
 
   Json answer_to(const RedrawRequest& request) {
@@ -65,7 +66,7 @@ class Server {
 
   Json answer_to(const TrialRequest& request) {
     tester_->load(request.input);
-    return to_json(repeat(*tester_, context_.board, request.options));
+    return to_json(repeat(*tester_, context_.host, context_.board, request.options));
   }
 
   Json answer_to(const LocateRequest& request) {

@@ -31,9 +31,9 @@ class TensorTester final : public Tester {
         tells_arguments_apart_(tells_arguments_apart(definition)) {}
 
   bool draw(const DrawSettings& settings, std::int64_t number) override {
-    if (!group_ || number / kGroupSize != group_number_ || settings != settings_) {
+    if (!group_ || number / settings.group_size != group_number_ || settings != settings_) {
       settings_ = settings;
-      group_number_ = number / kGroupSize;
+      group_number_ = number / settings.group_size;
       group_ = Group::numbered(*source_, settings, group_number_,
                                [&](Problem& problem) { complete_drawn(problem); });
     }
@@ -46,7 +46,7 @@ class TensorTester final : public Tester {
                               std::bind_front(&TensorTester::result_sizes, this));
     }
     call_ = outsize_           ? &*outsize_
-            : group_->exists() ? &group_->variant(number % kGroupSize)
+            : group_->exists() ? &group_->variant(number % settings.group_size)
                                : nullptr;
     return call_ != nullptr;
   }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "oracles/memory/shared_memory.h"
+#include "oracles/memory/cuda_batch.h"
 #include "oracles/verdict/refusal.h"
 
 namespace layoutfuzz {
@@ -63,10 +63,11 @@ void Executor::run(const Operator& op, const Call& call, Kernel& kernel, Observa
   views_.clear();
   returned_.clear();
   observation.violations.clear();
-  build(call);
-  poison_shared_memory(device_, call.fresh_fill);
   {
+    std::optional<CudaBatch> batch(std::in_place, device_, call.fresh_fill);
+    build(call);
     const FreshAllocations::Scope poisoned(fresh_, call.fresh_fill);
+    batch.reset();
     observation.ending = kernel.call(call, views_, device_, returned_);
   }
   using How = Ending::How;
@@ -85,8 +86,11 @@ void Executor::run(const Operator& op, const Call& call, Kernel& kernel, Observa
 }
 
 void Executor::fetch(const Call& call) {
-  for (std::size_t i = 0; i < call.storages.size(); ++i) storages_[i].fetch(call, i);
-  fresh_.fetch();
+  {
+    const CudaBatch batch(device_);
+    for (std::size_t i = 0; i < call.storages.size(); ++i) storages_[i].fetch(call, i);
+    fresh_.fetch();
+  }
   if (call.storages.empty()) fresh_.wait();
   if (!call.storages.empty()) storages_[0].wait();
 }

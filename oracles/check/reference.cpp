@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "oracles/check/compiling.h"
 #include "oracles/check/dead_elements.h"
 #include "oracles/check/infinite_masks.h"
 #include "oracles/compare/rounding_noise.h"
@@ -31,7 +32,12 @@ void Reference::prepare(const Call& call) {
   conditioning_.reset();
   repeated_.reset();
   non_finite_inputs_.reset();
-  compute(packed_, expected_);
+  try {
+    compute(packed_, expected_);
+  } catch (const NotCompiled&) {
+    used_ = nullptr;
+    throw;
+  }
   vacuous_ = !op_.constant && layoutfuzz::is_vacuous(expected_.results);
 }
 

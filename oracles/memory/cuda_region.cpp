@@ -2,13 +2,14 @@
 
 #include <stdexcept>
 
-#include "oracles/memory/cuda_driver.h"
+#include "oracles/memory/cuda_batch.h"
 #include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
 
 constexpr int kHasVirtualMemory = 102;  // A CUdevice_attribute.
+constexpr unsigned kMapToDevice = 2;
 
 void check(int result) {
   if (result == 0) return;
@@ -35,7 +36,8 @@ class CudaRegion final : public Region {
     mirror_ = make_host_region(size_);
     host_ = mirror_->base();
     // Pinned memory lets copies queue without waiting; without it they are only slower.
-    pinned_ = pinned_ && cuda_.pin(host_, size_, 0) == 0;
+    pinned_ = pinned_ && cuda_.pin(host_, size_, kMapToDevice) == 0;
+    if (pinned_ && cuda_.address_of_pinned(&mapped_mirror_, host_, 0) != 0) mapped_mirror_ = 0;
   }
 
   ~CudaRegion() override {
@@ -46,12 +48,17 @@ class CudaRegion final : public Region {
   }
 
   void upload(std::int64_t position, std::int64_t count) override {
+    if (mapped_mirror_ != 0 && CudaBatch::copy(address(position), mapped_mirror_ + position, count))
+      return;
     check(cuda_.upload(address(position), host_ + position, count, nullptr));
   }
   void download(std::int64_t position, std::int64_t count) override {
+    if (mapped_mirror_ != 0 && CudaBatch::copy(mapped_mirror_ + position, address(position), count))
+      return;
     check(cuda_.download(host_ + position, address(position), count, nullptr));
   }
   void fill(std::int64_t position, std::int64_t count, std::uint8_t byte) override {
+    if (mapped_mirror_ != 0 && CudaBatch::fill(address(position), byte, count)) return;
     check(cuda_.fill(address(position), byte, count, nullptr));
   }
   void wait() override { check(cuda_.synchronize(nullptr)); }
@@ -68,6 +75,7 @@ class CudaRegion final : public Region {
   CudaDriver::Address reserved_ = 0;
   std::shared_ptr<Region> mirror_;
   bool pinned_;
+  CudaDriver::Address mapped_mirror_ = 0;  // As kernels see it, if they do.
 };
 
 }  // namespace

@@ -80,6 +80,8 @@ Tally& Tally::operator+=(const Tally& other) {
   elements += other.elements;
   steered_past += other.steered_past;
   hollow_passes += other.hollow_passes;
+  generic_cases += other.generic_cases;
+  compile_seconds += other.compile_seconds;
   add(outcomes, other.outcomes);
   for (std::size_t row = 0; row < cells.size(); ++row) {
     for (std::size_t dtype = 0; dtype < cells[row].size(); ++dtype)
@@ -95,6 +97,8 @@ Json to_json(const Tally& tally) {
             {"hollow_passes", tally.hollow_passes},
             {"outcomes", to_json(tally.outcomes)},
             {"coverage", Json::object()}};
+  if (tally.generic_cases > 0) json["generic_cases"] = tally.generic_cases;
+  if (tally.compile_seconds > 0) json["compile_seconds"] = tally.compile_seconds;
   for (std::size_t row = 0; row < tally.cells.size(); ++row) {
     for (std::size_t dtype = 0; dtype < tally.cells[row].size(); ++dtype) {
       if (tally.cells[row][dtype] == OutcomeCounts{}) continue;
@@ -111,6 +115,8 @@ Tally tally_from_json(const Json& json) {
               .elements = integer_between(required(json, "elements"), 0, kMaxCount),
               .steered_past = integer_between(json.value("steered_past", Json(0)), 0, kMaxCount),
               .hollow_passes = integer_between(json.value("hollow_passes", Json(0)), 0, kMaxCount),
+              .generic_cases = integer_between(json.value("generic_cases", Json(0)), 0, kMaxCount),
+              .compile_seconds = optional_as(json, "compile_seconds", 0.0),
               .outcomes = counts_from_json(required(json, "outcomes"))};
   for (const auto& row : required(json, "coverage").items()) {
     const ClassSet classes = find_classes(row.key()).value_or(0);

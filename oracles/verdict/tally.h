@@ -39,6 +39,8 @@ struct Tally {
   std::int64_t elements = 0;
   std::int64_t steered_past = 0;
   std::int64_t hollow_passes = 0;  // See Verdict::is_hollow.
+  std::int64_t generic_cases = 0;  // Those of `cases` that launched a generic kernel.
+  double compile_seconds = 0;      // Of the cases that compiled, where a search rations that.
   OutcomeCounts outcomes{};
   std::array<std::array<OutcomeCounts, kDTypeCount>, kLayoutClassCount> cells{};
   std::array<ArgumentTally, kMaxTalliedArguments> arguments{};

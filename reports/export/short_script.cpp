@@ -133,7 +133,11 @@ std::optional<ShortScript> short_script(const Reproducer& finding, const ScriptP
       finding.needs_earlier_call())
     return std::nullopt;
   try {
-    return within("the script", [&] { return ShortScriptWriter(finding, plan).write(as_test); });
+    ShortScript script =
+        within("the script", [&] { return ShortScriptWriter(finding, plan).write(as_test); });
+    script.must_import_kernel =
+        finding.input.value("mode", "") == name_of(CallMode::kAutotuneTrials);
+    return script;
   } catch (const InputError&) {
     return std::nullopt;
   }

@@ -18,6 +18,8 @@ struct Compared {
 struct ShortScript {
   std::string text;
   Compared compared;
+  bool must_import_kernel =
+      false;  // It sets up what has no effect on one that is imported already.
 };
 
 // The symptom that a short script checks. A store past the kernel's own allocation takes a helper

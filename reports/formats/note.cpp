@@ -56,6 +56,8 @@ constexpr auto kIncidents = std::to_array<IncidentRow>({
      "a call outlasted --timeout, but a small or a second one does not"},
     {Incident::kNotInFreshWorker, NoteKind::kUnconfirmed,
      "a seeming {} did not happen again in a fresh worker"},
+    {Incident::kOnlyGeneric, NoteKind::kUnconfirmed,
+     "a seeming {} in a generic kernel did not happen in the real one"},
     {Incident::kNotRepeatable, NoteKind::kUnconfirmed,
      "a seeming {} could not be repeated at will"},
     {Incident::kPassedOver, NoteKind::kNotExercised,

@@ -54,7 +54,8 @@ enum class Incident : std::uint8_t {
   kCallOpenAtDeadline,
   kCompilingCutShort,
   kSlowOnce,
-  kNotInFreshWorker,  // The family, as for the next three.
+  kNotInFreshWorker,  // The family, as for the next four.
+  kOnlyGeneric,
   kNotRepeatable,
   kPassedOver,
   kNoTimeForTriage,

@@ -216,10 +216,14 @@ std::string count_untested(const Summary& summary) {
 }
 
 std::string describe_search(const Summary& summary, NoteDetail detail) {
+  const Tally total = summary.total();
   return printable(fmt::format(
-      "{}\n{}{}{}", describe_counts(summary),
+      "{}\n{}{}{}{}", describe_counts(summary),
+      total.generic_cases == 0
+          ? ""
+          : fmt::format("{} of them ran on generic kernels.\n", total.generic_cases),
       describe_untested(summary, detail == NoteDetail::kMain ? kShownOperators : SIZE_MAX),
-      describe_notes(summary, detail), describe_untested_dtypes(summary.total())));
+      describe_notes(summary, detail), describe_untested_dtypes(total)));
 }
 
 std::string describe_causes(const Report& report) {

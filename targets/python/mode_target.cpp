@@ -54,7 +54,7 @@ class ModeKernel final : public Kernel {
       append_tensors(arguments[0], views);
       try {
         last = kernel_->call(scale == 0 ? call : at_scale(call, scale), views, device, results);
-      } catch (const std::exception&) {
+      } catch (...) {
         error = std::current_exception();
         last = {Ending::How::kCannotRun};
       }

@@ -12,6 +12,8 @@
 namespace layoutfuzz {
 namespace {
 
+constexpr int kNotCompiledEnding = 7;  // As in python/layoutfuzz/_worker/reply.py.
+
 class PythonKernel final : public Kernel {
  public:
   explicit PythonKernel(py::Object caller) : caller_(std::move(caller)) {}
@@ -23,6 +25,7 @@ class PythonKernel final : public Kernel {
     if (device_ != device) device_name_ = name_of(device_.emplace(device));
     const py::Object reply =
         translating_errors([&] { return caller_(arguments, device_name_, call.tuning); });
+    if (reply[0].as<int>() == kNotCompiledEnding) throw NotCompiled();
     append_tensors(reply[1], returned);
     return ending_in(reply, device);
   }
@@ -109,6 +112,13 @@ class PythonHost final : public Host {
     return modes_of(kSecondBackward, kAutotuneTrials, kFakeKernel) |
            (has_guard_pages(device) && has("wrapped_offsets") ? modes_of(kPastInt32) : 0) |
            (device.is_cuda() ? kStreamModes : 0);
+  }
+
+  CompilerUse set_compiling(Compiling compiling) override {
+    if (!has("rationing")) return {};
+    const py::Object use =
+        host_.attr("set_compiling")(compiling.allows_generic, compiling.may_compile);
+    return {use[0].as<bool>(), use[1].as<bool>()};
   }
 
   std::unique_ptr<Watch> watch_triton(Device device) override {

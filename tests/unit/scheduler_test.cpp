@@ -64,6 +64,30 @@ TEST(Scheduler, MovesTimeToOperatorsThatShowNovelty) {
   EXPECT_GT(seconds[0], 10);
 }
 
+TEST(Scheduler, GivesLittleToAnOperatorThatDecidesNothing) {
+  Scheduler scheduler = scheduler_of(2, {.seconds = 100});
+  std::array<double, 2> seconds{};
+  while (const auto slice = scheduler.take(0)) {
+    scheduler.give_back(0, slice->last, 0.5, {200, slice->op == 0 ? 0 : 200});
+    seconds.at(slice->op) += 0.5;
+  }
+  EXPECT_GT(seconds[1], 5 * seconds[0]);
+  EXPECT_GT(seconds[0], 5);
+}
+
+TEST(Scheduler, ReturnsFirstToAnOperatorThatCompilingHasLeftFewCases) {
+  const std::vector<CaseRange> open{{16, 1 << 30}};
+  Scheduler scheduler({{open, 16, 1, {500, 500, 0.5}}, {open, 16, 9, {8, 8, 8.9}}, {open, 16, 1}},
+                      {.seconds = 100});
+  scheduler.note_finding(0);
+  EXPECT_TRUE(scheduler.should_further_triage_wait());
+  ASSERT_EQ(scheduler.take(0).value().op, 1U);
+  EXPECT_LT(scheduler.compile_credit(1), 0);
+  scheduler.give_back(0, 300, 0.5, {40, 40, 0});
+  EXPECT_FALSE(scheduler.should_further_triage_wait());
+  EXPECT_NE(scheduler.take(0).value().op, 1U);
+}
+
 TEST(Scheduler, DealsAgainWhatDidNotRunButNothingThatIsHeld) {
   Scheduler scheduler = scheduler_of(1, {.cases = 20, .jobs = 2});
   ASSERT_EQ(scheduler.take(0).value().last, 8);

@@ -12,6 +12,7 @@ namespace layoutfuzz {
 struct WorkerHistory {
   std::vector<Call> calls;  // Since it was fresh.
   std::int64_t clock = 0;   // Calls in all workers so far.
+  bool is_generic = false;  // Of this call.
 };
 
 class ScriptedRunner final : public CaseRunner {
@@ -29,6 +30,7 @@ class ScriptedRunner final : public CaseRunner {
       return ends_worker(symptom.family()) ||
              (options.families & family_bit(symptom.family())) != 0;
     };
+    history_.is_generic = options.is_generic;
     Trial trial;
     do {
       for (const Call& earlier : given.before) call(earlier);

@@ -38,6 +38,62 @@ TEST_F(TriageTest, ShrinksExplainsAndConfirmsASteadyFault) {
   EXPECT_EQ(found[0].failures, 10);
 }
 
+class GenericTriageTest : public TriageTest {
+ protected:
+  GenericTriageTest() { options.draw = {.launches_triton = true, .is_timed = true}; }
+};
+
+TEST_F(GenericTriageTest, ShrinksOnGenericKernelsAndConfirmsOnTheRealOne) {
+  int real_calls = 0;
+  runner.kernel = [&](const Call& call, const WorkerHistory& history) {
+    real_calls += history.is_generic ? 0 : 1;
+    return fails_if(has_offset(call));
+  };
+  follow(offset());
+  ASSERT_EQ(titles(found), Titles{"wrong_value (x: offset)"});
+  EXPECT_EQ(real_calls, 1 + found[0].runs);
+}
+
+TEST_F(GenericTriageTest, ReportsNothingThatOnlyAGenericKernelDoes) {
+  for (const Kind kind : {Kind::kWrongValue, Kind::kCrash, Kind::kTimeout}) {
+    known = {};
+    runner.kernel = [&](const Call&, const WorkerHistory& history) {
+      return fails_if(history.is_generic, kind);
+    };
+    EXPECT_EQ(follow(offset(), kind), Outcome::kNotExercised);
+    EXPECT_TRUE(known.distrusts_generic);
+  }
+  EXPECT_TRUE(found.empty());
+  EXPECT_EQ(std::ranges::count(notes, NoteKind::kUnconfirmed, &Note::kind), 3);
+}
+
+TEST_F(GenericTriageTest, ShrinksOnRealKernelsWhereTheGenericOnesDiffer) {
+  for (const bool is_generic_wrong : {false, true}) {
+    known = {};
+    found.clear();
+    runner.kernel = [&](const Call& call, const WorkerHistory& history) {
+      return fails_if(history.is_generic ? is_generic_wrong : has_offset(call));
+    };
+    follow(offset());
+    EXPECT_EQ(titles(found), Titles{"wrong_value (x: offset)"});
+  }
+}
+
+TEST_F(GenericTriageTest, SavesOnlyWhatARealKernelHasFailedWhenTimeRunsOut) {
+  for (const int real_calls : {0, 1}) {
+    known = {};
+    int left = real_calls;
+    runner.kernel = [&](const Call&, const WorkerHistory& history) {
+      if (left < 0 || (!history.is_generic && --left < 0)) throw OutOfTime();
+      return fails_if(true);
+    };
+    follow(offset());
+    ASSERT_EQ(std::ssize(found), real_calls);
+  }
+  EXPECT_TRUE(found[0].is_cut_short);
+  EXPECT_TRUE(has_offset(case_from_json(found[0].input).call));
+}
+
 TEST_F(TriageTest, SpendsNoCallOnAFailureThatAKnownTriggerExplains) {
   follow(offset());
   const std::int64_t calls = runner.candidate_calls();

@@ -192,6 +192,7 @@ def main() -> int:
     parser.add_argument("--timeout", type=int, default=90, help="seconds for each script")
     parser.add_argument("--time", type=float, default=1e9, help="start none after these seconds")
     parser.add_argument("--keep", type=Path, help="a folder for the scripts and their output")
+    parser.add_argument("--list", type=Path, help="a file for the names of those that reproduce")
     parser.add_argument("--program", default=str(ROOT / "build/bin/layoutfuzz"))
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
@@ -200,12 +201,16 @@ def main() -> int:
         trials, refused = export_all(options, folder)
         if not trials and not refused:
             parser.error("those folders hold no finding")
-        ran, missed = [], []
+        ran, missed, reproduced = [], [], []
         for trial in run_all(trials, options):
             ran.append(trial.is_control)
             if not trial.is_as_expected():
                 missed.append(trial.is_control)
                 print(trial.complaint(), flush=True)
+            elif not trial.is_control:
+                reproduced.append(trial.file.name)
+    if options.list:
+        options.list.write_text("\n".join(reproduced))
     scripts, controls = ran.count(False), ran.count(True)
     print(f"{scripts - missed.count(False)} of {scripts + refused} scripts reproduce their finding")
     if controls:

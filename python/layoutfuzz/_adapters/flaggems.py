@@ -23,14 +23,18 @@ from layoutfuzz._worker.launches import Launches
 from layoutfuzz._worker.limits import first_line_of
 
 _DEPENDENCIES = ("triton", "yaml", "sqlalchemy", "sqlalchemy.orm", "torch._prims_common", "sympy")
+_MOST_CACHED_LAUNCHES = 4096  # It keeps one for each size that it has seen.
 
 
 def _cache_by_configuration(launches: Launches) -> None:
-    """A launch from FlagGems's kernel cache skips the autotuner, and so its pinning."""
+    """A launch from FlagGems's kernel cache skips pinning, and the choice of a generic kernel."""
     entry_class = sys.modules["flag_gems.utils.libentry"].LibEntry
     run, key = entry_class.run, entry_class.key
 
     def run_recording_config(self: Any, *args: Any, **kwargs: Any) -> Any:
+        for cache in self.kernel_cache:
+            if len(cache) > _MOST_CACHED_LAUNCHES:
+                cache.clear()
         kernel, constants = run(self, *args, **kwargs)
         if "num_warps" in constants:
             launches.record_config(self.jit_function.__name__, constants)
@@ -38,7 +42,8 @@ def _cache_by_configuration(launches: Launches) -> None:
 
     def key_with_tuning(self: Any, *args: Any) -> Any:
         is_new = launches.call_mode == "autotune_trials"  # Only a miss reaches the tuner.
-        return (*key(self, *args), object() if is_new else launches.tuning)
+        form = launches.allows_generic, launches.allows_generic and launches.may_compile
+        return (*key(self, *args), object() if is_new else launches.tuning, form)
 
     entry_class.run, entry_class.key = run_recording_config, key_with_tuning
 
@@ -47,17 +52,6 @@ def _import_dependencies() -> None:
     for name in _DEPENDENCIES:
         with contextlib.suppress(ImportError):
             importlib.import_module(name)
-
-
-def _import_quickly() -> Any:
-    """Every fresh GPU worker imports it, and half of that time is PyYAML's Python parser."""
-    yaml: Any = import_or_explain("yaml")
-    plain = yaml.SafeLoader
-    yaml.SafeLoader = getattr(yaml, "CSafeLoader", plain)
-    try:
-        return import_or_explain("flag_gems")
-    finally:
-        yaml.SafeLoader = plain
 
 
 @contextlib.contextmanager
@@ -81,14 +75,12 @@ class FlagGemsAdapter:
                 "FlagGems is not installed: "
                 "pip install --no-deps flag-gems sqlalchemy pyyaml packaging"
             )
-        # Parallel workers would lock a shared tuning database.
-        os.environ["FLAGGEMS_DB_URL"] = "sqlite:///:memory:"
         import_or_explain("triton")
         if self.is_interpreted:
             with _explaining("Triton"):
                 interpret_flaggems()
         _import_dependencies()
-        self.module = flag_gems = _import_quickly()
+        self.module = flag_gems = self.import_library()
         library = f"FlagGems {getattr(flag_gems, '__version__', '')}".strip()
         with _explaining(library):
             if self.is_interpreted:
@@ -107,6 +99,18 @@ class FlagGemsAdapter:
     @staticmethod
     def preload(name: str, device: str) -> None:
         _import_dependencies()
+
+    @staticmethod
+    def import_library() -> Any:
+        # Parallel workers would lock a shared tuning database.
+        os.environ["FLAGGEMS_DB_URL"] = "sqlite:///:memory:"
+        yaml: Any = import_or_explain("yaml")
+        plain = yaml.SafeLoader
+        yaml.SafeLoader = getattr(yaml, "CSafeLoader", plain)  # Python's takes half of the time.
+        try:
+            return import_or_explain("flag_gems")
+        finally:
+            yaml.SafeLoader = plain
 
     def operators(self) -> list[str] | None:
         return list(self._functions)

@@ -71,3 +71,12 @@ class NamesItsKernels(Protocol):
 
     def public_name(self, op: str) -> str:
         """As in "library.topk". Empty where the library exports no such function."""
+
+
+@runtime_checkable
+class ImportsEarly(Protocol):
+    """An adapter whose library only asks about the GPU as it is imported; see early_import.py."""
+
+    @staticmethod
+    def import_library() -> Any:
+        """Raises ImportError."""

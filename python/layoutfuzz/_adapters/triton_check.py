@@ -7,7 +7,6 @@ import functools
 import os
 import re
 import tempfile
-from unittest import mock
 
 import torch
 import triton
@@ -24,6 +23,8 @@ def store_one(target):  # type: ignore[no-untyped-def]
 
 @functools.cache
 def _error_of_trivial_kernel(device: str) -> Exception | None:
+    from unittest import mock  # It imports asyncio.
+
     # In an empty cache, or what was compiled before the toolchain broke would still run.
     with (
         tempfile.TemporaryDirectory() as empty,

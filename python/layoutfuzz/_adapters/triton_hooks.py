@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import importlib
 from collections.abc import Callable
 from typing import Any
 
+from layoutfuzz._adapters.generic_kernels import hook_generic_kernels
+from layoutfuzz._adapters.shared_launchers import share_launchers
 from layoutfuzz._standalone.pin_autotuning import pin_autotuning
 from layoutfuzz._worker.launches import Launches
 from layoutfuzz._worker.progress import Progress
@@ -92,3 +95,17 @@ def hook_compiler(progress: Progress) -> None:
     compiled = compiler.CompiledKernel
     _report_as_compiling(progress, compiled, "_init_handles", lambda kernel: kernel.module is None)
     _report_as_compiling(progress, triton.runtime.Autotuner, "_bench")
+
+
+def hook_rationing(launches: Launches) -> None:
+    """After hook_compiler. An older Triton compiles each case's real kernel."""
+    if hasattr(importlib.import_module("triton").runtime.JITFunction, "_do_compile"):
+        hook_generic_kernels(launches)
+        share_launchers()
+
+
+def warm_up_compiler() -> None:
+    """What a process does once before its first kernel, such as hashing all of Triton."""
+    with contextlib.suppress(ImportError, AttributeError):  # It only saves time.
+        importlib.import_module("triton.compiler.code_generator")
+        importlib.import_module("triton.runtime.cache").triton_key()

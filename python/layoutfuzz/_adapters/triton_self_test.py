@@ -98,6 +98,17 @@ def check_wrapper(launches: Launches, device: str, wrap: Callable[[Any], Any]) -
         _expect(target.tolist() == [1, 0, 0, 0], "a result is wrong")
 
 
+def check_generic_kernels(launches: Launches, device: str) -> None:
+    if device == "cpu":
+        return
+    for may_compile in True, False:
+        launches.set_compiling(allows_generic=True, may_compile=may_compile)
+        _check_launch(launches, device, _gather, 1, STEP=1)
+    launches.set_compiling(allows_generic=False, may_compile=True)
+    _check_launch(launches, device, _gather, 1, STEP=1)
+    _expect(not launches.has_launched_generic, "a generic kernel took the real one's place")
+
+
 def _check_sites(device: str) -> None:
     source, target = _tensors(device)
     watch = Watch(device == "cpu")

@@ -7,6 +7,7 @@ reach the user's `import triton`, where a library could swallow them and fall ba
 from __future__ import annotations
 
 import importlib
+import mmap
 import sys
 from types import ModuleType
 from typing import Any
@@ -19,6 +20,7 @@ from layoutfuzz._worker.limits import Limits, first_line_of
 from layoutfuzz._worker.progress import Progress
 
 _OLDEST = (3, 2)
+_HOOKS, _WRAPPER = range(2)  # The self-tests.
 
 
 def library_uses_triton() -> bool:
@@ -50,6 +52,8 @@ class TritonSupport:
         self._on_cpu = self._device == "cpu"
         self._is_pinned = self._on_cpu or settings["autotune"] == "pinned"
         self._is_tested = False
+        # Shared with all forks: on a device, what one worker has passed the next need not repeat.
+        self._passed = mmap.mmap(-1, 2)
         self._mismatch: str | None = None
         self._broken_toolchain: str | None = None
         before_launches(launches.record_attempt)
@@ -76,14 +80,25 @@ class TritonSupport:
         if not self._on_cpu:
             with self._limits.optional("triton_progress", f"Triton {_version()}"):
                 triton_hooks.hook_compiler(self._progress)
+            with self._limits.optional("rationing", f"Triton {_version()}"):
+                triton_hooks.hook_rationing(self._launches)
+
+    def prepare_forks(self) -> None:
+        if "triton" in sys.modules and not self._on_cpu:
+            triton_hooks.warm_up_compiler()
 
     def _test_once(self) -> None:
-        if not self._is_tested and not self._mismatch:
-            self._is_tested = True
+        if self._is_tested or self._mismatch:
+            return
+        self._is_tested = True
+        if not self._passed[_HOOKS]:
             with self._launches.set_aside():
-                self._test(self._device)
+                self._test()
+            is_flawed = self._mismatch or self._broken_toolchain or self._limits.described()
+            self._passed[_HOOKS] = not is_flawed
 
-    def _test(self, device: str) -> None:
+    def _test(self) -> None:
+        device = self._device
         try:
             tests = importlib.import_module("layoutfuzz._adapters.triton_self_test")
             failure = tests.why_nothing_runs(device)
@@ -100,12 +115,16 @@ class TritonSupport:
             for feature, check in tests.OPTIONAL.items():
                 with self._limits.optional(feature, f"Triton {_version()}"):
                     check(device)
+            with self._limits.optional("rationing", f"Triton {_version()}"):
+                tests.check_generic_kernels(self._launches, device)
 
     def open_device(self, name: str) -> None:
         self._device = name
 
     def require(self) -> None:
         """Call it once a target is loaded. Raises ImportError if its kernels cannot be judged."""
+        if self._is_tested and not self._mismatch:
+            return
         # On a device the test costs a second, so there it waits for a sign that it is needed.
         is_used = library_uses_triton()
         if is_used or (self._on_cpu and "triton" in sys.modules):
@@ -116,7 +135,7 @@ class TritonSupport:
     def require_wrapper(self, library: str, wrap: Any) -> None:
         """The same for a library that launches its kernels through the decorator `wrap`."""
         self.require()
-        if self._broken_toolchain:
+        if self._broken_toolchain or self._passed[_WRAPPER]:
             return
         try:
             tests = importlib.import_module("layoutfuzz._adapters.triton_self_test")
@@ -127,6 +146,7 @@ class TritonSupport:
                 f"{library} cannot run a trivial kernel under layoutfuzz, with Triton "
                 f"{_version()}: {first_line_of(error)}"
             ) from None
+        self._passed[_WRAPPER] = True
 
     def _obstacle(self, is_device_sound: bool) -> str | None:
         """For a kernel that Triton has met only in a call."""

@@ -6,11 +6,11 @@ from typing import Any
 
 # Exported scripts carry the rest of this file.
 def keep_one_config(number: int) -> None:
-    tuner_class = importlib.import_module("triton.runtime").Autotuner
-    initialise = tuner_class.__init__
+    def one(tuner: Any) -> list[Any]:
+        configs = vars(tuner)["configs"]
+        return [configs[number % len(configs)]]
 
-    def initialise_with_one(tuner: Any, *args: Any, **kwargs: Any) -> None:
-        initialise(tuner, *args, **kwargs)
-        tuner.configs = [tuner.configs[number % len(tuner.configs)]]
+    def store(tuner: Any, configs: list[Any]) -> None:
+        vars(tuner)["configs"] = configs
 
-    tuner_class.__init__ = initialise_with_one
+    importlib.import_module("triton.runtime").Autotuner.configs = property(one, store)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import sys
 from collections.abc import Callable
+from typing import Any
 
 import torch
 
@@ -37,7 +38,10 @@ class Watch:
         """The kernels that a GPU runs, whatever they are written in."""
         if self._on_cpu:
             return []
-        with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
+        # torch.profiler would import PyTorch's compiler, which takes seconds.
+        profiler: Any = torch.autograd.profiler
+        with profiler.profile(use_cpu=False, use_device="cuda", use_kineto=True) as profile:
             call()
-        names = [event.name for event in profile.events() if event.device_type.name == "CUDA"]
+        events = profile.function_events
+        names = [event.name for event in events if event.device_type.name == "CUDA"]
         return [name for name in names if not name.startswith(("Memcpy", "Memset"))]

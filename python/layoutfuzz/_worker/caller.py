@@ -13,7 +13,7 @@ from layoutfuzz._standalone.flat import flat
 from layoutfuzz._standalone.module_parameters import parameters_of, values_held_by
 from layoutfuzz._standalone.resolve_lazy_bits import resolve_lazy_bits
 from layoutfuzz._standalone.without_defaults import without_defaults
-from layoutfuzz._worker.launches import Launches
+from layoutfuzz._worker.launches import Launches, NotCompiledError
 from layoutfuzz._worker.refusal import SpecMismatchError, classify, place_of, site_of
 from layoutfuzz._worker.reply import Ending, LaunchMode, Reply
 
@@ -132,7 +132,16 @@ class Caller:
                 reason = f"the kernel does not take ({', '.join(given)})"
                 origin = _definition_of(self._function)
                 return Reply(Ending.DECLINED, [], reason, origin=origin, is_unimplemented=True)
-        return self._call(args, kwargs, device, tuning)
+        reply = self._call(args, kwargs, device, tuning)
+        return self._put_off(device) if self._launches.lacks_kernel else reply
+
+    def _put_off(self, device: str) -> Reply:
+        try:
+            if self._launches.count > 0:  # Or the next case would be blamed for their fault.
+                synchronize(device)
+        except RuntimeError as error:
+            return classify(error, lambda: None, device)
+        return Reply(Ending.NOT_COMPILED, [])
 
     def _invoke(self, args: list[Any], kwargs: dict[str, Any]) -> Any:
         return self._function(*args, **kwargs)
@@ -144,10 +153,13 @@ class Caller:
             # The kernel may have used any stream. A mode that looks at streams waits by itself.
             if device != "cpu" and self.waits and self._launches.call_mode not in _STREAM_MODES:
                 synchronize(device)
+        except NotCompiledError:
+            return Reply(Ending.NOT_COMPILED, [])
         except BaseException as error:
             if self._launches.was_attempted and (obstacle := self._launches.obstacle(False)):
                 return Reply(Ending.BROKEN, [], obstacle)
-            reply = classify(error, lambda: self._invoke(args, kwargs), device)
+            with self._launches.set_aside():
+                reply = classify(error, lambda: self._invoke(args, kwargs), device)
             values = [*args, *kwargs.values()]
             reason = reply.ending is Ending.RAISED and self._conflict_with_weights(values)
             return Reply(Ending.DECLINED, [], reason, origin=reply.origin) if reason else reply

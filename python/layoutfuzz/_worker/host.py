@@ -10,12 +10,13 @@ from typing import Any
 
 import torch
 
-from layoutfuzz._adapters.protocol import Adapter, Context, NamesItsKernels
+from layoutfuzz._adapters.protocol import Adapter, Context, ImportsEarly, NamesItsKernels
 from layoutfuzz._adapters.registry import adapter_for
 from layoutfuzz._adapters.triton_support import TritonSupport
 from layoutfuzz._bridge.loading import Bridge
 from layoutfuzz._watch.watch import Watch
 from layoutfuzz._worker import caller, environment, loaded_code
+from layoutfuzz._worker.early_import import import_early
 from layoutfuzz._worker.launches import Launches
 from layoutfuzz._worker.limits import Limits
 from layoutfuzz._worker.modes import Modes
@@ -42,6 +43,7 @@ class Host:
         self._launches, self._progress = launches, progress
         self._limits, self._triton, self._bridge = limits, triton, bridge
         self.modes = Modes(launches, progress)
+        self.set_compiling = launches.set_compiling
         torch.set_num_threads(settings["threads"])
         hook_torch(progress, limits)
         # Whatever is loaded here is free in every fork. On a GPU, loading initialises the device.
@@ -49,6 +51,11 @@ class Host:
             self.load(settings["target"])
         elif adapter := adapter_for(settings["target"]):
             adapter.preload(settings["target"], settings["device"])
+            is_on_cuda = settings["device"].startswith("cuda")
+            may_import = is_on_cuda and settings["threads"] == 1 and self.can_fork()
+            if may_import and isinstance(adapter, ImportsEarly):
+                import_early(adapter.import_library)
+            triton.prepare_forks()
         gc.freeze()  # Collecting would touch, and so copy, every page in every fork.
 
     def set_candidate(self, name: str) -> None:

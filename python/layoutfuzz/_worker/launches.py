@@ -7,6 +7,10 @@ from typing import Any
 from layoutfuzz._worker.reply import LaunchMode
 
 
+class NotCompiledError(BaseException):
+    """Ends a call that may not compile. A library's `except Exception` must let it through."""
+
+
 class Launches:
     """A Caller resets it, and the hooks into Triton and FlagGems fill it in."""
 
@@ -20,15 +24,27 @@ class Launches:
         self.call_mode = "plain"  # As generators/case/call_mode.h names them.
         self.combines_masks = False
         self._configs: dict[str, Any] = {}
+        # As in oracles/check/compiling.h.
+        self.allows_generic, self.may_compile = False, True
+        self.has_compiled = self.has_launched_generic = False
+        self.lacks_kernel = False  # Even if the kernel's caller swallowed NotCompiledError.
+
+    def set_compiling(self, allows_generic: bool, may_compile: bool) -> tuple[bool, bool]:
+        """Returns what has happened since it was last called."""
+        since = self.has_compiled, self.has_launched_generic
+        self.allows_generic, self.may_compile = allows_generic, may_compile
+        self.has_compiled = self.has_launched_generic = False
+        return since
 
     def begin_call(self, tuning: int) -> None:
         self.count, self.tuning, self._configs = 0, tuning, {}
-        self.combines_masks = self.was_attempted = False
+        self.combines_masks = self.was_attempted = self.lacks_kernel = False
 
     @contextlib.contextmanager
     def set_aside(self) -> Iterator[None]:
         """For launches of the harness's own."""
         before = dict(vars(self))
+        self.set_compiling(allows_generic=False, may_compile=True)
         try:
             yield
         finally:

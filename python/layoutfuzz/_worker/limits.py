@@ -5,11 +5,12 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator
 
-# What the user loses with each. targets/python/python_host.cpp asks for the first two by name.
+# What the user loses with each. targets/python/python_host.cpp asks for some by name.
 _LOSSES = {
     "sites": "findings in Triton kernels get no source line",
     "wrapped_offsets": "offsets past 2^31 are not checked",
     "triton_progress": "the time that Triton takes to compile counts towards --timeout",
+    "rationing": "every case compiles its own Triton kernels, so a timed search runs few",
     "dynamo": "torch.compile's time counts towards --timeout, and its eager fallback is not seen",
     "extension_progress": "the time to build a PyTorch extension counts towards --timeout",
 }

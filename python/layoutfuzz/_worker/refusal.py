@@ -208,7 +208,8 @@ def classify(error: BaseException, call_again: Callable[[], Any], device: str) -
         return Reply(Ending.DECLINED, [], describe(raised), origin=origin)
     if isinstance(raised, ImportError):
         return Reply(Ending.BROKEN, [], describe(raised))
-    if any(_package(each) == "triton" for each, _ in traceback.walk_tb(error.__traceback__)):
+    packages = {_package(each) for each, _ in traceback.walk_tb(error.__traceback__)}
+    if "triton" in packages and "CompilationError" not in names:  # That needs no toolchain.
         check = importlib.import_module("layoutfuzz._adapters.triton_check")
         if failure := check.toolchain_failure(error, device):
             return Reply(Ending.BROKEN, [], failure)

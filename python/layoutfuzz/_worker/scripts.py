@@ -88,10 +88,24 @@ def _run_in_fork(request: dict[str, Any], channel: socket.socket) -> None:
         os._exit(0)
 
 
+def _import_flaggems() -> None:
+    """Importing it takes longer than all the rest of a script."""
+    from layoutfuzz._adapters.flaggems import FlagGemsAdapter  # These import PyTorch.
+    from layoutfuzz._adapters.triton_hooks import warm_up_compiler
+    from layoutfuzz._worker.early_import import import_early
+
+    FlagGemsAdapter.preload("flaggems", "cuda")
+    import_early(FlagGemsAdapter.import_library)
+    warm_up_compiler()
+
+
 def main() -> None:
     for module in sys.argv[1:]:
         with contextlib.suppress(ImportError):
-            importlib.import_module(module)
+            if module == "flag_gems":
+                _import_flaggems()
+            else:
+                importlib.import_module(module)
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     control = socket.socket(fileno=_CONTROL_SOCKET)
     _send(control, {"can_fork": True})
