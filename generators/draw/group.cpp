@@ -19,10 +19,29 @@ constexpr std::int64_t kPlainGroups = 4;
 constexpr std::int64_t kUnnumbered = INT64_MAX;
 constexpr int kDrawAttempts = 40;
 
+std::int64_t plain_groups(const DrawSettings& settings) {
+  return settings.group_size == kRationedGroupSize ? 1 : kPlainGroups;
+}
+
+// The dtype of one of the kSweptDTypes groups. Unlike ones come first.
+std::optional<DType> swept_dtype(const Operator& op, const DrawSettings& settings,
+                                 std::int64_t number) {
+  using enum DType;
+  if (settings.group_size != kRationedGroupSize || number < 1 || number > kSweptDTypes ||
+      op.guesswork)
+    return std::nullopt;
+  const std::vector<DType> usable = usable_dtypes(op, settings);
+  for (const DType dtype :
+       {kInt64, kFloat16, kBool, kComplex64, kBFloat16, kUInt8, kFloat64, kInt32, kInt8, kInt16}) {
+    if (std::count(usable.begin() + 1, usable.end(), dtype) != 0 && --number == 0) return dtype;
+  }
+  return std::nullopt;
+}
+
 DrawLimits draw_limits(const Operator& op, const DrawSettings& settings, ChoiceSource& choices,
                        std::int64_t number) {
   DrawLimits limits{.elements = 256, .dtypes = usable_dtypes(op, settings)};
-  if (number < kPlainGroups) {
+  if (number < plain_groups(settings)) {
     limits.dtypes.resize(1);
   } else {
     constexpr std::array<std::int64_t, 6> kBudgets{16, 80, 600, 4200, 33'000, INT64_MAX};
@@ -43,7 +62,7 @@ enum class ValueCheck : std::uint8_t { kNone, kExtremeValues, kDeadElements };
 // Only a reference can say what such values should give.
 ValueCheck draw_value_check(const Operator& op, const DrawSettings& settings, std::int64_t number,
                             ChoiceSource& choices) {
-  if (number < kPlainGroups || op.reference == "self") return ValueCheck::kNone;
+  if (number < plain_groups(settings) || op.reference == "self") return ValueCheck::kNone;
   // A choice made here would shift the rest, and a stored corpus would draw other cases.
   if (number == kUnnumbered) return ValueCheck::kNone;
   const Checks& checks = settings.checks;
@@ -106,12 +125,16 @@ Group::Group(const ProblemSource& source, DrawSettings settings, ChoiceSource& c
   if (check == ValueCheck::kExtremeValues && choices.percent(30) &&
       std::ranges::count(request.limits.dtypes, DType::kFloat16) != 0)
     request.limits.dtypes = {DType::kFloat16};
+  if (const std::optional<DType> dtype = swept_dtype(op, settings_, number)) {
+    request.limits.dtypes = {*dtype};
+    request.limits.allow_empty = false;
+  }
   const auto too_large = [&](const Tensor& tensor) {
     return tensor.layout.numel() > settings_.max_elements;
   };
   // The size of an out= argument is known only once the problem is complete.
   const auto take = [&](Problem problem) {
-    const bool plain = number < kPlainGroups || !problem.sweep.empty();
+    const bool plain = number < plain_groups(settings_) || !problem.sweep.empty();
     const ValueStyle style = plain || (check != ValueCheck::kNone && problem.call.has_floats())
                                  ? ValueStyle::kDistinct
                                  : draw_style(problem, choices);
@@ -134,6 +157,8 @@ Group::Group(const ProblemSource& source, DrawSettings settings, ChoiceSource& c
     request.number = attempt == 0 && number != kUnnumbered ? std::optional(number) : std::nullopt;
     auto problem = source.draw(choices, request);
     if (problem && problem->meets_contracts() && take(std::move(*problem))) break;
+    if (attempt == kDrawAttempts / 2 && swept_dtype(op, settings_, number))
+      request.limits.dtypes = request.allowed_dtypes;
     std::int64_t& elements = request.limits.elements;
     if (attempt % 4 == 3) elements = std::max(elements / 2, std::min<std::int64_t>(elements, 32));
   }

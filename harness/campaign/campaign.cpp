@@ -13,8 +13,6 @@ namespace layoutfuzz {
 namespace {
 
 constexpr int kMostHarnessErrors = 3;
-constexpr int kJobsPerScript =
-    6;  // The driver makes one context at a time, and the jobs need theirs.
 
 // Whether a layout class and dtype has passed or failed for the first time.
 bool shows_novelty(const Tally& before, const Tally& added) {
@@ -61,10 +59,6 @@ Summary Campaign::run(Runner& first) {
   Lock lock(mutex_);
   save(lock);
   working_ = options_.budget.jobs;
-  if (!first.is_on_cpu()) {
-    scripts_.emplace(first.scripts(), 1 + options_.budget.jobs / kJobsPerScript,
-                     std::bind_front(&Campaign::attach_script, this));
-  }
   std::vector<std::jthread> jobs;
   for (int job = 0; job < options_.budget.jobs; ++job) {
     jobs.emplace_back([this, job, &first] {
@@ -79,9 +73,6 @@ Summary Campaign::run(Runner& first) {
     });
   }
   watch(lock);
-  lock.unlock();
-  scripts_.reset();
-  lock.lock();
   summary_.finished = !error_ && !harness_error_ && interruption() == 0 && !is_cut_short_ &&
                       !has_fixed_cases_left();
   std::ranges::sort(summary_.findings, {}, &Reproducer::id);

@@ -15,7 +15,6 @@
 #include "harness/campaign/scheduler.h"
 #include "harness/process/runner.h"
 #include "harness/process/size_learner.h"
-#include "harness/triage/script_queue.h"
 #include "harness/triage/triage.h"
 #include "reports/formats/severity.h"
 #include "reports/formats/summary.h"
@@ -98,9 +97,6 @@ class Campaign {
   void hold_at_pending(std::size_t op);
   std::optional<std::size_t> next_triage() const;
   void commit(std::size_t op, const SearchResult& result);
-  void investigate_and_report(std::size_t op, Reproducer finding, std::int64_t origin,
-                              Runner& runner);
-  void attach_script(const Reproducer& scripted);
   void report(std::size_t op, Reproducer finding, std::int64_t origin);
   std::set<std::string> cut_short_findings(std::size_t op, std::int64_t origin) const;
   void withdraw(const std::set<std::string>& ids);
@@ -133,9 +129,6 @@ class Campaign {
   std::vector<std::filesystem::path> withdrawn_;  // Removed once the summary no longer lists them.
   std::exception_ptr error_;
   std::exception_ptr harness_error_;
-
-  std::optional<ScriptQueue>
-      scripts_;  // While it runs on a device. Last, as its threads use the rest.
 };
 
 }  // namespace layoutfuzz

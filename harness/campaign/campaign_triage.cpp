@@ -4,6 +4,7 @@
 #include "harness/campaign/campaign.h"
 #include "harness/process/deadline.h"
 #include "harness/process/interruption.h"
+#include "harness/triage/investigation.h"
 
 namespace layoutfuzz {
 namespace {
@@ -56,20 +57,32 @@ void Campaign::triage_next_failure(std::size_t op, Runner& runner, Lock& lock) {
   // What an earlier deadline left of this very triage.
   std::set<std::string> outdated = cut_short_findings(op, origin);
   const double searched = summary_.operators[subjects_[op].name()].seconds;
+  std::set<std::string> scripted;  // The cases for which a script has been looked for.
+  const auto is_shown_by_script = [&](Reproducer& finding) {
+    if (is_tolerated(finding)) return false;
+    if (!scripted.insert(dump_json(finding.input)).second) {
+      if (!finding.script) add_site(runner, finding);
+    } else {
+      investigate(runner, finding, options_.draw.rations_compiling());
+    }
+    return finding.script.has_value();
+  };
+  const auto found = [&](Reproducer finding) {
+    outdated.erase(finding.id());
+    is_shown_by_script(finding);
+    report(op, std::move(finding), origin);
+    const std::scoped_lock guard(mutex_);
+    withdraw(std::exchange(outdated, {}));
+  };
   const TriageOptions options{.draw = options_.draw,
                               .shrink_budget = options_.shrink_budget,
                               .shrink_seconds = options_.shrink_seconds.value_or(
                                   std::max(default_shrink_seconds(runner.settings()), searched)),
                               .is_thorough = options_.budget.cases.has_value(),
                               .primitives = options_.primitives,
-                              .found =
-                                  [&](Reproducer finding) {
-                                    outdated.erase(finding.id());
-                                    investigate_and_report(op, std::move(finding), origin, runner);
-                                    const std::scoped_lock guard(mutex_);
-                                    withdraw(std::exchange(outdated, {}));
-                                  },
-                              .noted = [&](const Note& note) { notes.push_back(note); }};
+                              .found = found,
+                              .noted = [&](const Note& note) { notes.push_back(note); },
+                              .is_shown_by_script = is_shown_by_script};
   Failure failure = pending->second.result.failure.value();
   std::optional<Outcome> outcome = Outcome::kFailed;
   const bool is_further = scheduler_.has_finding(op);
@@ -124,32 +137,6 @@ void Campaign::withdraw(const std::set<std::string>& ids) {
     return true;
   });
   status_.findings = summary_.findings.size();
-}
-
-void Campaign::investigate_and_report(std::size_t op, Reproducer finding, std::int64_t origin,
-                                      Runner& runner) {
-  if (is_tolerated(finding)) return report(op, std::move(finding), origin);
-  if (!scripts_) {
-    investigate(runner, finding);
-    return report(op, std::move(finding), origin);
-  }
-  add_site(runner, finding);
-  std::optional<ScriptTask> task = plan_script(runner, finding, options_.draw.rations_compiling());
-  report(op, finding, origin);
-  if (task) scripts_->add(std::move(finding), std::move(*task));
-  runner.prepare_spares(1);  // For the next confirmation.
-}
-
-void Campaign::attach_script(const Reproducer& scripted) {
-  const std::scoped_lock lock(mutex_);
-  const auto same = std::ranges::find(summary_.findings, scripted.id(), &Reproducer::id);
-  if (same == summary_.findings.end() || same->input != scripted.input) return;
-  same->script = scripted.script;
-  try {
-    save_finding(options_.out, *same);
-  } catch (const InputError&) {
-    stop(std::current_exception());
-  }
 }
 
 void Campaign::report(std::size_t op, Reproducer finding, std::int64_t origin) {

@@ -62,13 +62,16 @@ std::shared_ptr<ParentProcess> ScriptRunner::parent(bool has_library) {
 
 ScriptOutcome ScriptRunner::run(const ShortScript& script, std::int64_t position, double timeout) {
   auto [channel, far_end] = Channel::pair();
+  // Trial runs are set up before the library is imported.
   const bool has_library = settings_.target == "flaggems" && settings_.device.starts_with("cuda") &&
-                           !script.must_import_kernel;
+                           script.mode != CallMode::kAutotuneTrials;
+  const bool needs_streams = (modes_of(script.mode) & kStreamModes) != 0;
   const int pid = parent(has_library)
                       ->fork_worker({{"text", script.text},
                                      {"actual", script.compared.actual},
                                      {"expected", script.compared.expected},
-                                     {"position", position}},
+                                     {"position", position},
+                                     {"needs_streams", needs_streams}},
                                     {far_end.get()});
   far_end = {};
   for (const Stopwatch clock; !channel.is_ready_within(0.02);) {

@@ -10,6 +10,8 @@ constexpr double kCompilingShare = 0.7;
 constexpr std::uint64_t kCompilesPerRealOne = 6;
 // With this many seconds unused, the generic kernels that matter have been compiled.
 constexpr double kSpareCredit = 0.5;
+// An operator may run up so many seconds of debt to try each dtype.
+constexpr double kSweepDebt = 2;
 // A group whose first cases have no kernel is given up.
 constexpr int kMostOpeningMisses = 2;
 // A check on streams takes as long as dozens of cases, even to find that it has no kernel.
@@ -36,6 +38,9 @@ std::optional<Compiling> CompileBudget::choose(const DrawSettings& settings, Cal
                                                bool is_due) const {
   const bool may_be_generic = settings.allows_generic_kernels();
   const bool is_further = number_ % settings.group_size >= kGroupSize;
+  is_due = is_due ||
+           (group_.number <= kSweptDTypes && number_ % settings.group_size == 0 &&
+            credit_ > -kSweepDebt && !is_out_of_time_ && settings.group_size == kRationedGroupSize);
   if (is_further || (!is_due && !can_afford_compile())) {
     const bool is_on_streams = (modes_of(mode) & kStreamModes) != 0;
     if (is_on_streams && scramble(~number_) % kStreamChecksPerTry != 0) return std::nullopt;

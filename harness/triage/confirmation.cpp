@@ -39,7 +39,6 @@ std::int64_t tries_to_repeat(const Reproducer& finding) {
 
 bool confirm(CaseRunner& runner, const Subject& subject, const ReproOptions& options,
              const TimeLimit& time, Reproducer& finding) {
-  runner.refresh();
   std::int64_t runs = 0;
   std::int64_t failures = 0;
   const Family family = family_of(finding.kind);

@@ -7,7 +7,7 @@
 namespace layoutfuzz {
 
 // Records how often the finding fails, and the first such verdict with every opinion. False when it
-// never does.
+// never does. It starts in the worker at hand.
 bool confirm(CaseRunner& runner, const Subject& subject, const ReproOptions& options,
              const TimeLimit& time, Reproducer& finding);
 

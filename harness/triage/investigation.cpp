@@ -18,7 +18,7 @@ constexpr double kMemcheckSeconds = 60;
 template <class Step>
 void attempt(Step step) {
   try {
-    if (seconds_left(Stage::kExplaining) > 0 && interruption() == 0) step();
+    if (seconds_left(Stage::kExplaining) > 0) step();
   } catch (const Interrupted&) {  // The next request to a worker throws it again.
     return;
   } catch (const std::runtime_error&) {
@@ -62,30 +62,17 @@ void add_site(Runner& runner, Reproducer& finding) {
   }
 }
 
-std::optional<ScriptTask> plan_script(Runner& runner, const Reproducer& finding, bool is_in_hurry) {
-  std::optional<ScriptTask> task;
-  if (finding.is_cut_short || !short_script(finding, {})) return task;
+void investigate(Runner& runner, Reproducer& finding, bool is_in_hurry) {
+  add_site(runner, finding);
+  if (finding.is_cut_short || !short_script(finding, {})) return;
   attempt([&] {
-    task = {runner.public_names({finding.op, finding.definition}),
-            runner.timeout() + kExtraSeconds};
-    if (is_in_hurry && finding.verdict.launch.is_autotuned)
-      task->plan.needs.insert(Aid::kOneConfig);
-  });
-  return task;
-}
-
-void add_script(ScriptRunner& scripts, const ScriptTask& task, Reproducer& finding) {
-  attempt([&] {
-    finding.script =
-        shrink_script(finding, task.plan, [&](const ShortScript& script, std::int64_t position) {
-          return scripts.run(script, position, task.timeout);
+    ScriptPlan plan = runner.public_names({finding.op, finding.definition});
+    if (is_in_hurry && finding.verdict.launch.is_autotuned) plan.needs.insert(Aid::kOneConfig);
+    finding.script = shrink_script(
+        finding, std::move(plan), [&](const ShortScript& script, std::int64_t position) {
+          return runner.scripts().run(script, position, runner.timeout() + kExtraSeconds);
         });
   });
-}
-
-void investigate(Runner& runner, Reproducer& finding) {
-  add_site(runner, finding);
-  if (const auto task = plan_script(runner, finding)) add_script(runner.scripts(), *task, finding);
 }
 
 }  // namespace layoutfuzz

@@ -10,19 +10,8 @@ namespace layoutfuzz {
 // The source line, and the kernels that were launched.
 void add_site(Runner& runner, Reproducer& finding);
 
-// Where the search for the shortest script that shows a fault starts.
-struct ScriptTask {
-  ScriptPlan plan;
-  double timeout = 0;
-};
-
-// Nothing for a finding that keeps its full script. In a hurry, no script waits for an autotuner,
-// though one without pinning might have been shorter.
-std::optional<ScriptTask> plan_script(Runner& runner, const Reproducer& finding,
-                                      bool is_in_hurry = false);
-void add_script(ScriptRunner& scripts, const ScriptTask& task, Reproducer& finding);
-
-// All of those.
-void investigate(Runner& runner, Reproducer& finding);
+// That, and the plan of the shortest script that shows the fault. In a hurry, no script waits for
+// an autotuner, though one without pinning might have been shorter.
+void investigate(Runner& runner, Reproducer& finding, bool is_in_hurry = false);
 
 }  // namespace layoutfuzz

@@ -115,7 +115,18 @@ class Isolator {
 
   Reproducer& finding() { return latest_.value().finding; }
   bool is_known() { return task_.is_known && task_.is_known(finding()); }
-  bool is_confirmed() { return confirm(runner_, subject_, repro_.options, time_, finding()); }
+  bool is_confirmed() {
+    const ReproOptions& options = repro_.options;
+    const bool is_plain =
+        options.tries == 1 && !options.needs_fresh && !ends_worker(options.family);
+    if (is_plain && task_.is_shown_by_script &&
+        confirm(runner_, subject_, options, time_, finding())) {
+      is_shrunk_generically_ = false;
+      if (!finding().is_flaky() && task_.is_shown_by_script(finding())) return true;
+    }
+    runner_.refresh();
+    return confirm(runner_, subject_, options, time_, finding());
+  }
   Verdict check(const Json& input) {
     return check_as(runner_, subject_, input, repro_.options, false);
   }

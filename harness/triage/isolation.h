@@ -25,6 +25,9 @@ struct IsolationTask {
   bool allows_generic = false;
   // If set, it spares a fresh worker for a finding that was confirmed before.
   std::function<bool(const Reproducer&)> is_known;
+  // If set, it gives the finding its script. That ran in a process of its own, and so spares a
+  // fresh worker too: a GPU's driver makes only a few contexts a second, for all jobs together.
+  std::function<bool(Reproducer&)> is_shown_by_script;
 };
 
 struct IsolationResult {

@@ -72,7 +72,8 @@ class Triage {
       return back > number ? std::nullopt : runner_.draw(subject_, options_.draw, number - back);
     };
     task.is_known = [this](const Reproducer& finding) { return known_.covers(subject_, finding); };
-    if (!runner_.is_on_cpu()) runner_.prepare_spares(1);
+    if (!runner_.is_on_cpu()) task.is_shown_by_script = options_.is_shown_by_script;
+    if (!runner_.is_on_cpu() && ends_worker(family)) runner_.prepare_spares(1);
     const Stopwatch clock;
     IsolationResult result = isolate(runner_, subject_, task);
     known_.triage_seconds += clock.seconds();

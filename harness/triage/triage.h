@@ -17,6 +17,7 @@ struct TriageOptions {
   Primitives* primitives = nullptr;
   std::function<void(Reproducer)> found;
   std::function<void(const Note&)> noted;
+  std::function<bool(Reproducer&)> is_shown_by_script;  // See IsolationTask.
 };
 
 // Passes over what `known` explains, and adds to it what is learnt. Returns what the case should

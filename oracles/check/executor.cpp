@@ -90,9 +90,32 @@ void Executor::fetch(const Call& call) {
     const CudaBatch batch(device_);
     for (std::size_t i = 0; i < call.storages.size(); ++i) storages_[i].fetch(call, i);
     fresh_.fetch();
+    fetched_.assign(returned_.size(), nullptr);
+    if (device_.is_cuda() && !call.storages.empty()) fetch_returned();
   }
   if (call.storages.empty()) fresh_.wait();
   if (!call.storages.empty()) storages_[0].wait();
+}
+
+// PyTorch's own kernels allocate past the hook, and a copy of its own would wait a second time.
+void Executor::fetch_returned() {
+  for (std::size_t i = 0; i < returned_.size(); ++i) {
+    const TensorHandle& tensor = returned_[i];
+    if (!tensor || !framework_->why_unreadable(tensor).empty()) continue;
+    const TensorInfo info = framework_->inspect(tensor);
+    if (info.is_on_cpu || info.storage_bytes == 0 || on_host(tensor) != nullptr) continue;
+    std::int64_t span = 1;
+    for (std::size_t dim = 0; dim < info.layout.sizes.size(); ++dim)
+      span += (info.layout.sizes[dim] - 1) * info.layout.strides[dim];
+    fetched_[i] = CudaBatch::fetch(framework_->data_of(tensor), span * element_bytes(info.dtype));
+  }
+}
+
+const std::byte* Executor::on_host(const TensorHandle& tensor) const {
+  for (std::size_t i = 0; i < fetched_.size(); ++i) {
+    if (returned_[i] == tensor && fetched_[i] != nullptr) return fetched_[i];
+  }
+  return fresh_.on_host(framework_->data_of(tensor));
 }
 
 Observation Executor::run(const Operator& op, const Call& call, Kernel& kernel) {
@@ -188,7 +211,7 @@ void Executor::read_returned(const TensorHandle& tensor, Result& result) const {
   if (result.values.empty()) return;
   const std::byte* data = info.is_zero     ? nullptr
                           : info.is_on_cpu ? framework_->data_of(tensor)
-                                           : fresh_.on_host(framework_->data_of(tensor));
+                                           : on_host(tensor);
   TensorHandle copy;
   if (data == nullptr) {
     copy = framework_->copy_to_cpu(tensor);

@@ -25,6 +25,8 @@ class Executor {
  private:
   void build(const Call& call);
   void fetch(const Call& call);
+  void fetch_returned();
+  const std::byte* on_host(const TensorHandle& tensor) const;
   void collect(const Operator& op, const Call& call, Observation& observation);
   void read_written(const Call& call, std::size_t index, Role role, Result& result) const;
   void read_returned(const TensorHandle& tensor, Result& result) const;
@@ -39,6 +41,7 @@ class Executor {
   FreshAllocations fresh_;
   Tensors views_;
   Tensors returned_;
+  std::vector<const std::byte*> fetched_;  // For each of those, its bytes on the host, or null.
 };
 
 }  // namespace layoutfuzz

@@ -194,6 +194,10 @@ Agreement ErrorBound::judge(std::int64_t position, Number actual, Number expecte
              magnitude(actual - expected) <= 4 * own_unit_ * magnitude(expected)) {
     return Agreement::kAgrees;
   }
+  // This much is within the tight bound whatever the conditioning, which is costly to measure.
+  if (own_ == nullptr && is_rounded() &&
+      magnitude(actual - expected) <= 8 * sum_unit_ * growth_ * magnitude(expected))
+    return Agreement::kAgrees;
   const Bounds bounds = bounds_at(position, expected);
   const double error = magnitude(actual - bounds.exact);
   if (error <= bounds.tight) return own_ == nullptr ? Agreement::kAgrees : Agreement::kNumerics;

@@ -14,6 +14,7 @@ constexpr std::int64_t kLongestCopy = 1 << 20;  // The copy engines are faster f
 constexpr int kMultiprocessorCount = 16;
 constexpr int kMaxSharedBytesOptIn = 97;
 constexpr int kMaxDynamicSharedBytes = 8;
+constexpr int kDeviceOfPointer = 9;
 
 // Without a source, it is a fill with the word.
 struct Segment {
@@ -91,7 +92,7 @@ next_word:
 )ptx";
 
 struct BatchKernel {
-  explicit BatchKernel(int device) {
+  explicit BatchKernel(int own_device) : device(own_device) {
     const CudaDriver& cuda = cuda_driver();
     void* module = nullptr;
     is_loaded = cuda.attribute(&multiprocessors, kMultiprocessorCount, device) == 0 &&
@@ -99,8 +100,11 @@ struct BatchKernel {
                 shared_bytes > 0 && cuda.load_module(&module, kBatchKernel) == 0 &&
                 cuda.find_kernel(&function, module, "batch") == 0 &&
                 cuda.set_kernel_attribute(function, kMaxDynamicSharedBytes, shared_bytes) == 0;
+    if (is_loaded && cuda.allocate_pinned(&staging, kLongestCopy, 0) != 0) staging = nullptr;
   }
 
+  int device;
+  void* staging = nullptr;  // Pinned, and so at the same address for the device.
   bool is_loaded = false;
   void* function = nullptr;
   int multiprocessors = 0;
@@ -112,6 +116,7 @@ struct OpenBatch {
   int shared_fill;
   Segments segments{};
   std::uint32_t count = 0;
+  std::int64_t staged = 0;  // Bytes.
 };
 
 std::optional<OpenBatch> open_batch;  // A worker has one device, and one thread that builds cases.
@@ -154,6 +159,22 @@ bool CudaBatch::copy(CudaDriver::Address to, CudaDriver::Address from, std::int6
   const auto before = static_cast<std::int64_t>(to % kUnit);
   const auto units = static_cast<std::uint32_t>((before + bytes + kUnit - 1) / kUnit);
   return bytes <= kLongestCopy && add_segment({to - before, from - before, units, 0});
+}
+
+const std::byte* CudaBatch::fetch(const std::byte* from, std::int64_t bytes) {
+  if (!open_batch || open_batch->kernel->staging == nullptr) return nullptr;
+  const auto source = reinterpret_cast<CudaDriver::Address>(from);
+  const std::int64_t start = open_batch->staged + static_cast<std::int64_t>(source % kUnit);
+  const std::int64_t end = (start + bytes + kUnit - 1) / kUnit * kUnit;
+  int device = -1;
+  if (end > kLongestCopy ||
+      cuda_driver().pointer_attribute(&device, kDeviceOfPointer, source) != 0 ||
+      device != open_batch->kernel->device)
+    return nullptr;
+  const std::byte* to = static_cast<std::byte*>(open_batch->kernel->staging) + start;
+  if (!copy(reinterpret_cast<CudaDriver::Address>(to), source, bytes)) return nullptr;
+  open_batch->staged = end;
+  return to;
 }
 
 bool CudaBatch::fill(CudaDriver::Address to, std::uint8_t byte, std::int64_t bytes) {

@@ -21,10 +21,12 @@ class CudaBatch {
   CudaBatch(const CudaBatch&) = delete;
   CudaBatch& operator=(const CudaBatch&) = delete;
 
-  // False where the caller must ask the driver itself. A copy is widened to multiples of 16 bytes,
-  // so both addresses must be alike in that. No two of a batch's requests may overlap.
+  // False, or null, where the caller must ask the driver itself. A copy is widened to multiples of
+  // 16 bytes, so both addresses must be alike in that. No two of a batch's requests may overlap.
   static bool copy(CudaDriver::Address to, CudaDriver::Address from, std::int64_t bytes);
   static bool fill(CudaDriver::Address to, std::uint8_t byte, std::int64_t bytes);
+  // Where these bytes of the device will be on the host, from the next wait to the next batch.
+  static const std::byte* fetch(const std::byte* from, std::int64_t bytes);
 };
 
 }  // namespace layoutfuzz

@@ -71,6 +71,8 @@ struct CudaDriver {
   CudaFunction<Address, Size, const Access*, Size> set_access{"cuMemSetAccess"};
   CudaFunction<void*, Size, unsigned> pin{"cuMemHostRegister_v2"};
   CudaFunction<Address*, void*, unsigned> address_of_pinned{"cuMemHostGetDevicePointer_v2"};
+  CudaFunction<void**, Size, unsigned> allocate_pinned{"cuMemHostAlloc"};
+  CudaFunction<void*, int, Address> pointer_attribute{"cuPointerGetAttribute"};
   CudaFunction<void*> unpin{"cuMemHostUnregister"};
   CudaFunction<Address, const void*, Size, Stream> upload{"cuMemcpyHtoDAsync_v2"};
   CudaFunction<void*, Address, Size, Stream> download{"cuMemcpyDtoHAsync_v2"};

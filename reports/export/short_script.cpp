@@ -56,7 +56,7 @@ class ShortScriptWriter {
       text = fmt::format("import subprocess\nimport sys\n\n\n{}if __name__ == \"__main__\":\n{}",
                          isolated_test(finding_), indented(text));
     }
-    return {kScriptOpening + text, check.compared};
+    return {kScriptOpening + text, check.compared, call_.mode};
   }
 
  private:
@@ -133,11 +133,7 @@ std::optional<ShortScript> short_script(const Reproducer& finding, const ScriptP
       finding.needs_earlier_call())
     return std::nullopt;
   try {
-    ShortScript script =
-        within("the script", [&] { return ShortScriptWriter(finding, plan).write(as_test); });
-    script.must_import_kernel =
-        finding.input.value("mode", "") == name_of(CallMode::kAutotuneTrials);
-    return script;
+    return within("the script", [&] { return ShortScriptWriter(finding, plan).write(as_test); });
   } catch (const InputError&) {
     return std::nullopt;
   }

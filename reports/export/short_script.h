@@ -2,6 +2,7 @@
 // call, and only the aids of its plan.
 #pragma once
 
+#include "generators/case/call_mode.h"
 #include "reports/formats/reproducer.h"
 
 namespace layoutfuzz {
@@ -18,8 +19,7 @@ struct Compared {
 struct ShortScript {
   std::string text;
   Compared compared;
-  bool must_import_kernel =
-      false;  // It sets up what has no effect on one that is imported already.
+  CallMode mode = CallMode::kPlain;
 };
 
 // The symptom that a short script checks. A store past the kernel's own allocation takes a helper

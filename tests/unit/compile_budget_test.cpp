@@ -71,6 +71,15 @@ TEST(CompileBudget, CompilesADueCaseEvenInDebtAndTheFirstAsItIs) {
   EXPECT_FALSE(choice_for(solvent, 135, Outsize::kPastInt32).value().allows_generic);
 }
 
+TEST(CompileBudget, CompilesTheFirstCaseOfEachSweptDTypeOnCredit) {
+  CompileBudget budget(-1);
+  for (std::int64_t group = 1; group <= kSweptDTypes + 1; ++group) {
+    EXPECT_EQ(choice_for(budget, group * kRationedGroupSize).value().may_compile,
+              group <= kSweptDTypes);
+    EXPECT_FALSE(choice_for(budget, group * kRationedGroupSize + 1).value().may_compile);
+  }
+}
+
 TEST(CompileBudget, IsNotForFixedCasesAndKeepsToRealKernelsWhenTold) {
   DrawSettings settings = kTimedOnGpu;
   settings.checks.turn_off("generic_kernels");

@@ -22,6 +22,7 @@ class ScriptedRunner final : public CaseRunner {
   explicit ScriptedRunner(Kernel own_kernel) : kernel(std::move(own_kernel)) {}
 
   const Settings& settings() const override { return settings_; }
+  void set_device(std::string device) { settings_.device = std::move(device); }
 
   Trial attempt(const Subject& subject, const Json& input, const TrialOptions& options,
                 double) override {

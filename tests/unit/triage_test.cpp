@@ -38,6 +38,24 @@ TEST_F(TriageTest, ShrinksExplainsAndConfirmsASteadyFault) {
   EXPECT_EQ(found[0].failures, 10);
 }
 
+TEST_F(TriageTest, TakesAScriptForAFreshWorkerOnADeviceOnlyIfItShowsTheFault) {
+  runner.set_device("cuda");
+  for (const bool is_shown : {true, false}) {
+    known = {};
+    std::size_t fewest_calls = SIZE_MAX;
+    runner.check(subject(), offset(), false, 0);
+    runner.kernel = [&](const Call& call, const WorkerHistory& history) {
+      fewest_calls = std::min(fewest_calls, history.calls.size());
+      return fails_if(has_offset(call));
+    };
+    options.is_shown_by_script = [&](Reproducer&) { return is_shown; };
+    follow(offset());
+    EXPECT_EQ(fewest_calls > 0, is_shown);
+    runner.kernel = drops_offset;
+  }
+  EXPECT_EQ(found.size(), 2U);
+}
+
 class GenericTriageTest : public TriageTest {
  protected:
   GenericTriageTest() { options.draw = {.launches_triton = true, .is_timed = true}; }

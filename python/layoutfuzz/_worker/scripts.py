@@ -81,6 +81,8 @@ def _run_in_fork(request: dict[str, Any], channel: socket.socket) -> None:
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         os.close(_CONTROL_SOCKET)
         channel.set_inheritable(False)
+        if not request["needs_streams"]:  # CUDA then starts in less than half of the time.
+            os.environ.setdefault("CUDA_DEVICE_MAX_CONNECTIONS", "1")
         for stream in 1, 2:
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
         _send(channel, _outcome_of(request))
