@@ -7,6 +7,7 @@ reach the user's `import triton`, where a library could swallow them and fall ba
 from __future__ import annotations
 
 import importlib
+import os
 import sys
 from types import ModuleType
 from typing import Any
@@ -28,7 +29,7 @@ def library_uses_triton() -> bool:
     }
     return bool(modules) and any(
         id(value) in modules
-        for name, module in list(sys.modules.items())
+        for name, module in reversed(list(sys.modules.items()))  # The library came last.
         if name.partition(".")[0] not in ("torch", "triton", "layoutfuzz")
         and type(module) is ModuleType
         for value in vars(module).values()
@@ -100,6 +101,10 @@ class TritonSupport:
             for feature, check in tests.OPTIONAL.items():
                 with self._limits.optional(feature, f"Triton {_version()}"):
                     check(device)
+            if self._on_cpu and not os.environ.get("LAYOUTFUZZ_PLAIN_INTERPRETER"):
+                with self._limits.optional("fast_interpreter", f"Triton {_version()}"):
+                    fast = "layoutfuzz._adapters.fast_interpreter.self_check"
+                    importlib.import_module(fast).speed_up_interpreter()
 
     def open_device(self, name: str) -> None:
         self._device = name

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 _LOSSES = {
     "sites": "findings in Triton kernels get no source line",
     "wrapped_offsets": "offsets past 2^31 are not checked",
+    "fast_interpreter": "Triton's interpreter runs several times more slowly",
     "triton_progress": "the time that Triton takes to compile counts towards --timeout",
     "dynamo": "torch.compile's time counts towards --timeout, and its eager fallback is not seen",
     "extension_progress": "the time to build a PyTorch extension counts towards --timeout",
