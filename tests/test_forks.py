@@ -107,6 +107,18 @@ def test_without_a_watch_the_fault_is_found_and_the_loss_is_stated(on_fork, tmp_
     assert (finding["kind"], finding.get("site")) == ("stray_write", None)
 
 
+@pytest.mark.parametrize(("holder", "is_slow"), [("interpreter_builder", False), ("np", True)])
+def test_a_front_end_with_state_is_never_replayed(on_fork, holder, is_slow):
+    """State in the builder ends that builtin's trace. State elsewhere fails the self-check."""
+    change = (
+        f"holder = module.{holder}\n"
+        "module.InterpreterBuilder.set_grid_idx = lambda _, *ids: setattr(holder, 'ids', ids)\n"
+        "module.TritonSemantic.program_id = lambda self, axis: self.to_tensor(holder.ids[axis])"
+    )
+    said = on_fork(INTERPRETER, change, f"py:{KERNELS / 'planted_triton.py'}:sound", status=0)
+    assert ("Triton's interpreter runs several times more slowly, since" in said) == is_slow
+
+
 def test_a_changed_pytorch_raises_nothing_in_the_users_import(on_fork, kernel_file):
     target = kernel_file("import torch.utils.cpp_extension\ndef kernel(x): return -x")
     module, change = "torch.utils.cpp_extension", "del module._jit_compile"

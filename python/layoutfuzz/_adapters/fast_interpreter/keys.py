@@ -38,7 +38,7 @@ def type_key(dtype: Any) -> object:
 
 def key_of(value: Any) -> Hashable:
     """A tensor counts by its type. Tensors may lie in Python's lists and tuples only."""
-    kind = type(value)
+    kind: Any = type(value)
     if kind is tl.tensor:
         return type_key(value.type)
     if kind is tuple or kind is list:
@@ -47,7 +47,7 @@ def key_of(value: Any) -> Hashable:
 
 
 def _constant_key(value: Any) -> Hashable:
-    kind = type(value)
+    kind: Any = type(value)
     if kind is int or kind is str or value is None:
         return value  # type: ignore[no-any-return]
     if kind is float:

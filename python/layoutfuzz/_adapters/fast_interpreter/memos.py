@@ -59,7 +59,8 @@ def memoised_block_init(init: Callable[..., None]) -> Callable[..., None]:
             init(self, element_ty, shape)
             type_key(self)
             known[key] = dict(vars(self))
-        return vars(self).update(known[key])
+        vars(self).update(known[key])
+        return None
 
     return initialise
 
@@ -82,6 +83,11 @@ def memoised_conversion(convert: Callable[[Any], Any]) -> Callable[[Any], Any]:
         return tl.tensor(handle(np.array([number], held), scalar), dtype)
 
     return converted
+
+
+def memoised_annotations(normalise: Callable[[Any], str]) -> Callable[[Any], str]:
+    cached = functools.cache(normalise)
+    return lambda given: cached(given) if type(given) in (str, type) else normalise(given)
 
 
 class _Argument:

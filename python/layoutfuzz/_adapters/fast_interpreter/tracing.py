@@ -13,6 +13,8 @@ import triton.language as tl
 
 _MAKES_VALUE = re.compile(r"create_\w+|get_(u?int\d+|fp\d+|null_value|all_ones_value)")
 _MAKES_TYPE = re.compile(r"get_\w+_ty")
+# A builder's other attributes, such as the program's id, change between calls.
+_SETTINGS = {"options", "codegen_fns"}
 _MOST_BRANCHES = 4  # On one path.
 
 
@@ -33,7 +35,7 @@ class Symbol:
         self.layoutfuzz_name = name
 
     __getattr__ = __getitem__ = __iter__ = __bool__ = __eq__ = __hash__ = __repr__ = _refuse
-    __class__ = property(_refuse)  # type: ignore[assignment]
+    __class__ = property(_refuse)
 
 
 @dataclass
@@ -141,7 +143,8 @@ class Tracer:
         overrides, truth = dict(vars(self._builder)), tl.tensor.__bool__
         try:
             self.is_active = True
-            vars(self._builder).update(self._stand_ins)
+            state = {name: Symbol(f"builder.{name}") for name in overrides.keys() - _SETTINGS}
+            vars(self._builder).update(state | self._stand_ins)
             tl.tensor.__bool__ = lambda tensor: self._run.decide(tensor)
             with warnings.catch_warnings():
                 warnings.simplefilter("error")
