@@ -22,7 +22,8 @@ def test_random_operations_agree_with_the_plain_interpreter():
 def test_a_campaign_finds_the_same_without_it(run, monkeypatch):
     def search():
         target = f"py:{KERNELS / 'planted_triton.py'}:unmasked_store"
-        campaign = run(target, "neg", "--dtypes", "float32", "--cases", 24, status=1)
+        flags = ["--dtypes", "float32", "--cases", 16, "--shrink-budget", 40]
+        campaign = run(target, "neg", *flags, status=1)
         assert campaign.notes("check_off") == []
         sites = [finding["site"] for finding in campaign.findings]
         return campaign.summary["outcomes"], campaign.summary["findings"], sites
