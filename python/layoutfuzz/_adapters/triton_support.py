@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import importlib
 import mmap
+import os
 import sys
 from types import ModuleType
 from typing import Any
@@ -30,7 +31,7 @@ def library_uses_triton() -> bool:
     }
     return bool(modules) and any(
         id(value) in modules
-        for name, module in list(sys.modules.items())
+        for name, module in reversed(list(sys.modules.items()))  # The library came last.
         if name.partition(".")[0] not in ("torch", "triton", "layoutfuzz")
         and type(module) is ModuleType
         for value in vars(module).values()
@@ -96,6 +97,17 @@ class TritonSupport:
                 self._test()
             is_flawed = self._mismatch or self._broken_toolchain or self._limits.described()
             self._passed[_HOOKS] = not is_flawed
+        if self._on_cpu and not self._mismatch:
+            self._speed_up_interpreter()
+
+    def _speed_up_interpreter(self) -> None:
+        """Each worker needs it, even one that skips the test."""
+        if os.environ.get("LAYOUTFUZZ_PLAIN_INTERPRETER"):
+            return
+        with self._limits.optional("fast_interpreter", f"Triton {_version()}"):
+            fast = importlib.import_module("layoutfuzz._adapters.fast_interpreter.self_check")
+            with self._launches.set_aside():
+                fast.speed_up_interpreter()
 
     def _test(self) -> None:
         device = self._device
