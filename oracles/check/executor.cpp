@@ -91,7 +91,8 @@ void Executor::fetch(const Call& call) {
     for (std::size_t i = 0; i < call.storages.size(); ++i) storages_[i].fetch(call, i);
     fresh_.fetch();
     fetched_.assign(returned_.size(), nullptr);
-    if (device_.is_cuda() && !call.storages.empty()) fetch_returned();
+    // A result that cannot be read is no fault of the device, and collect() reports it.
+    if (device_.is_cuda() && !call.storages.empty()) error_of([&] { fetch_returned(); });
   }
   if (call.storages.empty()) fresh_.wait();
   if (!call.storages.empty()) storages_[0].wait();
