@@ -31,6 +31,19 @@ def test_ops_covers_the_priority_operators_and_explains_the_rest():
     reasons = {entry["op"]: entry["reason"] for entry in listed if not entry["covered"]}
     assert reasons["aten::bernoulli.p"] == "its results are random"
     assert "--spec" in reasons["aten::linalg_eig"]
+    assert {"aten::special_erf.out", "aten::not_equal_.Scalar", "aten::narrow"} <= covered
+
+
+def test_every_alias_has_an_overload_with_a_spec():
+    covered = {entry["op"] for entry in json.loads(layoutfuzz("ops", "--json", status=0).stdout)}
+    aliases = re.findall(r'"(\w+)": "', (ROOT / "generators/specs/aliases.json").read_text())
+    assert len(aliases) > 50
+    assert {f"aten::{name}" for name in aliases} <= {name.partition(".")[0] for name in covered}
+
+
+def test_an_operator_without_a_cpu_kernel_is_not_passed_there(run):
+    campaign = run("aten", "_flash_attention_backward", "--cases", 8, status=3)
+    assert "passed" not in outcomes(campaign, "_flash_attention_backward")
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])

@@ -98,14 +98,62 @@ bool matches_operator(const std::string& pattern, const std::string& name) {
 void Catalog::add_specs(const Json& specs, const std::string& source, bool is_bundled) {
   within(source, [&] {
     for (const Json& family : specs.is_array() ? specs : Json::array({specs})) {
+      if (family.contains("aliases")) {
+        add_aliases(family, source, is_bundled);
+        continue;
+      }
       for (const Json& spec : one_for_each_rank(family)) {
         if (spec.contains("skip") && !spec["skip"].is_string())
           throw InputError("skip: expected the reason, as a string");
-        for (const std::string& name : names_in(spec))
-          entries_[qualified_name(name)] = {with_builder_seed(spec), source, is_bundled};
+        for (const std::string& name : names_in(spec)) {
+          Entry& entry = entries_[qualified_name(name)];
+          if (entry.is_bundled && !is_bundled) replaced_[qualified_name(name)] = entry;
+          entry = {with_builder_seed(spec), source, is_bundled};
+        }
       }
     }
   });
+}
+
+void Catalog::add_aliases(const Json& table, const std::string& source, bool is_bundled) {
+  refuse_unknown_keys(table, {"aliases"});
+  const Json& aliases = table["aliases"];
+  if (!aliases.is_object())
+    throw InputError(R"(aliases: expected an object, as in {"special_erf": "erf"})");
+  for (const auto& item : aliases.items()) {
+    const auto original =
+        within("aliases", [&] { return required_as<std::string>(aliases, item.key()); });
+    aliases_[qualified_name(item.key())] = {qualified_name(original), source, is_bundled};
+  }
+}
+
+// Each overload takes the spec of that overload of the original which has the same arguments.
+void Catalog::lend_specs_to_aliases(const std::vector<Schema>& schemas) {
+  std::multimap<std::string, const Schema*> overloads;
+  for (const Schema& schema : schemas) {
+    if (!is_out_form(schema)) overloads.emplace(schema.base_name(), &schema);
+  }
+  for (const auto& [name, alias] : aliases_) {
+    bool has_match = false;
+    for (auto [own, own_end] = overloads.equal_range(name); own != own_end; ++own) {
+      for (auto [other, end] = overloads.equal_range(alias.original); other != end; ++other) {
+        const std::string& lender = other->second->name;
+        if (!entries_.contains(lender) || !has_same_inputs(*other->second, *own->second)) continue;
+        // A user's spec speaks only for the operators that the user names.
+        const auto& specs =
+            alias.is_bundled && !entries_.at(lender).is_bundled ? replaced_ : entries_;
+        if (!specs.contains(lender)) continue;
+        Json spec = specs.at(lender).spec;
+        spec["ops"] = join(names_in(spec), " ") + " " + own->second->name;
+        entries_.insert({own->second->name, {std::move(spec), alias.source, alias.is_bundled}});
+        has_match = true;
+      }
+    }
+    if (has_match || alias.is_bundled) continue;
+    throw InputError(fmt::format(
+        "{}: aliases: no overload of {} has the arguments of an overload of {} that has a spec",
+        alias.source, name, alias.original));
+  }
 }
 
 void Catalog::add_bundled_specs() {
@@ -120,6 +168,7 @@ std::vector<std::string> Catalog::base_names() const {
     const std::string base = entry.first.substr(0, entry.first.find('.'));
     names.insert({base, in_place_name(base)});
   }
+  for (const auto& alias : aliases_) names.insert({alias.first, in_place_name(alias.first)});
   return {names.begin(), names.end()};
 }
 
@@ -138,6 +187,7 @@ void Catalog::define(const std::string& name, const Entry& entry, Json definitio
 }
 
 void Catalog::resolve(const std::vector<Schema>& schemas) {
+  lend_specs_to_aliases(schemas);
   std::multimap<std::string, const Schema*> overloads;
   for (const Schema& schema : schemas) overloads.emplace(schema.base_name(), &schema);
   for (const auto& [name, entry] : entries_) {

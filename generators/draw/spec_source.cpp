@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "generators/case/case_json.h"
+#include "generators/draw/matrices.h"
 #include "generators/spec/arithmetic.h"
 #include "support/errors.h"
 #include "support/text.h"
@@ -17,6 +18,15 @@ std::vector<double> reals_of(const Value& value) {
   if (value.is_none()) return numbers;
   for (const Value& item : value.list()) numbers.push_back(item.real());
   return numbers;
+}
+
+std::optional<MatrixKind> matrix_kind_of(const Value& name) {
+  if (name.is_none()) return std::nullopt;
+  const auto* found = std::ranges::find(kMatrixKindNames, name.text());
+  if (found == kMatrixKindNames.end())
+    throw InputError(
+        fmt::format("matrix: {} is not one of {}", name.repr(), join(kMatrixKindNames)));
+  return static_cast<MatrixKind>(found - kMatrixKindNames.begin());
 }
 
 // `member` is the tensor's position in its list: a bound that is a list has one entry for each.
@@ -32,6 +42,7 @@ ValueRule evaluate_rule(Evaluator& evaluator, const ArgumentSpec& spec, std::int
                  .choices = reals_of(evaluator.evaluate(spec.choices)),
                  .required = reals_of(evaluator.evaluate(spec.values)),
                  .padding = bound(spec.padding),
+                 .matrix = matrix_kind_of(evaluator.evaluate(spec.matrix)),
                  .unique = spec.unique,
                  .sorted = spec.sorted,
                  .nonzero = spec.nonzero,
@@ -66,11 +77,13 @@ Value add_tensor(Problem& problem, Evaluator& evaluator, std::size_t argument, c
   }
   Dims extents = sizes;
   std::ranges::replace(extents, 0, 1);
-  if (product(extents) > kMaxStorageBytes)
-    sizes = {kMaxStorageBytes};  // Too large either way; strides must not overflow.
+  const bool is_too_large = product(extents) > kMaxStorageBytes;
+  if (is_too_large) sizes = {kMaxStorageBytes};  // Too large either way; strides must not overflow.
   const Value dtype = evaluator.lookup(problem.op->schema.parameters[argument].name + ".dtype");
   Call& call = problem.call;
   problem.rules.push_back(evaluate_rule(evaluator, spec, member, sizes));
+  if (const std::optional<MatrixKind> kind = problem.rules.back().matrix; kind && !is_too_large)
+    expect_room_for_matrices(parse_dtype(dtype.text()), sizes, *kind);
   call.tensors.push_back({.argument = argument,
                           .storage = call.tensors.size(),
                           .dtype = parse_dtype(dtype.text()),

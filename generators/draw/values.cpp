@@ -11,6 +11,7 @@
 
 #include "generators/case/choice_source.h"
 #include "generators/case/same_bytes.h"
+#include "generators/draw/matrices.h"
 
 namespace layoutfuzz {
 namespace {
@@ -243,6 +244,8 @@ std::shared_ptr<const Bytes> draw_values(DType dtype, const Dims& sizes, const V
   auto values = std::make_shared<Bytes>(product(sizes) * element_bytes(dtype));
   if (values->empty()) return values;
   ChoiceSource choices(seed);
+  if (rule.matrix)
+    return std::make_shared<const Bytes>(draw_matrices(dtype, sizes, *rule.matrix, choices));
   if (!rule.required.empty()) {
     encode(*values, dtype, rule.required);
     return values;
@@ -306,6 +309,7 @@ std::shared_ptr<const Bytes> counting_values(DType dtype, const Dims& sizes, con
 
 bool obeys(const Tensor& tensor, const ValueRule& rule) {
   if (rule.exact) return same_bytes(*tensor.values, *rule.example);
+  if (rule.matrix) return holds_matrices(tensor, *rule.matrix);
   const bool bounded = rule.sets_range() || rule.nonzero || rule.finite;
   // A bound that the dtype cannot represent is met by its nearest value.
   const auto rounded = [&](double bound) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "generators/case/call.h"
+#include "generators/spec/matrix_terms.h"
 
 namespace layoutfuzz {
 
@@ -20,6 +21,7 @@ struct ValueRule {
   bool exact = false;
   std::optional<double> padding;  // Any elements may hold it, whatever the other rules say.
   std::optional<std::int64_t> unique_along;
+  std::optional<MatrixKind> matrix;  // It stands in for the other rules.
   bool unique = false;
   bool sorted = false;  // Along the last dim.
   bool nonzero = false;
@@ -27,10 +29,11 @@ struct ValueRule {
 
   // Whether elements depend on each other, so that no two may share an address.
   bool links_elements() const {
-    return unique || sorted || unique_along || exact || !required.empty() || !column_max.empty();
+    return unique || sorted || unique_along || exact || matrix || !required.empty() ||
+           !column_max.empty();
   }
   bool sets_range() const {
-    return min || max || !column_max.empty() || !choices.empty() || !required.empty();
+    return min || max || matrix || !column_max.empty() || !choices.empty() || !required.empty();
   }
 };
 

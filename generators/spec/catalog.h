@@ -14,13 +14,14 @@ namespace layoutfuzz {
 class Catalog {
  public:
   // `specs` is one spec or a list. A later spec of an operator replaces an earlier one.
+  // In place of a spec there may be a table of "aliases".
   void add_specs(const Json& specs, const std::string& source, bool is_bundled = false);
   void add_bundled_specs();
 
   // The base names whose overloads resolve() needs.
   std::vector<std::string> base_names() const;
-  // Derives the in-place and out= forms. Bundled specs of operators that this PyTorch lacks are
-  // passed over; a user's spec without a schema defines a custom operator.
+  // Derives the aliases, and the in-place and out= forms. Bundled specs of operators that this
+  // PyTorch lacks are passed over; a user's spec without a schema defines a custom operator.
   void resolve(const std::vector<Schema>& schemas);
   // An operator that is no tensor operator, with the name of its domain.
   void add_foreign(const std::string& name, const std::string& domain);
@@ -30,6 +31,8 @@ class Catalog {
 
   // By qualified name; each is what make_operator takes.
   const std::map<std::string, Json>& definitions() const { return definitions_; }
+  // Whether a spec lists this very name.
+  bool lists(const std::string& name) const { return entries_.contains(name); }
   // Why the bundled specs leave an operator out, if they say.
   std::string reason_skipped(const std::string& name) const;
 
@@ -44,9 +47,19 @@ class Catalog {
     bool is_bundled = false;
   };
 
+  struct Alias {
+    std::string original;
+    std::string source;
+    bool is_bundled = false;
+  };
+
+  void add_aliases(const Json& table, const std::string& source, bool is_bundled);
+  void lend_specs_to_aliases(const std::vector<Schema>& schemas);
   void define(const std::string& name, const Entry& entry, Json definition);
 
   std::map<std::string, Entry> entries_;
+  std::map<std::string, Entry> replaced_;  // The bundled entries that a user's have replaced.
+  std::map<std::string, Alias> aliases_;   // By base name.
   std::map<std::string, Json> definitions_;
 };
 

@@ -34,6 +34,12 @@ std::string Operator::target_within(const std::string& target) const {
   return name().starts_with("aten::") ? "aten" : "ops:" + name().substr(0, name().find("::"));
 }
 
+bool Operator::ignores_result(std::size_t index) const {
+  const auto rule = results.find(index);
+  return rule != results.end() && rule->second.ignore.kind == Expression::Kind::kLiteral &&
+         rule->second.ignore.literal.truthy();
+}
+
 bool Operator::returns_indices() const {
   return std::ranges::any_of(results,
                              [](const auto& each) { return !each.second.below.is_none(); });

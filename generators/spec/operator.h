@@ -11,6 +11,7 @@
 #include "generators/case/call.h"
 #include "generators/spec/expression.h"
 #include "generators/spec/layout_contract.h"
+#include "generators/spec/matrix_terms.h"
 #include "generators/spec/schema.h"
 #include "support/json_fwd.h"
 
@@ -46,6 +47,7 @@ struct ArgumentSpec {
   Expression value;  // For a tensor its shape; for a list of tensors, a list of shapes.
   Expression dtype;
   Expression min, max, below, columns_below, choices, values, unique_along, padding;
+  Expression matrix;  // The name of a MatrixKind.
   bool unique = false;
   bool sorted = false;
   bool nonzero = false;
@@ -56,8 +58,9 @@ struct ArgumentSpec {
   // What another operator or a builder computes from the arguments of the same names.
   std::string derived_from;
   std::size_t derived_result = 0;
-  bool shaped_by_builder = false;  // Its shape and dtype are the builder's too.
-  bool shaped_by_result = false;   // An out= argument: its shape and dtype are the result's.
+  std::vector<Argument> derived_with;  // More arguments for that operator.
+  bool shaped_by_builder = false;      // Its shape and dtype are the builder's too.
+  bool shaped_by_result = false;       // An out= argument: its shape and dtype are the result's.
   // A backward pass's gradient that takes its shape and dtype from this floating forward result.
   std::optional<std::size_t> gradient_of;
   std::optional<Example> example;
@@ -112,6 +115,7 @@ struct Operator {
   std::string reference;   // A target; "self" for the kernel on packed inputs; empty for native.
   bool dispatched = true;  // False for a custom operator that only its spec describes.
   bool in_place = false;
+  bool has_cpu_kernel = true;  // Else native PyTorch is its reference only on a device.
   bool constant = false;       // Its results may rightly be all zero.
   ClassSet promised_bits = 0;  // Lazy bits that the kernel must honour, whoever calls it.
   Arithmetic arithmetic = Arithmetic::kRounded;
@@ -122,6 +126,7 @@ struct Operator {
   std::map<std::string, Expression, std::less<>> variables;
   std::vector<Expression> requirements;
   std::map<std::size_t, ResultSpec> results;
+  std::optional<Factorisation> factorisation;
   std::vector<std::string> may_alias;  // Arguments that a result may be a view of.
   std::string callable;                // The target that holds it, in a collection.
   std::vector<std::string> imports;    // What registers it with the dispatcher.
@@ -143,6 +148,8 @@ struct Operator {
   bool has_example() const;
   bool is_aten() const { return name().starts_with("aten::"); }
   bool returns_indices() const;
+  // Whatever the arguments.
+  bool ignores_result(std::size_t index) const;
   // What runs it when `target` is under test.
   std::string target_within(const std::string& target) const;
 };

@@ -72,7 +72,9 @@ class SpecReader {
                                 "objects",
                                 "autocast",
                                 "default_device",
-                                "only_tensors"});
+                                "only_tensors",
+                                "factorisation",
+                                "cpu_kernel"});
     if (!spec_.value("args", Json::object()).is_object())
       throw InputError("args: expected an object");
     op_.dispatched = definition.contains("schema");
@@ -90,6 +92,9 @@ class SpecReader {
     op_.constant = optional_as(spec_, "constant", false);
     op_.arithmetic = enum_from(
         spec_, "arithmetic", std::array{"rounded", "exact", "matmul", "measured"}, op_.arithmetic);
+    op_.has_cpu_kernel = optional_as(spec_, "cpu_kernel", true);
+    if (spec_.contains("factorisation"))
+      op_.factorisation = enum_from(spec_, "factorisation", kFactorisationNames, Factorisation());
     if (spec_.contains("max_elements")) {
       op_.max_elements = within("max_elements", [&] {
         return integer_between(spec_["max_elements"], 1, kMaxCaseElements);
@@ -344,11 +349,12 @@ class SpecReader {
     }
 
     refuse_unknown_keys(
-        json, {"shape",       "dtype",         "min",          "max",         "below",   "choices",
-               "values",      "unique",        "unique_along", "sorted",      "nonzero", "finite",
-               "role",        "layout",        "from",         "from_result", "list",    "keyword",
-               "may_overlap", "decides_shape", "example",      "padding",     "hidden",  "optional",
-               "tuple",       "host",          "columns_below"});
+        json,
+        {"shape",       "dtype",         "min",           "max",         "below",    "choices",
+         "values",      "unique",        "unique_along",  "sorted",      "nonzero",  "finite",
+         "role",        "layout",        "from",          "from_result", "list",     "keyword",
+         "may_overlap", "decides_shape", "example",       "padding",     "hidden",   "optional",
+         "tuple",       "host",          "columns_below", "matrix",      "from_args"});
     if (!argument.shaped_by_builder) argument.value = checked(key, required(json, key));
     if (argument.is_built() && parameter.is_list())
       throw InputError("a builder gives single tensors, and this is a list");
@@ -365,7 +371,8 @@ class SpecReader {
     argument.unique = optional_as(json, "unique", false);
     argument.sorted = optional_as(json, "sorted", false);
     argument.nonzero = optional_as(json, "nonzero", false);
-    argument.finite = optional_as(json, "finite", false);
+    argument.matrix = member(json, "matrix");
+    argument.finite = optional_as(json, "finite", json.contains("matrix"));
     if (json.contains("example")) {
       argument.example = within("example", [&] { return example_from(json["example"]); });
       if (!argument.example->shares.empty()) expect_tensor("example", argument.example->shares);
@@ -404,6 +411,13 @@ class SpecReader {
     argument.derived_from = scheme == Scheme::kPython ? source : qualified_name(source);
     argument.derived_result = optional_as<std::size_t>(json, "from_result", 0);
     argument.shaped_by_builder = argument.is_built() && !is_described;
+    const Json more = json.value("from_args", Json::object());
+    if (!more.is_object() || (!more.empty() && argument.is_built()))
+      throw InputError("from_args: expected values by name, for an ATen operator");
+    for (const auto& item : more.items()) {
+      argument.derived_with.push_back(
+          {item.key(), within("from_args", [&] { return value_from_json(item.value()); })});
+    }
   }
 
   ResultSpec read_result(const Json& json) const {

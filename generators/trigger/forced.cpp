@@ -86,7 +86,7 @@ class Escape {
     const ValueRule rule = problem().rules[tensor_];
     const auto* holds = std::get_if<TensorTest>(&row_of(condition.property).holds);
     if (holds == nullptr) return true;
-    if (!rule.required.empty()) return false;
+    if (!rule.required.empty() || rule.matrix) return false;
     std::vector<double> plainest = rule.choices;
     if (plainest.empty()) {
       const double low = rule.min.value_or(-INFINITY);

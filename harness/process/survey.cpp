@@ -20,6 +20,10 @@ Survey::Survey(Runner& runner, Catalog specs, const std::vector<std::string>& ot
   for (Json spec : reply.value("specs", Json::array())) {
     std::vector<std::string> names = word_list(spec.at("ops"));
     std::erase_if(names, [&](const std::string& name) {
+      // PyTorch has transpose.int but no plain transpose, so that name is the library's own.
+      const std::string full = qualified_name(name);
+      if (!catalog.lists(full) && std::ranges::count(schemas, full, &Schema::name) == 0)
+        return false;
       return std::ranges::binary_search(described, qualified_name(name.substr(0, name.find('.'))));
     });
     spec["ops"] = names;

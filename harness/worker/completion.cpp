@@ -26,6 +26,9 @@ const Completer::Helper& Completer::helper(const std::string& name) {
     if (schema.name == name) found.op.schema = std::move(schema);
   }
   found.op.arguments.resize(found.op.schema.parameters.size());
+  // One that is not needed may be unreadable.
+  for (std::size_t i = 0; i < found.op.schema.returns.size(); ++i)
+    found.op.results[i].ignore.literal = true;
   found.kernel = make_dispatcher_kernel(name);
   if (!found.kernel)
     throw InputError("the spec of " + op_.name() + " takes values from " + name +
@@ -33,12 +36,14 @@ const Completer::Helper& Completer::helper(const std::string& name) {
   return found;
 }
 
-Results Completer::results_of(const std::string& name, const Call& call) {
+Results Completer::results_of(const std::string& name, const Call& call,
+                              const std::vector<Argument>& more) {
   const Helper& other = helper(name);
   Call shared = call;
   std::erase_if(shared.arguments, [&](const Argument& argument) {
     return other.op.schema.find(argument.name) == nullptr;
   });
+  shared.arguments.insert(shared.arguments.begin(), more.begin(), more.end());
   context_.board.enter(Phase::kReference);
   Reference reference(other.op, *other.kernel, context_.on_host, context_.on_device);
   reference.prepare(in_schema_order(other.op.schema, shared));
@@ -146,8 +151,9 @@ bool Completer::complete(Problem& problem) {
   for (std::size_t i = 0; i < call.tensors.size(); ++i) {
     const ArgumentSpec& spec = problem.spec_of(i);
     if ((spec.derived_from.empty() || spec.is_built()) && !spec.shaped_by_result) continue;
-    if (spec.shaped_by_result && !outputs) outputs = results_of(op_.functional, call);
-    const Results results = spec.shaped_by_result ? *outputs : results_of(spec.derived_from, call);
+    if (spec.shaped_by_result && !outputs) outputs = results_of(op_.functional, call, {});
+    const Results results =
+        spec.shaped_by_result ? *outputs : results_of(spec.derived_from, call, spec.derived_with);
     const std::size_t index = spec.shaped_by_result ? next_output++ : spec.derived_result;
     if (index >= results.size() || !results[index].defined) return false;
     const Result& result = results[index];

@@ -24,8 +24,8 @@ class Completer {
     std::unique_ptr<Kernel> kernel;
   };
 
-  // The results of another operator on the arguments of the same names.
-  Results results_of(const std::string& name, const Call& call);
+  // The results of another operator on the arguments of the same names, and on `more`.
+  Results results_of(const std::string& name, const Call& call, const std::vector<Argument>& more);
   const Helper& helper(const std::string& name);
   bool run_builder(const std::string& target, Call& call);
   // What a backward operator gives when it has no gradient: see generators/spec/backward.h.

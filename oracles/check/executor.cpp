@@ -113,6 +113,12 @@ void Executor::collect(const Operator& op, const Call& call, Observation& observ
     };
     if (returns_written_argument(op, i) || std::ranges::any_of(call.tensors, is_written_view))
       continue;
+    // Such as a generator's state, whose dtype is uint64.
+    if (op.ignores_result(count) && returned_[i] &&
+        !framework_->why_unreadable(returned_[i]).empty()) {
+      next() = {};
+      continue;
+    }
     read_returned(returned_[i], next());
     check_alias(op, call, i, observation.violations);
   }

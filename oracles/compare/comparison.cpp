@@ -11,6 +11,7 @@
 #include "generators/spec/arithmetic.h"
 #include "generators/spec/evaluator.h"
 #include "oracles/compare/error_bound.h"
+#include "oracles/compare/invariants.h"
 #include "oracles/compare/returned_copies.h"
 
 namespace layoutfuzz {
@@ -91,8 +92,10 @@ class Judge {
       if (!spec.below.is_none() && !check_range(i, spec)) return std::move(worst_);
       pending_.emplace_back(i, spec);
     }
+    const std::size_t factors = check_factors();
     for (const auto& [index, spec] : pending_) {
-      if (same_bytes(actual_[index].values, with_.expected[index].values)) continue;
+      if (index < factors || same_bytes(actual_[index].values, with_.expected[index].values))
+        continue;
       if (spec.gathers.empty()) {
         check_values(index, spec);
       } else {
@@ -160,6 +163,38 @@ class Judge {
             record(Agreement::kWrong, Kind::kIndexOutOfRange, index, got, wanted, wrong))
       values->index_limit = below;
     return wrong.empty();
+  }
+
+  // Returns how many of the first results it has judged.
+  std::size_t check_factors() {
+    if (!with_.op.factorisation) return 0;
+    const Factorisation kind = *with_.op.factorisation;
+    const std::optional<Results> wanted = invariants_of(kind, with_.expected);
+    if (!wanted) return 0;
+    // Factors of other shapes have been reported as such.
+    const std::optional<Results> got = invariants_of(kind, actual_);
+    for (std::size_t i = 0; got && have_same_metadata(*got, *wanted) && i < got->size(); ++i)
+      check_invariant((*got)[i], (*wanted)[i]);
+    return count_of_factors(kind);
+  }
+
+  void check_invariant(const Result& got, const Result& wanted) {
+    const NormwiseBound bound = ErrorBound(with_, 0).for_invariant(wanted);
+    Dims coarse;
+    Dims wrong;
+    for (std::int64_t i = 0; i < got.numel(); ++i) {
+      const double error = std::abs(got.at(i) - wanted.at(i));
+      if (error <= bound.tight || same_number(got.at(i), wanted.at(i))) continue;
+      (error <= bound.gross ? coarse : wrong).push_back(i);
+    }
+    const Agreement agreement = wrong.empty()                   ? Agreement::kNumerics
+                                : is_all_finite(with_.expected) ? Agreement::kWrong
+                                                                : Agreement::kNonFinite;
+    if (WrongValues* values =
+            record(agreement, Kind::kWrongValue, 0, got, wanted, wrong.empty() ? coarse : wrong)) {
+      values->tensor = got.label;
+      values->elements.tolerance = bound.gross;
+    }
   }
 
   void check_values(std::size_t index, const ResultSpec& spec) {

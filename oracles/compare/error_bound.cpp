@@ -280,6 +280,17 @@ bool ErrorBound::is_known(const Conditioning& conditioning) const {
          conditioning.exact[result_].sizes == comparison_.expected[result_].sizes;
 }
 
+// A stable factorisation is exact for a matrix that lies some roundings for each row from its
+// input, relative to the norm. An invariant that should be zero is measured against 1.
+NormwiseBound ErrorBound::for_invariant(const Result& expected) const {
+  const double largest = largest_magnitude(expected);
+  const double scale = largest > 0 ? largest : 1;
+  if (own_ != nullptr) return {own_bounds(scale).tight, own_bounds(scale).gross};
+  const auto side = static_cast<double>(expected.sizes.back());
+  const double tight = (4 * storage_unit_ + 16 * sum_unit_ * side) * scale;
+  return {tight, 2 * tight + 4 * std::max({storage_unit_, kCarelessUnit, tf32_unit_}) * scale};
+}
+
 double ErrorBound::largest(const Result& expected) {
   double most = 0;
   for (std::int64_t i = 0; (is_inexact(expected.dtype) || own_ != nullptr) && i < expected.numel();

@@ -9,6 +9,12 @@
 
 namespace layoutfuzz {
 
+// The same for every element of a matrix.
+struct NormwiseBound {
+  double tight;
+  double gross;
+};
+
 class ErrorBound {
  public:
   ErrorBound(const Comparison& comparison, std::size_t result);
@@ -18,6 +24,8 @@ class ErrorBound {
   Agreement judge_integer(std::int64_t position, Number actual, Number expected);
   // The largest gross bound over all finite elements.
   double largest(const Result& expected);
+  // For one of the invariants of a factorisation, of which this result is a factor.
+  NormwiseBound for_invariant(const Result& expected) const;
 
  private:
   struct Bounds {

@@ -86,7 +86,7 @@ class CheckWriter {
       return fmt::format("{}({}, DEVICE, torch.{})", needs_.use("wherever_implemented"), native,
                          name_of(narrow->dtype));
     const bool cpu_has_it = finding_.settings.device == "cpu" || call_.tensors.empty() ||
-                            call_.tensors[0].dtype == DType::kFloat32;
+                            (op_.has_cpu_kernel && call_.tensors[0].dtype == DType::kFloat32);
     if (cpu_has_it) return native;
     return fmt::format("{}({}, DEVICE)", needs_.use("wherever_implemented"), native);
   }
@@ -213,8 +213,13 @@ class CheckWriter {
     if (wrong == nullptr)
       throw InputError("it does not record which result is wrong; layoutfuzz shrink adds that");
     const std::size_t index = wrong->result;
-    if (const auto* values = symptom->as<WrongValues>();
-        values != nullptr && values->kernels_result)
+    const auto* values = symptom->as<WrongValues>();
+    if (values != nullptr && op_.factorisation && index < count_of_factors(*op_.factorisation)) {
+      line(fmt::format("actual, expected = ({}({}, each) for each in (actual, expected))",
+                       needs_.use("invariants"), python_string(name_of(*op_.factorisation))));
+      return assert_close("[" + python_string(values->tensor) + "]", wrong->tolerance);
+    }
+    if (values != nullptr && values->kernels_result)
       line(fmt::format("actual = {{{}: actual[{}]}}", index, *values->kernels_result));
     const auto listed = op_.results.find(index);
     const ResultSpec spec = listed == op_.results.end() ? ResultSpec() : listed->second;

@@ -206,7 +206,7 @@ class ShortCheckWriter {
   // Whether only the CPU has the right answer.
   bool needs_cpu() const {
     const Opinions& opinions = finding_.verdict.opinions;
-    if (style_.device == "cpu" || !op_.reference.empty()) return false;
+    if (style_.device == "cpu" || !op_.reference.empty() || !op_.has_cpu_kernel) return false;
     return finding_.settings.target == "aten"
                ? opinions.twin != Opinion::kRight
                : opinions.native != Opinion::kRight && opinions.native != Opinion::kNotAsked;
@@ -248,6 +248,7 @@ class ShortCheckWriter {
   }
 
   void check(const WrongValues& wrong) {
+    if (op_.factorisation) throw InputError("several factorisations are right");
     const WrongElements& elements = wrong.elements;
     const auto listed = op_.results.find(elements.result);
     const ResultSpec spec = listed == op_.results.end() ? ResultSpec() : listed->second;

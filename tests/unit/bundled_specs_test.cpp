@@ -57,6 +57,37 @@ TEST(BundledSpecs, RepairKeepsEveryDrawnCall) {
   }
 }
 
+Schema schema_of(const std::string& name, const std::string& parameter, bool is_written = false) {
+  return {name, {{.name = parameter, .type = "Tensor", .written = is_written}}};
+}
+
+TEST(Catalog, AnAliasTakesTheSpecOfEachOverloadWithItsArguments) {
+  const Json bundled = parse_json(R"json([{"aliases": {"g": "f"}},
+      {"ops": "f", "args": {"self": "[3]"}}, {"ops": "f.other", "args": {"x": "[5]"}}])json");
+  Schema out = schema_of("aten::g.out", "self");
+  out.parameters.push_back({"out", "Tensor", std::nullopt, true, true});
+  Catalog catalog;
+  catalog.add_specs(bundled, "bundled", true);
+  catalog.add_specs(parse_json(R"({"ops": "f", "args": {"self": "[7]"}})"), "mine");
+  catalog.resolve({schema_of("aten::f", "self"), schema_of("aten::f.other", "x"),
+                   schema_of("aten::g", "self"), schema_of("aten::g_", "self", true), out,
+                   schema_of("aten::g.renamed", "x"), schema_of("aten::g.unlike", "y")});
+  const auto arguments = [&](const char* name) {
+    return catalog.definitions().at(name)["spec"]["args"];
+  };
+  for (const char* name : {"aten::g", "aten::g_", "aten::g.out"})
+    EXPECT_EQ(arguments(name)["self"], "[3]") << name;
+  EXPECT_EQ(arguments("aten::g.renamed")["x"], "[5]");
+  EXPECT_FALSE(catalog.definitions().contains("aten::g.unlike"));
+}
+
+TEST(Catalog, RefusesAUsersAliasThatFitsNothing) {
+  Catalog catalog;
+  catalog.add_specs(parse_json(R"({"aliases": {"g": "misspelt"}})"), "mine");
+  EXPECT_THROW(catalog.resolve({schema_of("aten::g", "self")}), InputError);
+  EXPECT_THROW(catalog.add_specs(parse_json(R"({"aliases": {"g": 1}})"), "mine"), InputError);
+}
+
 TEST(Catalog, RanksNumberTheNamesAndDefineR) {
   Catalog catalog;
   catalog.add_specs(

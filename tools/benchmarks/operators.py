@@ -1,7 +1,8 @@
 """Measures the bundled specs: how many operators they cover, and how good each one's cases are.
 
 A case is valid when PyTorch accepts it, and useful when it is valid and its expected result is not
-all zero or NaN. Exits 1 when a figure misses its mark.
+all zero or NaN. An operator without a CPU kernel is listed, and left out of the shares. Exits 1 when
+a figure misses its mark.
 """
 
 from __future__ import annotations
@@ -53,10 +54,12 @@ def qualities(summary: dict[str, Any], names: list[str]) -> dict[str, Quality]:
     for note in summary["notes"]:
         if "all zero or NaN" in note["reason"]:
             vacuous[note["op"]] += note["count"]
+    device_only = {note["op"] for note in summary["notes"] if "'CPU' backend" in note["reason"]}
     outcomes = {name: summary["operators"].get(name, {}).get("outcomes", {}) for name in names}
     return {
         name: Quality(sum(counts.values()), counts.get("invalid", 0), vacuous[name])
         for name, counts in outcomes.items()
+        if name not in device_only
     }
 
 
@@ -109,6 +112,8 @@ def main() -> int:
     print(f"{'all':<64}{total.drawn:>7}{total.valid:>8.1%}{total.useful:>8.1%}")
 
     print(f"\noperators: {len(names)}")
+    unmeasured = [name.removeprefix("aten::") for name in names if name not in measured]
+    print(f"without a CPU kernel, so not measured: {len(unmeasured)}\n ", *unmeasured)
     for share in ("valid", "useful"):
         shares = {name: getattr(quality, share) for name, quality in measured.items()}
         lowest = min(shares, key=shares.__getitem__)
@@ -118,7 +123,7 @@ def main() -> int:
     absent = [name for name in priority if name not in measured]
     marks = [
         len(names) >= LEAST_OPERATORS,
-        report(f"at least {LEAST_SHARE:.0%} useful", len(names) - len(poor), len(names), 1, poor),
+        report(f"at least {LEAST_SHARE:.0%} useful", len(measured) - len(poor), len(measured), 1, poor),
         report("priority operators", len(priority) - len(absent), len(priority), 1, absent),
         report_flaggems(options.program),
     ]

@@ -10,30 +10,42 @@
 namespace layoutfuzz {
 namespace {
 
-constexpr const char* kNoSuchOverload = "PyTorch has no overload of this name, so nothing calls it";
+constexpr const char* kNoSuchOverload =
+    "PyTorch's dispatcher has no overload of this name, so nothing calls it";
 
-std::string reason_uncovered(const Survey& survey, const std::string& name) {
-  if (std::string reason = survey.catalog.reason_skipped(name); !reason.empty()) return reason;
-  // The survey holds every overload of each name that a spec mentions.
-  const std::string base = name.substr(0, name.find('.'));
-  if (std::ranges::count(survey.schemas, base, &Schema::base_name) != 0 &&
-      std::ranges::count(survey.schemas, name, &Schema::name) == 0) {
-    return kNoSuchOverload;
+// Which of the names that the target offers PyTorch has. The survey asked only for those of specs.
+std::set<std::string> known_to_pytorch(OpenTarget& target) {
+  std::vector<std::string> base_names;
+  for (const std::string& name : target.survey.offered.value_or(std::vector<std::string>())) {
+    if (!target.survey.catalog.definitions().contains(name))
+      base_names.push_back(Schema{name}.base_name());
   }
+  std::set<std::string> known;
+  const Json reply = target.runner.describe(base_names);
+  for (const Json& schema : reply.at("schemas")) known.insert(schema.at("name").get<std::string>());
+  return known;
+}
+
+std::string reason_uncovered(const Survey& survey, const std::set<std::string>& known,
+                             const std::string& name) {
+  if (name.starts_with("aten::") && !known.contains(name)) return kNoSuchOverload;
+  if (std::string reason = survey.catalog.reason_skipped(name); !reason.empty()) return reason;
   return "no spec describes its arguments (--spec adds one)";
 }
 
 // Without a target, the covered operators alone. With one, every operator that it offers.
-Json listing(const Survey& survey, bool has_target) {
+Json listing(OpenTarget& target, bool has_target) {
+  const Survey& survey = target.survey;
   const auto& definitions = survey.catalog.definitions();
   Json list = Json::array();
   if (!has_target || !survey.offered) {
     for (const auto& entry : definitions) list.push_back({{"op", entry.first}, {"covered", true}});
     return list;
   }
+  const std::set<std::string> known = known_to_pytorch(target);
   for (const std::string& name : std::set(survey.offered->begin(), survey.offered->end())) {
     list.push_back({{"op", name}, {"covered", definitions.contains(name)}});
-    if (!definitions.contains(name)) list.back()["reason"] = reason_uncovered(survey, name);
+    if (!definitions.contains(name)) list.back()["reason"] = reason_uncovered(survey, known, name);
   }
   return list;
 }
@@ -58,9 +70,9 @@ std::string as_text(const Json& list) {
 }  // namespace
 
 ExitStatus ops_command(const RunConfig& config) {
-  const OpenTarget target(config.target.settings({.target = "aten"}), config.target.specs(),
-                          print_notice);
-  const Json list = listing(target.survey, config.target.overrides.target.has_value());
+  OpenTarget target(config.target.settings({.target = "aten"}), config.target.specs(),
+                    print_notice);
+  const Json list = listing(target, config.target.overrides.target.has_value());
   print(config.lists_as_json ? pretty_json(list) : as_text(list));
   return kClean;
 }

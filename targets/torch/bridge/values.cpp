@@ -27,7 +27,9 @@ c10::IValue to_list(const LfbValue& value, const c10::TypePtr& member) {
 }  // namespace
 
 c10::IValue to_ivalue(const LfbValue& value, const c10::TypePtr& declared) {
-  if (value.kind == LFB_NONE) return {};
+  // As from Python, None for a tensor that is not optional is an undefined one.
+  if (value.kind == LFB_NONE)
+    return declared->kind() == c10::TypeKind::TensorType ? at::Tensor() : c10::IValue();
   const c10::TypePtr type = without_optional(declared);
   const auto expect = [&](bool suits) {
     if (!suits) throw std::invalid_argument("an argument is not a " + type->str());
