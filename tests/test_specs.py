@@ -46,6 +46,19 @@ def test_an_operator_without_a_cpu_kernel_is_not_passed_there(run):
     assert "passed" not in outcomes(campaign, "_flash_attention_backward")
 
 
+def test_an_ignored_result_may_have_any_dtype(run, kernel_file, tmp_path):
+    target = kernel_file("""
+        import torch
+
+        def kernel(x):
+            return -x, torch.zeros(2, dtype=torch.uint64)
+    """)
+    spec = {"ops": "demo::neg", "args": {"x": "[M, N]"}, "results": {"1": {"ignore": True}}}
+    (tmp_path / "spec.json").write_text(json.dumps(spec))
+    campaign = run(target, "demo::neg", "--spec", tmp_path / "spec.json", "--cases", 16, status=0)
+    assert campaign.summary["outcomes"]["passed"] > 8
+
+
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
 @pytest.mark.parametrize(("kernel", "op"), MATCHING)
 def test_a_candidate_that_matches_native_is_not_blamed(run, device, kernel, op):

@@ -33,14 +33,15 @@ bool must_be_zero(MatrixKind kind, std::int64_t row, std::int64_t column) {
 }
 
 // For each row, the column of its large element. In a tall matrix some lie past the last column.
-Dims pivot_columns(std::int64_t side, MatrixKind kind, ChoiceSource& choices) {
-  Dims columns(side);
+// In a wide one they lie in the leading square, which is all that LU takes pivots from.
+Dims pivot_columns(std::int64_t rows, MatrixKind kind, ChoiceSource& choices) {
+  Dims columns(rows);
   std::iota(columns.begin(), columns.end(), 0);
   if (!may_pivot(kind)) return columns;
   Dims shuffled = columns;
   choices.shuffle(shuffled);
   if (kind == MatrixKind::kFullRank) return shuffled;
-  for (std::int64_t i = 0; i + 1 < side; i += 2) {
+  for (std::int64_t i = 0; i + 1 < rows; i += 2) {
     if (choices.percent(40)) std::swap(columns[shuffled[i]], columns[shuffled[i + 1]]);
   }
   return columns;
@@ -49,7 +50,7 @@ Dims pivot_columns(std::int64_t side, MatrixKind kind, ChoiceSource& choices) {
 void draw_matrix(DType dtype, std::int64_t rows, std::int64_t columns, MatrixKind kind,
                  ChoiceSource& choices, std::byte* values) {
   const std::int64_t side = std::max(rows, columns);
-  const Dims pivots = pivot_columns(side, kind, choices);
+  const Dims pivots = pivot_columns(rows, kind, choices);
   const auto steps = [&](std::int64_t low, std::int64_t high) {
     return static_cast<double>(choices.between(low, high)) / kSteps;
   };
@@ -87,7 +88,7 @@ bool holds_matrix(const Tensor& tensor, std::int64_t first, std::int64_t rows, s
     if (is_hermitian(kind) && number != std::conj(tensor.at(first + column * columns + row)))
       return false;
     if (row == column && has_positive_diagonal(kind) && number != size) return false;
-    const bool is_pivot = size >= kLeastPivot && (row == column || may_pivot(kind));
+    const bool is_pivot = size >= kLeastPivot && (may_pivot(kind) ? column < rows : row == column);
     for (const std::int64_t line : {row, rows + column}) {
       pivots[line] += is_pivot ? 1 : 0;
       rest[line] += is_pivot ? 0 : size;

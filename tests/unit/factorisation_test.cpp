@@ -43,6 +43,7 @@ TEST(Matrices, AreNotWhatAnEditHasSpoilt) {
   EXPECT_FALSE(holds(kFullRank, {2, 2, 2, 2}));
   EXPECT_FALSE(holds(kFullRank, {2, 0, 0, 0}));
   EXPECT_FALSE(holds(kFullRank, {2, NAN, 0, 2}));
+  EXPECT_FALSE(holds_matrices(packed_call(kFloat32, {0, 2}, {1, 2}).tensors[0], kFullRank));
   EXPECT_FALSE(holds(kHermitian, {2, 0.5, 0.25, 2}));
   EXPECT_FALSE(holds(kPositiveDefinite, {2, 0.5, 0.5, -2}));
   EXPECT_FALSE(holds(kLowerTriangular, {2, 0.5, 0.5, 2}));
