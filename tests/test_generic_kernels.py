@@ -1,4 +1,4 @@
-"""A timed search on a GPU runs many cases for each compile, and reports only real kernels' faults."""
+"""A timed search on a GPU runs many cases for each compile, and reports only real faults."""
 
 import importlib.util
 import json
@@ -43,7 +43,7 @@ def on_imitated_gpu(tmp_path, script):
 def test_one_generic_kernel_serves_every_layout_and_never_passes_for_the_real_one(tmp_path):
     script = """
     assert call(packed, generic=True, compiles=True) == (True, True)
-    assert [launched[-1][name] for name in ("ROW", "COLUMN", "BLOCK")] == ["i32", "i32", "constexpr"]
+    assert [launched[-1][key] for key in ("ROW", "COLUMN", "BLOCK")] == ["i32", "i32", "constexpr"]
     assert call(transposed, generic=True, compiles=True) == (False, True)
     assert call(stepped, generic=True, compiles=False) == (False, True)
 
@@ -94,7 +94,9 @@ def test_one_generic_kernel_serves_every_layout_and_never_passes_for_the_real_on
         ("block_of(x + N, size=8)", False),
     ],
 )
-def test_a_constant_stays_one_only_where_the_compiler_needs_it(tmp_path, monkeypatch, body, is_static):
+def test_a_constant_stays_one_only_where_the_compiler_needs_it(
+    tmp_path, monkeypatch, body, is_static
+):
     monkeypatch.syspath_prepend(BUILD / "python")
     from layoutfuzz._adapters.static_names import static_names_of
 
@@ -122,7 +124,12 @@ def search(run, tmp_path, monkeypatch):
 
     def start(function, *flags, status):
         target = f"py:{KERNELS / 'constant_strides.py'}:{function}"
-        flags = ["--device=cuda", f"--spec={tmp_path / 'spec.json'}", "--without=past_int32", *flags]
+        flags = [
+            "--device=cuda",
+            f"--spec={tmp_path / 'spec.json'}",
+            "--without=past_int32",
+            *flags,
+        ]
         return run(target, "aten::neg", *flags, status=status)
 
     return start

@@ -31,19 +31,37 @@ std::vector<std::string> devices_for(const OpenTarget& target, int jobs) {
   return devices;
 }
 
-Json plan_of(const std::vector<Subject>& subjects, const CampaignOptions& campaign,
-             const std::vector<std::string>& without, const Json& environment) {
+std::string fingerprint_of(const std::vector<Subject>& subjects) {
   std::uint64_t digest = 0;
   for (const Subject& subject : subjects) {
     Json definition = subject.definition();
     definition.erase("inferred_grads");  // It follows from the spec.
     digest += stable_hash(subject.name() + dump_json(definition));
   }
+  return fmt::format("{} with specs {:x}", subjects.size(), digest);
+}
+
+// A release may add specs. A campaign over all operators then goes on with those that it had.
+void keep_to_saved_operators(const Summary& saved, std::vector<Subject>& subjects,
+                             const Notify& notify) {
+  std::vector<Subject> own;
+  std::ranges::copy_if(subjects, std::back_inserter(own), [&](const Subject& subject) {
+    return saved.operators.contains(subject.name());
+  });
+  if (own.size() == subjects.size() || saved.plan.value("operators", Json()) != fingerprint_of(own))
+    return;
+  notify(fmt::format("This campaign is older than the specs of {}, which it leaves out",
+                     plural(std::ssize(subjects) - std::ssize(own), "operator")));
+  subjects = std::move(own);
+}
+
+Json plan_of(const std::vector<Subject>& subjects, const CampaignOptions& campaign,
+             const std::vector<std::string>& without, const Json& environment) {
   Json plan = to_json(campaign.draw);
   plan["without"] = std::set(without.begin(), without.end());
   plan["cases"] = campaign.budget.cases ? Json(*campaign.budget.cases) : Json();
   plan["shard"] = campaign.shard.name();
-  plan["operators"] = fmt::format("{} with specs {:x}", subjects.size(), digest);
+  plan["operators"] = fingerprint_of(subjects);
   plan["layoutfuzz"] = layoutfuzz_version();
   const Json packages = environment.value("packages", Json::object());
   for (const auto& item : packages.items())
@@ -151,6 +169,8 @@ Summary run_search(OpenTarget& target, const SearchOptions& options, OperatorCho
   const CampaignFolder folder(campaign.out, options.resume);
   campaign.out = folder.path();
   if (std::optional<Summary> saved = folder.saved_campaign()) {
+    if (options.patterns.empty()) keep_to_saved_operators(*saved, subjects, events.notify);
+    start.plan["operators"] = fingerprint_of(subjects);
     // Its plan is older than the optional checks, which would change its cases.
     const bool lacks_checks = !saved->plan.contains("without");
     if (lacks_checks) start.plan.erase("without");

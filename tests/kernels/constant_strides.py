@@ -21,7 +21,9 @@ def negate_kernel(
 
 @triton.jit
 def needs_constant_kernel(target, rows):
-    tl.store(target + tl.arange(0, rows), 1.0)  # Compiles only where Triton makes `rows` a constant.
+    tl.store(
+        target + tl.arange(0, rows), 1.0
+    )  # Compiles only where Triton makes `rows` a constant.
 
 
 def _negate(x, row_stride, column_stride):

@@ -1,4 +1,4 @@
-"""A Triton driver for a GPU that is not there: kernels compile for real, and launches are listed."""
+"""A Triton driver for a GPU that is not there: kernels compile, and launches are listed."""
 
 from types import SimpleNamespace
 

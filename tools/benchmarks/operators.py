@@ -123,7 +123,9 @@ def main() -> int:
     absent = [name for name in priority if name not in measured]
     marks = [
         len(names) >= LEAST_OPERATORS,
-        report(f"at least {LEAST_SHARE:.0%} useful", len(measured) - len(poor), len(measured), 1, poor),
+        report(
+            f"at least {LEAST_SHARE:.0%} useful", len(measured) - len(poor), len(measured), 1, poor
+        ),
         report("priority operators", len(priority) - len(absent), len(priority), 1, absent),
         report_flaggems(options.program),
     ]

@@ -106,7 +106,7 @@ class Benchmark:
 
     def ratios(self) -> bool:
         on_cpu = self.options.device == "cpu"
-        marks = {"loop": 9, "hypothesis": 50} if on_cpu else {"loop": 3}
+        marks = {"loop": 9, "hypothesis": 50} if on_cpu else {"loop": 6}
         ratios: dict[str, list[float]] = {rival: [] for rival in marks}
         for name in OPERATORS:
             runs = {rival: self.baseline(rival, name) for rival in marks}

@@ -1,7 +1,8 @@
 """Fuzzes all of FlagGems on a GPU within a deadline, beside another build given the same time.
 
 Each starts with cold caches. The steps keep their results in --out, so they can be run one by one.
-`compare` exits 1 when a figure misses its mark.
+`compare` exits 1 when a figure misses its mark. `fused` is no part of the comparison: it records
+the kernels that are no ATen operators from their tests in --source, and fuzzes those.
 """
 
 from __future__ import annotations
@@ -30,18 +31,19 @@ def decided(operator: dict[str, Any]) -> int:
 
 class Benchmark:
     def __init__(self, options: argparse.Namespace) -> None:
-        self.options, self.out = options, options.out.resolve()
+        self.options = options
+        self.out: Path = options.out.resolve()
         self.out.mkdir(parents=True, exist_ok=True)
 
     def variables(self, name: str) -> dict[str, str]:
         caches = ("TRITON_CACHE_DIR", "FLAGGEMS_CACHE_DIR")
         return os.environ | {cache: str(self.out / f"{name}-caches" / cache) for cache in caches}
 
-    def campaign(self, name: str, program: str, limit: str) -> bool:
+    def campaign(self, name: str, program: str, limit: str, target: str = "flaggems") -> bool:
         options = self.options
         for folder in name, f"{name}-caches":
             shutil.rmtree(self.out / folder, ignore_errors=True)
-        command = [program, "run", "--target=flaggems", "--device=cuda", f"--jobs={options.jobs}"]
+        command = [program, "run", f"--target={target}", "--device=cuda", f"--jobs={options.jobs}"]
         command += [limit, f"--seed={options.seed}", f"--out={self.out / name}"]
         command += [f"--ops-from={options.ops_from}"] if options.ops_from else []
         started = time.monotonic()
@@ -59,7 +61,7 @@ class Benchmark:
         return self.campaign("run", self.options.program, f"--deadline={self.options.deadline}s")
 
     def baseline(self) -> bool:
-        """The first release has no --deadline, and spends nearly half of its time off the search."""
+        """The first release has no --deadline, and searches for about half of its time."""
         limit = f"--time={0.55 * self.options.deadline:.0f}s"
         return self.campaign("baseline", self.options.baseline, limit)
 
@@ -95,6 +97,33 @@ class Benchmark:
         subprocess.run([*command, f"--program={self.options.program}"], env=self.variables("run"))
         return reproduced.read_text().splitlines()
 
+    def fused(self) -> bool:
+        options, calls = self.options, self.out / "fused-calls"
+        modules = sorted(options.source.glob("src/flag_gems/fused/*.py"))
+        tests = [f"tests/test_{module.name}" for module in modules]
+        tests = [test for test in tests if (options.source / test).exists()]
+        path = [HERE, Path(options.program).parents[1] / "python", os.environ.get("PYTHONPATH", "")]
+        variables = self.variables("fused") | {
+            "PYTHONPATH": os.pathsep.join(map(str, path)),
+            "FLAGGEMS_DB_URL": "sqlite:///:memory:",
+        }
+        suite = ["timeout", "-s", "KILL", str(options.deadline), sys.executable, "-m", "pytest"]
+        suite += ["-q", "--tb=line", "--quick", "-p", "few_tests", f"-n={options.jobs}", *tests]
+        record = ["record", "--package=flag_gems.fused", f"--out={calls}", "--", *suite]
+        with (self.out / "fused-record.log").open("w") as log:
+            command = [options.program, *record]
+            subprocess.run(command, cwd=options.source, env=variables, stdout=log, stderr=log)
+        limit = f"--deadline={options.deadline}s"
+        if not self.campaign("fused", options.program, limit, f"recorded:{calls}"):
+            return False
+        summary = self.summary("fused")
+        tested = sum(decided(each) > 0 for each in summary["operators"].values())
+        print(
+            f"{tested} of {len(summary['operators'])} recorded operators were tested, with "
+            f"{summary['cases']} cases and {len(summary['findings'])} findings"
+        )
+        return True
+
     def compare(self) -> bool:
         ours, theirs = self.summary("run"), self.summary("baseline")
         common = ours["operators"].keys() & theirs["operators"].keys()
@@ -127,9 +156,10 @@ class Benchmark:
 def main() -> int:
     steps = ["run", "confirm", "baseline", "compare"]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=steps, default=steps)
+    parser.add_argument("--only", nargs="+", choices=[*steps, "fused"], default=steps)
     parser.add_argument("--program", default=str(HERE.parents[1] / "build/bin/layoutfuzz"))
     parser.add_argument("--baseline", help="the program of the other build")
+    parser.add_argument("--source", type=Path, help="a checkout of FlagGems, for its tests")
     parser.add_argument("--out", type=Path, default=Path("build/whole-library"))
     parser.add_argument("--jobs", type=int, default=16)
     parser.add_argument("--deadline", type=int, default=300, help="seconds for each campaign")
@@ -139,6 +169,8 @@ def main() -> int:
     options = parser.parse_args()
     if "baseline" in options.only and not options.baseline:
         parser.error("name the other build's program with --baseline")
+    if "fused" in options.only and not options.source:
+        parser.error("name a checkout of FlagGems with --source")
     benchmark = Benchmark(options)
     return 0 if all(getattr(benchmark, step)() for step in options.only) else 1
 

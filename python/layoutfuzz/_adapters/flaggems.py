@@ -9,43 +9,19 @@ import contextlib
 import importlib
 import importlib.util
 import json
-import os
 import sys
 from collections.abc import Iterator
 from typing import Any
 
+from layoutfuzz._adapters.flaggems_hooks import cache_by_configuration, keep_tuning_in_memory
 from layoutfuzz._adapters.protocol import Context
 from layoutfuzz._loading import import_or_explain
 from layoutfuzz._standalone.bypass_flaggems_cache import bypass_flaggems_cache
 from layoutfuzz._standalone.interpret_flaggems import interpret_flaggems
 from layoutfuzz._worker.caller import Caller
-from layoutfuzz._worker.launches import Launches
 from layoutfuzz._worker.limits import first_line_of
 
 _DEPENDENCIES = ("triton", "yaml", "sqlalchemy", "sqlalchemy.orm", "torch._prims_common", "sympy")
-_MOST_CACHED_LAUNCHES = 4096  # It keeps one for each size that it has seen.
-
-
-def _cache_by_configuration(launches: Launches) -> None:
-    """A launch from FlagGems's kernel cache skips pinning, and the choice of a generic kernel."""
-    entry_class = sys.modules["flag_gems.utils.libentry"].LibEntry
-    run, key = entry_class.run, entry_class.key
-
-    def run_recording_config(self: Any, *args: Any, **kwargs: Any) -> Any:
-        for cache in self.kernel_cache:
-            if len(cache) > _MOST_CACHED_LAUNCHES:
-                cache.clear()
-        kernel, constants = run(self, *args, **kwargs)
-        if "num_warps" in constants:
-            launches.record_config(self.jit_function.__name__, constants)
-        return kernel, constants
-
-    def key_with_tuning(self: Any, *args: Any) -> Any:
-        is_new = launches.call_mode == "autotune_trials"  # Only a miss reaches the tuner.
-        form = launches.allows_generic, launches.allows_generic and launches.may_compile
-        return (*key(self, *args), object() if is_new else launches.tuning, form)
-
-    entry_class.run, entry_class.key = run_recording_config, key_with_tuning
 
 
 def _import_dependencies() -> None:
@@ -86,7 +62,7 @@ class FlagGemsAdapter:
             if self.is_interpreted:
                 bypass_flaggems_cache()
             else:
-                _cache_by_configuration(context.launches)
+                cache_by_configuration(context.launches)
             # A third member is a condition on registering the operator.
             self._functions = {
                 f"aten::{entry[0]}": entry[1]
@@ -102,8 +78,7 @@ class FlagGemsAdapter:
 
     @staticmethod
     def import_library() -> Any:
-        # Parallel workers would lock a shared tuning database.
-        os.environ["FLAGGEMS_DB_URL"] = "sqlite:///:memory:"
+        keep_tuning_in_memory()
         yaml: Any = import_or_explain("yaml")
         plain = yaml.SafeLoader
         yaml.SafeLoader = getattr(yaml, "CSafeLoader", plain)  # Python's takes half of the time.

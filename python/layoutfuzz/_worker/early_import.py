@@ -48,12 +48,13 @@ def _ask_in_fork() -> list[dict[str, Any]]:
     with open(reader, "rb") as pipe:
         answer = pipe.read()
     os.waitpid(child, 0)
-    return pickle.loads(answer) if answer else []  # type: ignore[no-any-return]
+    return pickle.loads(answer) if answer else []
 
 
 def _is_driver_initialised() -> bool:
     context = ctypes.c_void_p()
-    return ctypes.CDLL("libcuda.so.1").cuCtxGetCurrent(ctypes.byref(context)) != _NOT_INITIALISED
+    result: int = ctypes.CDLL("libcuda.so.1").cuCtxGetCurrent(ctypes.byref(context))
+    return result != _NOT_INITIALISED
 
 
 def _start_again(*_: object) -> NoReturn:

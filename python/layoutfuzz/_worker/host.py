@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 
+from layoutfuzz._adapters.flaggems_hooks import hook_flaggems
 from layoutfuzz._adapters.protocol import Adapter, Context, ImportsEarly, NamesItsKernels
 from layoutfuzz._adapters.registry import adapter_for
 from layoutfuzz._adapters.triton_support import TritonSupport
@@ -46,6 +47,8 @@ class Host:
         self.set_compiling = launches.set_compiling
         torch.set_num_threads(settings["threads"])
         hook_torch(progress, limits)
+        if not self._on_cpu:
+            hook_flaggems(launches)
         # Whatever is loaded here is free in every fork. On a GPU, loading initialises the device.
         if self._on_cpu and settings["threads"] == 1:
             self.load(settings["target"])
