@@ -1,11 +1,12 @@
 """A factorisation is judged by its invariants, in the worker and in an exported script."""
 
+import runpy
+
 import pytest
 import torch
-from conftest import KERNELS, layoutfuzz
+from conftest import KERNELS, ROOT, layoutfuzz
 
-from layoutfuzz._standalone.invariants import invariants
-
+FRAGMENT = ROOT / "python/layoutfuzz/_standalone/invariants.py"
 MODULE = f"py:{KERNELS / 'factorisations.py'}"
 QUICK = ("--cases", 96, "--max-elements", 300, "--jobs", 1)
 FACTORISE = {
@@ -44,7 +45,7 @@ def test_a_wrong_one_is_found_and_its_script_passes_a_right_one(run, name):
 def test_a_script_rebuilds_the_matrix_under_the_workers_label(kind):
     noise = torch.randn(3, 9, 9, dtype=torch.cdouble, generator=torch.Generator().manual_seed(0))
     matrix = noise + noise.mH
-    found = invariants(kind, list(FACTORISE[kind](matrix)))
+    found = runpy.run_path(FRAGMENT)["invariants"](kind, list(FACTORISE[kind](matrix)))
     assert sum(torch.allclose(each, matrix) for each in found.values() if each.dim() == 3) == 1
-    worker = (KERNELS.parents[1] / "oracles/compare/invariants.cpp").read_text()
+    worker = (ROOT / "oracles/compare/invariants.cpp").read_text()
     assert [label for label in found if f'{{"{label}",' not in worker] == []

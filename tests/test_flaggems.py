@@ -19,3 +19,8 @@ def test_known_bugs_are_found_and_shrunk(run, device):
     assert min(sizes("aten::topk", WRONG_RESULTS, "self: non_contiguous")) <= 4
     # Here it is native PyTorch that ignores the strides.
     assert not sizes("aten::_weight_norm_interface", WRONG_RESULTS, "v: ")
+
+
+def test_a_random_kernel_finds_a_generator_under_the_interpreter(run):
+    campaign = run("flaggems", "aten::normal.Tensor_float", "--cases=8", "--device=cpu", status=0)
+    assert campaign.summary["outcomes"]["passed"] > 0

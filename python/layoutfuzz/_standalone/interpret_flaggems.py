@@ -28,7 +28,12 @@ def _imitate_gpu() -> None:
         L2_cache_size=4 << 20,
         total_memory=8 << 30,
     )
+    # Its state is a Philox seed and offset.
+    generator = SimpleNamespace(
+        get_state=lambda: torch.tensor([1, 0]).view(torch.uint8), set_state=lambda _: None
+    )
     vars(torch.cuda).update(
+        default_generators=(generator,),
         device=_NoGuard,
         _DeviceGuard=_NoGuard,
         current_device=lambda: 0,
