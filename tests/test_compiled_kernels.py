@@ -43,6 +43,14 @@ def test_the_example_s_fault_is_found(run, example):
     assert campaign.findings[0]["trigger"] == "self: non_contiguous_last_dim"
 
 
+def test_a_library_s_own_spec_stands_where_pytorch_has_only_other_overloads(run, tmp_path):
+    source = (ROOT / "tests/fixtures/format1/kernel.c").read_text()
+    (tmp_path / "kernel.c").write_text(source.replace("demo::scale", "transpose"))
+    target = build(tmp_path, "cc", tmp_path / "kernel.c")
+    campaign = run(target, "transpose", "--cases", 8, "--shrink-budget", 0, status=1)
+    assert list(campaign.summary["operators"]) == ["custom::transpose"]
+
+
 def test_bench_times_only_the_layouts_that_pass(tmp_path, example):
     plan = ["--shape", "64x48", "--repeats", 3, "--layouts", "packed,stepped,padded"]
     done = layoutfuzz("bench", "--target", example, *plan, "--out", tmp_path, status=1)

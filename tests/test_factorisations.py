@@ -31,6 +31,12 @@ def test_other_signs_pivots_and_orders_pass(run, name):
     assert campaign.summary["outcomes"]["passed"] > 80
 
 
+def test_ldl_may_do_without_pivots(run):
+    flags = [*QUICK, "--dtypes", "float64,complex128"]
+    campaign = run(f"{MODULE}:ldl_factor", "aten::linalg_ldl_factor", *flags, status=0)
+    assert campaign.summary["outcomes"]["passed"] > 48
+
+
 @pytest.mark.parametrize("name", ["svd", "lu_factor"])
 def test_a_wrong_one_is_found_and_its_script_passes_a_right_one(run, name):
     target = f"{MODULE}:{name}_ignoring_strides"

@@ -1,6 +1,9 @@
 """Unmodified FlagGems: two real bugs are found unguided, and what is right is left alone."""
 
+import json
+
 import pytest
+from conftest import layoutfuzz
 
 WRONG_RESULTS = {"wrong_value", "stray_read", "index_out_of_range"}
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)]
@@ -24,3 +27,10 @@ def test_known_bugs_are_found_and_shrunk(run, device):
 def test_a_random_kernel_finds_a_generator_under_the_interpreter(run):
     campaign = run("flaggems", "aten::normal.Tensor_float", "--cases=8", "--device=cpu", status=0)
     assert campaign.summary["outcomes"]["passed"] > 0
+
+
+def test_every_operator_has_a_spec_or_a_reason_of_its_own():
+    listed = json.loads(layoutfuzz("ops", "--target", "flaggems", "--json", status=0).stdout)
+    reasons = {entry["op"]: entry["reason"] for entry in listed if not entry["covered"]}
+    assert "no overload of this name" in reasons["aten::scaled_softmax_forward"]
+    assert [op for op, reason in reasons.items() if "--spec" in reason] == []

@@ -214,7 +214,9 @@ class CheckWriter {
       throw InputError("it does not record which result is wrong; layoutfuzz shrink adds that");
     const std::size_t index = wrong->result;
     const auto* values = symptom->as<WrongValues>();
-    if (values != nullptr && op_.factorisation && index < count_of_factors(*op_.factorisation)) {
+    // An invariant is recorded as result 0, under a label of its own.
+    if (values != nullptr && op_.factorisation && index == 0 &&
+        !values->tensor.starts_with("output")) {
       line(fmt::format("actual, expected = ({}({}, each) for each in (actual, expected))",
                        needs_.use("invariants"), python_string(name_of(*op_.factorisation))));
       return assert_close("[" + python_string(values->tensor) + "]", wrong->tolerance);

@@ -42,6 +42,18 @@ def lu_factor(A, *, pivot=True):
     return packed, torch.linalg.lu_factor(A * scales).pivots
 
 
+def ldl_factor(self, *, hermitian=False):
+    """Without pivoting, wherever the diagonal allows that at all."""
+    size, packed = self.size(-1), self.clone()
+    for k in range(size):
+        pivot, column = packed[..., k : k + 1, k : k + 1].real, packed[..., k + 1 :, k : k + 1]
+        if (pivot.abs() < 1e-3).any():
+            return torch.linalg.ldl_factor(self, hermitian=hermitian)
+        packed[..., k + 1 :, k + 1 :] -= column @ column.mH / pivot
+        column /= pivot
+    return packed.tril(), torch.arange(1, size + 1, dtype=torch.int32).expand(self.shape[:-1])
+
+
 def svd_ignoring_strides(A, full_matrices=True, *, driver=None):
     return svd(as_if_packed(A), full_matrices)
 

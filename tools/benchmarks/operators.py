@@ -1,8 +1,8 @@
 """Measures the bundled specs: how many operators they cover, and how good each one's cases are.
 
 A case is valid when PyTorch accepts it, and useful when it is valid and its expected result is not
-all zero or NaN. An operator without a CPU kernel is listed, and left out of the shares. Exits 1 when
-a figure misses its mark.
+all zero or NaN. An operator without a CPU kernel is listed, and left out of the shares. Exits 1
+when a figure misses its mark.
 """
 
 from __future__ import annotations
@@ -123,7 +123,9 @@ def main() -> int:
     absent = [name for name in priority if name not in measured]
     marks = [
         len(names) >= LEAST_OPERATORS,
-        report(f"at least {LEAST_SHARE:.0%} useful", len(measured) - len(poor), len(measured), 1, poor),
+        report(
+            f"at least {LEAST_SHARE:.0%} useful", len(measured) - len(poor), len(measured), 1, poor
+        ),
         report("priority operators", len(priority) - len(absent), len(priority), 1, absent),
         report_flaggems(options.program),
     ]
