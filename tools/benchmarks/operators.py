@@ -1,8 +1,8 @@
 """Measures the bundled specs: how many operators they cover, and how good each one's cases are.
 
 A case is valid when PyTorch accepts it, and useful when it is valid and its expected result is not
-all zero or NaN. An operator without a CPU kernel is listed, and left out of the shares. Exits 1 when
-a figure misses its mark.
+all zero or NaN. An operator without a CPU kernel is listed, and left out of the shares. Exits 1
+when a figure misses its mark.
 """
 
 from __future__ import annotations
