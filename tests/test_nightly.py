@@ -309,3 +309,20 @@ def test_jobs_run_on_named_gpus(run):
     summary = run("aten", "aten::neg", *flags, status=0).summary
     assert summary["outcomes"]["passed"] > 0
     assert summary["environment"]["gpu"]["count"] >= 1
+
+
+def test_a_campaign_goes_on_without_the_operators_that_have_gained_a_spec(kernel_file, tmp_path):
+    target, spec = kernel_file("def kernel(x): return -x"), tmp_path / "spec.json"
+    campaign = Campaign(tmp_path / "out")
+    command = ["run", "--spec", spec, "--cases", 16, "--out", campaign.out, "--resume"]
+
+    def resume_with(*names, shape="[M, N]", status=0):
+        specs = [{"ops": name, "callable": target, "args": {"self": shape}} for name in names]
+        spec.write_text(json.dumps(specs))
+        return layoutfuzz(*command, status=status).stderr
+
+    resume_with("neg")
+    assert "1 operator, which it leaves out" in resume_with("neg", "negative")
+    assert list(campaign.summary["operators"]) == ["aten::neg"]
+    assert "differ in operators" in resume_with("neg", "negative", shape="[N]", status=2)
+    assert "differ in operators" in resume_with("neg", "my_own", status=2)

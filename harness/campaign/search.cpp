@@ -46,7 +46,7 @@ void keep_to_saved_operators(const Summary& saved, std::vector<Subject>& subject
                              const Notify& notify) {
   std::vector<Subject> own;
   std::ranges::copy_if(subjects, std::back_inserter(own), [&](const Subject& subject) {
-    return saved.operators.contains(subject.name());
+    return saved.operators.contains(subject.name()) || !subject.name().starts_with("aten::");
   });
   if (own.size() == subjects.size() || saved.plan.value("operators", Json()) != fingerprint_of(own))
     return;

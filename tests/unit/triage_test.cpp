@@ -102,7 +102,8 @@ TEST_F(GenericTriageTest, SavesOnlyWhatARealKernelHasFailedWhenTimeRunsOut) {
     known = {};
     int left = real_calls;
     runner.kernel = [&](const Call&, const WorkerHistory& history) {
-      if (left < 0 || (!history.is_generic && --left < 0)) throw OutOfTime();
+      left -= history.is_generic ? 0 : 1;
+      if (left < 0) throw OutOfTime();
       return fails_if(true);
     };
     follow(offset());

@@ -141,6 +141,8 @@ def import_for_forks(trials: list[Trial]) -> None:
     for module in modules:
         with contextlib.suppress(ImportError):
             importlib.import_module(module)
+    if yaml := sys.modules.get("yaml"):  # Its Python parser is half of the time to import FlagGems.
+        vars(yaml)["SafeLoader"] = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 def run_all(trials: list[Trial], options: argparse.Namespace) -> Iterator[Trial]:

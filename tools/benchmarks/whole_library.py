@@ -73,6 +73,9 @@ class Benchmark:
         waiting: dict[str, list[Path]] = defaultdict(list)
         for finding in self.summary("run")["findings"]:
             waiting[finding["op"]].append(self.out / "run" / finding["file"])
+        if (self.out / "baseline").exists():  # Those that are compared go first.
+            common = self.summary("baseline")["operators"]
+            waiting = dict(sorted(waiting.items(), key=lambda item: item[0] not in common))
         for files in waiting.values():
             files.sort(key=lambda file: "script" in json.loads(file.read_text()))
         confirmed: list[str] = []
@@ -90,12 +93,12 @@ class Benchmark:
         folder, reproduced = self.out / "to-confirm", self.out / "reproduced.txt"
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
-        for file in files:
-            shutil.copy(file, folder)
+        for number, file in enumerate(files):
+            shutil.copy(file, folder / f"{number:05}-{file.name}")
         command = [sys.executable, str(HERE / "confirm.py"), str(folder), "--timeout=40"]
         command += [f"--jobs={self.options.jobs}", f"--time={seconds}", f"--list={reproduced}"]
         subprocess.run([*command, f"--program={self.options.program}"], env=self.variables("run"))
-        return reproduced.read_text().splitlines()
+        return [name.partition("-")[2] for name in reproduced.read_text().splitlines()]
 
     def fused(self) -> bool:
         options, calls = self.options, self.out / "fused-calls"
@@ -154,7 +157,7 @@ class Benchmark:
 
 
 def main() -> int:
-    steps = ["run", "confirm", "baseline", "compare"]
+    steps = ["baseline", "run", "confirm", "compare"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=[*steps, "fused"], default=steps)
     parser.add_argument("--program", default=str(HERE.parents[1] / "build/bin/layoutfuzz"))
