@@ -75,6 +75,48 @@ def test_one_generic_kernel_serves_every_layout_and_never_passes_for_the_real_on
     on_imitated_gpu(tmp_path, script)
 
 
+def test_kernels_that_differ_only_in_constants_share_a_launcher(tmp_path):
+    script = """
+    from types import SimpleNamespace
+    from triton.backends.nvidia import driver
+    from layoutfuzz._adapters.shared_launchers import share_launchers
+
+    sources, calls = set(), []
+    def build(src, **_):
+        sources.add(src)
+        return SimpleNamespace(launch=lambda *args: calls.append(args[13:]))
+    driver.compile_module_from_src, driver.library_dirs = build, list
+    share_launchers()
+    metadata = kernels.needs_constant_kernel.warmup(packed, 1, grid=(1,)).metadata
+    for kinds in ("*fp32", "constexpr", "i32"), ("*fp16", "i32", "constexpr"):
+        launcher = driver.CudaLauncher(SimpleNamespace(signature=dict(enumerate(kinds))), metadata)
+        launcher(*range(9), "a", "b", "c")
+    assert (len(sources), calls) == (1, [("a", "c"), ("a", "b")])
+    """
+    on_imitated_gpu(tmp_path, script)
+
+
+@pytest.mark.parametrize("needs_device", [False, True])
+def test_an_early_import_gets_answers_or_is_left_to_the_workers(tmp_path, needs_device):
+    script = f"""
+    from layoutfuzz._worker import early_import
+    early_import._ask_in_fork = lambda: [{{"major": 9, "minor": 0}}]
+    early_import._is_driver_initialised = lambda: False
+    early_import._CONTROL_SOCKET = 1
+    torch.version.cuda, kept = "13.0", []
+
+    def load():
+        kept.extend([torch.cuda.get_device_capability(0), torch.cuda.device_count])
+        if {needs_device}:
+            torch.cuda.init()
+
+    early_import.import_early(load)
+    assert kept[:1] == ([] if {needs_device} else [(9, 0)])
+    assert all(count() == torch.cuda.device_count() for count in kept[1:])
+    """
+    on_imitated_gpu(tmp_path, script)
+
+
 @pytest.mark.parametrize(
     ("body", "is_static"),
     [

@@ -20,15 +20,14 @@ constexpr std::int64_t kUnnumbered = INT64_MAX;
 constexpr int kDrawAttempts = 40;
 
 std::int64_t plain_groups(const DrawSettings& settings) {
-  return settings.group_size == kRationedGroupSize ? 1 : kPlainGroups;
+  return settings.group_size > kGroupSize ? 1 : kPlainGroups;
 }
 
 // The dtype of one of the kSweptDTypes groups. Unlike ones come first.
 std::optional<DType> swept_dtype(const Operator& op, const DrawSettings& settings,
                                  std::int64_t number) {
   using enum DType;
-  if (settings.group_size != kRationedGroupSize || number < 1 || number > kSweptDTypes ||
-      op.guesswork)
+  if (settings.group_size == kGroupSize || number < 1 || number > kSweptDTypes || op.guesswork)
     return std::nullopt;
   const std::vector<DType> usable = usable_dtypes(op, settings);
   for (const DType dtype :

@@ -97,8 +97,10 @@ int ParentProcess::wait() {
   return status;
 }
 
-Launcher::Launcher(Settings settings, const Notify& notify, const Command& wrapper)
+Launcher::Launcher(Settings settings, const Notify& notify, const Command& wrapper,
+                   bool expects_findings)
     : settings_(std::move(settings)), command_(worker_command(settings_)) {
+  if (expects_findings) scripts_.prepare();
   command_.words.insert(command_.words.begin(), wrapper.words.begin(), wrapper.words.end());
   command_.variables.insert(wrapper.variables.begin(), wrapper.variables.end());
   if (wrapper.words.empty()) warm_ = KeepWarm::take(sharing_key(settings_));

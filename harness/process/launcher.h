@@ -45,7 +45,8 @@ class ParentProcess {
 class Launcher {
  public:
   // `wrapper` is a program to run workers under, with its arguments.
-  explicit Launcher(Settings settings, const Notify& notify = {}, const Command& wrapper = {});
+  explicit Launcher(Settings settings, const Notify& notify = {}, const Command& wrapper = {},
+                    bool expects_findings = false);
   ~Launcher();
   Launcher(const Launcher&) = delete;
   Launcher& operator=(const Launcher&) = delete;

@@ -86,8 +86,8 @@ Settings announced(const Settings& settings, const Notify& notify) {
 }  // namespace
 
 OpenTarget::OpenTarget(const Settings& settings, const Specs& specs, const Notify& notify,
-                       const Command& wrapper)
-    : launcher(announced(settings, notify), notify, wrapper),
+                       const Command& wrapper, bool expects_findings)
+    : launcher(announced(settings, notify), notify, wrapper, expects_findings),
       runner(launcher),
       survey(survey_target(runner, specs)),
       own_offer(survey.offered) {

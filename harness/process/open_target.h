@@ -28,7 +28,7 @@ struct Listing {
 struct OpenTarget {
   // `notify` hears of listed operators that cannot be fuzzed. Workers run under `wrapper`.
   OpenTarget(const Settings& settings, const Specs& specs, const Notify& notify,
-             const Command& wrapper = {});
+             const Command& wrapper = {}, bool expects_findings = false);
 
   const Settings& settings() const { return launcher.settings(); }
   // As Survey::select. Throws an OperatorNameError for a pattern that matches no spec.

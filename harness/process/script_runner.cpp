@@ -10,6 +10,10 @@
 namespace layoutfuzz {
 namespace {
 
+bool can_import_library(const Settings& settings) {
+  return settings.target == "flaggems" && settings.device.starts_with("cuda");
+}
+
 Command script_command(const Settings& settings, bool has_library) {
   const auto path = settings.env.find("PYTHONPATH");
   Command command = python_command("layoutfuzz._worker.scripts",
@@ -60,11 +64,17 @@ std::shared_ptr<ParentProcess> ScriptRunner::parent(bool has_library) {
   return process;
 }
 
+// An error comes again with the first script.
+void ScriptRunner::prepare() {
+  if (can_import_library(settings_))
+    prepared_ = std::async(std::launch::async, [this] { parent(true); });
+}
+
 ScriptOutcome ScriptRunner::run(const ShortScript& script, std::int64_t position, double timeout) {
   auto [channel, far_end] = Channel::pair();
   // Trial runs are set up before the library is imported.
-  const bool has_library = settings_.target == "flaggems" && settings_.device.starts_with("cuda") &&
-                           script.mode != CallMode::kAutotuneTrials;
+  const bool has_library =
+      can_import_library(settings_) && script.mode != CallMode::kAutotuneTrials;
   const bool needs_streams = (modes_of(script.mode) & kStreamModes) != 0;
   const int pid = parent(has_library)
                       ->fork_worker({{"text", script.text},

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <future>
 #include <memory>
 #include <mutex>
 
@@ -39,6 +40,8 @@ class ScriptRunner {
   // `settings` outlives it.
   explicit ScriptRunner(const Settings& settings) : settings_(settings) {}
 
+  // Starts it now, where its imports take long.
+  void prepare();
   // `position` is row-major, for Side::element. Throws CannotTest.
   ScriptOutcome run(const ShortScript& script, std::int64_t position, double timeout);
 
@@ -48,6 +51,7 @@ class ScriptRunner {
   const Settings& settings_;
   std::mutex mutex_;
   std::array<std::shared_ptr<ParentProcess>, 2> parents_;  // By `has_library`.
+  std::future<void> prepared_;  // Last, as it waits for a thread that uses the rest.
 };
 
 }  // namespace layoutfuzz

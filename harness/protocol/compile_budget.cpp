@@ -5,7 +5,7 @@
 namespace layoutfuzz {
 namespace {
 
-constexpr double kCompilingShare = 0.7;
+constexpr double kCompilingShare = 0.65;
 // Some faults live only in a specialisation, so one compile in this many is of the real kernel.
 constexpr std::uint64_t kCompilesPerRealOne = 6;
 // With this many seconds unused, the generic kernels that matter have been compiled.
@@ -38,9 +38,9 @@ std::optional<Compiling> CompileBudget::choose(const DrawSettings& settings, Cal
                                                bool is_due) const {
   const bool may_be_generic = settings.allows_generic_kernels();
   const bool is_further = number_ % settings.group_size >= kGroupSize;
-  is_due = is_due ||
-           (group_.number <= kSweptDTypes && number_ % settings.group_size == 0 &&
-            credit_ > -kSweepDebt && !is_out_of_time_ && settings.group_size == kRationedGroupSize);
+  is_due =
+      is_due || (group_.number <= kSweptDTypes && number_ % settings.group_size == 0 &&
+                 credit_ > -kSweepDebt && !is_out_of_time_ && settings.group_size > kGroupSize);
   if (is_further || (!is_due && !can_afford_compile())) {
     const bool is_on_streams = (modes_of(mode) & kStreamModes) != 0;
     if (is_on_streams && scramble(~number_) % kStreamChecksPerTry != 0) return std::nullopt;

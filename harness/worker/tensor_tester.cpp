@@ -52,7 +52,9 @@ class TensorTester final : public Tester {
   }
 
   Outsize outsize_of(const DrawSettings& settings, std::int64_t number) const override {
-    return layoutfuzz::outsize_of(settings, number);
+    const bool is_planned =
+        group_ && group_->is_planned() && number / settings.group_size == group_number_;
+    return is_planned ? Outsize::kNone : layoutfuzz::outsize_of(settings, number);
   }
   const Call* drawn_call() const override {
     return group_number_ < 1 || group_.value().is_planned() ? nullptr : call_;

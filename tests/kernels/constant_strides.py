@@ -14,7 +14,7 @@ def _offsets(index, columns, row_stride: tl.constexpr, column_stride: tl.constex
 def negate_kernel(
     source, target, count, columns, ROW: tl.constexpr, COLUMN: tl.constexpr, BLOCK: tl.constexpr
 ):
-    index = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    index = tl.program_id(0).to(tl.int64) * BLOCK + tl.arange(0, BLOCK)
     values = tl.load(source + _offsets(index, columns, ROW, COLUMN), mask=index < count)
     tl.store(target + index, -values, mask=index < count)
 

@@ -30,7 +30,7 @@ TEST(CompileBudget, LeavesAShareOfTheTimeToKernelsThatAreCompiled) {
     seconds.at(choice->may_compile ? 1 : 0) += taken;
     if (choice->may_compile) ++compiles.at(choice->allows_generic ? 1 : 0);
   }
-  EXPECT_NEAR(seconds[1] / (seconds[0] + seconds[1]), 0.7, 0.01);
+  EXPECT_NEAR(seconds[1] / (seconds[0] + seconds[1]), 0.65, 0.01);
   EXPECT_NEAR(compiles[0] / (compiles[0] + compiles[1]), 1.0 / 6, 0.05);
 }
 
@@ -68,7 +68,8 @@ TEST(CompileBudget, CompilesADueCaseEvenInDebtAndTheFirstAsItIs) {
   EXPECT_TRUE(choice_for(budget, 1).value().may_compile);
   EXPECT_FALSE(choice_for(budget, kRationedGroupSize).value().may_compile);
   CompileBudget solvent(0);
-  EXPECT_FALSE(choice_for(solvent, 135, Outsize::kPastInt32).value().allows_generic);
+  EXPECT_FALSE(
+      choice_for(solvent, 8 * kRationedGroupSize + 7, Outsize::kPastInt32).value().allows_generic);
 }
 
 TEST(CompileBudget, CompilesTheFirstCaseOfEachSweptDTypeOnCredit) {
@@ -84,7 +85,8 @@ TEST(CompileBudget, IsNotForFixedCasesAndKeepsToRealKernelsWhenTold) {
   DrawSettings settings = kTimedOnGpu;
   settings.checks.turn_off("generic_kernels");
   CompileBudget budget(-5);
-  EXPECT_FALSE(choice_for(budget, 33, Outsize::kNone, settings).value().allows_generic);
+  EXPECT_FALSE(
+      choice_for(budget, kRationedGroupSize + 1, Outsize::kNone, settings).value().allows_generic);
   EXPECT_TRUE(settings.rations_compiling());
   settings.is_timed = false;
   EXPECT_FALSE(settings.rations_compiling());

@@ -16,7 +16,9 @@ ExitStatus run_command(const RunConfig& config) {
     throw InputError("--corpus and --minimise-corpus need --engine libfuzzer");
   }
   start_deadline(options.deadline);
-  OpenTarget target(config.target.settings(), config.target.specs(), print_notice);
+  // Many jobs would all wait for the first finding's script.
+  OpenTarget target(config.target.settings(), config.target.specs(), print_notice, {},
+                    options.campaign.budget.jobs > 2);
   OperatorChoice choice =
       choose_operators(target, options.patterns, options.campaign.draw, print_notice);
   return exit_status_of(run_search(target, options, std::move(choice), {}, printing_events()));

@@ -1,4 +1,4 @@
-"""Lets kernels share the launchers that Triton 3.3 to 3.6 build for NVIDIA's GPUs.
+"""Lets kernels share the launchers that Triton 3.5 and 3.6 build for NVIDIA's GPUs.
 
 A launcher takes the C compiler longer than most kernels take Triton. There is one for each
 signature, in which every constant has a place although the launcher ignores it.
@@ -7,17 +7,17 @@ signature, in which every constant has a place although the launcher ignores it.
 from __future__ import annotations
 
 import functools
-import importlib
 import itertools
+import sys
 from types import SimpleNamespace
 from typing import Any
 
 
 def share_launchers() -> None:
-    driver: Any = importlib.import_module("triton.backends.nvidia.driver")
-    plain = driver.CudaLauncher
-    if not hasattr(driver, "make_launcher") or not hasattr(driver, "wrap_handle_tensordesc"):
+    driver: Any = sys.modules.get("triton.backends.nvidia.driver")
+    if not hasattr(driver, "make_launcher"):
         return
+    plain = driver.CudaLauncher
 
     class SharedLauncher(plain):  # type: ignore[misc, valid-type]
         def __init__(self, source: Any, metadata: Any) -> None:
