@@ -61,7 +61,8 @@ class Isolator {
       if (!first.wavering && (is_known() || (is_confirmed() && !finding().is_flaky())))
         return conclude();
       wavering = first.wavering.value_or(finding().input);
-    } else if (task_.allows_generic && fails_generically()) {
+    } else if (task_.allows_generic && fails_generically() &&
+               !fails(repro_.failure.input, repro_.options.family)) {
       return dismiss_as_generic();
     }
     if (!find_reproduction(wavering)) return dismiss(Incident::kNotInFreshWorker);

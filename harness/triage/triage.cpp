@@ -66,7 +66,7 @@ class Triage {
       note(Incident::kNoTimeForTriage, name_of(family));
       return Outcome::kFailed;
     }
-    task.allows_generic = options_.draw.allows_generic_kernels();
+    task.allows_generic = options_.draw.allows_generic_kernels() && !known_.distrusts_generic;
     task.dtypes = options_.draw.dtypes;
     task.earlier = [this, number = task.failure.number](std::int64_t back) {
       return back > number ? std::nullopt : runner_.draw(subject_, options_.draw, number - back);

@@ -85,6 +85,15 @@ TEST_F(GenericTriageTest, ReportsNothingThatOnlyAGenericKernelDoes) {
   EXPECT_EQ(std::ranges::count(notes, NoteKind::kUnconfirmed, &Note::kind), 3);
 }
 
+TEST_F(GenericTriageTest, DoesNotTakeAFaultOfTheSecondCallForTheGenericKernels) {
+  runner.kernel = [](const Call&, const WorkerHistory& history) {
+    return fails_if(!history.calls.empty());
+  };
+  EXPECT_EQ(follow(offset()), Outcome::kFailed);
+  ASSERT_EQ(found.size(), 1U);
+  EXPECT_TRUE(found[0].needs_earlier_call());
+}
+
 TEST_F(GenericTriageTest, ShrinksOnRealKernelsWhereTheGenericOnesDiffer) {
   for (const bool is_generic_wrong : {false, true}) {
     known = {};
