@@ -8,6 +8,9 @@
 namespace layoutfuzz {
 namespace {
 
+// Hundreds of edits of an ordinary case, in a fraction of a second.
+constexpr std::int64_t kMostLateElements = 1 << 21;
+
 bool has_same_tensors(const Call& a, const Call& b) {
   return std::ranges::equal(a.tensors, b.tensors, [](const Tensor& x, const Tensor& y) {
     return x.argument == y.argument && x.layout.sizes == y.layout.sizes;
@@ -50,20 +53,33 @@ std::optional<Case> Editor::completed(Case edited) const {
   return problem_of(whole.call).is_valid() ? std::optional(std::move(whole)) : std::nullopt;
 }
 
+bool Editor::has_given_up() const { return late_elements_ > kMostLateElements; }
+
+bool Editor::may_edit(const Case& original) const {
+  if (probe_ == nullptr || !probe_->exhausted()) return true;
+  if (when_exhausted_ == WhenExhausted::kRefuseEdits) return false;
+  if (!probe_->is_out_of_time()) return true;
+  late_elements_ += original.call.elements();
+  for (const Call& earlier : original.before) late_elements_ += earlier.elements();
+  return !has_given_up();
+}
+
 std::optional<Case> Editor::apply(const Case& original, const Edit& edit) const {
+  if (!may_edit(original)) return std::nullopt;
   Case edited = original;
   for (Call& earlier : edited.before) {
     if (has_same_tensors(earlier, original.call) && !edit_and_repair(source_, earlier, edit))
       return std::nullopt;
   }
-  return apply_to(edited, edited.before.size(), edit);
+  return edit_one_call(std::move(edited), original.before.size(), edit);
 }
 
 std::optional<Case> Editor::apply_to(const Case& original, std::size_t call,
                                      const Edit& edit) const {
-  if (when_exhausted_ == WhenExhausted::kRefuseEdits && probe_ != nullptr && probe_->exhausted())
-    return std::nullopt;
-  Case edited = original;
+  return may_edit(original) ? edit_one_call(original, call, edit) : std::nullopt;
+}
+
+std::optional<Case> Editor::edit_one_call(Case edited, std::size_t call, const Edit& edit) const {
   if (!edit_and_repair(source_, call < edited.before.size() ? edited.before[call] : edited.call,
                        edit))
     return std::nullopt;

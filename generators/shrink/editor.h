@@ -14,7 +14,7 @@ namespace layoutfuzz {
 class Editor {
  public:
   // What becomes of edits once the probe is exhausted. Shrinking can stop, but explaining must
-  // still learn which edits are valid.
+  // still learn which edits are valid. Once time is out too, it may edit only so many elements.
   enum class WhenExhausted : std::uint8_t { kRefuseEdits, kKeepEditing };
 
   // Without a probe, it can only edit.
@@ -53,17 +53,22 @@ class Editor {
   bool fails(const Case& candidate) const;
   // Whether the probe has left some question unanswered.
   bool met_unknown() const { return met_unknown_; }
+  // Whether an edit was refused because the case is too large for the time that is left.
+  bool has_given_up() const;
   // The candidate or a refilling of it, whichever fails first.
   std::optional<Case> failing_form(const std::optional<Case>& candidate,
                                    bool keep_values = false) const;
 
  private:
+  bool may_edit(const Case& original) const;
+  std::optional<Case> edit_one_call(Case edited, std::size_t call, const Edit& edit) const;
   std::optional<Case> completed(Case edited) const;
 
   const ProblemSource& source_;
   Probe* probe_;
   WhenExhausted when_exhausted_;
   mutable bool met_unknown_ = false;
+  mutable std::int64_t late_elements_ = 0;
 };
 
 }  // namespace layoutfuzz

@@ -21,6 +21,7 @@ class Probe {
   virtual ProbeResult run(const Json& candidate) = 0;
   // Whether the budget or the time has run out.
   virtual bool exhausted() const = 0;
+  virtual bool is_out_of_time() const = 0;
   // Has a worker fill in the parts that only it can compute. Nothing if the case is invalid, or if
   // time runs out.
   virtual std::optional<Json> complete(const Json& candidate) = 0;

@@ -84,11 +84,12 @@ class Explainer {
     if (call().tuning != 0) add(ConditionSubject::call(), Property::kAutotuneConfig);
     if (call().mode != CallMode::kPlain) add(ConditionSubject::call(), property_of(call().mode));
     if (!result_.minimal.before.empty()) add(ConditionSubject::call(), Property::kAfterEarlierCall);
+    if (editor_.has_given_up()) keep_longest_dim();
     explain_relations();
     if (!result_.undone && (classify(call()) != set_of(kPacked) || call().mode != CallMode::kPlain))
       result_.undone = Case{packed_twin(call()), {}};
     result_.trigger = Trigger(std::move(conditions_));
-    result_.is_cut_short = result_.is_cut_short || editor_.met_unknown();
+    result_.is_cut_short = result_.is_cut_short || editor_.met_unknown() || editor_.has_given_up();
     return std::move(result_);
   }
 
@@ -105,6 +106,20 @@ class Explainer {
     if (conditions_.empty()) explain_choices(false);
     if (conditions_.empty()) explain_least_size();
     if (conditions_.empty()) take(find_index_condition(editor_, result_.minimal));
+  }
+
+  // No smaller case could be tried, so the trigger must not claim that one fails.
+  void keep_longest_dim() {
+    std::optional<Condition> longest;
+    for (std::size_t i = 0; i < call().tensors.size(); ++i) {
+      const Dims& sizes = call().tensors[i].layout.sizes;
+      for (int dim = 0; dim < std::ssize(sizes); ++dim) {
+        if (sizes[dim] - 1 > (longest ? longest->number : 0))
+          longest = {subject_of_size(i, dim), Property::kLongerThan, sizes[dim] - 1};
+      }
+    }
+    if (std::ranges::count(conditions_, Property::kLongerThan, &Condition::property) == 0)
+      take(std::move(longest));
   }
 
   // Each try has other sizes, so only a trigger that may stand for a ratio pays for them.

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "generators/spec/operator_name.h"
 #include "harness/campaign/campaign.h"
 
 namespace layoutfuzz {
@@ -50,9 +51,10 @@ std::vector<ResumePoint> Campaign::restore() {
   for (std::size_t op = 0; op < subjects_.size(); ++op) {
     Checkpoint saved = checkpoint_of(op);
     operators_[op] = {.known = std::move(saved.known), .origins = std::move(saved.origins)};
-    const OperatorRecord& record = summary_.operators[subjects_[op].name()];
+    const std::string& name = subjects_[op].name();
+    const OperatorRecord& record = summary_.operators[name];
     points.push_back({std::move(saved.open), record.tally.cases_drawn(), record.seconds,
-                      Yield::of(record.tally)});
+                      Yield::of(record.tally), bare_operator(name)});
   }
   return points;
 }

@@ -39,8 +39,10 @@ constexpr double kFurtherTriageShare = 0.3;
 Scheduler::Scheduler(const std::vector<ResumePoint>& operators, Budget budget,
                      double search_seconds)
     : budget_(budget), spent_(search_seconds * budget.jobs) {
+  std::map<std::string, std::size_t> stems;
   for (const ResumePoint& point : operators) {
     Progress& progress = operators_.emplace_back();
+    progress.stem = stems.try_emplace(point.stem, stems.size()).first->second;
     progress.done = point.done;
     progress.seconds = point.seconds;
     progress.yield = point.yield;
@@ -50,6 +52,7 @@ Scheduler::Scheduler(const std::vector<ResumePoint>& operators, Budget budget,
       total_cases_ += static_cast<double>(range.last - range.first);
     }
   }
+  stem_jobs_.resize(stems.size());
 }
 
 bool Scheduler::Progress::is_thin() const {
@@ -108,18 +111,25 @@ double Scheduler::unpromised_seconds() const {
 // The lowest goes first.
 Scheduler::Rank Scheduler::rank_of(const Progress& progress, int job, double opening) const {
   const bool is_home = progress.home == job;
-  if (progress.is_in_triage) return {kOpeningGroups + 3, progress.jobs};
-  if (is_opening(progress, opening))
-    return {static_cast<int>(progress.done / budget_.group_size), is_home             ? 0
-                                                                  : progress.home < 0 ? 1
-                                                                                      : 2};
+  const bool has_busy_form = stem_jobs_[progress.stem] > progress.jobs;
+  if (progress.is_in_triage) return {kOpeningGroups + 3, progress.jobs, false, 0};
+  if (is_opening(progress, opening)) {
+    const int distance = is_home ? 0 : progress.home < 0 ? 1 : 2;
+    return {static_cast<int>(progress.done / budget_.group_size), distance, has_busy_form, 0};
+  }
   const int tier = kOpeningGroups + (progress.is_thin() ? 0 : progress.jobs > 0 ? 2 : 1);
-  if (!budget_.seconds) return {tier, is_home ? -1 : progress.jobs};
+  // The slowest first, so that the jobs end together. One job keeps an order that is the same in
+  // every run.
+  if (!budget_.seconds) {
+    return {tier, is_home ? -1 : progress.jobs, has_busy_form,
+            budget_.jobs > 1 ? -progress.seconds : 0};
+  }
   const bool is_idle = progress.yield.checked >= kIdleCases && progress.yield.decided == 0;
   const double used =
       (progress.seconds + kQuietWeight * progress.quiet_seconds) * (is_idle ? kIdleWeight : 1) +
       progress.jobs * Budget().longest_slice;
-  return {tier, used / (1 + 0.5 * std::min(progress.findings, 4)) * (is_home ? 1 : kMovingCost)};
+  return {tier, used / (1 + 0.5 * std::min(progress.findings, 4)) * (is_home ? 1 : kMovingCost),
+          false, 0};
 }
 
 std::int64_t Scheduler::slice_cases(const Progress& progress, double seconds) const {
@@ -162,6 +172,7 @@ std::optional<Slice> Scheduler::take(int job) {
   progress.open.erase(first);
   if (slice.last < end) progress.open[slice.last] = end;
   ++progress.jobs;
+  ++stem_jobs_[progress.stem];
   progress.home = job;
   assignments_[job] = {slice, {}};
   return slice;
@@ -185,6 +196,7 @@ void Scheduler::give_back(int job, std::int64_t next, double seconds, const Yiel
   progress.yield.compile_seconds += yield.compile_seconds;
   progress.quiet_seconds += seconds;
   --progress.jobs;
+  --stem_jobs_[progress.stem];
   spent_ += seconds;
 }
 

@@ -3,12 +3,15 @@
 // Every operator's first group runs before any second, and every second before the rest. After
 // that a fixed number of cases is only dealt out, while a time limit favours operators that still
 // show something new, after those that compiling has left few cases. An operator stays with the job
-// whose worker has compiled its kernels.
+// whose worker has compiled its kernels. Its other forms mostly need the same, so two jobs avoid
+// running them at once.
 #pragma once
 
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <string>
+#include <tuple>
 #include <vector>
 
 #include "generators/draw/settings.h"
@@ -52,6 +55,7 @@ struct ResumePoint {
   std::int64_t done = 0;
   double seconds = 0;
   Yield yield;
+  std::string stem;  // The same for all forms of an operator: see bare_operator().
 };
 
 class Scheduler {
@@ -105,7 +109,8 @@ class Scheduler {
     double quiet_seconds = 0;  // Since it last showed something new.
     int findings = 0;
     int jobs = 0;
-    int home = -1;  // The job that ran it last.
+    int home = -1;         // The job that ran it last.
+    std::size_t stem = 0;  // In stem_jobs_.
     bool is_in_triage = false;
     bool is_closed = false;
 
@@ -120,7 +125,7 @@ class Scheduler {
 
     double age() const { return clock ? clock->seconds() : 0; }
   };
-  using Rank = std::pair<int, double>;
+  using Rank = std::tuple<int, double, bool, double>;
 
   Rank rank_of(const Progress& progress, int job, double opening) const;
   std::int64_t slice_cases(const Progress& progress, double seconds) const;
@@ -132,6 +137,7 @@ class Scheduler {
 
   Budget budget_;
   std::vector<Progress> operators_;
+  std::vector<int> stem_jobs_;             // How many jobs run some form of each operator.
   std::map<int, Assignment> assignments_;  // By job.
   double spent_ = 0;                       // Summed over jobs.
   double further_triage_seconds_ = 0;

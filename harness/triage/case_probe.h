@@ -30,11 +30,11 @@ class CaseProbe final : public Probe {
 
   ProbeResult run(const Json& candidate) override;
   bool exhausted() const override { return budget_ <= 0 || is_out_of_time(); }
+  bool is_out_of_time() const override { return clock_.seconds() >= seconds_; }
   std::optional<Json> complete(const Json& candidate) override;
 
   // From now on, on top of the calls that are left.
   void allow(std::int64_t calls, double seconds);
-  bool is_out_of_time() const { return clock_.seconds() >= seconds_; }
   void assume_failing(const Failure& failure);
   // Nothing unless the case has failed.
   std::optional<Verdict> verdict_on(const Json& input) const;

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "generators/spec/operator.h"
+#include "generators/spec/operator_name.h"
 #include "generators/trigger/properties.h"
 #include "reports/formats/verdict_text.h"
 #include "support/text.h"
@@ -54,7 +55,7 @@ class Keys {
   std::string operator_fault() const {
     const bool needs_dtype =
         std::ranges::count(finding_.trigger.conditions(), kDType, &Condition::property) != 0;
-    return key(bare_operator(), input(true), needs_dtype ? "dtype" : "");
+    return key(bare_operator(finding_.op), input(true), needs_dtype ? "dtype" : "");
   }
 
   std::string pattern() const {
@@ -90,15 +91,6 @@ class Keys {
     const bool is_generated = file.starts_with('/') || file.starts_with('~');
     if (is_generated) file = gist_of(file.substr(name));
     return fmt::format("{}:{}:{}", file, site.function, needs_line ? site.line : 0);
-  }
-
-  // "aten::add" for aten::add_.Tensor. A backward pass has kernels of its own.
-  std::string bare_operator() const {
-    const std::string& op = finding_.op;
-    if (op.ends_with(".backward")) return op;
-    std::string name = op.substr(0, op.find('.', op.rfind(':') + 1));
-    if (name.ends_with('_')) name.pop_back();
-    return name;
   }
 
   bool is_written(const std::string& name) const {

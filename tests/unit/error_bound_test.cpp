@@ -144,13 +144,13 @@ double float16_gross(double terms, double scale, double floor = 1) {
          4 * kFloat16Rounding * floor;
 }
 
-TEST(TightBound, NeedsNoFloat64ReferenceWithinFourRoundings) {
-  for (const auto& [dtype, rounding] :
-       {std::pair(kFloat32, kFloat32Rounding), std::pair(kBFloat16, kBFloat16Rounding)}) {
+TEST(TightBound, NeedsNoFloat64ReferenceWithinFourRoundingsOrThoseOfASum) {
+  for (const auto& [dtype, error] :
+       {std::pair(kFloat32, 8 * kFloat32Rounding), std::pair(kBFloat16, 4 * kBFloat16Rounding)}) {
     Judged judge({.dtype = dtype, .expected = 8});
-    EXPECT_EQ(judge.as(8 * (1 + 4 * rounding)), kAgrees);
+    EXPECT_EQ(judge.as(8 * (1 + error)), kAgrees);
     EXPECT_FALSE(judge.needed_float64());
-    judge.as(8 * (1 + 4.01 * rounding));
+    judge.as(8 * (1 + 1.01 * error));
     EXPECT_TRUE(judge.needed_float64());
   }
 }

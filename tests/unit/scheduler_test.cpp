@@ -57,6 +57,27 @@ TEST(Scheduler, KeepsAnOperatorWithTheJobThatCompiledIt) {
   EXPECT_EQ(scheduler.take(0).value().op, first);
 }
 
+TEST(Scheduler, GivesTheFormsOfAnOperatorToOneJobAtATimeWhileOthersWait) {
+  std::vector<ResumePoint> points;
+  for (const char* stem : {"abs", "abs", "abs", "neg"})
+    points.push_back({.open = {{0, 8}}, .stem = stem});
+  Scheduler scheduler(points, {.cases = 8, .jobs = 2});
+  EXPECT_EQ(scheduler.take(0).value().op, 0U);
+  EXPECT_EQ(scheduler.take(1).value().op, 3U);
+  scheduler.give_back(0, 8, 1);
+  EXPECT_EQ(scheduler.take(0).value().op, 1U);
+  scheduler.give_back(1, 8, 1);
+  EXPECT_EQ(scheduler.take(1).value().op, 2U);
+}
+
+TEST(Scheduler, StartsWithTheSlowestOperatorOnlyAmongSeveralJobs) {
+  std::vector<ResumePoint> points;
+  for (const double seconds : {1, 5, 2})
+    points.push_back({.open = {{16, 96}}, .done = 16, .seconds = seconds});
+  EXPECT_EQ(Scheduler(points, {.cases = 96, .jobs = 2}).take(0).value().op, 1U);
+  EXPECT_EQ(Scheduler(points, {.cases = 96, .jobs = 1}).take(0).value().op, 0U);
+}
+
 TEST(Scheduler, MovesTimeToOperatorsThatShowNovelty) {
   Scheduler scheduler = scheduler_of(2, {.seconds = 100});
   auto seconds = spend(scheduler, 0.01, [&](const Slice&) { scheduler.note_novelty(1); });

@@ -386,6 +386,18 @@ TEST(Explaining, KeepsTheStrideAndValuesThatItCouldNotTest) {
                      "x: zero", {input(1, 1)});
 }
 
+TEST(Explaining, NamesOnlyTheSizeOfAHugeCaseOnceTimeIsUp) {
+  const auto trigger_of = [](const char* shape, bool is_late) {
+    PredicateProbe spent([](const Call&) { return true; }, 0);
+    if (is_late) spent.end_time();
+    const Diagnosis diagnosis = domain_with_reserved_names()->explain(shaped(shape), spent);
+    EXPECT_TRUE(diagnosis.is_cut_short);
+    return diagnosis.trigger.text();
+  };
+  EXPECT_EQ(trigger_of("[3, 800000]", true), "x dim 1: longer_than_799999");
+  EXPECT_EQ(trigger_of("[3, 80]", true), trigger_of("[3, 80]", false));
+}
+
 TEST(Explaining, KeepsTheFormOfATileThatItCouldNotTest) {
   PredicateProbe spent([](const Call&) { return true; }, 0);
   const Diagnosis diagnosis = umma_domain()->explain(tile_case("(8,16):(64,1)"), spent);

@@ -26,6 +26,9 @@ def crashes_slowly(x):
     time.sleep(0.5)
     return -x if x.is_contiguous() else os.abort()
 
+def wrong_when_huge(x):
+    return -x + (x.numel() > 2_000_000)
+
 results = {}
 
 def stale(x):
@@ -37,6 +40,11 @@ CAMPAIGNS = {
         name: ["--target", f"py:kernels.py:{name}", "--op", "neg"]
         for name in ("hangs", "slow_and_wrong", "crashes_slowly", "stale")
     },
+    "wrong_when_huge": [
+        "--target=py:kernels.py:wrong_when_huge",
+        "--op=neg",
+        "--max-elements=4194304",
+    ],
 }
 
 
