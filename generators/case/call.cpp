@@ -247,16 +247,21 @@ void resize_tensor(Tensor& tensor, const Dims& sizes) {
   }
   const std::int64_t bytes = element_bytes(tensor.dtype);
   auto values = std::make_shared<Bytes>(product(sizes) * bytes);
-  for (std::int64_t i = 0; !tensor.values->empty() && i < product(sizes); ++i) {
+  const std::int64_t row = (sizes.empty() ? 1 : sizes.back()) * bytes;
+  const std::int64_t old_row = (sizes.empty() ? 1 : layout.sizes.back()) * bytes;
+  for (std::int64_t at = 0; !tensor.values->empty() && at < std::ssize(*values); at += row) {
     std::int64_t source = 0;
-    std::int64_t rest = i;
-    std::int64_t stride = 1;
-    for (auto dim = std::ssize(sizes) - 1; dim >= 0; --dim) {
+    std::int64_t rest = at / row;
+    std::int64_t stride = old_row;
+    for (auto dim = std::ssize(sizes) - 2; dim >= 0; --dim) {
       source += rest % sizes[dim] % layout.sizes[dim] * stride;
       rest /= sizes[dim];
       stride *= layout.sizes[dim];
     }
-    std::memcpy(values->data() + i * bytes, tensor.values->data() + source * bytes, bytes);
+    for (std::int64_t done = 0; done < row; done += old_row) {
+      std::memcpy(values->data() + at + done, tensor.values->data() + source,
+                  std::min(old_row, row - done));
+    }
   }
   tensor.values = std::move(values);
   layout = layout.refitted(sizes);

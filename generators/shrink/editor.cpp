@@ -41,7 +41,7 @@ void move_ends_inward(Call& call) {
 }  // namespace
 
 std::optional<Case> Editor::completed(Case edited) const {
-  if (!op().needs_completion() || probe_ == nullptr) return edited;
+  if (!op().needs_completion() || probe_ == nullptr || is_dry_) return edited;
   const std::optional<Json> json =
       probe_->exhausted() ? std::nullopt : probe_->complete(to_json(edited));
   if (!json && probe_->exhausted()) {
@@ -53,14 +53,20 @@ std::optional<Case> Editor::completed(Case edited) const {
   return problem_of(whole.call).is_valid() ? std::optional(std::move(whole)) : std::nullopt;
 }
 
-bool Editor::has_given_up() const { return late_elements_ > kMostLateElements; }
+Editor Editor::dry() const {
+  Editor copy = *this;
+  copy.is_dry_ = true;
+  return copy;
+}
+
+bool Editor::has_given_up() const { return *late_elements_ > kMostLateElements; }
 
 bool Editor::may_edit(const Case& original) const {
   if (probe_ == nullptr || !probe_->exhausted()) return true;
   if (when_exhausted_ == WhenExhausted::kRefuseEdits) return false;
   if (!probe_->is_out_of_time()) return true;
-  late_elements_ += original.call.elements();
-  for (const Call& earlier : original.before) late_elements_ += earlier.elements();
+  *late_elements_ += original.call.elements();
+  for (const Call& earlier : original.before) *late_elements_ += earlier.elements();
   return !has_given_up();
 }
 
@@ -141,6 +147,7 @@ Edit Editor::with_lengths(Batch batch) const {
 
 std::optional<Case> Editor::filled(const Case& original, std::size_t tensor,
                                    const ValueKind& kind) const {
+  if (!may_edit(original)) return std::nullopt;
   const std::shared_ptr<const Bytes> values = kind.plainest_for(original.call.tensors[tensor]);
   if (!values || values->empty()) return std::nullopt;
   std::optional<Case> form = apply_to(original, original.before.size(),
@@ -158,6 +165,7 @@ bool Editor::needs_its_values(const Case& failing) const {
 
 std::vector<Case> Editor::refillings(const Case& original, bool keep_ties) const {
   std::vector<Case> forms;
+  if (!may_edit(original)) return forms;
   const auto add = [&](const Edit& values, Poison poison) {
     auto form = apply_to(original, original.before.size(), [&](Call& call) {
       values(call);
@@ -191,7 +199,7 @@ std::vector<Case> Editor::refillings(const Case& original, bool keep_ties) const
 }
 
 bool Editor::fails(const Case& candidate) const {
-  if (met_unknown_) return false;
+  if (met_unknown()) return false;
   const ProbeResult result = probe_->run(to_json(candidate));
   met_unknown_ = result == ProbeResult::kUnknown;
   return result == ProbeResult::kFails;
@@ -200,7 +208,7 @@ bool Editor::fails(const Case& candidate) const {
 std::optional<Case> Editor::failing_form(const std::optional<Case>& candidate,
                                          bool keep_values) const {
   if (!candidate || fails(*candidate)) return candidate;
-  if (met_unknown_) return std::nullopt;
+  if (met_unknown()) return std::nullopt;
   for (Case& form : refillings(*candidate, keep_values)) {
     if (fails(form)) return std::move(form);
   }

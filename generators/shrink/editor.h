@@ -2,6 +2,7 @@
 // Shrinking and explaining share it.
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "generators/draw/problem_source.h"
@@ -22,10 +23,15 @@ class Editor {
          WhenExhausted when_exhausted = WhenExhausted::kRefuseEdits)
       : source_(source), probe_(probe), when_exhausted_(when_exhausted) {}
 
+  // One that tells what is valid without asking a worker, and within the same time.
+  Editor dry() const;
+
   const ProblemSource& source() const { return source_; }
   const Operator& op() const { return source_.op(); }
   Problem problem_of(const Call& call) const { return source_.problem_of(call); }
 
+  // Whether one more pass over this case's values is allowed. See WhenExhausted.
+  bool may_edit(const Case& original) const;
   // Edits the call, and alike the earlier calls that have the same arguments, then repairs them.
   // Nothing when the result is invalid.
   std::optional<Case> apply(const Case& original, const Edit& edit) const;
@@ -52,7 +58,7 @@ class Editor {
   // False also where the answer is unknown. From then on, nothing more is asked of the probe.
   bool fails(const Case& candidate) const;
   // Whether the probe has left some question unanswered.
-  bool met_unknown() const { return met_unknown_; }
+  bool met_unknown() const { return met_unknown_ || has_given_up(); }
   // Whether an edit was refused because the case is too large for the time that is left.
   bool has_given_up() const;
   // The candidate or a refilling of it, whichever fails first.
@@ -60,15 +66,15 @@ class Editor {
                                    bool keep_values = false) const;
 
  private:
-  bool may_edit(const Case& original) const;
   std::optional<Case> edit_one_call(Case edited, std::size_t call, const Edit& edit) const;
   std::optional<Case> completed(Case edited) const;
 
   const ProblemSource& source_;
   Probe* probe_;
   WhenExhausted when_exhausted_;
+  bool is_dry_ = false;
   mutable bool met_unknown_ = false;
-  mutable std::int64_t late_elements_ = 0;
+  std::shared_ptr<std::int64_t> late_elements_ = std::make_shared<std::int64_t>();
 };
 
 }  // namespace layoutfuzz

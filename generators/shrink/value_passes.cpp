@@ -68,6 +68,7 @@ void simplify_elements(ShrinkRun& run, std::size_t index) {
 }  // namespace
 
 void simplify_values(ShrinkRun& run) {
+  if (!run.editor.may_edit(run.best())) return;
   if (run.attempt_once(run.editor.counting(false)) || run.attempt_once(run.editor.counting(true)))
     return;
   const bool special = std::ranges::any_of(run.call().tensors, has_non_finite);

@@ -77,7 +77,7 @@ class Explainer {
     explain_dtype();
     explain_arguments();
     std::erase_if(conditions_, [&](const Condition& each) {
-      return is_forced(editor_.source(), result_.minimal, each);
+      return !editor_.has_given_up() && is_forced(editor_.source(), result_.minimal, each);
     });
     // PyTorch's operators have many modes, most of which can hide a fault of the layout by luck.
     if (!editor_.op().is_aten()) explain_choices(true);
@@ -89,7 +89,7 @@ class Explainer {
     if (!result_.undone && (classify(call()) != set_of(kPacked) || call().mode != CallMode::kPlain))
       result_.undone = Case{packed_twin(call()), {}};
     result_.trigger = Trigger(std::move(conditions_));
-    result_.is_cut_short = result_.is_cut_short || editor_.met_unknown() || editor_.has_given_up();
+    result_.is_cut_short = result_.is_cut_short || editor_.met_unknown();
     return std::move(result_);
   }
 
@@ -236,6 +236,7 @@ class Explainer {
   // Shrinking prefers distinct values, so ties that remain matter, unless the layout forces them.
   void note_tied_tensors() {
     tied_.clear();
+    if (!editor_.may_edit(result_.minimal)) return;
     const Problem problem = editor_.problem_of(call());
     for (std::size_t i = 0; i < call().tensors.size(); ++i) {
       const Tensor& tensor = call().tensors[i];
@@ -407,7 +408,7 @@ class Explainer {
   void explain_values(std::size_t tensor) {
     const Tensor& view = call().tensors[tensor];
     const ArgumentSpec& spec = editor_.op().arguments[view.argument];
-    if (!spec.derived_from.empty() || spec.sequences) return;
+    if (!spec.derived_from.empty() || spec.sequences || !editor_.may_edit(result_.minimal)) return;
     if (const auto mark = find_needed_mark(editor_, result_.minimal, enlarged_, tensor))
       return add(tensor, Property::kContains, *mark);
     if (enlarged_.random) return;  // It fails with ordinary values.

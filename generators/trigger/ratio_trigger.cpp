@@ -64,11 +64,7 @@ class RatioTrial {
  public:
   RatioTrial(const Editor& editor, const Case& minimal, const SizePlace& size,
              const SizePlace& divisor)
-      : editor_(editor),
-        dry_(editor.source(), nullptr),
-        minimal_(minimal),
-        size_(size),
-        divisor_(divisor) {}
+      : editor_(editor), dry_(editor.dry()), minimal_(minimal), size_(size), divisor_(divisor) {}
 
   bool has_asked() const { return has_asked_; }
 
@@ -164,7 +160,7 @@ class RatioTrial {
   }
 
   const Editor& editor_;
-  Editor dry_;  // It tells what is valid without asking a worker.
+  Editor dry_;
   const Case& minimal_;
   const SizePlace& size_;
   const SizePlace& divisor_;
@@ -175,7 +171,7 @@ class RatioTrial {
 
 std::optional<Condition> find_ratio_condition(const Editor& editor, const Case& minimal) {
   if (editor.op().schema.pointwise || editor.met_unknown()) return std::nullopt;
-  const std::vector<SizePlace> places = free_sizes(Editor(editor.source(), nullptr), minimal);
+  const std::vector<SizePlace> places = free_sizes(editor.dry(), minimal);
   std::vector<std::pair<const SizePlace*, const SizePlace*>> pairs;
   for (const SizePlace& size : places) {
     for (const SizePlace& divisor : places) {

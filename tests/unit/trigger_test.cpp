@@ -7,6 +7,7 @@
 
 #include "generators/domain/domain.h"
 #include "generators/domain/earlier_calls.h"
+#include "generators/shrink/editor.h"
 #include "generators/tile/tile_json.h"
 #include "generators/trigger/properties.h"
 #include "support/text.h"
@@ -396,6 +397,17 @@ TEST(Explaining, NamesOnlyTheSizeOfAHugeCaseOnceTimeIsUp) {
   };
   EXPECT_EQ(trigger_of("[3, 800000]", true), "x dim 1: longer_than_799999");
   EXPECT_EQ(trigger_of("[3, 80]", true), trigger_of("[3, 80]", false));
+}
+
+TEST(Explaining, MakesNoDryEditOfAHugeCaseOnceTimeIsUp) {
+  const auto domain = domain_with_reserved_names();
+  PredicateProbe late([](const Call&) { return true; });
+  const Editor editor(*domain->source(), &late, Editor::WhenExhausted::kKeepEditing);
+  const Case huge = editor.source().with_defaults(case_from_json(shaped("[3, 800000]")));
+  EXPECT_TRUE(editor.dry().apply(huge, resize_dim(0, 0, 2)));
+  late.end_time();
+  EXPECT_FALSE(editor.dry().apply(huge, resize_dim(0, 0, 2)));
+  EXPECT_TRUE(editor.met_unknown());
 }
 
 TEST(Explaining, KeepsTheFormOfATileThatItCouldNotTest) {
