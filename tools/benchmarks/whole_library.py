@@ -11,7 +11,6 @@ import argparse
 import json
 import os
 import shutil
-import signal
 import statistics
 import subprocess
 import sys
@@ -22,6 +21,7 @@ from typing import Any
 
 HERE = Path(__file__).resolve().parent
 FEWEST_CASES = 32
+TIMED_OUT = 124  # The status of `timeout`.
 
 
 def decided(operator: dict[str, Any]) -> int:
@@ -47,15 +47,20 @@ class Benchmark:
         command += [limit, f"--seed={options.seed}", f"--out={self.out / name}"]
         command += [f"--ops-from={options.ops_from}"] if options.ops_from else []
         started = time.monotonic()
+        # When interrupted, it saves what it has.
+        limited = [
+            "timeout",
+            "--foreground",
+            "--signal=INT",
+            "--kill-after=30",
+            str(options.deadline),
+        ]
         with (self.out / f"{name}.log").open("w") as log:
-            process = subprocess.Popen(command, env=self.variables(name), stdout=log, stderr=log)
-            try:
-                process.wait(options.deadline)
-            except subprocess.TimeoutExpired:
-                process.send_signal(signal.SIGINT)  # It saves what it has.
-                process.wait()
+            process = subprocess.run(
+                [*limited, *command], env=self.variables(name), stdout=log, stderr=log
+            )
         print(f"{name}: status {process.returncode} after {time.monotonic() - started:.0f} s")
-        return process.returncode in (0, 1)
+        return process.returncode in (0, 1) or (name, process.returncode) == ("baseline", TIMED_OUT)
 
     def run(self) -> bool:
         return self.campaign("run", self.options.program, f"--deadline={self.options.deadline}s")
