@@ -311,18 +311,29 @@ def test_jobs_run_on_named_gpus(run):
     assert summary["environment"]["gpu"]["count"] >= 1
 
 
-def test_a_campaign_goes_on_without_the_operators_that_have_gained_a_spec(kernel_file, tmp_path):
-    target, spec = kernel_file("def kernel(x): return -x"), tmp_path / "spec.json"
-    campaign = Campaign(tmp_path / "out")
-    command = ["run", "--spec", spec, "--cases", 16, "--out", campaign.out, "--resume"]
+def test_a_campaign_goes_on_without_the_operators_that_have_gained_a_spec(tmp_path):
+    campaign, spec = Campaign(tmp_path / "out"), tmp_path / "spec.json"
+    command = ["run", "--target", "aten", "--cases", 1, "--dtypes", "complex128", "--resume"]
+    command += ["--out", campaign.out]
 
-    def resume_with(*names, shape="[M, N]", status=0):
-        specs = [{"ops": name, "callable": target, "args": {"self": shape}} for name in names]
+    def resume_with_specs_for(*names):
+        specs = [{"ops": op, "dtypes": "complex128", "args": {"self": "[M, N]"}} for op in names]
         spec.write_text(json.dumps(specs))
-        return layoutfuzz(*command, status=status).stderr
+        return layoutfuzz(*command, "--spec", spec).stderr
 
-    resume_with("neg")
-    assert "1 operator, which it leaves out" in resume_with("neg", "negative")
-    assert list(campaign.summary["operators"]) == ["aten::neg"]
-    assert "differ in operators" in resume_with("neg", "negative", shape="[N]", status=2)
-    assert "differ in operators" in resume_with("neg", "my_own", status=2)
+    layoutfuzz(*command)
+    operators = set(campaign.summary["operators"])
+    said = resume_with_specs_for("_foobar")
+    assert "which it leaves out" in said and "Resuming" in said
+    assert set(campaign.summary["operators"]) == operators
+    assert "differ in operators" in resume_with_specs_for("_foobar", "neg")
+
+
+def test_a_campaign_does_not_leave_out_a_new_operator_of_the_users(kernel_file, tmp_path):
+    target, spec = kernel_file("def kernel(x): return -x"), tmp_path / "spec.json"
+    command = ["run", "--spec", spec, "--cases", 16, "--out", tmp_path / "out", "--resume"]
+    specs = [{"ops": op, "callable": target, "args": {"x": "[M, N]"}} for op in ("one", "two")]
+    spec.write_text(json.dumps(specs[:1]))
+    layoutfuzz(*command, status=0)
+    spec.write_text(json.dumps(specs))
+    assert "differ in operators" in layoutfuzz(*command, status=2).stderr
