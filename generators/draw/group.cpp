@@ -20,14 +20,14 @@ constexpr std::int64_t kUnnumbered = INT64_MAX;
 constexpr int kDrawAttempts = 40;
 
 std::int64_t plain_groups(const DrawSettings& settings) {
-  return settings.group_size > kGroupSize ? 1 : kPlainGroups;
+  return settings.has_further_variants() ? 1 : kPlainGroups;
 }
 
 // The dtype of one of the kSweptDTypes groups. Unlike ones come first.
 std::optional<DType> swept_dtype(const Operator& op, const DrawSettings& settings,
                                  std::int64_t number) {
   using enum DType;
-  if (settings.group_size == kGroupSize || number < 1 || number > kSweptDTypes || op.guesswork)
+  if (!settings.has_further_variants() || number < 1 || number > kSweptDTypes || op.guesswork)
     return std::nullopt;
   const std::vector<DType> usable = usable_dtypes(op, settings);
   for (const DType dtype :
@@ -124,8 +124,9 @@ Group::Group(const ProblemSource& source, DrawSettings settings, ChoiceSource& c
   if (check == ValueCheck::kExtremeValues && choices.percent(30) &&
       std::ranges::count(request.limits.dtypes, DType::kFloat16) != 0)
     request.limits.dtypes = {DType::kFloat16};
-  if (const std::optional<DType> dtype = swept_dtype(op, settings_, number)) {
-    request.limits.dtypes = {*dtype};
+  const std::optional<DType> swept = swept_dtype(op, settings_, number);
+  if (swept) {
+    request.limits.dtypes = {*swept};
     request.limits.allow_empty = false;
   }
   const auto too_large = [&](const Tensor& tensor) {
@@ -156,8 +157,7 @@ Group::Group(const ProblemSource& source, DrawSettings settings, ChoiceSource& c
     request.number = attempt == 0 && number != kUnnumbered ? std::optional(number) : std::nullopt;
     auto problem = source.draw(choices, request);
     if (problem && problem->meets_contracts() && take(std::move(*problem))) break;
-    if (attempt == kDrawAttempts / 2 && swept_dtype(op, settings_, number))
-      request.limits.dtypes = request.allowed_dtypes;
+    if (attempt == kDrawAttempts / 2 && swept) request.limits.dtypes = request.allowed_dtypes;
     std::int64_t& elements = request.limits.elements;
     if (attempt % 4 == 3) elements = std::max(elements / 2, std::min<std::int64_t>(elements, 32));
   }

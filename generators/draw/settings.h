@@ -50,6 +50,8 @@ struct DrawSettings {
   // Whether cases are passed over to save compiling, so that which ones run depends on the clock.
   bool rations_compiling() const { return is_timed && launches_triton && !is_interpreted; }
   bool allows_generic_kernels() const { return rations_compiling() && checks.generic_kernels; }
+  bool has_further_variants() const { return group_size > kGroupSize; }
+  bool is_further_variant(std::int64_t number) const { return number % group_size >= kGroupSize; }
   bool operator==(const DrawSettings&) const = default;
 };
 

@@ -22,11 +22,8 @@ std::vector<double> reals_of(const Value& value) {
 
 std::optional<MatrixKind> matrix_kind_of(const Value& name) {
   if (name.is_none()) return std::nullopt;
-  const auto* found = std::ranges::find(kMatrixKindNames, name.text());
-  if (found == kMatrixKindNames.end())
-    throw InputError(
-        fmt::format("matrix: {} is not one of {}", name.repr(), join(kMatrixKindNames)));
-  return static_cast<MatrixKind>(found - kMatrixKindNames.begin());
+  const std::string& word = name.text();
+  return within("matrix", [&] { return parse_enum<MatrixKind>(kMatrixKindNames, word); });
 }
 
 // `member` is the tensor's position in its list: a bound that is a list has one entry for each.

@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "support/enum_names.h"
+
 namespace layoutfuzz {
 
 // Each is well conditioned: see generators/draw/matrices.h.
@@ -16,9 +18,9 @@ enum class MatrixKind : std::uint8_t {
   kLowerTriangular,  // These two have a positive diagonal, as a Cholesky factor has.
   kUpperTriangular,
 };
-inline constexpr std::array kMatrixKindNames{"full_rank",        "diagonally_dominant",
-                                             "hermitian",        "positive_definite",
-                                             "lower_triangular", "upper_triangular"};
+inline constexpr auto kMatrixKindNames =
+    std::to_array<std::string_view>({"full_rank", "diagonally_dominant", "hermitian",
+                                     "positive_definite", "lower_triangular", "upper_triangular"});
 
 // What the first results of an operator are, where other signs, pivots or orders are right too.
 enum class Factorisation : std::uint8_t {
@@ -31,12 +33,10 @@ enum class Factorisation : std::uint8_t {
   kPackedLu,     // LU, pivots, as LAPACK's getrf gives them
   kPackedLdl,    // LD, pivots, as hetrf gives them for the lower triangle
 };
-inline constexpr std::array kFactorisationNames{"svd", "svd_with_v", "eigh",      "eigenvalues",
-                                                "qr",  "lu",         "packed_lu", "packed_ldl"};
+inline constexpr auto kFactorisationNames = std::to_array<std::string_view>(
+    {"svd", "svd_with_v", "eigh", "eigenvalues", "qr", "lu", "packed_lu", "packed_ldl"});
 
-inline const char* name_of(Factorisation kind) {
-  return kFactorisationNames.at(static_cast<std::size_t>(kind));
-}
+inline std::string name_of(Factorisation kind) { return enum_name(kFactorisationNames, kind); }
 
 inline std::size_t count_of_factors(Factorisation kind) {
   using enum Factorisation;

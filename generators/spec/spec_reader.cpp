@@ -16,15 +16,16 @@
 namespace layoutfuzz {
 namespace {
 
-template <class Enum, std::size_t kCount>
-Enum enum_from(const Json& object, const std::string& key,
-               const std::array<const char*, kCount>& names, Enum fallback) {
-  if (!object.contains(key)) return fallback;
+constexpr auto kArithmeticNames =
+    std::to_array<std::string_view>({"rounded", "exact", "matmul", "measured"});
+constexpr auto kRoleNames =
+    std::to_array<std::string_view>({"input", "mutated", "output", "scratch"});
+
+template <class Enum>
+std::optional<Enum> enum_from(const Json& object, const std::string& key, EnumNames names) {
+  if (!object.contains(key)) return std::nullopt;
   const auto word = required_as<std::string>(object, key);
-  const auto found = std::ranges::find(names, word);
-  if (found == names.end())
-    throw InputError(fmt::format("{}: '{}' is not one of {}", key, word, join(names)));
-  return static_cast<Enum>(found - names.begin());
+  return within(key, [&] { return parse_enum<Enum>(names, word); });
 }
 
 std::vector<std::string> clauses_from(const Json& json) {
@@ -90,11 +91,10 @@ class SpecReader {
   Operator read() {
     read_reference();
     op_.constant = optional_as(spec_, "constant", false);
-    op_.arithmetic = enum_from(
-        spec_, "arithmetic", std::array{"rounded", "exact", "matmul", "measured"}, op_.arithmetic);
+    op_.arithmetic =
+        enum_from<Arithmetic>(spec_, "arithmetic", kArithmeticNames).value_or(op_.arithmetic);
     op_.has_cpu_kernel = optional_as(spec_, "cpu_kernel", true);
-    if (spec_.contains("factorisation"))
-      op_.factorisation = enum_from(spec_, "factorisation", kFactorisationNames, Factorisation());
+    op_.factorisation = enum_from<Factorisation>(spec_, "factorisation", kFactorisationNames);
     if (spec_.contains("max_elements")) {
       op_.max_elements = within("max_elements", [&] {
         return integer_between(spec_["max_elements"], 1, kMaxCaseElements);
@@ -381,8 +381,7 @@ class SpecReader {
     const Role by_schema = parameter.is_out()  ? Role::kOutput
                            : parameter.written ? Role::kInOut
                                                : Role::kInput;
-    argument.role =
-        enum_from(json, "role", std::array{"input", "mutated", "output", "scratch"}, by_schema);
+    argument.role = enum_from<Role>(json, "role", kRoleNames).value_or(by_schema);
     // Elements that share an address lose their drawn values, for which out= was sized.
     if (optional_as(json, "decides_shape", false) && !op_.functional.empty()) {
       argument.contract.forbidden |=

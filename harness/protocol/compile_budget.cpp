@@ -28,7 +28,7 @@ bool CompileBudget::admits(const DrawSettings& settings, std::int64_t number, Ou
   kind_ = kind;
   if (const std::int64_t group = number / settings.group_size; group != group_.number)
     group_ = {group};
-  if (number % settings.group_size >= kGroupSize) return group_.has_compiled || group_.number == 0;
+  if (settings.is_further_variant(number)) return group_.has_compiled || group_.number == 0;
   // An outsize case takes long to draw, and mostly needs a kernel of its own.
   return can_afford_compile() ||
          (kind == Outsize::kNone && (group_.runs > 0 || group_.misses < kMostOpeningMisses));
@@ -37,11 +37,9 @@ bool CompileBudget::admits(const DrawSettings& settings, std::int64_t number, Ou
 std::optional<Compiling> CompileBudget::choose(const DrawSettings& settings, CallMode mode,
                                                bool is_due) const {
   const bool may_be_generic = settings.allows_generic_kernels();
-  const bool is_further = number_ % settings.group_size >= kGroupSize;
-  is_due =
-      is_due || (group_.number <= kSweptDTypes && number_ % settings.group_size == 0 &&
-                 credit_ > -kSweepDebt && !is_out_of_time_ && settings.group_size > kGroupSize);
-  if (is_further || (!is_due && !can_afford_compile())) {
+  is_due = is_due || (group_.number <= kSweptDTypes && number_ % settings.group_size == 0 &&
+                      credit_ > -kSweepDebt && !is_out_of_time_ && settings.has_further_variants());
+  if (settings.is_further_variant(number_) || (!is_due && !can_afford_compile())) {
     const bool is_on_streams = (modes_of(mode) & kStreamModes) != 0;
     if (is_on_streams && scramble(~number_) % kStreamChecksPerTry != 0) return std::nullopt;
     return Compiling{may_be_generic, false};

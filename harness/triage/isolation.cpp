@@ -58,8 +58,7 @@ class Isolator {
       if (task_.allows_generic && is_isolated_generically()) return conclude();
       const Minimised& first = minimise_within(task_.shrink_budget);
       if (first.only_seemed_steady) return {};
-      if (!first.wavering && (is_known() || (is_confirmed() && !finding().is_flaky())))
-        return conclude();
+      if (is_settled(first)) return conclude();
       wavering = first.wavering.value_or(finding().input);
     } else if (task_.allows_generic && fails_generically() &&
                !fails(repro_.failure.input, repro_.options.family)) {
@@ -85,9 +84,7 @@ class Isolator {
     is_shrunk_generically_ = repro_.options.is_generic = true;
     const Minimised& done = minimise_within(task_.shrink_budget);
     repro_.options.is_generic = false;
-    if (!done.only_seemed_steady && !done.wavering &&
-        (is_known() || (is_confirmed() && !finding().is_flaky())))
-      return true;
+    if (!done.only_seemed_steady && is_settled(done)) return true;
     is_shrunk_generically_ = false;
     latest_.reset();
     return false;
@@ -116,6 +113,9 @@ class Isolator {
 
   Reproducer& finding() { return latest_.value().finding; }
   bool is_known() { return task_.is_known && task_.is_known(finding()); }
+  bool is_settled(const Minimised& done) {
+    return !done.wavering && (is_known() || (is_confirmed() && !finding().is_flaky()));
+  }
   bool is_confirmed() {
     const ReproOptions& options = repro_.options;
     const bool is_plain =

@@ -58,7 +58,7 @@ class Search {
       if (number > request_.first && started >= deadline) {
         // A case that is due must wait for time to compile it.
         const bool is_due =
-            number % request_.draw.group_size < kGroupSize && tester_.drawn_call() == nullptr;
+            !request_.draw.is_further_variant(number) && tester_.drawn_call() == nullptr;
         if (is_due || !budget_.owes_cases(request_.draw, number)) break;
         budget_.stop_compiling();
       }

@@ -1,6 +1,6 @@
 #include "oracles/verdict/kind.h"
 
-#include "oracles/verdict/enum_names.h"
+#include "support/enum_names.h"
 
 namespace layoutfuzz {
 namespace {

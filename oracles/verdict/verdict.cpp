@@ -4,7 +4,7 @@
 #include <array>
 #include <stdexcept>
 
-#include "oracles/verdict/enum_names.h"
+#include "support/enum_names.h"
 
 namespace layoutfuzz {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "oracles/verdict/enum_names.h"
+#include "support/enum_names.h"
 #include "support/escape.h"
 #include "support/json.h"
 #include "support/text.h"

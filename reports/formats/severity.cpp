@@ -4,7 +4,7 @@
 #include <array>
 
 #include "generators/tile/conditions.h"
-#include "oracles/verdict/enum_names.h"
+#include "support/enum_names.h"
 #include "support/text.h"
 
 namespace layoutfuzz {

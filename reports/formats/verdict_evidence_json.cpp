@@ -3,8 +3,8 @@
 #include <array>
 #include <utility>
 
-#include "oracles/verdict/enum_names.h"
 #include "reports/formats/verdict_text.h"
+#include "support/enum_names.h"
 #include "support/json.h"
 
 namespace layoutfuzz {

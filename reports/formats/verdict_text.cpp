@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "oracles/verdict/enum_names.h"
+#include "support/enum_names.h"
 #include "support/text.h"
 
 namespace layoutfuzz {

@@ -5,8 +5,8 @@
 
 #include "generators/case/case_json.h"
 #include "generators/case/layout_class.h"
-#include "oracles/verdict/enum_names.h"
 #include "reports/render/digest.h"
+#include "support/enum_names.h"
 #include "support/text.h"
 
 namespace layoutfuzz {
