@@ -3,12 +3,12 @@
 #include <array>
 
 #include "generators/case/case_json.h"
+#include "generators/spec/argument_reader.h"
 #include "generators/spec/binding.h"
 #include "generators/spec/custom_schema.h"
-#include "generators/spec/evaluator.h"
-#include "generators/spec/expression_json.h"
 #include "generators/spec/operator.h"
 #include "generators/spec/sequences.h"
+#include "generators/spec/spec_fields.h"
 #include "generators/spec/target_name.h"
 #include "support/json.h"
 #include "support/text.h"
@@ -18,30 +18,6 @@ namespace {
 
 constexpr auto kArithmeticNames =
     std::to_array<std::string_view>({"rounded", "exact", "matmul", "measured"});
-constexpr auto kRoleNames =
-    std::to_array<std::string_view>({"input", "mutated", "output", "scratch"});
-
-template <class Enum>
-std::optional<Enum> enum_from(const Json& object, const std::string& key, EnumNames names) {
-  if (!object.contains(key)) return std::nullopt;
-  const auto word = required_as<std::string>(object, key);
-  return within(key, [&] { return parse_enum<Enum>(names, word); });
-}
-
-std::vector<std::string> clauses_from(const Json& json) {
-  return json.is_string() ? split(json.get<std::string>(), ",;") : word_list(json);
-}
-
-Example example_from(Json json) {
-  if (!json.is_object()) throw InputError("expected a tensor, as a reproducer writes one");
-  Example example{.shares = optional_as<std::string>(json, "shares", ""),
-                  .exact = optional_as(json, "exact", false)};
-  for (const char* key : {"shares", "exact"}) json.erase(key);
-  const Call call = case_from_json({{"args", {{"example", std::move(json)}}}}).call;
-  if (call.tensors.empty()) throw InputError("expected a tensor, as a reproducer writes one");
-  example.tensor = call.tensors[0];
-  return example;
-}
 
 class SpecReader {
  public:
@@ -102,7 +78,7 @@ class SpecReader {
     }
     op_.may_alias =
         within("may_alias", [&] { return word_list(spec_.value("may_alias", Json::array())); });
-    for (const std::string& name : op_.may_alias) expect_tensor("may_alias", name);
+    for (const std::string& name : op_.may_alias) expect_tensor(op_, "may_alias", name);
     read_dtypes();
     read_variables(spec_);
     read_arguments();
@@ -146,7 +122,8 @@ class SpecReader {
   void read_requirements(const Json& owner) {
     op_.requirements.clear();
     const Json requirements = owner.value("require", Json::array());
-    for (const Json& item : requirements) op_.requirements.push_back(checked("require", item));
+    for (const Json& item : requirements)
+      op_.requirements.push_back(checked_expression(op_, "require", item));
   }
 
   void read_calling_convention() {
@@ -159,7 +136,7 @@ class SpecReader {
                        "' should read py:module:NAME or ops:NAMESPACE");
     op_.imports = optional_as(spec_, "imports", op_.imports);
     op_.binding = read_binding(spec_);
-    op_.random = member(spec_, "random");
+    op_.random = optional_expression(op_, spec_, "random");
   }
 
   void read_guesswork() {
@@ -209,31 +186,9 @@ class SpecReader {
       const Parameter* parameter = op_.schema.find(item.key());
       if (parameter == nullptr) throw InputError("args: the spec has no '" + item.key() + "'");
       ArgumentSpec& argument = op_.arguments[parameter - op_.schema.parameters.data()];
-      argument =
-          within("args." + item.key(), [&] { return read_argument(*parameter, item.value()); });
+      argument = within("args." + item.key(),
+                        [&] { return read_argument(op_, spec_, *parameter, item.value()); });
     }
-  }
-
-  Expression checked(const std::string& key, const Json& json) const {
-    return within(key, [&] {
-      Expression expression = expression_from(json);
-      check_names(op_, expression);
-      return expression;
-    });
-  }
-
-  Expression member(const Json& object, const std::string& key) const {
-    return object.contains(key) ? checked(key, object[key]) : Expression();
-  }
-
-  void expect_tensor(const std::string& key, const std::string& name) const {
-    std::vector<std::string> tensors;
-    for (const Parameter& parameter : op_.schema.parameters) {
-      if (parameter.is_tensor()) tensors.push_back(parameter.name);
-    }
-    if (std::ranges::count(tensors, name) != 0) return;
-    throw InputError(fmt::format("{}: '{}' is not a tensor argument{} (those are {})", key, name,
-                                 did_you_mean(name, tensors), join(tensors)));
   }
 
   void read_reference() {
@@ -265,7 +220,7 @@ class SpecReader {
       op_.variables[item.key()];
     }
     for (const auto& item : variables.items()) {
-      op_.variables[item.key()] = checked("let." + item.key(), item.value());
+      op_.variables[item.key()] = checked_expression(op_, "let." + item.key(), item.value());
     }
   }
 
@@ -291,15 +246,15 @@ class SpecReader {
       const bool is_listed = listed.contains(names[i]);
       if (!is_listed) op_.draw_order.push_back(i);
       op_.arguments[i] = within("args." + names[i], [&] {
-        return read_argument(parameters[i],
-                             is_listed ? listed[names[i]] : implied_spec(parameters[i]));
+        return read_argument(op_, spec_, parameters[i],
+                             is_listed ? listed[names[i]] : implied_spec(op_, parameters[i]));
       });
     }
   }
 
   void mark_inferred_gradients() {
     for (std::size_t result = 0; result < inferred_.size(); ++result) {
-      expect_tensor("inferred_grads", inferred_[result]);
+      expect_tensor(op_, "inferred_grads", inferred_[result]);
       const auto index = op_.schema.find(inferred_[result]) - op_.schema.parameters.data();
       op_.arguments[index].gradient_of = result;
       // A stored case may have a gradient for the first result alone.
@@ -315,124 +270,20 @@ class SpecReader {
     }
   }
 
-  Json implied_spec(const Parameter& parameter) const {
-    if (parameter.is_out() && !op_.functional.empty()) return nullptr;
-    if (parameter.type == "bool") return "bool()";
-    if (parameter.default_value) return parameter.default_value->repr();
-    if (parameter.is_optional()) return nullptr;
-    if (parameter.type == "Scalar") return "scalar()";
-    throw InputError(fmt::format("is missing; {} needs this {}", op_.name(), parameter.type));
-  }
-
-  // A bare name here is a dtype in any spelling, even with the capital that elsewhere marks a size.
-  Expression read_dtype(const Json& tensor) const {
-    const Json written = tensor.value("dtype", Json("T"));
-    const Expression parsed = within("dtype", [&] { return expression_from(written); });
-    const std::string& name = parsed.name;
-    const bool is_spelling = parsed.kind == Expression::Kind::kName && name != "T" &&
-                             !name.ends_with(".dtype") && !op_.variables.contains(name) &&
-                             op_.schema.find(name) == nullptr;
-    if (!is_spelling) return checked("dtype", written);
-    return parse_expression(within("dtype", [&] { return name_of(parse_dtype(name)); }));
-  }
-
-  ArgumentSpec read_argument(const Parameter& parameter, const Json& written) const {
-    const std::string key = parameter.is_tensor() ? "shape" : "value";
-    const Json json = written.is_object() ? written : Json{{key, written}};
-    ArgumentSpec argument;
-    read_derivation(json, json.contains(key), argument);
-    if (!parameter.is_tensor()) {
-      refuse_unknown_keys(json, {"value", "keyword", "hidden", "optional", "tuple", "scalar",
-                                 "from", "from_result"});
-      if (!argument.shaped_by_builder) argument.value = checked(key, required(json, key));
-      return argument;
-    }
-
-    refuse_unknown_keys(
-        json,
-        {"shape",       "dtype",         "min",           "max",         "below",    "choices",
-         "values",      "unique",        "unique_along",  "sorted",      "nonzero",  "finite",
-         "role",        "layout",        "from",          "from_result", "list",     "keyword",
-         "may_overlap", "decides_shape", "example",       "padding",     "hidden",   "optional",
-         "tuple",       "host",          "columns_below", "matrix",      "from_args"});
-    if (!argument.shaped_by_builder) argument.value = checked(key, required(json, key));
-    if (argument.is_built() && parameter.is_list())
-      throw InputError("a builder gives single tensors, and this is a list");
-    argument.may_overlap = optional_as(json, "may_overlap", false);
-    argument.dtype = read_dtype(json);
-    argument.min = member(json, "min");
-    argument.max = member(json, "max");
-    argument.below = member(json, "below");
-    argument.columns_below = member(json, "columns_below");
-    argument.choices = member(json, "choices");
-    argument.values = member(json, "values");
-    argument.unique_along = member(json, "unique_along");
-    argument.padding = member(json, "padding");
-    argument.unique = optional_as(json, "unique", false);
-    argument.sorted = optional_as(json, "sorted", false);
-    argument.nonzero = optional_as(json, "nonzero", false);
-    argument.matrix = member(json, "matrix");
-    argument.finite = optional_as(json, "finite", json.contains("matrix"));
-    if (json.contains("example")) {
-      argument.example = within("example", [&] { return example_from(json["example"]); });
-      if (!argument.example->shares.empty()) expect_tensor("example", argument.example->shares);
-    }
-    argument.shaped_by_result = parameter.is_out() && !op_.functional.empty();
-    const Role by_schema = parameter.is_out()  ? Role::kOutput
-                           : parameter.written ? Role::kInOut
-                                               : Role::kInput;
-    argument.role = enum_from<Role>(json, "role", kRoleNames).value_or(by_schema);
-    // Elements that share an address lose their drawn values, for which out= was sized.
-    if (optional_as(json, "decides_shape", false) && !op_.functional.empty()) {
-      argument.contract.forbidden |=
-          set_of(LayoutClass::kZeroStride, LayoutClass::kOverlapping, LayoutClass::kSharedStorage);
-    }
-    // The dispatcher resolves this bit for its operators, so plain kernels are not written for it.
-    if (!optional_as(spec_, "neg_bit", op_.dispatched))
-      argument.contract.forbidden |= set_of(LayoutClass::kNeg);
-    for (const Json* owner : {&spec_, &json}) {
-      within("layout", [&] {
-        for (const std::string& clause : clauses_from(owner->value("layout", Json::array())))
-          argument.contract.add(clause);
-      });
-    }
-    if (const std::string& leader = argument.contract.same_strides_as; !leader.empty())
-      expect_tensor("layout", leader);
-    return argument;
-  }
-
-  // The spec's own builder gives every argument that has no shape or value.
-  void read_derivation(const Json& json, bool is_described, ArgumentSpec& argument) const {
-    const Json& owner = json.contains("from") || is_described ? json : spec_;
-    if (!owner.contains("from")) return;
-    const auto source = required_as<std::string>(owner, "from");
-    const Scheme scheme = within("from", [&] { return parse_target_name(source).scheme; });
-    argument.derived_from = scheme == Scheme::kPython ? source : qualified_name(source);
-    argument.derived_result = optional_as<std::size_t>(json, "from_result", 0);
-    argument.shaped_by_builder = argument.is_built() && !is_described;
-    const Json more = json.value("from_args", Json::object());
-    if (!more.is_object() || (!more.empty() && argument.is_built()))
-      throw InputError("from_args: expected values by name, for an ATen operator");
-    for (const auto& item : more.items()) {
-      argument.derived_with.push_back(
-          {item.key(), within("from_args", [&] { return value_from_json(item.value()); })});
-    }
-  }
-
   ResultSpec read_result(const Json& json) const {
     refuse_unknown_keys(json, {"below", "ignore", "unordered_along", "gathers", "along", "span",
                                "equals", "distinct", "strides"});
-    ResultSpec result{.below = member(json, "below"),
-                      .ignore = member(json, "ignore"),
-                      .unordered_along = member(json, "unordered_along"),
+    ResultSpec result{.below = optional_expression(op_, json, "below"),
+                      .ignore = optional_expression(op_, json, "ignore"),
+                      .unordered_along = optional_expression(op_, json, "unordered_along"),
                       .gathers = optional_as<std::string>(json, "gathers", ""),
-                      .along = member(json, "along"),
+                      .along = optional_expression(op_, json, "along"),
                       .span = integer_between(json.value("span", Json(1)), 1, kMaxRank),
                       .equals = optional_as<std::size_t>(json, "equals", 0),
-                      .distinct = member(json, "distinct"),
-                      .strides = member(json, "strides")};
+                      .distinct = optional_expression(op_, json, "distinct"),
+                      .strides = optional_expression(op_, json, "strides")};
     if (result.gathers.empty()) return result;
-    expect_tensor("gathers", result.gathers);
+    expect_tensor(op_, "gathers", result.gathers);
     if (op_.schema.find(result.gathers)->type != "Tensor")
       throw InputError("gathers: '" + result.gathers + "' must be one tensor that is always given");
     return result;
