@@ -33,6 +33,7 @@ constexpr std::int64_t kIdleCases = 16 * kGroupSize;
 constexpr double kIdleWeight = 8;
 // Among more operators than jobs, further findings in one take this much of the search's time.
 constexpr double kFurtherTriageShare = 0.3;
+constexpr double kSecondsPerFinding = 5;
 
 }  // namespace
 
@@ -118,11 +119,11 @@ Scheduler::Rank Scheduler::rank_of(const Progress& progress, int job, double ope
     return {static_cast<int>(progress.done / budget_.group_size), distance, has_busy_form, 0};
   }
   const int tier = kOpeningGroups + (progress.is_thin() ? 0 : progress.jobs > 0 ? 2 : 1);
-  // The slowest first, so that the jobs end together. One job keeps an order that is the same in
-  // every run.
+  // The slowest first, so that the jobs end together; one with a finding has the most triage to
+  // come. One job keeps an order that is the same in every run.
   if (!budget_.seconds) {
     return {tier, is_home ? -1 : progress.jobs, has_busy_form,
-            budget_.jobs > 1 ? -progress.seconds : 0};
+            budget_.jobs > 1 ? -progress.seconds - kSecondsPerFinding * progress.findings : 0};
   }
   const bool is_idle = progress.yield.checked >= kIdleCases && progress.yield.decided == 0;
   const double used =

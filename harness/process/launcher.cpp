@@ -155,9 +155,10 @@ std::shared_ptr<ParentProcess> Launcher::living_parent() {
   return std::make_shared<ParentProcess>(command_);
 }
 
-std::unique_ptr<WorkerProcess> Launcher::launch(const std::string& device) {
+std::unique_ptr<WorkerProcess> Launcher::launch(const std::string& device, bool has_one_queue) {
   if (seconds_left() <= 0) throw OutOfTime();
-  const Json settings = settings_on(device);
+  Json settings = settings_on(device);
+  if (has_one_queue) settings["env"]["CUDA_DEVICE_MAX_CONNECTIONS"] = "1";
   for (bool is_retry = false;; is_retry = true) {
     const std::shared_ptr<ParentProcess> parent = living_parent();
     auto worker = std::make_unique<WorkerProcess>();

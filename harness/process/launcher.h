@@ -54,8 +54,8 @@ class Launcher {
   const Settings& settings() const { return settings_; }
   // Whether launch() returns at once.
   bool can_fork() const { return can_fork_; }
-  // On `device`, or else the settings' own.
-  std::unique_ptr<WorkerProcess> launch(const std::string& device = "");
+  // On `device`, or else the settings' own. For `has_one_queue`, see TrialOptions.
+  std::unique_ptr<WorkerProcess> launch(const std::string& device = "", bool has_one_queue = false);
   // One that an earlier target of the suite has used, now turned to this one; or null.
   std::unique_ptr<WorkerProcess> reuse(const std::string& device);
   // Takes a worker that is between requests, for the next target of the suite.

@@ -28,14 +28,15 @@ bool is_readable(const Subject& subject, const Json& input) {
 }  // namespace
 
 Runner::~Runner() {
-  if (worker_ && std::uncaught_exceptions() == 0) launcher_.release(device_, std::move(worker_));
+  if (worker_ && !has_one_queue_ && std::uncaught_exceptions() == 0)
+    launcher_.release(device_, std::move(worker_));
 }
 
 WorkerProcess& Runner::worker() {
   if (!std::exchange(wants_fresh_worker_, true)) worker_ = launcher_.reuse(device_);
   for (int kills = 1;; ++kills) {
     if (!worker_) {
-      if (spares_.empty()) spares_.push_back(launcher_.launch(device_));
+      if (spares_.empty()) spares_.push_back(launcher_.launch(device_, has_one_queue_));
       worker_ = std::move(spares_.front());
       spares_.pop_front();
     }
@@ -58,18 +59,28 @@ void Runner::retire() {
   defined_.clear();
 }
 
+// Spares with all their queues are worth keeping: the search goes on with one.
+void Runner::choose_queues(bool has_one) {
+  if (std::exchange(has_one_queue_, has_one) == has_one) return;
+  wants_fresh_worker_ = true;
+  retire();
+  spares_.swap(set_aside_);
+  if (!has_one) set_aside_.clear();
+}
+
 void Runner::refresh() {
   wants_fresh_worker_ = true;
   if (worker_ && worker_->board().candidate_calls > 0) retire();
 }
 
 void Runner::warm_up() {
+  choose_queues(false);
   if (!lost_in_search_) worker();
 }
 
 void Runner::prepare_spares(std::size_t count) {
   while (launcher_.can_fork() && spares_.size() < count && seconds_left(Stage::kSearching) > 0)
-    spares_.push_back(launcher_.launch(device_));
+    spares_.push_back(launcher_.launch(device_, has_one_queue_));
 }
 
 Json Runner::describe(const std::vector<std::string>& base_names) {
@@ -123,7 +134,8 @@ Runner::Exchange Runner::exchange(const Subject& subject, const Action& action, 
   if (is_search) done.tally = board.tally;
   const bool is_lost = done.death() != nullptr || board.has_lost_device;
   done.has_outgrown = !is_lost && worker_->exceeds(supervision_.memory_limit);
-  if (is_lost || done.has_outgrown) retire();
+  const bool is_worn = is_search && board.candidate_calls > board.most_calls;
+  if (is_lost || done.has_outgrown || is_worn) retire();
   return done;
 }
 
@@ -245,6 +257,7 @@ std::vector<bool> Runner::differentiable_results(const Subject& subject) {
 
 Location Runner::locate(const Subject& subject, const Json& input, const Symptom& symptom,
                         double timeout) {
+  choose_queues(false);
   const Exchange done = ask(subject, LocateRequest{input, symptom}, timeout);
   const auto* json = std::get_if<Json>(&done.reply);
   return json == nullptr ? Location() : location_from_json(*json);
@@ -259,6 +272,7 @@ ScriptPlan Runner::public_names(const Subject& subject) {
 Trial Runner::attempt(const Subject& subject, const Json& input, const TrialOptions& options,
                       double timeout) {
   lost_in_search_ = false;
+  choose_queues(options.has_one_queue);
   const Exchange done = ask(subject, TrialRequest{input, options}, timeout);
   if (!worker_ && !is_on_cpu()) prepare_spares(kSparesForCrashes);
   return {done.death() != nullptr ? verdict_of(*done.death())

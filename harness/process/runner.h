@@ -55,6 +55,8 @@ class Runner final : public CaseRunner {
   void allow_for_setup(double seconds) override { launcher_.allow_for_setup(seconds); }
 
  private:
+  using Spares = std::deque<std::unique_ptr<WorkerProcess>>;
+
   // A reply, with what the board showed before its worker may have been replaced.
   struct Exchange {
     Reply reply;
@@ -75,6 +77,7 @@ class Runner final : public CaseRunner {
 
   WorkerProcess& worker();
   void retire();
+  void choose_queues(bool has_one);
   Exchange exchange(const Subject& subject, const Action& action, double timeout);
   Exchange ask(const Subject& subject, const Action& action, double timeout);
   std::optional<Json> ask_for_case(const Subject& subject, const Action& action);
@@ -85,11 +88,13 @@ class Runner final : public CaseRunner {
   Launcher& launcher_;
   std::string device_;
   std::unique_ptr<WorkerProcess> worker_;
-  std::deque<std::unique_ptr<WorkerProcess>> spares_;
+  Spares spares_;
+  Spares set_aside_;
   std::set<std::string> defined_;  // The keys of the operators that the worker knows.
   Supervision supervision_;
   bool wants_fresh_worker_ = false;  // Only its first may be an earlier target's.
   bool lost_in_search_ = false;
+  bool has_one_queue_ = false;  // Of the worker and its spares.
   std::int64_t candidate_calls_ = 0;
   std::int64_t killed_at_ = -1;  // The case of a search, and how often in a row.
   int kills_ = 0;

@@ -83,6 +83,8 @@ struct TrialOptions {
   std::int64_t tries = 1;
   double seconds = 0;       // No try but the first starts after this long.
   bool is_generic = false;  // See Compiling.
+  // In a worker whose CUDA streams share one work queue, which starts in less than half the time.
+  bool has_one_queue = false;
 };
 
 // The reply is the Verdict of the last try.

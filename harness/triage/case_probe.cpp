@@ -50,7 +50,8 @@ std::optional<Verdict> CaseProbe::failure_of(const Json& candidate) {
   const TrialOptions trying{.families = family_bit(options_.family),
                             .tries = options_.tries,
                             .seconds = std::min(seconds_ - clock_.seconds(), 1e9),
-                            .is_generic = options_.is_generic};
+                            .is_generic = options_.is_generic,
+                            .has_one_queue = options_.has_one_queue};
   Verdict verdict;
   for (int streak = 0; streak < options_.repeats; ++streak) {
     if (options_.needs_fresh && streak == 0) runner_.refresh();

@@ -13,10 +13,11 @@ namespace layoutfuzz {
 struct ReproOptions {
   Family family = Family::kWrongResult;
   double timeout = 0;
-  std::int64_t tries = 1;    // More than one for a flaky failure.
-  int repeats = 1;           // How often in a row it must fail, where another fault is flaky.
-  bool needs_fresh = false;  // The kernel keeps state between calls.
-  bool is_generic = false;   // See Compiling.
+  std::int64_t tries = 1;      // More than one for a flaky failure.
+  int repeats = 1;             // How often in a row it must fail, where another fault is flaky.
+  bool needs_fresh = false;    // The kernel keeps state between calls.
+  bool is_generic = false;     // See Compiling.
+  bool has_one_queue = false;  // See TrialOptions.
 };
 
 // One call, in a fresh worker if the options need that. `full` is as in TrialOptions.

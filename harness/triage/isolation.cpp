@@ -15,6 +15,9 @@ namespace {
 
 constexpr int kRepeatsAmidFlakes = 20;
 constexpr int kCostlyRepeatsAmidFlakes = 3;
+// No sound kernel outlasts a probe on so few elements, or --timeout on up to so many.
+constexpr std::int64_t kFewElements = 64;
+constexpr std::int64_t kManyElements = 4096;
 
 class Isolator {
  public:
@@ -42,6 +45,7 @@ class Isolator {
       if (std::exchange(is_shrunk_generically_, false)) latest_.reset();
       repro_.options.is_generic = false;
       if (!latest_) minimise_within(task_.shrink_budget);
+      if (may_only_be_slow()) return {.is_late = true};
       finding().is_cut_short = true;
       finding().is_minimal = false;
       return conclude();
@@ -139,6 +143,12 @@ class Isolator {
     std::ranges::move(done.others, std::back_inserter(others_));
     if (done.is_late) throw OutOfTime();
     return done;
+  }
+
+  // Until a patient look has confirmed it, only a small case shows that a call hangs.
+  bool may_only_be_slow() {
+    return task_.family == Family::kTimeout && finding().size > kFewElements &&
+           domain_->size(task_.failure.input) > kManyElements;
   }
 
   IsolationResult conclude() {

@@ -22,6 +22,7 @@ class Minimiser {
   Minimised run() && {
     ReproOptions options = options_;
     if (options.family == Family::kTimeout) options.timeout = hang_timeout();
+    options.has_one_queue = crashes_with_one_queue();
     CaseProbe probe(runner_, task_.subject, options);
     probe.assume_failing(failure_);
     const Json minimal = shrink(probe);
@@ -49,6 +50,19 @@ class Minimiser {
         runner_.check(task_.subject, *plain, false, timeout).in_family(Family::kTimeout) == nullptr;
     return std::min(options_.timeout,
                     std::max(kShortestHangTimeout, ends ? 5 * clock.seconds() : 0));
+  }
+
+  // Each probe that crashes costs a CUDA context, and the driver makes those one at a time. A race
+  // between streams may need its own queues.
+  bool crashes_with_one_queue() const {
+    if (options_.family != Family::kCrash || options_.tries > 1 || task_.budget == 0 ||
+        !runner_.settings().device.starts_with("cuda"))
+      return false;
+    ReproOptions options = options_;
+    options.has_one_queue = true;
+    CaseProbe probe(runner_, task_.subject, options);
+    probe.allow(1, std::min(task_.time.left(), seconds_left(Stage::kSearching)));
+    return probe.run(failure_.input) == ProbeResult::kFails;
   }
 
   Json shrink(CaseProbe& probe) {

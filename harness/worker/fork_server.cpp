@@ -24,7 +24,10 @@ struct Child {
   dup2(log.get(), STDERR_FILENO);
   const rlimit no_core{0, 0};  // Crashes are routine here, and a core of PyTorch takes seconds.
   setrlimit(RLIMIT_CORE, &no_core);
-  serve_requests(host, settings_from_json(request.at("settings")), child.channel, *child.board);
+  const Settings settings = settings_from_json(request.at("settings"));
+  // The parent was started with the user's variables, but not with those of a single worker.
+  for (const auto& [name, value] : settings.env) setenv(name.c_str(), value.c_str(), 0);
+  serve_requests(host, settings, child.channel, *child.board);
   std::_Exit(0);
 }
 

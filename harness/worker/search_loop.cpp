@@ -79,6 +79,7 @@ class Search {
     board_.coverage = {};
     board_.enter(Phase::kHarness);
     use_ = {};
+    mode_ = CallMode::kPlain;
     if (number % kGroupSize == 0) steering_.group_seconds = 0;
     if ((is_rationed_ && !budget_.admits(request_.draw, number, kind)) ||
         (request_.steer && !steering_.outsize.allows(kind))) {
@@ -98,6 +99,7 @@ class Search {
       ++board_.tally.steered_past;
       return;
     }
+    if (call != nullptr) mode_ = call->mode;
     board_.expected = expectation.families;
     board_.coverage = tester_.coverage();
     std::optional<Verdict> verdict =
@@ -111,8 +113,8 @@ class Search {
   }
 
   std::optional<Verdict> check_rationed(const Call* call) {
-    const std::optional<Compiling> compiling = budget_.choose(
-        request_.draw, call != nullptr ? call->mode : CallMode::kPlain, call == nullptr);
+    const std::optional<Compiling> compiling =
+        budget_.choose(request_.draw, mode_, call == nullptr);
     if (!compiling) return std::nullopt;
     std::optional<Verdict> verdict = check(*compiling);
     budget_.note_result(verdict.has_value(),
@@ -160,6 +162,7 @@ class Search {
 
   void charge(Outsize kind, double seconds) {
     steering_.outsize.charge(kind, seconds);
+    steering_.streams.charge(mode_, seconds);
     if (kind == Outsize::kNone) steering_.group_seconds += seconds;
     budget_.charge(seconds, use_.has_compiled);
     if (use_.has_compiled) board_.tally.compile_seconds += seconds;
@@ -180,6 +183,7 @@ class Search {
   const Compiling between_cases_{is_rationed_ && request_.draw.allows_generic_kernels()};
   CompileBudget budget_{request_.compile_credit};
   CompilerUse use_;                                            // Of the current case.
+  CallMode mode_ = CallMode::kPlain;                           // The same, if it ran.
   std::map<std::pair<std::string, std::string>, Note> notes_;  // By kind and reason.
   SearchReply reply_;
 };

@@ -12,6 +12,8 @@ namespace {
 // The variants of a group share most traits, so this is two or three groups.
 constexpr std::int64_t kLeastRefusals = 20;
 constexpr std::int64_t kRarestRetry = 256;
+constexpr std::int64_t kFreeStreamCalls = 24;
+constexpr double kStreamShare = 0.04;
 
 enum Trait : std::uint8_t {
   kDTypeOf,
@@ -105,13 +107,25 @@ void OutsizeBudget::charge(Outsize kind, double seconds) {
   longest_[index] = std::max(longest_[index], seconds);
 }
 
+bool StreamBudget::allows(CallMode mode) const {
+  return (modes_of(mode) & kStreamModes) == 0 || seconds_ <= kStreamShare * other_seconds_;
+}
+
+void StreamBudget::charge(CallMode mode, double seconds) {
+  if ((modes_of(mode) & kStreamModes) == 0) {
+    other_seconds_ += seconds;
+  } else if (++calls_ > kFreeStreamCalls) {
+    seconds_ += seconds;
+  }
+}
+
 bool Steering::is_wasteful(const Call& call, const DrawSettings& settings, Outsize kind,
                            std::int64_t number) const {
   // Under the interpreter, eight layouts of one large grid take as long as fifty other groups.
   constexpr double kLongestInterpretedGroup = 0.1;
   const bool is_slow = settings.is_interpreted && kind == Outsize::kNone &&
                        number % kGroupSize >= 2 && group_seconds > kLongestInterpretedGroup;
-  return is_slow || refusals.would_refuse(call, number);
+  return is_slow || !streams.allows(call.mode) || refusals.would_refuse(call, number);
 }
 
 }  // namespace layoutfuzz

@@ -38,9 +38,22 @@ class OutsizeBudget {
   std::array<double, kOutsizeCount> longest_{};  // It is forgiven: it may have loaded or compiled.
 };
 
+// The same for calls that wait on streams, each of which takes as long as a hundred others.
+class StreamBudget {
+ public:
+  bool allows(CallMode mode) const;
+  void charge(CallMode mode, double seconds);
+
+ private:
+  std::int64_t calls_ = 0;
+  double seconds_ = 0;
+  double other_seconds_ = 0;
+};
+
 struct Steering {
   RefusalSteering refusals;
   OutsizeBudget outsize;
+  StreamBudget streams;
   double group_seconds = 0;  // Of the current group's ordinary cases.
 
   bool is_wasteful(const Call& call, const DrawSettings& settings, Outsize kind,

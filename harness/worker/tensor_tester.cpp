@@ -12,6 +12,9 @@
 namespace layoutfuzz {
 namespace {
 
+// A few microseconds on each of these add up to the start of a worker.
+constexpr std::int64_t kMostSlowedCalls = 100'000;
+
 std::unique_ptr<ProblemSource> make_source(const Json& definition) {
   if (definition.contains(kRecordedKey)) return std::make_unique<RecordedSource>(definition);
   return std::make_unique<SpecSource>(make_operator(definition));
@@ -107,7 +110,9 @@ class TensorTester final : public Tester {
     context_.board.enter(Phase::kRehearsal);
     const Location location =
         layoutfuzz::locate(op_, loaded_, symptom, checker_.candidate(), context_.on_device, *watch);
-    if (watch->has_spoiled_process()) context_.board.has_lost_device = true;
+    Board& board = context_.board;
+    if (watch->has_spoiled_process()) board.has_lost_device = true;
+    if (watch->has_slowed_process()) board.most_calls = board.candidate_calls + kMostSlowedCalls;
     return location;
   }
 

@@ -24,6 +24,8 @@ class Watch {
   }
   // Whether it has left the process unfit for other cases.
   virtual bool has_spoiled_process() const = 0;
+  // Whether it has left a profiler attached, which adds to every launch.
+  virtual bool has_slowed_process() const { return false; }
 };
 
 }  // namespace layoutfuzz

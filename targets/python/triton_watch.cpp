@@ -58,7 +58,7 @@ class TritonWatch final : public Watch {
   }
 
   std::vector<std::string> name_kernels(const std::function<void()>& call) override {
-    is_spoiled_ = true;  // The profiler stays attached, and slows every launch.
+    is_slowed_ = true;
     std::vector<std::string> names;
     const py::Object profiled =
         translating_errors([&] { return watch_.attr("profile")(procedure(call)); });
@@ -70,10 +70,12 @@ class TritonWatch final : public Watch {
   }
 
   bool has_spoiled_process() const override { return is_spoiled_; }
+  bool has_slowed_process() const override { return is_slowed_; }
 
  private:
   py::Object watch_;
   bool is_spoiled_ = false;
+  bool is_slowed_ = false;
 };
 
 }  // namespace

@@ -13,6 +13,7 @@ struct WorkerHistory {
   std::vector<Call> calls;  // Since it was fresh.
   std::int64_t clock = 0;   // Calls in all workers so far.
   bool is_generic = false;  // Of this call.
+  bool has_one_queue = false;
 };
 
 class ScriptedRunner final : public CaseRunner {
@@ -32,6 +33,7 @@ class ScriptedRunner final : public CaseRunner {
              (options.families & family_bit(symptom.family())) != 0;
     };
     history_.is_generic = options.is_generic;
+    history_.has_one_queue = options.has_one_queue;
     Trial trial;
     do {
       for (const Call& earlier : given.before) call(earlier);

@@ -169,6 +169,33 @@ TEST_F(TriageTest, TracesACrashOnPoisonToAWrongResult) {
   EXPECT_EQ(found[0].also, std::vector{Kind::kCrash});
 }
 
+TEST_F(TriageTest, ShrinksACrashWithOneQueueOnlyWhereThatShowsIt) {
+  runner.set_device("cuda");
+  for (const bool is_race : {false, true}) {
+    known = {};
+    found.clear();
+    std::vector<bool> had_one_queue;
+    runner.kernel = [&](const Call& call, const WorkerHistory& history) {
+      had_one_queue.push_back(history.has_one_queue);
+      return fails_if(has_offset(call) && !(is_race && history.has_one_queue), Kind::kCrash);
+    };
+    follow(offset(), Kind::kCrash);
+    ASSERT_EQ(titles(found), Titles{"crash (x: offset)"});
+    EXPECT_EQ(found[0].size, 1);
+    EXPECT_EQ(std::ranges::count(had_one_queue, true) == 1, is_race);
+    EXPECT_FALSE(had_one_queue.back());  // It is confirmed as users would meet it.
+  }
+}
+
+TEST_F(TriageTest, LeavesOpenALargeCaseThatMayOnlyBeSlowWhenTheDeadlinePasses) {
+  runner.kernel = [](const Call&, const WorkerHistory&) -> Verdict { throw OutOfTime(); };
+  EXPECT_EQ(follow(input(R"("sizes": [300, 300])"), Kind::kTimeout), std::nullopt);
+  EXPECT_TRUE(found.empty());
+  follow(packed(), Kind::kTimeout);
+  ASSERT_EQ(found.size(), 1U);
+  EXPECT_TRUE(found[0].is_cut_short);
+}
+
 TEST_F(TriageTest, NotesAFailureThatNeverComesBack) {
   runner.kernel = [](const Call&, const WorkerHistory&) { return Verdict(); };
   EXPECT_EQ(follow(offset()), Outcome::kNotExercised);

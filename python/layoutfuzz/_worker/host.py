@@ -94,6 +94,9 @@ class Host:
             if device.type == "cpu":
                 return
             backend = torch.get_device_module(device)
+            if device.type == "cuda" and torch.version.cuda and backend.is_available():
+                # Else PyTorch starts NVML just to count, and all workers wait for each other there.
+                backend._cached_device_count = torch._C._cuda_getDeviceCount()
             count = backend.device_count() if backend.is_available() else 0
         except RuntimeError:
             raise ImportError(
