@@ -22,6 +22,36 @@ def test_the_fill_of_fresh_memory_races_with_no_stream(run, name, cases):
     assert not campaign.notes("unconfirmed")
 
 
+def test_an_out_argument_is_read_with_the_lazy_bit_that_the_kernel_left(run, kernel_file):
+    target = kernel_file("""
+        import torch
+
+        def kernel(x, *, out):
+            out.copy_(x)
+            torch._C._set_conj(out, not out.is_conj())  # As PyTorch's SVD does on CUDA.
+            return out
+    """)
+    campaign = run(target, "conj_physical.out", "--dtypes", "complex64", "--cases", 48, status=0)
+    assert campaign.summary["outcomes"]["passed"] > 24
+
+
+@pytest.mark.parametrize(("neighbour", "status"), [("0x7FFF if nan else old", 0), ("0x7FFF", 1)])
+def test_a_paired_atomic_may_add_zero_past_a_fresh_output(run, kernel_file, neighbour, status):
+    target = kernel_file(f"""
+        import ctypes, torch
+
+        def kernel(x):
+            out = torch.empty(x.shape, dtype=x.dtype).copy_(-x)
+            if out.numel() % 2:
+                other_half = ctypes.c_uint16.from_address(out.data_ptr() + out.nbytes)
+                old = other_half.value
+                nan = old & 0x7FFF > 0x7C00
+                other_half.value = {neighbour}
+            return out
+    """)
+    run(target, "neg", "--dtypes", "float16", "--cases", 48, status=status)
+
+
 def test_time_inside_a_linked_compiler_is_no_hang(run, kernel_file, tmp_path):
     source = "#include <unistd.h>\nvoid compile(void) { for (int i = 0; i < 30; ++i) usleep(1e5); }"
     command = ["cc", "-x", "c", "-", "-shared", "-fPIC", "-o", tmp_path / "libnvrtc.so.12"]

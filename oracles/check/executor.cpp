@@ -180,7 +180,10 @@ void Executor::excuse_results_in_place(const Call& call, std::vector<Symptom>& f
 void Executor::read_written(const Call& call, std::size_t index, Role role, Result& result) const {
   const Tensor& tensor = call.tensors[index];
   const GuardedStorage& storage = storages_[tensor.storage];
-  const LayoutView now = framework_->layout_of(views_[index]);
+  const TensorInfo info = framework_->inspect(views_[index]);
+  const LayoutView& now = info.layout;
+  // As PyTorch's SVD does on CUDA, in place of conjugating the values.
+  const bool has_other_bits = info.conj != tensor.conj || info.neg != tensor.neg;
   // Resizing to a memory format gives an out= argument other strides in the same storage, and
   // callers see those.
   const bool is_restrided = role == Role::kOutput &&
@@ -188,7 +191,8 @@ void Executor::read_written(const Call& call, std::size_t index, Role role, Resu
                             storage.holds(framework_->data_of(views_[index]));
   // A resized argument lies elsewhere, even if it was resized back, and its new shape is the
   // result.
-  if (is_restrided || storage.has_moved() || !std::ranges::equal(now.sizes, tensor.layout.sizes)) {
+  if (is_restrided || has_other_bits || storage.has_moved() ||
+      !std::ranges::equal(now.sizes, tensor.layout.sizes)) {
     read_returned(views_[index], result);
   } else {
     result.defined = true;
