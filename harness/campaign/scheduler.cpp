@@ -33,6 +33,7 @@ constexpr std::int64_t kIdleCases = 16 * kGroupSize;
 constexpr double kIdleWeight = 8;
 // Among more operators than jobs, further findings in one take this much of the search's time.
 constexpr double kFurtherTriageShare = 0.3;
+// Under --cases, an operator counts as this much slower for each finding.
 constexpr double kSecondsPerFinding = 5;
 
 }  // namespace

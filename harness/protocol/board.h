@@ -48,8 +48,8 @@ struct Board {
   std::atomic<int> wait_status = -1;    // Written by the worker's parent.
   std::atomic<Answer> is_in_compiler = Answer::kNone;
   std::atomic<bool> has_lost_device = false;  // The worker lives, but can run no more kernels.
-  std::atomic<std::int64_t> most_calls =
-      INT64_MAX;  // After these, a new worker is worth its start.
+  // After these, a new worker is worth its start.
+  std::atomic<std::int64_t> most_calls = INT64_MAX;
   Coverage coverage;
   Tally tally;
 

@@ -15,7 +15,7 @@ namespace {
 
 constexpr int kRepeatsAmidFlakes = 20;
 constexpr int kCostlyRepeatsAmidFlakes = 3;
-// No sound kernel outlasts a probe on so few elements, or --timeout on up to so many.
+// Size hardly explains a call that outlasts a probe on so few elements, or --timeout on so many.
 constexpr std::int64_t kFewElements = 64;
 constexpr std::int64_t kManyElements = 4096;
 
