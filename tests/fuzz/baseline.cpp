@@ -6,7 +6,8 @@
 
 namespace layoutfuzz {
 
-void exercise(const Json& json) {
+void exercise(std::string_view input) {
+  const Json json = parse_json(input);
   const auto read = [](const Json& given) {
     return within("file", [&] { return baseline_from_json(given); });
   };

@@ -1,9 +1,8 @@
-// libFuzzer's entry points. Changing bytes rarely leaves valid JSON, so most mutations edit the
-// tree.
+// Changing bytes rarely leaves valid JSON, so most mutations edit the tree.
 #include <algorithm>
 #include <random>
 
-#include "tests/fuzz/harness.h"
+#include "support/json.h"
 
 extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t room);
 
@@ -52,7 +51,7 @@ void mutate(Json& root, std::minstd_rand& random) {
 }  // namespace
 }  // namespace layoutfuzz
 
-// NOLINTBEGIN(readability-identifier-naming)
+// NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size,
                                                std::size_t room, unsigned seed) {
   std::minstd_rand random(seed);
@@ -64,13 +63,3 @@ extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t s
   std::ranges::copy(text, data);
   return text.size();
 }
-
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  try {
-    layoutfuzz::exercise(layoutfuzz::parse_json(layoutfuzz::text_of(data, size)));
-  } catch (const layoutfuzz::InputError&) {
-    return 0;
-  }
-  return 0;
-}
-// NOLINTEND(readability-identifier-naming)

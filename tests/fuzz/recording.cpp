@@ -1,4 +1,4 @@
-// Reads one entry point of a recording, and makes a spec of it, with values that are all zero.
+// Reads a recording, and makes a spec of each entry point, with values that are all zero.
 #include "generators/recorded/definitions.h"
 #include "generators/recorded/guessed_spec.h"
 #include "generators/recorded/inference.h"
@@ -6,8 +6,9 @@
 #include "tests/fuzz/harness.h"
 
 namespace layoutfuzz {
+namespace {
 
-void exercise(const Json& json) {
+void guess_spec(const Json& json) {
   constexpr std::int64_t kMostElements = 4096;
   const EntryPoint entry = entry_point_from_json(json);
   const Json definition = guessed_definition({"calls", entry});
@@ -22,6 +23,22 @@ void exercise(const Json& json) {
         std::make_shared<Bytes>(values[i].layout.numel() * element_bytes(values[i].dtype));
   }
   form_json({recorded, infer(recorded, values), values});
+}
+
+}  // namespace
+
+void exercise(std::string_view input) {
+  // Few mutants fit the file of values, so the entry points are first read without it.
+  const Json json = parse_json(input);
+  for (const Json& entry : required(json, "entry_points")) guess_spec(entry);
+
+  if (input.find("zeros.bin") == std::string_view::npos) return;
+  static const std::filesystem::path values =
+      write_scratch_file("values/zeros.bin", std::string(24, '\0'));
+  const std::filesystem::path folder = write_scratch_file("recording.json", input).parent_path();
+  for (const EntryPoint& entry : load_recording(folder).entry_points) {
+    for (const RecordedCall& call : entry.calls) load_values(folder, call);
+  }
 }
 
 }  // namespace layoutfuzz

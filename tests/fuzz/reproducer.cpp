@@ -31,7 +31,8 @@ void require_views_inside_storages(const Call& call) {
 
 }  // namespace
 
-void exercise(const Json& json) {
+void exercise(std::string_view input) {
+  const Json json = parse_json(input);
   const Reproducer finding = within("file", [&] { return reproducer_from_json(json); });
   within("file", [&] {
     const bool is_tensor_case = !finding.definition.contains("domain");

@@ -6,7 +6,8 @@
 
 namespace layoutfuzz {
 
-void exercise(const Json& json) {
+void exercise(std::string_view input) {
+  const Json json = parse_json(input);
   constexpr int kMostOperators = 3;
   Catalog catalog;
   catalog.add_specs(json, "file");
