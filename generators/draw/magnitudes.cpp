@@ -8,7 +8,6 @@
 namespace layoutfuzz {
 namespace {
 
-constexpr double kLargestTiny = 0x1p-6;
 // Exponents of the factor on ordinary values. Arithmetic in float32 is honest, so where terms may
 // be multiplied and summed, a cube stays within its range.
 constexpr int kHalfExponent = 14;
@@ -214,37 +213,6 @@ void draw_terms_of_long_sum(Problem& problem, bool may_be_extreme, ChoiceSource&
     apply_plan(i == free[0] && lead == kLarge ? large : small, problem.rules[i],
                problem.call.tensors[i], choices);
   }
-}
-
-double largest_finite(const Tensor& tensor) {
-  double largest = 0;
-  for (std::int64_t i = 0; is_inexact(tensor.dtype) && i < tensor.layout.numel(); ++i) {
-    const Number number = tensor.at(i);
-    if (is_finite(number))
-      largest = std::max({largest, std::abs(number.real()), std::abs(number.imag())});
-  }
-  return largest;
-}
-
-bool has_large_floats(const Tensor& tensor) { return largest_finite(tensor) > kLargestOrdinary; }
-
-bool has_tiny_floats(const Tensor& tensor) {
-  const double largest = largest_finite(tensor);
-  return largest > 0 && largest <= kLargestTiny;
-}
-
-bool has_extreme_floats(const Tensor& tensor) {
-  return has_large_floats(tensor) || has_tiny_floats(tensor);
-}
-
-bool has_full_mantissa(const Tensor& tensor) {
-  for (std::int64_t i = 0; is_inexact(tensor.dtype) && i < tensor.layout.numel(); ++i) {
-    int exponent = 0;
-    const double digits =
-        std::ldexp(std::frexp(tensor.at(i).real(), &exponent), info(DType::kFloat16).precision);
-    if (std::isfinite(digits) && digits != std::trunc(digits)) return true;
-  }
-  return false;
 }
 
 }  // namespace layoutfuzz

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "generators/case/contents.h"
+
 namespace layoutfuzz {
 namespace {
 
@@ -58,13 +60,6 @@ std::shared_ptr<const Bytes> redrawn_around_mark(const Problem& problem, std::si
   around.min = 0;
   kept.values = redrawn_values(kept, around, tensor);
   return obeys(kept, rule) ? kept.values : redrawn_values(kept, rule, tensor);
-}
-
-bool contains_value(const Tensor& tensor, std::int64_t value) {
-  for (std::int64_t i = 0; i < tensor.layout.numel(); ++i) {
-    if (tensor.at(i).real() == static_cast<double>(value)) return true;
-  }
-  return false;
 }
 
 }  // namespace layoutfuzz

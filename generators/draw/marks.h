@@ -11,6 +11,4 @@ std::optional<std::int64_t> mark_of(const Problem& problem, std::size_t tensor);
 // Values that keep the tensor's rule, with its marks left in place where they can be.
 std::shared_ptr<const Bytes> redrawn_around_mark(const Problem& problem, std::size_t tensor);
 
-bool contains_value(const Tensor& tensor, std::int64_t value);
-
 }  // namespace layoutfuzz

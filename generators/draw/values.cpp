@@ -340,34 +340,4 @@ bool obeys(const Tensor& tensor, const ValueRule& rule) {
   return lines_hold(tensor, rule);
 }
 
-bool has_ties(const Tensor& tensor) {
-  std::set<std::pair<double, double>> seen;
-  bool seen_nan = false;  // Two of them tie for an extreme.
-  for (std::int64_t i = 0; i < tensor.layout.numel(); ++i) {
-    const Number number = tensor.at(i);
-    if (is_nan(number) ? std::exchange(seen_nan, true)
-                       : !seen.emplace(number.real(), number.imag()).second)
-      return true;
-  }
-  return false;
-}
-
-bool has_large_integers(const Tensor& tensor) {
-  for (std::int64_t i = 0; !is_inexact(tensor.dtype) && i < tensor.layout.numel(); ++i) {
-    if (std::abs(tensor.at(i).real()) > large_unit(DType::kInt16)) return true;
-  }
-  return false;
-}
-
-bool any_float(const Tensor& tensor, bool (*is_wanted)(Number)) {
-  for (std::int64_t i = 0; is_inexact(tensor.dtype) && i < tensor.layout.numel(); ++i) {
-    if (is_wanted(tensor.at(i))) return true;
-  }
-  return false;
-}
-
-bool has_non_finite(const Tensor& tensor) {
-  return any_float(tensor, [](Number number) { return !is_finite(number); });
-}
-
 }  // namespace layoutfuzz

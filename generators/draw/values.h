@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "generators/case/call.h"
+#include "generators/case/contents.h"
 #include "generators/spec/matrix_terms.h"
 
 namespace layoutfuzz {
@@ -58,9 +59,5 @@ std::shared_ptr<const Bytes> redrawn_values(const Tensor& tensor, const ValueRul
                                             std::uint64_t seed);
 
 bool obeys(const Tensor& tensor, const ValueRule& rule);
-bool has_ties(const Tensor& tensor);
-bool has_non_finite(const Tensor& tensor);
-bool any_float(const Tensor& tensor, bool (*is_wanted)(Number));
-bool has_large_integers(const Tensor& tensor);
 
 }  // namespace layoutfuzz

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "generators/case/case_json.h"
+#include "generators/case/contents.h"
 #include "generators/recorded/integer_rules.h"
 #include "support/text.h"
 

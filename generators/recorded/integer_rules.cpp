@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "generators/case/contents.h"
 #include "generators/spec/lengths.h"
 #include "support/text.h"
 
@@ -113,13 +114,6 @@ std::vector<std::vector<Term>> bounds_by_column(const Dims& sizes, const Dims& n
 }
 
 }  // namespace
-
-Dims integers_of(const Tensor& values) {
-  Dims numbers;
-  for (std::size_t at = 0; at < values.values->size(); at += element_bytes(values.dtype))
-    numbers.push_back(read_integer(values.dtype, values.values->data() + at));
-  return numbers;
-}
 
 IntegerRule infer_integer_rule(const RecordedCall& recorded, const Tensor& values,
                                std::size_t tensor, const Guess& guess) {

@@ -13,6 +13,4 @@ IntegerRule infer_integer_rule(const RecordedCall& recorded, const Tensor& value
 // As max_seqlen states it: of the sequences, or the largest element. Nothing for data.
 std::optional<std::int64_t> longest_length(const Tensor& values, const IntegerRule& rule);
 
-Dims integers_of(const Tensor& values);
-
 }  // namespace layoutfuzz

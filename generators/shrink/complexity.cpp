@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 
+#include "generators/case/contents.h"
 #include "generators/case/layout_class.h"
 #include "generators/shrink/editor.h"
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "generators/case/case_json.h"
+#include "generators/case/contents.h"
 #include "support/json.h"
 
 namespace layoutfuzz {

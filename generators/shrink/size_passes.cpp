@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "generators/case/contents.h"
+
 namespace layoutfuzz {
 namespace {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "generators/draw/magnitudes.h"
+#include "generators/case/contents.h"
 
 namespace layoutfuzz {
 namespace {

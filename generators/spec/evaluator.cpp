@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "generators/case/case_json.h"
+#include "generators/case/contents.h"
 #include "generators/spec/arithmetic.h"
 #include "generators/spec/functions.h"
 #include "generators/spec/lengths.h"
@@ -93,10 +94,7 @@ Hints hints_of(const Operator& op, const Call& call) {
         is_inexact(tensor.dtype) || !tensor.values || tensor.layout.rank() != 1 ||
         tensor.layout.numel() > kMaxListLength)
       continue;
-    Dims numbers;
-    for (std::size_t at = 0; at < tensor.values->size(); at += element_bytes(tensor.dtype))
-      numbers.push_back(read_integer(tensor.dtype, tensor.values->data() + at));
-    hints.emplace(call.name_of(tensor) + kValuesSuffix, numbers);
+    hints.emplace(call.name_of(tensor) + kValuesSuffix, integers_of(tensor));
   }
   return hints;
 }

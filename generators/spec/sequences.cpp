@@ -4,6 +4,7 @@
 #include <functional>
 #include <utility>
 
+#include "generators/case/contents.h"
 #include "generators/spec/arithmetic.h"
 #include "generators/spec/evaluator.h"
 #include "generators/spec/lengths.h"
@@ -220,10 +221,7 @@ std::optional<Dims> lengths_in(const Operator& op, const Tensor& tensor) {
   if (!sequences || is_inexact(tensor.dtype) || !tensor.values || tensor.layout.rank() != 1 ||
       tensor.layout.numel() > kMaxListLength)
     return std::nullopt;
-  Dims values;
-  for (std::size_t at = 0; at < tensor.values->size(); at += element_bytes(tensor.dtype))
-    values.push_back(read_integer(tensor.dtype, tensor.values->data() + at));
-  return lengths_from(sequences->form, std::move(values));
+  return lengths_from(sequences->form, integers_of(tensor));
 }
 
 Batch batch_of(const Operator& op, const Call& call) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "generators/case/contents.h"
 #include "generators/draw/layouts.h"
 #include "generators/shrink/passes.h"
 #include "generators/trigger/argument_trigger.h"

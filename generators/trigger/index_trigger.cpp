@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "generators/case/contents.h"
 #include "generators/draw/marks.h"
 
 namespace layoutfuzz {

@@ -5,9 +5,7 @@
 #include <bit>
 #include <functional>
 
-#include "generators/draw/magnitudes.h"
-#include "generators/draw/marks.h"
-#include "generators/draw/values.h"
+#include "generators/case/contents.h"
 #include "generators/shrink/value_kind.h"
 
 namespace layoutfuzz {

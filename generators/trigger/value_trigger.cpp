@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "generators/draw/magnitudes.h"
+#include "generators/case/contents.h"
 
 namespace layoutfuzz {
 namespace {

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 
+#include "generators/case/contents.h"
 #include "generators/case/same_bytes.h"
-#include "generators/draw/magnitudes.h"
 #include "generators/draw/problem.h"
-#include "generators/draw/values.h"
 #include "generators/spec/evaluator.h"
 #include "oracles/check/memory_dependence.h"
 #include "support/errors.h"

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "generators/case/choice_source.h"
+#include "generators/case/contents.h"
 #include "generators/case/same_bytes.h"
 #include "oracles/check/infinite_masks.h"
 

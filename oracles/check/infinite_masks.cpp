@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "generators/draw/values.h"
+#include "generators/case/contents.h"
 #include "oracles/compare/comparison.h"
 
 namespace layoutfuzz {

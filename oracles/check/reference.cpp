@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "generators/case/contents.h"
 #include "oracles/check/compiling.h"
 #include "oracles/check/dead_elements.h"
 #include "oracles/check/infinite_masks.h"

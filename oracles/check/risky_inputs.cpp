@@ -2,7 +2,6 @@
 // those past 2^31 elements. Only leaving its memory, or its output unwritten, counts against it.
 #include <algorithm>
 
-#include "generators/draw/values.h"
 #include "generators/spec/evaluator.h"
 #include "oracles/check/checker.h"
 #include "oracles/check/memory_dependence.h"

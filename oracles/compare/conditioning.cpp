@@ -5,7 +5,7 @@
 #include <map>
 
 #include "generators/case/choice_source.h"
-#include "generators/draw/magnitudes.h"
+#include "generators/case/contents.h"
 #include "oracles/compare/comparison.h"
 
 namespace layoutfuzz {

@@ -1,6 +1,7 @@
 // What is learnt from one recorded call, by looking at it and by trying other sizes.
 #include <gtest/gtest.h>
 
+#include "generators/case/contents.h"
 #include "generators/draw/group.h"
 #include "generators/draw/spec_source.h"
 #include "generators/recorded/guessed_spec.h"

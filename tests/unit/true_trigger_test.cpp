@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "generators/draw/marks.h"
+#include "generators/case/contents.h"
 #include "generators/draw/spec_source.h"
 #include "generators/shrink/passes.h"
 #include "generators/trigger/explain.h"
