@@ -1,7 +1,7 @@
 #include "generators/draw/problem_source.h"
 
 #include "generators/case/case_json.h"
-#include "generators/draw/marks.h"
+#include "generators/draw/sentinels.h"
 
 namespace layoutfuzz {
 namespace {
@@ -40,7 +40,7 @@ std::optional<Problem> ProblemSource::repair(const Call& edited, Fit fit) const 
     }
     if (!tensor.values || problem->rules[i].example || !obeys(tensor, problem->rules[i]))
       tensor.values = fit == Fit::kAsDrawn ? redrawn_values(tensor, problem->rules[i], i)
-                                           : redrawn_around_mark(*problem, i);
+                                           : redrawn_around_sentinel(*problem, i);
   }
   problem->tie_strides();
   for (std::size_t i = 0; i < call.tensors.size(); ++i) {

@@ -141,7 +141,7 @@ IntegerRule infer_integer_rule(const RecordedCall& recorded, const Tensor& value
 
   if (least >= 0 && values.layout.sizes == recorded.call.tensors[tensor].layout.sizes)
     rule.column_bounds = bounds_by_column(values.layout.sizes, numbers, guess);
-  // One negative value is a mark for an unused slot; several are data.
+  // One negative value is a sentinel for an unused slot; several are data.
   std::erase(numbers, std::min<std::int64_t>(least, -1));
   std::ranges::sort(numbers);
   const bool are_distinct =

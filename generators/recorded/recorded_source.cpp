@@ -157,7 +157,7 @@ std::optional<Problem> RecordedSource::planned(const Planned& step, ChoiceSource
   if (part_.is_cheap(part_.entry.calls[step.call])) {
     problem = as_recorded(step.call, request);
     if (!problem || step.sweep.empty()) return problem;
-    if (op().guesswork) adopt_values(*problem, values_of(step.call), Fidelity::kUnflattened, 0);
+    if (op().guesswork) adopt_values(*problem, values_of(step.call), Fidelity::kVaried, 0);
   } else if (!part_.sizes.empty()) {
     const auto& small = part_.sizes[step.call].small;
     Hints hints(small.begin(), small.end());

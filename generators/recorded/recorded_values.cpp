@@ -5,15 +5,15 @@
 namespace layoutfuzz {
 namespace {
 
-bool is_one_number(const Tensor& tensor) {
+bool is_constant(const Tensor& tensor) {
   const Bytes& values = *tensor.values;
   const std::int64_t bytes = element_bytes(tensor.dtype);
   return tensor.layout.numel() > 1 &&
          std::equal(values.begin() + bytes, values.end(), values.begin());
 }
 
-void unflatten(Tensor& tensor, std::uint64_t seed) {
-  if (!is_one_number(tensor) || !is_finite(tensor.at(0))) return;
+void vary_if_constant(Tensor& tensor, std::uint64_t seed) {
+  if (!is_constant(tensor) || !is_finite(tensor.at(0))) return;
   const double middle = tensor.at(0).real();
   const double reach = middle == 0 ? 1 : std::abs(middle) / 2;
   tensor.values =
@@ -44,8 +44,8 @@ void adopt_values(Problem& problem, std::span<const Tensor> values, Fidelity fid
     Tensor own = values[i];
     resize_tensor(own, wanted.layout.sizes);
     retype_tensor(own, wanted.dtype);
-    if (fidelity >= Fidelity::kUnflattened && is_inexact(own.dtype) && !problem.is_written(i))
-      unflatten(own, seed + i);
+    if (fidelity >= Fidelity::kVaried && is_inexact(own.dtype) && !problem.is_written(i))
+      vary_if_constant(own, seed + i);
     if (fidelity >= Fidelity::kAdapted && !obeys(own, rule))
       own.values = redrawn_values(own, rule, seed + i);
     if (fidelity == Fidelity::kExtremeIndices && !is_inexact(own.dtype)) reach_bound(own, rule);

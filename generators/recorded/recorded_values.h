@@ -10,9 +10,8 @@ namespace layoutfuzz {
 
 enum class Fidelity : std::uint8_t {
   kExact,
-  kUnflattened,     // Exact, but an input that is one number throughout would hide every wrong
-                    // address.
-  kAdapted,         // The same, cropped or tiled, and drawn where that breaks a rule.
+  kVaried,   // The same, but a constant input is varied, since it would hide every wrong address.
+  kAdapted,  // The same, cropped or tiled, and drawn where that breaks a rule.
   kExtremeIndices,  // The same, but every index tensor reaches its bound.
 };
 

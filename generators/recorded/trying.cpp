@@ -55,7 +55,7 @@ class Learner {
 
   void learn_in_steps() {
     if (!adopt_if_clean(with_all_at(kTileSize)) && !adopt_with_other_bounds()) {
-      if (!finds_footing()) return;
+      if (!return_to_recorded_sizes()) return;
       std::vector<std::size_t> stuck;
       for (const std::size_t symbol : free_symbols()) {
         if (!lower_to_tile(symbol)) stuck.push_back(symbol);
@@ -163,7 +163,7 @@ class Learner {
   }
 
   // Goes back to the recorded sizes, or as near to them as a case can be. False leaves them fixed.
-  bool finds_footing() {
+  bool return_to_recorded_sizes() {
     bool is_as_recorded = recorded_.is_whole();
     for (const std::size_t symbol : free_symbols()) {
       if (call_of(guess_, Fidelity::kExact)) break;

@@ -228,9 +228,9 @@ class Explainer {
     if (!spec.derived_from.empty() || spec.sequences ||
         !draft_.editor.may_edit(draft_.result.minimal))
       return;
-    if (const auto mark =
-            find_needed_mark(draft_.editor, draft_.result.minimal, draft_.enlarged, tensor))
-      return draft_.add(tensor, Property::kContains, *mark);
+    if (const auto sentinel =
+            find_needed_sentinel(draft_.editor, draft_.result.minimal, draft_.enlarged, tensor))
+      return draft_.add(tensor, Property::kContains, *sentinel);
     if (draft_.enlarged.random) return;  // It fails with ordinary values.
     const ValueTrigger needed =
         find_value_trigger(draft_.editor, draft_.result.minimal, tensor, !draft_.tied.empty());

@@ -11,12 +11,13 @@
 namespace layoutfuzz {
 namespace {
 
-class Escape {
+// Looks near a case for a valid call in which one tensor lacks a condition.
+class CounterexampleSearch {
  public:
-  Escape(const ProblemSource& source, const Case& meeting, std::size_t tensor)
+  CounterexampleSearch(const ProblemSource& source, const Case& meeting, std::size_t tensor)
       : editor_(source, nullptr), meeting_(meeting), tensor_(tensor) {}
 
-  bool is_possible(const Condition& condition) const {
+  bool finds_one(const Condition& condition) const {
     using enum Property;
     const std::int64_t n = condition.number;
     switch (condition.property) {
@@ -116,7 +117,7 @@ bool is_forced(const ProblemSource& source, const Case& meeting, const Condition
   bool has_tensor = false;
   for (std::size_t i = 0; i < meeting.call.tensors.size(); ++i) {
     if (meeting.call.name_of(meeting.call.tensors[i]) != condition.subject.name) continue;
-    if (Escape(source, meeting, i).is_possible(condition)) return false;
+    if (CounterexampleSearch(source, meeting, i).finds_one(condition)) return false;
     has_tensor = true;
   }
   return has_tensor;

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "generators/case/contents.h"
-#include "generators/draw/marks.h"
+#include "generators/draw/sentinels.h"
 
 namespace layoutfuzz {
 namespace {
@@ -59,13 +59,14 @@ bool only_fails_with(const Editor& editor, const Case& minimal, std::size_t tens
 
 }  // namespace
 
-std::optional<std::int64_t> find_needed_mark(const Editor& editor, const Case& minimal,
-                                             const EnlargedCases& enlarged, std::size_t tensor) {
-  const std::optional<std::int64_t> mark = mark_of(editor.problem_of(minimal.call), tensor);
-  if (!mark || !contains_value(minimal.call.tensors[tensor], *mark)) return std::nullopt;
+std::optional<std::int64_t> find_needed_sentinel(const Editor& editor, const Case& minimal,
+                                                 const EnlargedCases& enlarged,
+                                                 std::size_t tensor) {
+  const std::optional<std::int64_t> sentinel = sentinel_of(editor.problem_of(minimal.call), tensor);
+  if (!sentinel || !contains_value(minimal.call.tensors[tensor], *sentinel)) return std::nullopt;
   bool passes = false;
   const auto fails_without = [&](const Case& original) {
-    const std::optional<Case> form = replacing(editor, original, tensor, *mark, 0);
+    const std::optional<Case> form = replacing(editor, original, tensor, *sentinel, 0);
     passes = passes || form;
     return editor.failing_form(form, true).has_value();
   };
@@ -73,8 +74,8 @@ std::optional<std::int64_t> find_needed_mark(const Editor& editor, const Case& m
     return std::nullopt;
   // The minimal case may have no slot left for another index.
   if (const auto roomy = passes ? std::nullopt : grown(editor, minimal, 1, 2))
-    return !fails_without(*roomy) && passes ? mark : std::nullopt;
-  return passes ? mark : std::nullopt;
+    return !fails_without(*roomy) && passes ? sentinel : std::nullopt;
+  return passes ? sentinel : std::nullopt;
 }
 
 bool needs_minus_one(const Editor& editor, const Case& minimal, std::size_t tensor) {

@@ -6,9 +6,9 @@
 
 namespace layoutfuzz {
 
-// The tensor's mark, if the fault goes away with ordinary indices in its place.
-std::optional<std::int64_t> find_needed_mark(const Editor& editor, const Case& minimal,
-                                             const EnlargedCases& enlarged, std::size_t tensor);
+// The tensor's sentinel, if the fault goes away with ordinary indices in its place.
+std::optional<std::int64_t> find_needed_sentinel(const Editor& editor, const Case& minimal,
+                                                 const EnlargedCases& enlarged, std::size_t tensor);
 
 // Of indices that have to be negative: whether the spec allows others than -1, and those pass.
 bool needs_minus_one(const Editor& editor, const Case& minimal, std::size_t tensor);

@@ -1,7 +1,7 @@
 // How the trigger of one fault may differ between the first trigger rules and the present ones.
 //
-// The first named neither sequences, marks, ratios nor required choices, and named sizes, ranks and
-// values in their place. Any other difference means that the kernel has changed.
+// The first named neither sequences, sentinels, ratios nor required choices, and named sizes, ranks
+// and values in their place. Any other difference means that the kernel has changed.
 #pragma once
 
 #include "generators/draw/problem_source.h"

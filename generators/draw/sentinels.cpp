@@ -1,4 +1,4 @@
-#include "generators/draw/marks.h"
+#include "generators/draw/sentinels.h"
 
 #include <algorithm>
 #include <cmath>
@@ -25,7 +25,7 @@ bool is_fixed_number(const Operator& op, const Expression& expression, int depth
 
 }  // namespace
 
-std::optional<std::int64_t> mark_of(const Problem& problem, std::size_t tensor) {
+std::optional<std::int64_t> sentinel_of(const Problem& problem, std::size_t tensor) {
   const ValueRule& rule = problem.rules[tensor];
   if (is_inexact(problem.call.tensors[tensor].dtype) || !rule.required.empty() || rule.example)
     return std::nullopt;
@@ -42,21 +42,21 @@ std::optional<std::int64_t> mark_of(const Problem& problem, std::size_t tensor) 
   return only_minus_one ? std::optional<std::int64_t>(-1) : std::nullopt;
 }
 
-std::shared_ptr<const Bytes> redrawn_around_mark(const Problem& problem, std::size_t tensor) {
+std::shared_ptr<const Bytes> redrawn_around_sentinel(const Problem& problem, std::size_t tensor) {
   Tensor kept = problem.call.tensors[tensor];
   const ValueRule& rule = problem.rules[tensor];
-  const std::optional<std::int64_t> mark = mark_of(problem, tensor);
-  if (!mark || rule.padding || !kept.values || !contains_value(kept, *mark))
+  const std::optional<std::int64_t> sentinel = sentinel_of(problem, tensor);
+  if (!sentinel || rule.padding || !kept.values || !contains_value(kept, *sentinel))
     return redrawn_values(kept, rule, tensor);
   auto values = std::make_shared<Bytes>(*kept.values);
   bool is_repeat = false;
   for (std::int64_t i = 0; rule.unique && i < kept.layout.numel(); ++i) {
-    if (kept.at(i).real() == static_cast<double>(*mark) && std::exchange(is_repeat, true))
+    if (kept.at(i).real() == static_cast<double>(*sentinel) && std::exchange(is_repeat, true))
       write_integer(kept.dtype, values->data() + i * element_bytes(kept.dtype), 0);
   }
   kept.values = std::move(values);
   ValueRule around = rule;
-  around.padding = *mark;
+  around.padding = *sentinel;
   around.min = 0;
   kept.values = redrawn_values(kept, around, tensor);
   return obeys(kept, rule) ? kept.values : redrawn_values(kept, rule, tensor);
