@@ -51,11 +51,32 @@ struct Tensor {
   // pointer equality means "the same values".
   std::shared_ptr<const Bytes> values;
 
-  Number at(std::int64_t position) const {
-    return read_number(dtype, values->data() + position * element_bytes(dtype));
+  const std::byte* element(std::int64_t position) const {
+    return values->data() + position * element_bytes(dtype);
   }
+  Number at(std::int64_t position) const { return read_number(dtype, element(position)); }
   // The values as memory holds them: before the lazy bits.
   std::shared_ptr<const Bytes> stored_values() const;
+};
+
+// Gives a tensor a copy of its values and changes that, so other calls keep the old ones.
+class ValueWriter {
+ public:
+  explicit ValueWriter(Tensor& tensor)
+      : dtype_(tensor.dtype), values_(std::make_shared<Bytes>(*tensor.values)) {
+    tensor.values = values_;
+  }
+
+  std::byte* element(std::int64_t position) {
+    return values_->data() + position * element_bytes(dtype_);
+  }
+  void set(std::int64_t position, Number number) {
+    write_number(dtype_, element(position), number);
+  }
+
+ private:
+  DType dtype_;
+  std::shared_ptr<Bytes> values_;
 };
 
 struct Argument {

@@ -79,8 +79,7 @@ std::string describe_tensor(const Call& call, std::size_t index) {
   const Idiom idiom = find_idiom(layout, call.capacity(tensor));
   std::vector<std::string> values;
   for (std::int64_t i = 0; i < std::min(layout.numel(), kShownValues); ++i) {
-    values.push_back(
-        format_element(tensor.dtype, tensor.values->data() + i * element_bytes(tensor.dtype)));
+    values.push_back(format_element(tensor.dtype, tensor.element(i)));
   }
   if (layout.numel() > kShownValues) values.emplace_back("...");
   std::string line = fmt::format("{} = {}[{}]{}{}{}   sizes {} strides {} offset {}   values [{}]",

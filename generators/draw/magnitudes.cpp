@@ -116,13 +116,12 @@ void apply_plan(const MagnitudePlan& plan, const ValueRule& rule, Tensor& tensor
 // Gives each element that size, times a factor a little above 1, so that few terms are equal.
 void set_sizes(const ValueRule& rule, Tensor& tensor, ChoiceSource& choices,
                const std::function<double(std::int64_t position)>& size_at) {
-  auto values = std::make_shared<Bytes>(*tensor.values);
+  ValueWriter writer(tensor);
   for (std::int64_t i = 0; i < tensor.layout.numel(); ++i) {
     const double value = size_at(i) * (1 + static_cast<double>(choices.below(80)) / 1024);
     if (value >= 1.01 * rule.min.value_or(0) && 1.01 * value <= rule.max.value_or(INFINITY))
-      write_number(tensor.dtype, values->data() + i * element_bytes(tensor.dtype), value);
+      writer.set(i, value);
   }
-  tensor.values = std::move(values);
 }
 
 // Along one long dim, a first term is followed by some that are just under half its last place,

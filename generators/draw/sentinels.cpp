@@ -48,13 +48,12 @@ std::shared_ptr<const Bytes> redrawn_around_sentinel(const Problem& problem, std
   const std::optional<std::int64_t> sentinel = sentinel_of(problem, tensor);
   if (!sentinel || rule.padding || !kept.values || !contains_value(kept, *sentinel))
     return redrawn_values(kept, rule, tensor);
-  auto values = std::make_shared<Bytes>(*kept.values);
+  ValueWriter writer(kept);
   bool is_repeat = false;
   for (std::int64_t i = 0; rule.unique && i < kept.layout.numel(); ++i) {
     if (kept.at(i).real() == static_cast<double>(*sentinel) && std::exchange(is_repeat, true))
-      write_integer(kept.dtype, values->data() + i * element_bytes(kept.dtype), 0);
+      writer.set(i, 0);
   }
-  kept.values = std::move(values);
   ValueRule around = rule;
   around.padding = *sentinel;
   around.min = 0;

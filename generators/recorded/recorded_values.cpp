@@ -26,12 +26,10 @@ void reach_bound(Tensor& tensor, const ValueRule& rule) {
   for (std::int64_t i = 0; rule.column_max.empty() && i < tensor.layout.numel(); ++i) {
     if (tensor.at(i).real() == *rule.max) return;
   }
-  auto values = std::make_shared<Bytes>(*tensor.values);
-  write_number(tensor.dtype, values->data(), *rule.max);
+  ValueWriter writer(tensor);
+  writer.set(0, *rule.max);
   for (std::size_t i = 0; i < rule.column_max.size(); ++i)
-    write_number(tensor.dtype, values->data() + i * element_bytes(tensor.dtype),
-                 std::min(rule.column_max[i], *rule.max));
-  tensor.values = std::move(values);
+    writer.set(i, std::min(rule.column_max[i], *rule.max));
 }
 
 }  // namespace

@@ -25,12 +25,8 @@ std::vector<Case> refillings_without_specials(ShrinkRun& run) {
 }
 
 bool attempt_element(ShrinkRun& run, std::size_t index, std::int64_t position, double value) {
-  return run.attempt_once([&](Call& edited) {
-    Tensor& tensor = edited.tensors[index];
-    auto values = std::make_shared<Bytes>(*tensor.values);
-    write_number(tensor.dtype, values->data() + position * element_bytes(tensor.dtype), value);
-    tensor.values = std::move(values);
-  });
+  return run.attempt_once(
+      [&](Call& edited) { ValueWriter(edited.tensors[index]).set(position, value); });
 }
 
 // Counting values, with the first or else every NaN and infinity left in place.
@@ -40,13 +36,12 @@ void isolate_specials(ShrinkRun& run, std::size_t index) {
   for (const bool keeps_all : {false, true}) {
     const bool is_accepted = run.attempt_once([&](Call& edited) {
       run.editor.counting_in(index)(edited);
-      auto values = std::make_shared<Bytes>(*edited.tensors[index].values);
+      ValueWriter writer(edited.tensors[index]);
       for (std::int64_t at = 0; at < own.layout.numel(); ++at) {
         if (is_finite(own.at(at))) continue;
-        std::copy_n(own.values->data() + at * bytes, bytes, values->data() + at * bytes);
+        std::copy_n(own.element(at), bytes, writer.element(at));
         if (!keeps_all) break;
       }
-      edited.tensors[index].values = std::move(values);
     });
     if (is_accepted) return;
   }

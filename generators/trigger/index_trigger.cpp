@@ -14,8 +14,7 @@ std::optional<Case> replacing(const Editor& editor, const Case& original, std::s
   if (index >= original.call.tensors.size()) return std::nullopt;
   const ValueRule rule = editor.problem_of(original.call).rules[index];
   Tensor tensor = original.call.tensors[index];
-  const auto values = std::make_shared<Bytes>(*tensor.values);
-  tensor.values = values;
+  ValueWriter writer(tensor);
   double next = std::max(static_cast<double>(least), rule.min.value_or(-0x1p53));
   for (const double choice : rule.choices) {
     if (choice >= static_cast<double>(least) && choice != static_cast<double>(value)) next = choice;
@@ -25,11 +24,12 @@ std::optional<Case> replacing(const Editor& editor, const Case& original, std::s
     if (tensor.at(i).real() != static_cast<double>(value)) continue;
     while (other == value || ((rule.unique || rule.unique_along) && contains_value(tensor, other)))
       ++other;
-    write_integer(tensor.dtype, values->data() + i * element_bytes(tensor.dtype), other);
+    write_integer(tensor.dtype, writer.element(i), other);
   }
   if (!obeys(tensor, rule)) return std::nullopt;
-  std::optional<Case> edited = editor.apply_to(
-      original, original.before.size(), [&](Call& call) { call.tensors[index].values = values; });
+  std::optional<Case> edited = editor.apply_to(original, original.before.size(), [&](Call& call) {
+    call.tensors[index].values = tensor.values;
+  });
   return edited && !contains_value(edited->call.tensors[index], value) ? edited : std::nullopt;
 }
 

@@ -184,14 +184,12 @@ Call with_poison_replaced(const Operator& op, Call call, double value) {
     if (!may_hold_poison(op, tensor)) continue;
     const ArgumentSpec& spec = op.arguments[tensor.argument];
     const bool is_bounded = !spec.min.is_none() || !spec.max.is_none();
-    auto values = std::make_shared<Bytes>(*tensor.values);
+    ValueWriter writer(tensor);
     for (std::int64_t i = 0; i < tensor.layout.numel(); ++i) {
       if (is_finite(tensor.at(i))) continue;
       // A probability stays one.
-      write_number(tensor.dtype, values->data() + i * element_bytes(tensor.dtype),
-                   is_bounded ? 0.5 + value / 1024 : value);
+      writer.set(i, is_bounded ? 0.5 + value / 1024 : value);
     }
-    tensor.values = std::move(values);
   }
   return call;
 }

@@ -78,13 +78,11 @@ std::optional<Call> with_harmless_floats(Call call, const std::vector<std::strin
   if (storages.empty()) return std::nullopt;
   for (Tensor& tensor : call.tensors) {
     if (!storages.contains(tensor.storage) || !is_inexact(tensor.dtype)) continue;
-    auto values = std::make_shared<Bytes>(*tensor.values);
+    ValueWriter writer(tensor);
     for (std::int64_t i = 0; i < tensor.layout.numel(); ++i) {
       const double size = std::abs(tensor.at(i));
-      write_number(tensor.dtype, values->data() + i * element_bytes(tensor.dtype),
-                   0.75 * size / (size + 1));
+      writer.set(i, 0.75 * size / (size + 1));
     }
-    tensor.values = std::move(values);
   }
   return call;
 }

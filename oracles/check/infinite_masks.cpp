@@ -38,11 +38,10 @@ bool differ_grossly(const Results& one, const Results& other) {
 }
 
 void mask_from(Tensor& tensor, std::int64_t first_slice) {
-  auto values = std::make_shared<Bytes>(*tensor.values);
+  ValueWriter writer(tensor);
   const std::int64_t count = tensor.layout.numel();
   for (std::int64_t i = count / tensor.layout.sizes[0] * first_slice; i < count; ++i)
-    write_number(tensor.dtype, values->data() + i * element_bytes(tensor.dtype), -INFINITY);
-  tensor.values = std::move(values);
+    writer.set(i, -INFINITY);
 }
 
 }  // namespace

@@ -17,13 +17,11 @@ constexpr double kLargestStep = 0x1p-6;  // Float8 is converted before anything 
 Call with_noise(Call call, double step, ChoiceSource& choices) {
   for (Tensor& tensor : call.tensors) {
     if (!is_inexact(tensor.dtype)) continue;
-    auto values = std::make_shared<Bytes>(*tensor.values);
+    ValueWriter writer(tensor);
     for (std::int64_t i = 0; i < tensor.layout.numel(); ++i) {
       const Number moved = tensor.at(i) * (1 + step * static_cast<double>(choices.below(9)) / 4);
-      if (std::abs(moved) < info(tensor.dtype).highest)
-        write_number(tensor.dtype, values->data() + i * element_bytes(tensor.dtype), moved);
+      if (std::abs(moved) < info(tensor.dtype).highest) writer.set(i, moved);
     }
-    tensor.values = std::move(values);
   }
   return call;
 }
