@@ -44,6 +44,10 @@ std::string lowercase(std::string_view text) {
   return lowered;
 }
 
+bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts) {
+  return std::ranges::any_of(parts, [&](auto part) { return text.find(part) != text.npos; });
+}
+
 std::string gist_of(std::string_view message) {
   std::string gist;
   for (const char letter : message.substr(0, std::min<std::size_t>(message.find('\n'), 160))) {

@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 
 #include <cstdint>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,6 +21,8 @@ std::string join(const Range& items, std::string_view separator = ", ") {
 std::vector<std::string> split(std::string_view text, std::string_view separators = ", \t\r\n");
 
 std::string lowercase(std::string_view text);
+
+bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts);
 
 // The start of a message's first line, with numbers blanked, so that one cause has one text.
 std::string gist_of(std::string_view message);

@@ -145,6 +145,13 @@ std::string Call::label_of(std::size_t tensor) const {
                      std::ranges::find(items, Value(TensorRef{tensor})) - items.begin());
 }
 
+std::optional<std::size_t> Call::tensor_labelled(std::string_view label) const {
+  for (std::size_t i = 0; i < tensors.size(); ++i) {
+    if (label_of(i) == label) return i;
+  }
+  return std::nullopt;
+}
+
 bool Call::shares_storage(std::size_t tensor) const {
   return std::ranges::count(tensors, tensors[tensor].storage, &Tensor::storage) > 1;
 }
@@ -164,6 +171,10 @@ std::int64_t Call::elements() const {
   std::int64_t total = 0;
   for (const Tensor& tensor : tensors) total += tensor.layout.numel();
   return total;
+}
+
+std::optional<DType> dtype_named_by(const Value& value) {
+  return value.is<std::string>() ? find_dtype(value.text()) : std::nullopt;
 }
 
 void fit_storages(Call& call) {
@@ -211,6 +222,15 @@ Call packed_twin(const Call& call) {
   for (std::size_t i = 0; i < twin.tensors.size(); ++i) pack_tensor(twin, i);
   restore_invariants(twin);
   return twin;
+}
+
+bool share_values(const Call& first, const Call& second) {
+  const auto share = [](const Tensor& a, const Tensor& b) {
+    return a.values == b.values && a.dtype == b.dtype && a.layout.sizes == b.layout.sizes;
+  };
+  return std::ranges::equal(first.tensors, second.tensors, share) &&
+         std::ranges::equal(first.arguments, second.arguments, {}, &Argument::value,
+                            &Argument::value);
 }
 
 void apply_lazy_bits(DType dtype, bool conj, bool neg, Bytes& values) {

@@ -120,6 +120,7 @@ struct Call {
   const std::string& name_of(const Tensor& tensor) const { return arguments[tensor.argument].name; }
   // "self", or "tensors[1]" for a member of a list.
   std::string label_of(std::size_t tensor) const;
+  std::optional<std::size_t> tensor_labelled(std::string_view label) const;
   bool shares_storage(std::size_t tensor) const;
   // The distance of a tensor's data pointer from a multiple of kBaseAlignment.
   std::int64_t pointer_residue(const Tensor& tensor) const;
@@ -136,6 +137,9 @@ struct Case {
   std::vector<Call> before;
 };
 
+// The dtype that an argument names, if it is such a string.
+std::optional<DType> dtype_named_by(const Value& value);
+
 // Drops unused storages and sizes the others to their views and spare bytes.
 void fit_storages(Call& call);
 // Makes values agree wherever elements share an address.
@@ -151,6 +155,10 @@ void retype_tensor(Tensor& tensor, DType dtype);
 void make_plain(Call& call);
 // A plain call on the same values, freshly allocated with canonical strides at offset 0.
 Call packed_twin(const Call& call);
+
+// Whether they differ at most in their layouts, surroundings, tuning and mode. Values are compared
+// by pointer, so equal copies count as different.
+bool share_values(const Call& first, const Call& second);
 
 // Flips sign bits in place. It is its own inverse.
 void apply_lazy_bits(DType dtype, bool conj, bool neg, Bytes& values);

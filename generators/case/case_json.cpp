@@ -130,9 +130,7 @@ Dims dims_from_json(const Json& object, const std::string& key, std::int64_t hig
 
 Layout layout_from_json(const Json& json) {
   const Dims sizes = dims_from_json(json, "sizes", kMaxCaseElements);
-  Dims extents = sizes;
-  std::ranges::replace(extents, 0, 1);
-  if (product(extents) > kMaxCaseElements) {
+  if (packed_extent(sizes) > kMaxCaseElements) {
     throw InputError(fmt::format("sizes: more than the limit of {} elements", kMaxCaseElements));
   }
   Layout layout = Layout::packed(sizes);

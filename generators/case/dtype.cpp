@@ -200,6 +200,11 @@ std::vector<DType> parse_dtype_set(const std::vector<std::string>& words) {
   return {chosen.begin(), chosen.end()};
 }
 
+std::vector<DType> common_dtypes(std::vector<DType> dtypes, const std::vector<DType>& others) {
+  std::erase_if(dtypes, [&](DType dtype) { return std::ranges::count(others, dtype) == 0; });
+  return dtypes;
+}
+
 Number read_number(DType dtype, const std::byte* element) {
   const DType part = real_dtype(dtype);
   if (part == dtype) return read_real(dtype, element);

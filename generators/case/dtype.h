@@ -60,6 +60,9 @@ DType parse_dtype(std::string_view name);
 // "all". A leading '-' removes. The result is sorted.
 std::vector<DType> parse_dtype_set(const std::vector<std::string>& words);
 
+// Those of `dtypes` that are among `others`, in their own order.
+std::vector<DType> common_dtypes(std::vector<DType> dtypes, const std::vector<DType>& others);
+
 using Number = std::complex<double>;
 using Bytes = std::vector<std::byte>;
 
@@ -74,6 +77,8 @@ inline bool is_finite(Number number) {
   return std::isfinite(number.real()) && std::isfinite(number.imag());
 }
 inline bool is_nan(Number number) { return std::isnan(number.real()) || std::isnan(number.imag()); }
+
+inline bool equal_or_both_nan(Number a, Number b) { return a == b || (is_nan(a) && is_nan(b)); }
 
 // As Python would print it.
 std::string format_element(DType dtype, const std::byte* element);

@@ -91,6 +91,18 @@ std::int64_t product(const Dims& sizes) {
   return total;
 }
 
+std::int64_t packed_extent(Dims sizes) {
+  std::ranges::replace(sizes, 0, 1);
+  return product(sizes);
+}
+
+Dims broadcast_with(Dims shape, const Dims& sizes) {
+  if (sizes.size() > shape.size()) shape.insert(shape.begin(), sizes.size() - shape.size(), 1);
+  std::transform(sizes.rbegin(), sizes.rend(), shape.rbegin(), shape.rbegin(),
+                 [](std::int64_t own, std::int64_t other) { return own == 1 ? other : own; });
+  return shape;
+}
+
 std::string format_dims(const Dims& dims) {
   return fmt::format("({}{}", join(dims), dims.size() == 1 ? ",)" : ")");
 }

@@ -16,6 +16,10 @@ inline constexpr int kMaxRank = 16;
 
 // Saturates instead of overflowing.
 std::int64_t product(const Dims& sizes);
+// The product with each 0 taken as 1, which bounds the strides of a packed tensor.
+std::int64_t packed_extent(Dims sizes);
+// Aligned from the right. Where two sizes conflict, that of `sizes` wins.
+Dims broadcast_with(Dims shape, const Dims& sizes);
 // As Python prints a tuple.
 std::string format_dims(const Dims& dims);
 // The coordinates of the element at a row-major position.

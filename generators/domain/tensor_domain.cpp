@@ -35,7 +35,7 @@ class TensorDomain final : public Domain {
 
   std::optional<Json> plainest(const Json& given) const override {
     const Call call = read(given).call;
-    if ((classify(call) & ~kShapeClasses) == 0) return std::nullopt;
+    if (is_packed(call)) return std::nullopt;
     return to_json(Case{packed_twin(call), {}});
   }
 

@@ -84,8 +84,7 @@ bool keeps_integers(const Problem& problem) {
   for (const Argument& argument : problem.call.arguments) {
     const Value& value = argument.value;
     if (value.is<double>() || value.is<Number>()) return false;
-    if (const auto named = value.is<std::string>() ? find_dtype(value.text()) : std::nullopt)
-      dtypes.insert(*named);
+    if (const auto named = dtype_named_by(value)) dtypes.insert(*named);
   }
   return dtypes.size() == 1 && !is_inexact(*dtypes.begin());
 }

@@ -54,8 +54,7 @@ std::vector<std::size_t> free_tensors(const Problem& problem) {
 bool allows_magnitudes(const Problem& problem) {
   const Call& call = problem.call;
   for (const Argument& argument : call.arguments) {
-    const Value& value = argument.value;
-    const auto named = value.is<std::string>() ? find_dtype(value.text()) : std::nullopt;
+    const std::optional<DType> named = dtype_named_by(argument.value);
     if (named && !is_inexact(*named) && problem.op->reference.empty()) return false;
   }
   for (std::size_t i = 0; problem.op->reference.empty() && i < call.tensors.size(); ++i) {

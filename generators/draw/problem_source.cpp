@@ -7,11 +7,8 @@ namespace layoutfuzz {
 namespace {
 
 const Tensor* counterpart(const Call& from, const Call& in, std::size_t tensor) {
-  const std::string label = from.label_of(tensor);
-  for (std::size_t i = 0; i < in.tensors.size(); ++i) {
-    if (in.label_of(i) == label) return &in.tensors[i];
-  }
-  return nullptr;
+  const std::optional<std::size_t> found = in.tensor_labelled(from.label_of(tensor));
+  return found ? &in.tensors[*found] : nullptr;
 }
 
 }  // namespace

@@ -31,11 +31,8 @@ bool is_miscomputed_by_interpreter(DType dtype) {
 }
 
 std::vector<DType> usable_dtypes(const Operator& op, const DrawSettings& settings) {
-  std::vector<DType> dtypes = op.dtypes;
-  if (!settings.dtypes.empty()) {
-    std::erase_if(dtypes,
-                  [&](DType dtype) { return std::ranges::count(settings.dtypes, dtype) == 0; });
-  }
+  std::vector<DType> dtypes =
+      settings.dtypes.empty() ? op.dtypes : common_dtypes(op.dtypes, settings.dtypes);
   // With no other dtype the cases stay, and each says why it could not run.
   if (settings.is_interpreted && !std::ranges::all_of(dtypes, is_miscomputed_by_interpreter))
     std::erase_if(dtypes, is_miscomputed_by_interpreter);

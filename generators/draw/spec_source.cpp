@@ -72,9 +72,7 @@ Value add_tensor(Problem& problem, Evaluator& evaluator, std::size_t argument, c
       std::ranges::any_of(sizes, [](std::int64_t size) { return size < 0 || size > INT32_MAX; })) {
     throw InputError("the shape " + shape.repr() + " is impossible");
   }
-  Dims extents = sizes;
-  std::ranges::replace(extents, 0, 1);
-  const bool is_too_large = product(extents) > kMaxStorageBytes;
+  const bool is_too_large = packed_extent(sizes) > kMaxStorageBytes;
   if (is_too_large) sizes = {kMaxStorageBytes};  // Too large either way; strides must not overflow.
   const Value dtype = evaluator.lookup(problem.op->schema.parameters[argument].name + ".dtype");
   Call& call = problem.call;
@@ -103,11 +101,6 @@ Value evaluate_argument(Problem& problem, Evaluator& evaluator, std::size_t argu
   for (const Value& shape : value.list())
     members.push_back(add_tensor(problem, evaluator, argument, shape, std::ssize(members)));
   return members;
-}
-
-std::vector<DType> common_dtypes(std::vector<DType> dtypes, const std::vector<DType>& others) {
-  std::erase_if(dtypes, [&](DType dtype) { return std::ranges::count(others, dtype) == 0; });
-  return dtypes;
 }
 
 std::optional<Problem> nearest_in_form(const Operator& form, const Call& call,

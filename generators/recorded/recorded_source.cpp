@@ -117,10 +117,7 @@ std::optional<Problem> RecordedSource::evaluate(std::size_t call, Hints hints,
                                                 const DrawRequest& request) const {
   const Operator& form = form_of(call);
   DrawLimits limits = request.limits;
-  limits.dtypes = form.dtypes;
-  std::erase_if(limits.dtypes, [&](DType dtype) {
-    return std::ranges::count(request.allowed_dtypes, dtype) == 0;
-  });
+  limits.dtypes = common_dtypes(form.dtypes, request.allowed_dtypes);
   if (limits.dtypes.empty()) return std::nullopt;
   Evaluator evaluator(form, choices, std::move(limits), std::move(hints));
   std::optional<Problem> problem = evaluate_problem(evaluator, request.max_elements);

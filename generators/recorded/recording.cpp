@@ -31,11 +31,6 @@ Dims dims_at(const Json& object, const std::string& key) {
   return dims;
 }
 
-std::int64_t extent_of(Dims sizes) {
-  std::ranges::replace(sizes, 0, 1);
-  return product(sizes);
-}
-
 void read_recorded_tensor(const Json& json, RecordedCall& recorded) {
   Call& call = recorded.call;
   if (call.tensors.size() == kMaxRecordedTensors) throw InputError("too many tensors");
@@ -50,8 +45,8 @@ void read_recorded_tensor(const Json& json, RecordedCall& recorded) {
   if (tensor.layout.strides.size() != tensor.layout.sizes.size() ||
       values.sizes.size() != tensor.layout.sizes.size())
     throw InputError("its sizes and strides differ in number");
-  if (extent_of(tensor.layout.sizes) > kMaxRecordedSize ||
-      extent_of(values.sizes) > kMaxCaseElements)
+  if (packed_extent(tensor.layout.sizes) > kMaxRecordedSize ||
+      packed_extent(values.sizes) > kMaxCaseElements)
     throw InputError("sizes: too many elements");
   for (int dim = 0; dim < tensor.layout.rank(); ++dim) {
     if (product({tensor.layout.sizes[dim], tensor.layout.strides[dim]}) > kMaxRecordedSize << 4)

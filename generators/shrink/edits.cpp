@@ -142,12 +142,7 @@ Edit set_strides(std::size_t tensor, const Dims& strides) {
 
 Dims broadcast_shape(const Call& call) {
   Dims full;
-  for (const Tensor& each : call.tensors) {
-    const Dims& sizes = each.layout.sizes;
-    if (sizes.size() > full.size()) full.insert(full.begin(), sizes.size() - full.size(), 1);
-    std::transform(sizes.rbegin(), sizes.rend(), full.rbegin(), full.rbegin(),
-                   [](std::int64_t own, std::int64_t other) { return own == 1 ? other : own; });
-  }
+  for (const Tensor& each : call.tensors) full = broadcast_with(std::move(full), each.layout.sizes);
   return full;
 }
 

@@ -89,14 +89,7 @@ Value dtype_in(const Invocation& call) {
 Dims broadcast_shapes(const Value::List& shapes) {
   Dims result;
   for (const Value& shape : shapes) {
-    if (shape.is_none()) continue;
-    const Dims sizes = shape.dims();
-    if (sizes.size() > result.size())
-      result.insert(result.begin(), sizes.size() - result.size(), 1);
-    for (std::size_t from_end = 1; from_end <= sizes.size(); ++from_end) {
-      const std::int64_t size = sizes[sizes.size() - from_end];
-      if (size != 1) result[result.size() - from_end] = size;
-    }
+    if (!shape.is_none()) result = broadcast_with(std::move(result), shape.dims());
   }
   return result;
 }

@@ -25,11 +25,9 @@ Value move_tensors(const Value& value, const Call& given, Call& call) {
 std::shared_ptr<const Enlargement> reordered_enlargement(const Call& given, const Call& call) {
   auto enlargement = std::make_shared<Enlargement>(*given.enlargement);
   for (std::size_t to = 0; to < call.tensors.size(); ++to) {
-    for (std::size_t from = 0; from < given.tensors.size(); ++from) {
-      if (given.label_of(from) != call.label_of(to)) continue;
-      enlargement->rehearsal.tensors[to] = given.enlargement->rehearsal.tensors[from];
-      enlargement->full.tensors[to] = given.enlargement->full.tensors[from];
-    }
+    const std::size_t from = given.tensor_labelled(call.label_of(to)).value();
+    enlargement->rehearsal.tensors[to] = given.enlargement->rehearsal.tensors[from];
+    enlargement->full.tensors[to] = given.enlargement->full.tensors[from];
   }
   return enlargement;
 }

@@ -32,8 +32,7 @@ bool removes_fault(TriggerDraft& draft, const Edit& edit, std::size_t tensor) {
   if (edited->call.tensors[tensor].layout.sizes == draft.call().tensors[tensor].layout.sizes ||
       draft.failing(edited))
     return false;
-  if (!draft.result.undone && !draft.editor.met_unknown() &&
-      (classify(draft.call()) & ~kShapeClasses) == 0)
+  if (!draft.result.undone && !draft.editor.met_unknown() && is_packed(draft.call()))
     draft.result.undone = edited;
   return true;
 }

@@ -29,11 +29,8 @@ Call with_bits_resolved(Call call, ClassSet bits) {
 bool did_nothing(const Call& call, const Results& results) {
   return std::ranges::all_of(results, [&](const Result& result) {
     if (result.label.empty()) return !result.defined;
-    for (std::size_t i = 0; i < call.tensors.size(); ++i) {
-      if (call.label_of(i) == result.label)
-        return same_bytes(*call.tensors[i].values, result.values);
-    }
-    return false;
+    const std::optional<std::size_t> own = call.tensor_labelled(result.label);
+    return own && same_bytes(*call.tensors[*own].values, result.values);
   });
 }
 

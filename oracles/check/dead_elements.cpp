@@ -19,8 +19,6 @@ constexpr int kMostSliceProbes = 200;
 constexpr int kMissesPerTensor = 6;
 constexpr int kPicksPerTensor = 24;
 
-bool is_alike(Number a, Number b) { return a == b || (is_nan(a) && is_nan(b)); }
-
 struct Trial {
   Call call;
   Results results;
@@ -33,15 +31,13 @@ bool goes_unnoticed(const Trial& base, const Trial& changed) {
     const Result& before = base.results[index];
     const Result& after = changed.results[index];
     if (same_bytes(before.values, after.values)) continue;
-    std::size_t own = 0;
-    while (own < base.call.tensors.size() && base.call.label_of(own) != before.label) ++own;
-    if (own == base.call.tensors.size() || before.sizes != after.sizes ||
-        before.sizes != base.call.tensors[own].layout.sizes)
+    const std::optional<std::size_t> own = base.call.tensor_labelled(before.label);
+    if (!own || before.sizes != after.sizes || before.sizes != base.call.tensors[*own].layout.sizes)
       return false;
     for (std::int64_t i = 0; i < before.numel(); ++i) {
-      const bool was_left = is_alike(before.at(i), base.call.tensors[own].at(i)) &&
-                            is_alike(after.at(i), changed.call.tensors[own].at(i));
-      if (!was_left && !is_alike(before.at(i), after.at(i))) return false;
+      const bool was_left = equal_or_both_nan(before.at(i), base.call.tensors[*own].at(i)) &&
+                            equal_or_both_nan(after.at(i), changed.call.tensors[*own].at(i));
+      if (!was_left && !equal_or_both_nan(before.at(i), after.at(i))) return false;
     }
   }
   return true;

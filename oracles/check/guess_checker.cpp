@@ -118,13 +118,7 @@ Verdict GuessChecker::check_guess(const Call& call, Depth depth) {
 }
 
 Verdict GuessChecker::try_packed(const Call& call, std::initializer_list<Poison> poisons) {
-  const auto has_same_values = [](const Tensor& a, const Tensor& b) {
-    return a.values == b.values && a.dtype == b.dtype && a.layout.sizes == b.layout.sizes;
-  };
-  if (!std::ranges::equal(call.tensors, packed_.tensors, has_same_values) ||
-      !std::ranges::equal(call.arguments, packed_.arguments, {}, &Argument::value,
-                          &Argument::value) ||
-      call.tuning != packed_.tuning) {
+  if (!share_values(call, packed_) || call.tuning != packed_.tuning) {
     packed_ = packed_twin(call);
     verdicts_.clear();
   }

@@ -7,18 +7,12 @@
 #include "oracles/check/dead_elements.h"
 #include "oracles/check/infinite_masks.h"
 #include "oracles/compare/rounding_noise.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 
 bool Reference::is_prepared(const Call& call) const {
-  return used_ != nullptr &&
-         std::ranges::equal(call.tensors, packed_.tensors,
-                            [](const Tensor& a, const Tensor& b) {
-                              return a.values == b.values && a.dtype == b.dtype &&
-                                     a.layout.sizes == b.layout.sizes;
-                            }) &&
-         std::ranges::equal(call.arguments, packed_.arguments, {}, &Argument::value,
-                            &Argument::value);
+  return used_ != nullptr && share_values(call, packed_);
 }
 
 void Reference::prepare(const Call& call) {
@@ -54,11 +48,10 @@ const Results& Reference::repeated() {
 void Reference::compute(const Call& call, Observation& observation) {
   used_ = &host_;
   host_.run(op_, call, kernel_, observation);
-  const std::string& message = observation.ending.message;
   const bool lacks_kernel =
-      !observation.ending.returned() && (message.find("not implemented for") != std::string::npos ||
-                                         message.find("'CPU' backend") != std::string::npos ||
-                                         message.find("not supported on CPU") != std::string::npos);
+      !observation.ending.returned() &&
+      contains_any(observation.ending.message,
+                   {"not implemented for", "'CPU' backend", "not supported on CPU"});
   if (lacks_kernel && !compute_widened(call, observation) && device_.device() != host_.device()) {
     used_ = &device_;
     device_.run(op_, call, kernel_, observation);

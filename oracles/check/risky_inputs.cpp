@@ -22,7 +22,7 @@ std::optional<UnsteadyResult> first_change(const Operator& op, const Call& call,
     for (std::int64_t i = 0; i < result.numel(); ++i) {
       const Number a = result.at(i);
       const Number b = other[index].at(i);
-      if (a == b || (is_nan(a) && is_nan(b)) ||
+      if (equal_or_both_nan(a, b) ||
           (is_finite(a - b) && std::abs(a - b) <= (std::abs(a) + std::abs(b)) / 16))
         continue;
       return UnsteadyResult{label_of_result(one, index), static_cast<int>(index),

@@ -248,9 +248,7 @@ Call widened(Call call, DType real) {
   };
   for (Tensor& tensor : call.tensors) retype_tensor(tensor, wider(tensor.dtype));
   for (Argument& argument : call.arguments) {
-    const auto dtype =
-        argument.value.is<std::string>() ? find_dtype(argument.value.text()) : std::nullopt;
-    if (dtype) argument.value = name_of(wider(*dtype));
+    if (const auto dtype = dtype_named_by(argument.value)) argument.value = name_of(wider(*dtype));
     if (argument.name == "half_to_float") argument.value = false;  // It demands float16.
   }
   fit_storages(call);

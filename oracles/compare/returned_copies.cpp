@@ -12,12 +12,10 @@ namespace {
 constexpr std::size_t kMostPairedResults = 12;
 
 const Tensor* mutated_argument(const Operator& op, const Call& call, const Result& result) {
-  for (std::size_t i = 0; !result.label.empty() && i < call.tensors.size(); ++i) {
-    if (op.arguments[call.tensors[i].argument].role == Role::kInOut &&
-        call.label_of(i) == result.label)
-      return &call.tensors[i];
-  }
-  return nullptr;
+  const auto index = result.label.empty() ? std::nullopt : call.tensor_labelled(result.label);
+  if (!index) return nullptr;
+  const Tensor& tensor = call.tensors[*index];
+  return op.arguments[tensor.argument].role == Role::kInOut ? &tensor : nullptr;
 }
 
 bool are_shaped_alike(const Result& a, const Result& b) {

@@ -60,8 +60,7 @@ Conditioning measure_rounding_noise(const Call& call, const Results& expected, b
       for (std::int64_t i = 0; is_comparable && i < expected[index].numel(); ++i) {
         const Number own = expected[index].at(i);
         const Number other = moved[index].at(i);
-        const bool is_same = own == other || (is_nan(own) && is_nan(other));
-        const double shift = is_same ? 0 : std::abs(other - own);
+        const double shift = equal_or_both_nan(own, other) ? 0 : std::abs(other - own);
         float& noise = conditioning.sensitivity[index][i];
         noise = std::isnan(shift) ? INFINITY : std::max(noise, static_cast<float>(shift));
       }

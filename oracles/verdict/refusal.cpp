@@ -16,11 +16,6 @@ using Signs = std::initializer_list<std::string_view>;
 constexpr std::size_t kMostLetters = 600;
 constexpr std::string_view kThrower = "\nException raised from ";
 
-bool has_phrase(std::string_view text, Signs phrases) {
-  return std::ranges::any_of(
-      phrases, [&](std::string_view phrase) { return text.find(phrase) != text.npos; });
-}
-
 // A sign that ends in * stands for every word that starts so.
 bool is_among(std::string_view word, Signs signs) {
   return std::ranges::any_of(signs, [&](std::string_view sign) {
@@ -40,7 +35,7 @@ Words words_of(std::string_view text) {
 }
 
 bool tells_of_broken_runtime(std::string_view text) {
-  return has_phrase(
+  return contains_any(
       text, {"cannot open shared object", "undefined symbol", "no kernel image",
              "driver version is insufficient", "unsupported toolchain", "_STATUS_NOT_INITIALIZED",
              "failed to open libnvrtc", "Failed to find C compiler", "Ninja is required"});
@@ -52,15 +47,15 @@ bool has_error_constant(std::string_view text) {
     if (at + 5 < text.size() && std::isupper(static_cast<unsigned char>(text[at + 5])) != 0)
       return true;
   }
-  return has_phrase(text, {"_STATUS_", "_ERROR_"});
+  return contains_any(text, {"_STATUS_", "_ERROR_"});
 }
 
 // An internal assert, a runtime's own error or a status code. Never a refusal, whatever its form.
 bool is_plainly_accident(std::string_view text, const Words& words) {
   if (has_error_constant(text) ||
-      has_phrase(text, {"INTERNAL ASSERT", "view size is not compatible", "device-side assert",
-                        "invalid configuration argument", "invalid device function",
-                        "too many resources requested", "illegal memory access"}))
+      contains_any(text, {"INTERNAL ASSERT", "view size is not compatible", "device-side assert",
+                          "invalid configuration argument", "invalid device function",
+                          "too many resources requested", "illegal memory access"}))
     return true;
   const auto tells_of_failure = [](const std::string& word, const std::string& next) {
     const bool is_number = std::isdigit(static_cast<unsigned char>(next[0])) != 0;
@@ -137,13 +132,13 @@ Ending ending_of(const Raised& raised, bool is_on_cpu) {
 }
 
 bool tells_of_lost_context(std::string_view message) {
-  return has_phrase(message, {"illegal memory access", "misaligned address", "device-side assert",
-                              "illegal instruction", "unspecified launch failure",
-                              "invalid program counter", "hardware stack error"});
+  return contains_any(message, {"illegal memory access", "misaligned address", "device-side assert",
+                                "illegal instruction", "unspecified launch failure",
+                                "invalid program counter", "hardware stack error"});
 }
 
 bool tells_of_unmapped_address(std::string_view message) {
-  return has_phrase(lowercase(message), {"segv", "segmentation", "illegal memory access"});
+  return contains_any(lowercase(message), {"segv", "segmentation", "illegal memory access"});
 }
 
 }  // namespace layoutfuzz

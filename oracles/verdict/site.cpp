@@ -1,17 +1,15 @@
 #include "oracles/verdict/site.h"
 
 #include <algorithm>
-#include <array>
 
 #include "support/escape.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 
 bool is_library_header(std::string_view file) {
-  constexpr std::array<std::string_view, 7> kFolders{
-      "/usr/include/",   "/usr/lib/",      "/include/c++/",       "/torch/include/",
-      "-linux/include/", "/cuda/include/", "/include/layoutfuzz/"};
-  return std::ranges::any_of(kFolders, [&](auto folder) { return file.find(folder) != file.npos; });
+  return contains_any(file, {"/usr/include/", "/usr/lib/", "/include/c++/", "/torch/include/",
+                             "-linux/include/", "/cuda/include/", "/include/layoutfuzz/"});
 }
 
 std::string bare_function_name(const std::string& demangled) {

@@ -13,18 +13,14 @@
 namespace layoutfuzz {
 namespace {
 
-bool has_any(std::string_view text, std::initializer_list<std::string_view> parts) {
-  return std::ranges::any_of(parts, [&](auto part) { return text.find(part) != text.npos; });
-}
-
 int add_library(dl_phdr_info* info, std::size_t /*size*/, void* libraries) {
   LoadedLibrary library{info->dlpi_name, static_cast<Address>(info->dlpi_addr)};
   for (const auto& segment : std::span(info->dlpi_phdr, info->dlpi_phnum))
     library.end = std::max<Address>(library.end, library.base + segment.p_vaddr + segment.p_memsz);
-  library.is_runtime = has_any(library.path, {"/libc.so", "/libm.so", "/libstdc++", "asan"});
+  library.is_runtime = contains_any(library.path, {"/libc.so", "/libm.so", "/libstdc++", "asan"});
   const bool is_ours = library.holds(reinterpret_cast<Address>(&add_library));
   const bool is_framework =
-      has_any(library.path, {"/libpython", "/lib-dynload/", "/torch/", "/numpy", "/libgomp"});
+      contains_any(library.path, {"/libpython", "/lib-dynload/", "/torch/", "/numpy", "/libgomp"});
   if (library.is_runtime || (!is_ours && !is_framework && has_line_table(library.path)))
     static_cast<std::vector<LoadedLibrary>*>(libraries)->push_back(std::move(library));
   return 0;

@@ -102,10 +102,8 @@ class Locator {
   }
 
   std::optional<Stray> store_to_input(const Symptom& symptom, const Trace& failing) const {
-    for (std::size_t i = 0; i < call_.tensors.size(); ++i) {
-      if (call_.label_of(i) == symptom.input()) return find_store_to(failing, i);
-    }
-    return std::nullopt;
+    const std::optional<std::size_t> input = call_.tensor_labelled(symptom.input());
+    return input ? find_store_to(failing, *input) : std::nullopt;
   }
 
   // The only line that reads beside an argument whose surroundings change the result.
