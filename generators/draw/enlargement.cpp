@@ -68,9 +68,7 @@ class Enlarger {
     return problem.call.tensors[dim.tensor].layout.sizes[dim.dim];
   }
 
-  bool follows_result(std::size_t tensor) const {
-    return small_.spec_of(tensor).shaped_by_result || small_.spec_of(tensor).gradient_of;
-  }
+  bool follows_result(std::size_t tensor) const { return small_.spec_of(tensor).follows_result(); }
 
   // Without values. Nothing unless it has the same tensors, and none has shrunk.
   std::optional<Problem> resized(const Problem& from, TensorDim dim, std::int64_t to) const {

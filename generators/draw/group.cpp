@@ -61,7 +61,7 @@ enum class ValueCheck : std::uint8_t { kNone, kExtremeValues, kDeadElements };
 // Only a reference can say what such values should give.
 ValueCheck draw_value_check(const Operator& op, const DrawSettings& settings, std::int64_t number,
                             ChoiceSource& choices) {
-  if (number < plain_groups(settings) || op.reference == "self") return ValueCheck::kNone;
+  if (number < plain_groups(settings) || op.is_own_reference()) return ValueCheck::kNone;
   // A choice made here would shift the rest, and a stored corpus would draw other cases.
   if (number == kUnnumbered) return ValueCheck::kNone;
   const Checks& checks = settings.checks;
@@ -165,7 +165,7 @@ Group::Group(const ProblemSource& source, DrawSettings settings, ChoiceSource& c
 // A Triton kernel gets through few groups, and other values cost it no compiling.
 bool Group::has_values_of_its_own(std::int64_t index) const {
   return settings_.launches_triton && settings_.checks.extreme_values && number_ > 0 &&
-         base_.op->reference != "self" && !is_planned() && !base_.op->has_derived_arguments() &&
+         !base_.op->is_own_reference() && !is_planned() && !base_.op->has_derived_arguments() &&
          combine_seeds(seed_, ~index) % 5 < 2;
 }
 

@@ -55,9 +55,9 @@ bool allows_magnitudes(const Problem& problem) {
   const Call& call = problem.call;
   for (const Argument& argument : call.arguments) {
     const std::optional<DType> named = dtype_named_by(argument.value);
-    if (named && !is_inexact(*named) && problem.op->reference.empty()) return false;
+    if (named && !is_inexact(*named) && problem.op->has_native_reference()) return false;
   }
-  for (std::size_t i = 0; problem.op->reference.empty() && i < call.tensors.size(); ++i) {
+  for (std::size_t i = 0; problem.op->has_native_reference() && i < call.tensors.size(); ++i) {
     if (problem.spec_of(i).role == Role::kInOut && !is_inexact(call.tensors[i].dtype)) return false;
   }
   return std::ranges::none_of(problem.op->arguments, &ArgumentSpec::is_built);

@@ -100,7 +100,7 @@ class OutsizeDraw {
   }
 
  private:
-  bool can_judge_sums() const { return !op_.schema.pointwise && op_.reference != "self"; }
+  bool can_judge_sums() const { return !op_.schema.pointwise && !op_.is_own_reference(); }
 
   std::int64_t most_elements() const {
     return std::min(settings_.max_outsize_elements, op_.max_elements);
@@ -144,7 +144,7 @@ class OutsizeDraw {
     if (sums) draw_terms_of_long_sum(problem, settings_.checks.extreme_values, choices_);
     // The interpreter's ordinary cases are too small for a window or a second page.
     if (!sums && settings_.is_interpreted && settings_.checks.dead_elements &&
-        op_.reference != "self" && choices_.percent(50))
+        !op_.is_own_reference() && choices_.percent(50))
       problem.ask_for_dead_elements(choices_);
     Call& call = problem.call;
     call.limits_interpreter =
@@ -152,7 +152,7 @@ class OutsizeDraw {
     if (!is_completed(problem)) return std::nullopt;
     if (settings_.vary_tuning && choices_.percent(35)) call.tuning = choices_.between(1, 63);
     // Packed, a kernel that is its own reference has only its use of memory checked.
-    if (choices_.percent(op_.reference == "self" ? 70 : 20)) {
+    if (choices_.percent(op_.is_own_reference() ? 70 : 20)) {
       draw_layout(problem, choices_.below(std::ssize(call.tensors)), choices_, 0);
       problem.tie_strides();
     }

@@ -93,11 +93,11 @@ void Problem::fill(ValueStyle style, std::uint64_t seed, bool keep_derived) {
 }
 
 bool may_have_dead_elements(const Operator& op, const Call& call) {
-  if (op.reference.empty() && op.arithmetic == Arithmetic::kMatmul) {
+  if (op.has_native_reference() && op.arithmetic == Arithmetic::kMatmul) {
     const Value* beta = call.find("beta");
     return beta != nullptr && !beta->truthy();
   }
-  return op.reference != "self" &&
+  return !op.is_own_reference() &&
          (!op.schema.pointwise ||
           std::ranges::count(call.tensors, DType::kBool, &Tensor::dtype) != 0);
 }

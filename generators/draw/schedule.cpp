@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "generators/spec/backward.h"
+
 namespace layoutfuzz {
 namespace {
 
@@ -20,7 +22,7 @@ std::int64_t period_at(std::int64_t number, std::int64_t early, std::int64_t lon
 
 // A kernel that declares scratch has said that its backward pass uses things up.
 bool can_repeat_backward(const Operator& op) {
-  return op.name().ends_with(".backward") &&
+  return is_backward_name(op.name()) &&
          std::ranges::count(op.arguments, Role::kScratch, &ArgumentSpec::role) == 0;
 }
 

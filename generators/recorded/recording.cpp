@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "generators/case/case_json.h"
+#include "generators/spec/backward.h"
 #include "generators/spec/schema.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -185,7 +186,7 @@ std::vector<Tensor> load_values(const fs::path& folder, const RecordedCall& call
 }
 
 std::string digest_of_call(const Call& call) {
-  const auto end = std::ranges::find(call.arguments, "wrt", &Argument::name);
+  const auto end = std::ranges::find(call.arguments, kWrt, &Argument::name);
   std::string text;
   for (auto argument = call.arguments.begin(); argument != end; ++argument)
     text += argument->value.repr();

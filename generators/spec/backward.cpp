@@ -9,7 +9,6 @@
 namespace layoutfuzz {
 namespace {
 
-constexpr const char* kWrt = "wrt";
 constexpr const char* kGradient = "grad_output";
 
 Json as_tensor_object(const Json& written) {
@@ -36,8 +35,8 @@ bool is_differentiable(const ArgumentSpec& argument) {
 
 // PyTorch's own derivative is the reference of an ATen operator.
 std::string reference_of(const Operator& op) {
-  if (!op.reference.empty()) return op.reference;
-  if (!op.name().starts_with("aten::")) return "self";
+  if (!op.has_native_reference()) return op.reference;
+  if (!op.is_aten()) return "self";
   return "py:torch:ops.aten." + op.name().substr(std::string_view("aten::").size());
 }
 

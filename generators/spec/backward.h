@@ -15,7 +15,11 @@
 
 namespace layoutfuzz {
 
-inline std::string backward_name(const std::string& forward) { return forward + ".backward"; }
+inline constexpr const char* kWrt = "wrt";
+inline constexpr const char* kBackwardSuffix = ".backward";
+
+inline std::string backward_name(const std::string& forward) { return forward + kBackwardSuffix; }
+inline bool is_backward_name(const std::string& name) { return name.ends_with(kBackwardSuffix); }
 
 // Both definitions are as make_operator takes them. Nothing when the spec asks for no backward.
 // Unless the spec lists them, there is one gradient, which a worker shapes like the first result.

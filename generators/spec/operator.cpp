@@ -31,7 +31,7 @@ bool Operator::has_derived_arguments() const {
 std::string Operator::target_within(const std::string& target) const {
   if (!is_collection(target)) return target;
   if (!callable.empty()) return callable;
-  return name().starts_with("aten::") ? "aten" : "ops:" + name().substr(0, name().find("::"));
+  return is_aten() ? "aten" : "ops:" + name().substr(0, name().find("::"));
 }
 
 bool Operator::ignores_result(std::size_t index) const {

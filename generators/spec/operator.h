@@ -68,6 +68,11 @@ struct ArgumentSpec {
 
   // By a Python function, which is a target.
   bool is_built() const { return derived_from.starts_with("py:"); }
+  bool is_bounded() const { return !min.is_none() || !max.is_none(); }
+  // Whether what it holds after the call counts among the results.
+  bool is_result() const { return role == Role::kInOut || role == Role::kOutput; }
+  // Whether it is shaped like a result: an out= argument, or a gradient.
+  bool follows_result() const { return shaped_by_result || gradient_of; }
   // Whether only a worker can tell its shape.
   bool is_shaped_later() const { return shaped_by_result || shaped_by_builder; }
 };
@@ -147,6 +152,9 @@ struct Operator {
   bool infers_gradients() const;
   bool has_example() const;
   bool is_aten() const { return name().starts_with("aten::"); }
+  bool has_native_reference() const { return reference.empty(); }
+  // Whether the kernel is compared with itself on packed copies.
+  bool is_own_reference() const { return reference == "self"; }
   bool returns_indices() const;
   // Whatever the arguments.
   bool ignores_result(std::size_t index) const;

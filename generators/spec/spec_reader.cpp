@@ -110,7 +110,7 @@ class SpecReader {
       if (!item.value().is_object() || !optional_as(item.value(), "hidden", false) ||
           op_.schema.find(item.key()) != nullptr)
         continue;
-      if (op_.name().starts_with("aten::"))
+      if (op_.is_aten())
         throw InputError(
             "an ATen operator takes no builder and no hidden argument; name it custom::NAME");
       op_.schema.parameters.push_back({.name = item.key(),
@@ -192,7 +192,7 @@ class SpecReader {
   }
 
   void read_reference() {
-    const bool is_aten = op_.dispatched && op_.name().starts_with("aten::");
+    const bool is_aten = op_.dispatched && op_.is_aten();
     const auto name = optional_as<std::string>(spec_, "reference", is_aten ? "cpu" : "self");
     const bool is_native = name == "cpu" || name == "aten";
     if (is_native && !op_.dispatched)

@@ -40,8 +40,7 @@ void explain_dtype(TriggerDraft& draft) {
   for (std::size_t i = 0; i < draft.call().tensors.size(); ++i) {
     const Tensor& tensor = draft.call().tensors[i];
     if (tensor.dtype == dtypes.front() ||
-        draft.editor.op().arguments[tensor.argument].shaped_by_result ||
-        draft.editor.op().arguments[tensor.argument].gradient_of)
+        draft.editor.op().arguments[tensor.argument].follows_result())
       continue;
     const auto plain = draft.editor.apply(draft.result.minimal, [&](Call& edited) {
       for (Tensor& each : edited.tensors) {

@@ -29,7 +29,7 @@ std::optional<Property> magnitude_needed(const Editor& editor, const Case& minim
   };
   if (has_large_integers(tensor))
     return fails_when_counting() ? std::nullopt : std::optional(Property::kLarge);
-  if (has_non_finite(tensor) || editor.op().reference == "self") return std::nullopt;
+  if (has_non_finite(tensor) || editor.op().is_own_reference()) return std::nullopt;
   if (has_extreme_floats(tensor)) {
     if (fails_with_ordinary_floats(editor, minimal, index)) return std::nullopt;
     return has_large_floats(tensor) ? Property::kLarge : Property::kTiny;

@@ -104,7 +104,7 @@ Observation Checker::run_native(const Call& call) {
 }
 
 Results Checker::reference_results(const Call& call) {
-  setup_.observer.enter(op_.reference == "self" ? Callee::kRehearsal : Callee::kReference);
+  setup_.observer.enter(op_.is_own_reference() ? Callee::kRehearsal : Callee::kReference);
   return expectations_.front().reference.results_of(call);
 }
 
@@ -178,16 +178,16 @@ Verdict Checker::judge_reference_ending(const Call& call, bool must_return) {
 }
 
 Verdict Checker::check_as_given(const Call& call, Depth depth) {
-  const bool is_own_reference = op_.reference == "self";
   // Values that the user never gave may be no valid input, and then a failure is not the kernel's.
   const bool is_guessed = provenance_ == Provenance::kGuessed;
-  const bool must_return = is_own_reference && !is_guessed && !departs_from_example(op_, call);
+  const bool must_return =
+      op_.is_own_reference() && !is_guessed && !departs_from_example(op_, call);
   setup_.observer.enter(must_return  ? Callee::kCandidate
                         : is_guessed ? Callee::kGuess
                                      : Callee::kReference);
   prepare(call);
   if (!reference().ending().returned()) return judge_reference_ending(call, must_return);
-  if (setup_.own_reference && !is_own_reference) refuse_mistaken_spec();
+  if (setup_.own_reference && !op_.is_own_reference()) refuse_mistaken_spec();
   // A recording has no way to declare scratch, so an input that the backward pass overwrites is.
   if (call.mode == CallMode::kSecondBackward && op_.guesswork &&
       reference().violation(Kind::kInputMutated) != nullptr) {
@@ -209,7 +209,7 @@ Verdict Checker::check_as_given(const Call& call, Depth depth) {
     // Some operators write or alias without their schema saying so, and a recording does not see
     // what a backward pass overwrites.
     const bool is_shared_with_reference = violation.kind != Kind::kStrayWrite &&
-                                          (!is_own_reference || op_.guesswork) &&
+                                          (!op_.is_own_reference() || op_.guesswork) &&
                                           reference().violation(violation.kind) != nullptr;
     const bool may_be_scratch =
         violation.kind == Kind::kInputMutated && op_.guesswork && op_.infers_gradients();
@@ -246,7 +246,7 @@ Verdict Checker::judge_results(const Call& call, Depth depth) {
   Difference first = compare(call, seen_.results);
   if (first.agreement == Agreement::kAgrees) return {};
   // Its caller's tests passed, so this is no kernel that forgot to write.
-  if (provenance_ == Provenance::kRecorded && op_.reference == "self" &&
+  if (provenance_ == Provenance::kRecorded && op_.is_own_reference() &&
       holds_only(reference().results(), 0) && holds_only(seen_.results, call.fresh_fill))
     return Verdict::because(Reason::kOnlyAllocates);
   const bool is_of_metadata = first.symptom.kind == Kind::kWrongMetadata;
@@ -279,7 +279,7 @@ Verdict Checker::judge_difference(const Call& call, Difference difference, Depth
              {.depth = depth,
               .is_native = setup_.is_native,
               .is_random = evaluate_about(op_, call, op_.random).truthy(),
-              .may_not_repeat = op_.reference == "self" && op_.arithmetic == Arithmetic::kMeasured,
+              .may_not_repeat = op_.is_own_reference() && op_.arithmetic == Arithmetic::kMeasured,
               .is_overflow = is_overflow,
               .is_reference_repeatable = [&] { return is_reference_repeatable(call); },
               .has_non_finite_input = has_live_poison,
@@ -306,7 +306,7 @@ Verdict Checker::judge_ending(const Call& call, const Ending& ending, Depth dept
 }
 
 bool Checker::is_reference_the_candidate() const {
-  return op_.reference == "self" ||
+  return op_.is_own_reference() ||
          (setup_.is_native && !setup_.own_reference && setup_.on_device.device().is_cpu());
 }
 

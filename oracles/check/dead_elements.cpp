@@ -178,8 +178,7 @@ class DeadElementSearch {
 Call with_poison_replaced(const Operator& op, Call call, double value) {
   for (Tensor& tensor : call.tensors) {
     if (!may_hold_poison(op, tensor)) continue;
-    const ArgumentSpec& spec = op.arguments[tensor.argument];
-    const bool is_bounded = !spec.min.is_none() || !spec.max.is_none();
+    const bool is_bounded = op.arguments[tensor.argument].is_bounded();
     ValueWriter writer(tensor);
     for (std::int64_t i = 0; i < tensor.layout.numel(); ++i) {
       if (is_finite(tensor.at(i))) continue;
@@ -219,10 +218,9 @@ bool are_non_finite_inputs_dead(const Operator& op, const Call& packed, const Ru
   for (const auto& [factor, shift] : {std::pair(1.0, 0.0), {-1.0, 0.0}, {-1.0 / 64, 0.25}}) {
     Trial base{packed};
     change_free_floats(op, base.call, [&, a = factor, b = shift](const Tensor& tensor, double x) {
-      const ArgumentSpec& spec = op.arguments[tensor.argument];
-      return std::isfinite(x) && spec.min.is_none() && spec.max.is_none() ? a * x + b : x;
+      return std::isfinite(x) && !op.arguments[tensor.argument].is_bounded() ? a * x + b : x;
     });
-    if (op.reference.empty() && factor < 0) replace_zero_factors(op, base.call);
+    if (op.has_native_reference() && factor < 0) replace_zero_factors(op, base.call);
     base.results = run(base.call);
     for (const double value : {400.0, -400.0, 0.25, -1.5}) {
       Trial finite{with_poison_replaced(op, base.call, value)};

@@ -135,8 +135,7 @@ void Executor::collect(const Operator& op, const Call& call, Observation& observ
   const bool returns_nothing = returned_.size() == 1 && !returned_[0] && op.schema.returns.empty();
   for (std::size_t i = 0; i < returned_.size() && !returns_nothing; ++i) {
     const auto is_written_view = [&](const Tensor& tensor) {
-      const Role role = op.arguments[tensor.argument].role;
-      return (role == Role::kInOut || role == Role::kOutput) &&
+      return op.arguments[tensor.argument].is_result() &&
              returned_[i] == views_[&tensor - call.tensors.data()];
     };
     if (returns_written_argument(op, i) || std::ranges::any_of(call.tensors, is_written_view))
@@ -151,8 +150,8 @@ void Executor::collect(const Operator& op, const Call& call, Observation& observ
     check_alias(op, call, i, observation.violations);
   }
   for (std::size_t i = 0; i < call.tensors.size(); ++i) {
-    const Role role = op.arguments[call.tensors[i].argument].role;
-    if (role == Role::kInOut || role == Role::kOutput) read_written(call, i, role, next());
+    const ArgumentSpec& spec = op.arguments[call.tensors[i].argument];
+    if (spec.is_result()) read_written(call, i, spec.role, next());
   }
   results.resize(count);
   for (std::size_t i = 0; i < call.storages.size(); ++i)

@@ -111,7 +111,7 @@ Verdict GuessChecker::check_guess(const Call& call, Depth depth) {
   Verdict verdict = checker_.check(call, depth, Provenance::kGuessed);
   if (verdict.symptoms.empty() || verdict.in_family(Family::kCrash) != nullptr) return verdict;
   // The packed call was right before, so it reads memory that no poison reaches.
-  if (verdict.opinions.twin == Opinion::kWrong && source_.op().reference == "self")
+  if (verdict.opinions.twin == Opinion::kWrong && source_.op().is_own_reference())
     return Verdict::because(Reason::kGuessStrays, name_of(verdict.symptoms[0].kind));
   packed = try_packed_amid_all(call);
   return is_clean(packed) ? verdict : judge_unclean(call, packed, depth);

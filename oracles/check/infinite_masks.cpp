@@ -71,8 +71,7 @@ bool are_infinities_marks(const Operator& op, const Call& packed, const RunRefer
   // An infinite factor gives -inf only by the luck of the other factors' signs.
   for (std::size_t i = 0; i < packed.tensors.size(); ++i) {
     const ArgumentSpec& spec = op.arguments[packed.tensors[i].argument];
-    if (!is_inexact(packed.tensors[i].dtype) || !spec.min.is_none() || !spec.max.is_none())
-      continue;
+    if (!is_inexact(packed.tensors[i].dtype) || spec.is_bounded()) continue;
     for (const double factor : {-1, 0}) {
       Call other = packed;
       change_free_floats(op, other, [&](const Tensor& tensor, double value) {

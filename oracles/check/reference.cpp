@@ -21,7 +21,7 @@ void Reference::prepare(const Call& call) {
   packed_.fresh_fill = 0;  // A reference that reads uninitialised memory most likely assumes zeros.
   // A kernel that is its own reference must meet other poison here, or a packed call that reads it
   // would agree with itself.
-  if (op_.reference == "self") {
+  if (op_.is_own_reference()) {
     for (Storage& storage : packed_.storages) storage.poison = Poison::kZero;
   }
   conditioning_.reset();
@@ -39,7 +39,7 @@ void Reference::prepare(const Call& call) {
 const Results& Reference::repeated() {
   if (repeated_) return *repeated_;
   Call dirty = packed_;
-  if (op_.reference != "self") dirty.fresh_fill = 0xFF;
+  if (!op_.is_own_reference()) dirty.fresh_fill = 0xFF;
   Observation again;
   compute(dirty, again);
   return repeated_.emplace(std::move(again.results));
@@ -93,7 +93,7 @@ Results Reference::results_of(const Call& call) {
 NonFinite Reference::non_finite_inputs() {
   if (non_finite_inputs_) return *non_finite_inputs_;
   const RunReference run = std::bind_front(&Reference::results_of, this);
-  const bool has_reference = op_.reference != "self";
+  const bool has_reference = !op_.is_own_reference();
   const auto is_ordinary = [&](const Tensor& tensor) {
     return !has_non_finite(tensor) || (has_reference && holds_declared_infinities(op_, tensor));
   };

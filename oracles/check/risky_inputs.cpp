@@ -59,8 +59,7 @@ Observation Checker::run_at_risk(const Call& call, CheckObserver::Callee callee)
 bool Checker::may_ask_what_reference_refuses() const {
   // Where the harness could not complete the call, the nonsense is its own.
   const auto is_computed = [](const ArgumentSpec& spec) {
-    return spec.shaped_by_result || spec.gradient_of ||
-           (!spec.derived_from.empty() && !spec.is_built());
+    return spec.follows_result() || (!spec.derived_from.empty() && !spec.is_built());
   };
   return !is_reference_the_candidate() && !op_.guesswork &&
          std::ranges::none_of(op_.arguments, is_computed);

@@ -157,8 +157,7 @@ class Neighbours {
   }
 
   bool is_bounded(const Tensor& tensor) const {
-    const ArgumentSpec& spec = op_.arguments[tensor.argument];
-    return !spec.min.is_none() || !spec.max.is_none();
+    return op_.arguments[tensor.argument].is_bounded();
   }
 
   // For each input whose magnitude is above 1: that, and the results.

@@ -74,7 +74,7 @@ ErrorBound::ErrorBound(const Comparison& comparison, std::size_t result)
   }
   const auto is_matrix = [](const Tensor& x) { return is_inexact(x.dtype) && x.layout.rank() > 1; };
   const bool may_multiply = comparison.op.arithmetic == Arithmetic::kMatmul ||
-                            (comparison.allow_tf32 && !comparison.op.reference.empty() &&
+                            (comparison.allow_tf32 && !comparison.op.has_native_reference() &&
                              std::ranges::count_if(comparison.call.tensors, is_matrix) > 1);
   if (may_multiply && storage_unit_ == kFloat32Unit) tf32_unit_ = kTf32Unit;
 }
@@ -259,7 +259,7 @@ Agreement ErrorBound::judge_integer(std::int64_t position, Number actual, Number
   // The step is wider than 1 where the quotient is large.
   if (storage_unit_ != 0 && is_rounded() && error < jump_at(position)) return Agreement::kNumerics;
   // ATen's integer results are counts, indices and exact conversions.
-  if (error != 1 || storage_unit_ == 0 || comparison_.op.reference.empty() ||
+  if (error != 1 || storage_unit_ == 0 || comparison_.op.has_native_reference() ||
       comparison_.op.arithmetic == Arithmetic::kExact)
     return Agreement::kWrong;
   const Conditioning& conditioning = comparison_.conditioning();
