@@ -19,6 +19,11 @@ enum class Poison : std::uint8_t { kNaN, kHigh, kLow, kPattern, kZero };
 std::string_view name_of(Poison poison);
 Number poison_value(Poison poison, DType dtype);
 
+// The bytes that fill what a kernel allocates, named for what a float of them is.
+inline constexpr std::uint8_t kNaNFill = 0xFF;  // As an integer, -1.
+inline constexpr std::uint8_t kLargeFill = 0x7B;
+inline constexpr std::uint8_t kFaintFill = 0x21;  // So small that an atomic addition to it shows.
+
 // Which end of a storage lies flush against unmapped memory.
 enum class Guard : std::uint8_t { kNone, kAfter, kBefore };
 
@@ -108,8 +113,8 @@ struct Call {
   std::vector<Argument> arguments;  // In schema order.
   std::vector<Tensor> tensors;
   std::vector<Storage> storages;
-  std::uint8_t fresh_fill = 0xFF;  // Every byte of what the kernel allocates starts as this.
-  std::int64_t tuning = 0;         // Which of an autotuned kernel's configurations runs.
+  std::uint8_t fresh_fill = kNaNFill;  // Every byte of what the kernel allocates starts as this.
+  std::int64_t tuning = 0;             // Which of an autotuned kernel's configurations runs.
   CallMode mode = CallMode::kPlain;
   std::shared_ptr<const Enlargement> enlargement;  // Exactly where the mode is kPastInt32.
   // These two are not stored, and last for one run.

@@ -277,7 +277,7 @@ void Group::finish(ChoiceSource& choices) {
   }
   current_.tie_strides();
   const auto poison = static_cast<Poison>(choices.weighted({30, 25, 25, 18, 2}));
-  call.fresh_fill = choices.pick<std::uint8_t>({0xFF, 0xFF, 0x7B, kFaintFill});
+  call.fresh_fill = choices.pick<std::uint8_t>({kNaNFill, kNaNFill, kLargeFill, kFaintFill});
   const Guard guard = !settings_.guard      ? Guard::kNone
                       : choices.percent(25) ? Guard::kBefore
                                             : Guard::kAfter;

@@ -10,9 +10,6 @@
 
 namespace layoutfuzz {
 
-// A fresh fill that is a small number in every float, so that an atomic addition to it shows.
-inline constexpr std::uint8_t kFaintFill = 0x21;
-
 // Those of the `wanted` classes that the source never gives, whatever the settings.
 ClassSet undrawable_classes(const ProblemSource& source, ClassSet wanted);
 

@@ -172,7 +172,7 @@ std::vector<Case> Editor::refillings(const Case& original, bool keep_ties) const
       values(call);
       set_poison(poison)(call);
       // Fresh memory may happen to hold the right answer, above all a boolean one.
-      if (poison == Poison::kHigh) call.fresh_fill = call.fresh_fill == 0 ? 0xFF : 0;
+      if (poison == Poison::kHigh) call.fresh_fill = call.fresh_fill == 0 ? kNaNFill : 0;
     });
     if (form) forms.push_back(std::move(*form));
   };

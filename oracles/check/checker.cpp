@@ -151,7 +151,7 @@ Verdict Checker::check(const Call& call, Depth depth, Provenance provenance) {
 // Several times, since repeated indices make a scatter's result a matter of chance.
 bool Checker::is_right_when_packed(const Call& call) {
   Call twin = packed_twin(call);
-  for (const std::uint8_t fill : {0xFF, 0x7B, 0x00}) {
+  for (const std::uint8_t fill : {kNaNFill, kLargeFill, std::uint8_t{0}}) {
     twin.fresh_fill = fill;
     if (!check_as_given(twin, Depth::kFamily).symptoms.empty()) return false;
   }

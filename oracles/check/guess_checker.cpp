@@ -5,7 +5,6 @@
 #include <set>
 
 #include "generators/case/same_bytes.h"
-#include "generators/draw/group.h"
 #include "support/errors.h"
 
 namespace layoutfuzz {
@@ -126,9 +125,9 @@ Verdict GuessChecker::try_packed(const Call& call, std::initializer_list<Poison>
     if (!verdicts_.contains(poison)) {
       for (Storage& storage : packed_.storages) storage.poison = poison;
       // As an integer, a byte of all ones would be -1, which a kernel may skip.
-      packed_.fresh_fill = poison == Poison::kPattern ? 0x7B
+      packed_.fresh_fill = poison == Poison::kPattern ? kLargeFill
                            : poison == Poison::kHigh  ? kFaintFill
-                                                      : 0xFF;
+                                                      : kNaNFill;
       verdicts_[poison] = checker_.check(packed_, Depth::kFamily, Provenance::kGuessed);
     }
     if (!is_clean(verdicts_[poison])) return verdicts_[poison];

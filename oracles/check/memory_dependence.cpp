@@ -1,13 +1,11 @@
 #include "oracles/check/memory_dependence.h"
 
-#include "generators/draw/group.h"
-
 namespace layoutfuzz {
 
 std::optional<Kind> dependence_on_memory(const Call& call,
                                          const std::function<bool(const Call&)>& changes_result) {
   Call other = call;
-  other.fresh_fill = call.fresh_fill == 0 || call.fresh_fill == kFaintFill ? 0x7B : 0;
+  other.fresh_fill = call.fresh_fill == 0 || call.fresh_fill == kFaintFill ? kLargeFill : 0;
   std::optional<Kind> kind =
       changes_result(other) ? std::optional(Kind::kUnwrittenOutput) : std::nullopt;
   other.fresh_fill = call.fresh_fill;

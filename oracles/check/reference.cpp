@@ -39,7 +39,7 @@ void Reference::prepare(const Call& call) {
 const Results& Reference::repeated() {
   if (repeated_) return *repeated_;
   Call dirty = packed_;
-  if (!op_.is_own_reference()) dirty.fresh_fill = 0xFF;
+  if (!op_.is_own_reference()) dirty.fresh_fill = kNaNFill;
   Observation again;
   compute(dirty, again);
   return repeated_.emplace(std::move(again.results));

@@ -104,7 +104,7 @@ Verdict Checker::check_enlarged(const Call& given, Depth depth) {
   Verdict small = check(call, depth, provenance_);
   if (small.outcome != Outcome::kPassed && small.why != Reason::kOwnReference) return small;
   call = given;
-  call.fresh_fill = 0xFF;  // So that what it leaves unwritten by right is not compared.
+  call.fresh_fill = kNaNFill;  // So that what it leaves unwritten by right is not compared.
   Observation seen;
   // What ends the worker in the rehearsal has nothing to do with 32 bits.
   for (const bool is_rehearsal : {true, false}) {

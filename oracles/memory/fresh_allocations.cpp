@@ -99,7 +99,7 @@ void FreshAllocations::find_violations(std::vector<Symptom>& found) const {
     std::int64_t end = block.start + block.bytes;
     // A paired half-precision atomic adds zero to its neighbour, which makes a NaN the canonical
     // one.
-    if (end % 4 == 2 && fill_ == 0xFF && std::memcmp(region_->host() + end, "\xFF\x7F", 2) == 0)
+    if (end % 4 == 2 && fill_ == kNaNFill && std::memcmp(region_->host() + end, "\xFF\x7F", 2) == 0)
       end += 2;
     const std::int64_t after = first_change(end, zone_end(block.start, block.bytes));
     const bool overran = after != zone_end(block.start, block.bytes);
