@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <optional>
 
 namespace layoutfuzz {
@@ -124,8 +123,9 @@ std::optional<OpenBatch> open_batch;  // A worker has one device, and one thread
 
 bool add_segment(const Segment& segment) {
   // compute-sanitizer would report a widened copy as a stray access.
-  static const bool is_sanitized = std::getenv("LAYOUTFUZZ_SANITIZE") != nullptr;
-  if (is_sanitized || !open_batch || open_batch->count == open_batch->segments.size()) return false;
+  if (is_under_compute_sanitizer() || !open_batch ||
+      open_batch->count == open_batch->segments.size())
+    return false;
   open_batch->segments[open_batch->count++] = segment;
   return true;
 }

@@ -1,5 +1,7 @@
 #include "oracles/memory/cuda_driver.h"
 
+#include <cstdlib>
+
 #include <dlfcn.h>
 
 namespace layoutfuzz {
@@ -21,6 +23,11 @@ void* torch_gpu_library() {
 
 bool is_rocm() {
   static const bool answer = loaded_library("libtorch_hip.so") != nullptr;
+  return answer;
+}
+
+bool is_under_compute_sanitizer() {
+  static const bool answer = std::getenv("LAYOUTFUZZ_SANITIZE") != nullptr;
   return answer;
 }
 

@@ -9,6 +9,8 @@ namespace layoutfuzz {
 
 // PyTorch for ROCm calls its devices "cuda" too.
 bool is_rocm();
+// Whether the supervisor started this worker under compute-sanitizer.
+bool is_under_compute_sanitizer();
 // Of the CUDA or ROCm device. Null for the default one.
 void* current_cuda_stream(int device);
 // Whether this thread's current stream is being captured into a graph.

@@ -1,10 +1,10 @@
 #include "oracles/memory/fresh_allocations.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <cstring>
 
 #include "oracles/memory/cuda_driver.h"
+#include "oracles/memory/paired_atomic.h"
 
 namespace layoutfuzz {
 namespace {
@@ -53,8 +53,8 @@ StorageHandle FreshAllocations::allocate(Device device, std::int64_t bytes) {
       device.type == device_.type && (device.index < 0 || device.index == device_.index);
   const std::int64_t start = next_ + kRedZone;
   // compute-sanitizer knows only the bounds of the device's own allocations.
-  static const bool is_sanitized = std::getenv("LAYOUTFUZZ_SANITIZE") != nullptr;
-  if (is_sanitized || !is_ours || bytes == 0 || bytes > kMaxFilledBytes) return nullptr;
+  if (is_under_compute_sanitizer() || !is_ours || bytes == 0 || bytes > kMaxFilledBytes)
+    return nullptr;
   // A graph keeps the addresses of what it allocates, so those must come from its own pool.
   const bool is_on_side_stream = device_.is_cuda() && framework_->is_on_side_stream(device_);
   if (is_on_side_stream && is_capturing_graph(device_.index)) return nullptr;
@@ -97,10 +97,7 @@ void FreshAllocations::find_violations(std::vector<Symptom>& found) const {
   for (std::size_t i = kept_; i < blocks_.size(); ++i) {
     const Block& block = blocks_[i];
     std::int64_t end = block.start + block.bytes;
-    // A paired half-precision atomic adds zero to its neighbour, which makes a NaN the canonical
-    // one.
-    if (end % 4 == 2 && fill_ == kNaNFill && std::memcmp(region_->host() + end, "\xFF\x7F", 2) == 0)
-      end += 2;
+    end += paired_atomic_residue_after(region_->host() + end, block.bytes, fill_);
     const std::int64_t after = first_change(end, zone_end(block.start, block.bytes));
     const bool overran = after != zone_end(block.start, block.bytes);
     if (!overran && first_change(block.start - kRedZone, block.start) == block.start) continue;

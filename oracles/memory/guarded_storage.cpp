@@ -5,6 +5,8 @@
 #include <cstring>
 #include <utility>
 
+#include "oracles/memory/paired_atomic.h"
+
 namespace layoutfuzz {
 namespace {
 
@@ -52,7 +54,7 @@ void GuardedStorage::for_each_sparse_element(const Call& call, std::size_t stora
                                              Copy copy) const {
   for (const Tensor& tensor : call.tensors) {
     const std::int64_t bytes = element_bytes(tensor.dtype);
-    const std::int64_t span = tensor.layout.end() - tensor.layout.offset;
+    const std::int64_t span = tensor.layout.span();
     // A view that is mostly elements, not gaps, is copied in one piece.
     if (tensor.storage == storage && span > 0 && span / 1024 < tensor.layout.numel()) {
       copy(start_ + tensor.layout.offset * bytes, span * bytes);
@@ -176,11 +178,9 @@ void GuardedStorage::report_changes(const Call& call, std::size_t storage,
   }
   const DType dtype = call.tensors[owner].dtype;
   const std::int64_t bytes = element_bytes(dtype);
-  // A paired half-precision atomic adds zero to its neighbour, which only changes a NaN's payload.
   const auto is_unchanged = [&](std::int64_t place) {
     return std::memcmp(expected + place, data() + place, bytes) == 0 ||
-           (is_nan(read_number(dtype, expected + place)) &&
-            is_nan(read_number(dtype, data() + place)));
+           is_paired_atomic_residue(dtype, expected + place, data() + place);
   };
   const std::int64_t end = std::ssize(snapshot_) - shape_.margin_before - bytes;
   std::int64_t at = -shape_.margin_before / bytes * bytes;
