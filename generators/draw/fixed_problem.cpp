@@ -4,6 +4,7 @@
 
 #include "generators/draw/layouts.h"
 #include "generators/draw/spec_source.h"
+#include "generators/spec/names.h"
 #include "support/errors.h"
 #include "support/text.h"
 

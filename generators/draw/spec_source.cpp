@@ -7,6 +7,7 @@
 #include "generators/case/case_json.h"
 #include "generators/draw/matrices.h"
 #include "generators/spec/arithmetic.h"
+#include "generators/spec/names.h"
 #include "support/errors.h"
 #include "support/text.h"
 
@@ -74,7 +75,7 @@ Value add_tensor(Problem& problem, Evaluator& evaluator, std::size_t argument, c
   }
   const bool is_too_large = packed_extent(sizes) > kMaxStorageBytes;
   if (is_too_large) sizes = {kMaxStorageBytes};  // Too large either way; strides must not overflow.
-  const Value dtype = evaluator.lookup(problem.op->schema.parameters[argument].name + ".dtype");
+  const Value dtype = evaluator.lookup(problem.op->schema.parameters[argument].name + kDTypeSuffix);
   Call& call = problem.call;
   problem.rules.push_back(evaluate_rule(evaluator, spec, member, sizes));
   if (const std::optional<MatrixKind> kind = problem.rules.back().matrix; kind && !is_too_large)
@@ -140,7 +141,7 @@ Departure departure_of(const Problem& problem, const Call& call) {
     const bool is_size = parameter.is_tensor() ? outline(value) == outline(hint->second)
                                                : spec.value.kind != Expression::Kind::kLiteral;
     if (value != hint->second) ++departure[is_size ? 2 : 0];
-    const std::string dtype = parameter.name + ".dtype";
+    const std::string dtype = parameter.name + kDTypeSuffix;
     if (own.contains(dtype) && given.contains(dtype) && own.at(dtype) != given.at(dtype))
       ++departure[1];
   }

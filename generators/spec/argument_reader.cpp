@@ -4,6 +4,7 @@
 
 #include "generators/case/case_json.h"
 #include "generators/spec/expression_json.h"
+#include "generators/spec/names.h"
 #include "generators/spec/spec_fields.h"
 #include "generators/spec/target_name.h"
 #include "support/text.h"
@@ -35,7 +36,7 @@ Expression read_dtype(const Operator& op, const Json& tensor) {
   const Expression parsed = within("dtype", [&] { return expression_from(written); });
   const std::string& name = parsed.name;
   const bool is_spelling = parsed.kind == Expression::Kind::kName && name != "T" &&
-                           !name.ends_with(".dtype") && !op.variables.contains(name) &&
+                           !name.ends_with(kDTypeSuffix) && !op.variables.contains(name) &&
                            op.schema.find(name) == nullptr;
   if (!is_spelling) return checked_expression(op, "dtype", written);
   return parse_expression(within("dtype", [&] { return name_of(parse_dtype(name)); }));

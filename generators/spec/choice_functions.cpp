@@ -136,13 +136,13 @@ Value mixed(const Invocation& call) {
 }
 
 Value size(const Invocation& call) {
-  return call.evaluator.size(call.integer_or(0, 0), call.integer_or(1, INT64_MAX),
-                             call.integer_or(2, 1), call.hint);
+  return call.evaluator.sizes().size(call.integer_or(0, 0), call.integer_or(1, INT64_MAX),
+                                     call.integer_or(2, 1), call.hint);
 }
 
 Value shape(const Invocation& call) {
-  return call.evaluator.shape(call.integer_or(0, 0), call.integer_or(1, kDefaultMaxRank),
-                              call.integer_or(2, 0), call.hint);
+  return call.evaluator.sizes().shape(call.integer_or(0, 0), call.integer_or(1, kDefaultMaxRank),
+                                      call.integer_or(2, 0), call.hint);
 }
 
 }  // namespace

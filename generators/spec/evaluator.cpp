@@ -1,15 +1,14 @@
 #include "generators/spec/evaluator.h"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 #include <utility>
 
 #include "generators/case/case_json.h"
-#include "generators/case/contents.h"
 #include "generators/spec/arithmetic.h"
 #include "generators/spec/functions.h"
 #include "generators/spec/lengths.h"
+#include "generators/spec/names.h"
 #include "generators/spec/sequences.h"
 #include "generators/spec/sizes.h"
 #include "support/errors.h"
@@ -20,34 +19,8 @@ namespace {
 
 using enum Expression::Kind;
 
-constexpr std::string_view kDTypeSuffix = ".dtype";
 constexpr const char* kSumSuffix = ".sum";
 constexpr std::int64_t kMaxSteps = 1'000'000;
-
-const Parameter* dtype_owner(const Operator& op, std::string_view name) {
-  return name.ends_with(kDTypeSuffix)
-             ? op.schema.find(name.substr(0, name.size() - kDTypeSuffix.size()))
-             : nullptr;
-}
-
-bool is_implicit_size(std::string_view name) {
-  return name[0] >= 'A' && name[0] <= 'Z' && name.find('.') == std::string_view::npos;
-}
-
-Value shapes_of(const Call& call, const Value& value) {
-  if (const auto* tensor = value.get_if<TensorRef>())
-    return call.tensors[tensor->index].layout.sizes;
-  if (!value.is<Value::List>()) return value;
-  Value::List items;
-  for (const Value& item : value.list()) items.push_back(shapes_of(call, item));
-  return items;
-}
-
-// The product of all free sizes, as a multiple of one tensor's elements.
-std::int64_t total_factor(const DrawLimits& limits) {
-  if (limits.large_dims || limits.long_dim) return 4;
-  return limits.balanced && limits.elements < 1 << 16 ? 64 : 16;
-}
 
 // How near a value comes to a hint; higher is nearer.
 int likeness(const Value& value, const Value& hint) {
@@ -57,68 +30,16 @@ int likeness(const Value& value, const Value& hint) {
   return value.is_real() && hint.is_real() ? 1 : 0;
 }
 
-void check_names(const Operator& op, const Expression& expression,
-                 std::vector<std::string>& loop_variables) {
-  const std::string& name = expression.name;
-  if (expression.kind == kCall) check_call(expression);
-  if (expression.kind == kName && op.schema.find(name) == nullptr &&
-      dtype_owner(op, name) == nullptr && !op.variables.contains(name) && !is_implicit_size(name) &&
-      name != "in_place" && name != "out_form" && !find_dtype(name) &&
-      std::ranges::count(loop_variables, name) == 0) {
-    std::vector<std::string> known;
-    for (const Parameter& parameter : op.schema.parameters) known.push_back(parameter.name);
-    for (const auto& variable : op.variables) known.push_back(variable.first);
-    throw InputError(
-        fmt::format("unknown name '{}'{} (sizes start with a capital; strings go in 'quotes')",
-                    name, did_you_mean(name, known)));
-  }
-  if (expression.kind == kComprehension) loop_variables.push_back(name);
-  for (const Expression& operand : expression.operands) check_names(op, operand, loop_variables);
-  if (expression.kind == kComprehension) loop_variables.pop_back();
-}
-
 }  // namespace
 
-void check_names(const Operator& op, const Expression& expression) {
-  std::vector<std::string> loop_variables;
-  check_names(op, expression, loop_variables);
-}
-
-Hints hints_of(const Operator& op, const Call& call) {
-  Hints hints;
-  for (const Argument& argument : call.arguments)
-    hints[argument.name] = shapes_of(call, argument.value);
-  for (const Tensor& tensor : call.tensors) {
-    hints.emplace(call.name_of(tensor) + std::string(kDTypeSuffix), name_of(tensor.dtype));
-    if (tensor.argument >= op.arguments.size() || op.arguments[tensor.argument].values.is_none() ||
-        is_inexact(tensor.dtype) || !tensor.values || tensor.layout.rank() != 1 ||
-        tensor.layout.numel() > kMaxListLength)
-      continue;
-    hints.emplace(call.name_of(tensor) + kValuesSuffix, integers_of(tensor));
-  }
-  return hints;
-}
-
-Hints hints_for_shape(const Operator& op, const Dims& shape) {
-  const std::optional<std::size_t> first = op.first_tensor();
-  if (!first) return {};
-  const Parameter& parameter = op.schema.parameters[*first];
-  return {{parameter.name, parameter.is_list() ? Value(Value::List{shape, shape}) : Value(shape)}};
-}
-
 Evaluator::Evaluator(const Operator& op, ChoiceSource& choices, DrawLimits limits, Hints hints)
-    : op_(op),
-      choices_(choices),
-      limits_(std::move(limits)),
-      hints_(std::move(hints)),
-      tensor_budget_(limits_.elements),
-      total_budget_(limits_.elements * total_factor(limits_)) {
+    : op_(op), choices_(choices), sizes_(choices, std::move(limits)), hints_(std::move(hints)) {
   if (hints_.empty()) return;
   for (const std::size_t index : op.draw_order) {
     const std::string& name = op.schema.parameters[index].name;
     if (const auto hint = hints_.find(name); hint != hints_.end())
       gather_hints(op.arguments[index].value, hint->second);
-    if (const auto hint = hints_.find(name + std::string(kDTypeSuffix)); hint != hints_.end()) {
+    if (const auto hint = hints_.find(name + kDTypeSuffix); hint != hints_.end()) {
       gather_hints(op.arguments[index].dtype, hint->second);
     }
     if (const auto hint = hints_.find(name + kValuesSuffix); hint != hints_.end())
@@ -207,21 +128,22 @@ Value Evaluator::define(std::string_view name, const Value* hint) {
     return op_.arguments[parameter - op_.schema.parameters.data()];
   };
   if (const Parameter* parameter = op_.schema.find(name)) {
-    const std::int64_t outer_budget = std::exchange(tensor_budget_, limits_.elements);
+    const std::int64_t outer_budget = sizes_.tensor_budget();
+    sizes_.set_tensor_budget(limits().elements);
     Value value = evaluate(spec_of(parameter).value, hint);
-    tensor_budget_ = outer_budget;
+    sizes_.set_tensor_budget(outer_budget);
     return value;
   }
   if (const Parameter* tensor = dtype_owner(op_, name))
     return evaluate(spec_of(tensor).dtype, hint);
   if (const auto variable = op_.variables.find(name); variable != op_.variables.end())
     return evaluate(variable->second, hint);
-  if (name == "T") return choose_dtype(choices_, limits_.dtypes, hint);
+  if (name == "T") return choose_dtype(choices_, limits().dtypes, hint);
   if (name == "in_place") return op_.in_place;
   if (name == "out_form") return !op_.functional.empty();
   if (const auto dtype = is_implicit_size(name) ? std::nullopt : find_dtype(name))
     return name_of(*dtype);
-  return size(0, INT64_MAX, 1, hint);
+  return sizes_.size(0, INT64_MAX, 1, hint);
 }
 
 Value Evaluator::evaluate(const Expression& expression, const Value* hint) {
@@ -259,17 +181,18 @@ Value Evaluator::evaluate(const Expression& expression, const Value* hint) {
   const bool is_new_shape = inner.kind == kName && is_implicit_size(inner.name) &&
                             !is_determined(inner) && !op_.variables.contains(inner.name);
   if (!is_new_shape) return evaluate(inner, hint);
-  return bindings_.emplace_back(Binding{inner.name, shape(0, kDefaultMaxRank, 0, hint)}).value;
+  return bindings_.emplace_back(Binding{inner.name, sizes_.shape(0, kDefaultMaxRank, 0, hint)})
+      .value;
 }
 
 Value Evaluator::list(const Expression& expression, const Value* hint) {
   const Value::List none;
   const Value::List& hinted = hint != nullptr && hint->is<Value::List>() ? hint->list() : none;
-  const std::int64_t outer_budget = tensor_budget_;
+  const std::int64_t outer_budget = sizes_.tensor_budget();
   Value::List items;
   for (auto operand = expression.operands.begin(); operand != expression.operands.end();
        ++operand) {
-    const std::int64_t budget = tensor_budget_;
+    std::int64_t budget = sizes_.tensor_budget();
     const auto first = std::ssize(items);
     if (operand->kind == kSplat) {
       const auto later = std::count_if(operand + 1, expression.operands.end(),
@@ -282,12 +205,12 @@ Value Evaluator::list(const Expression& expression, const Value* hint) {
     } else {
       items.push_back(evaluate(*operand, first < std::ssize(hinted) ? &hinted[first] : nullptr));
     }
-    tensor_budget_ = budget;
     for (auto item = items.begin() + first; item != items.end(); ++item) {
-      if (item->is<std::int64_t>() && item->integer() > 1) tensor_budget_ /= item->integer();
+      if (item->is<std::int64_t>() && item->integer() > 1) budget /= item->integer();
     }
+    sizes_.set_tensor_budget(budget);
   }
-  tensor_budget_ = outer_budget;
+  sizes_.set_tensor_budget(outer_budget);
   return items;
 }
 
@@ -297,7 +220,7 @@ Value Evaluator::comprehension(const Expression& expression, const Value* hint) 
   std::iota(positions.begin(), positions.end(), 0);
   const Value hinted_range = positions;
   const Value sequence = evaluate(expression.operands[1], has_hint ? &hinted_range : nullptr);
-  const std::int64_t budget = tensor_budget_;
+  const std::int64_t budget = sizes_.tensor_budget();
   Value::List items;
   for (const Value& item : sequence.list()) {
     loop_variables_.push_back({expression.name, item});
@@ -305,9 +228,9 @@ Value Evaluator::comprehension(const Expression& expression, const Value* hint) 
                                                          ? &hint->list()[items.size()]
                                                          : nullptr));
     loop_variables_.pop_back();
-    if (!items.back().is<std::int64_t>()) tensor_budget_ = budget;
+    if (!items.back().is<std::int64_t>()) sizes_.set_tensor_budget(budget);
   }
-  tensor_budget_ = budget;
+  sizes_.set_tensor_budget(budget);
   return items;
 }
 
@@ -325,75 +248,6 @@ Value Evaluator::binary(const Expression& expression, const Value* hint) {
   const Value other =
       evaluate(expression.operands[free_left ? 0 : 1], part.is_none() ? nullptr : &part);
   return free_left ? apply_operator(symbol, other, known) : apply_operator(symbol, known, other);
-}
-
-std::int64_t Evaluator::size(std::int64_t low, std::int64_t high, std::int64_t multiple,
-                             const Value* hint) {
-  if (multiple < 1) throw InputError("a size's multiple must be at least 1");
-  const std::int64_t least = (std::max<std::int64_t>(low, 0) + multiple - 1) / multiple;
-  const std::int64_t most = std::max(least, high / multiple);
-  std::int64_t count = 0;
-  if (hint != nullptr && hint->is<std::int64_t>()) {
-    count = std::clamp(hint->integer() / multiple + (hint->integer() % multiple > 0 ? 1 : 0), least,
-                       most);
-  } else if (limits_.large_dims || limits_.long_dim) {
-    count = outsize_count(std::min(std::max<std::int64_t>(least, 1), most), most, multiple);
-  } else if (least > 0 || !limits_.allow_empty || !choices_.percent(35)) {
-    const std::int64_t floor = std::min(std::max<std::int64_t>(least, 1), most);
-    const std::int64_t budget = std::min(tensor_budget_, total_budget_) / multiple;
-    const auto side = static_cast<std::int64_t>(1.25 * std::sqrt(limits_.elements));
-    const std::int64_t ceiling =
-        std::clamp(limits_.balanced ? std::min(budget, side) : budget, floor, most);
-    // Equal sizes let a kernel confuse two dims without any error.
-    const bool repeats =
-        last_size_ >= floor && last_size_ <= ceiling && choices_.percent(limits_.balanced ? 25 : 5);
-    count = repeats ? last_size_
-                    : draw_size(choices_, floor, ceiling, limits_.prefer_long || limits_.balanced);
-    last_size_ = count;
-  }
-  tensor_budget_ /= std::max<std::int64_t>(1, count * multiple);
-  total_budget_ /= std::max<std::int64_t>(1, count * multiple);
-  return count * multiple;
-}
-
-std::int64_t Evaluator::outsize_count(std::int64_t least, std::int64_t most,
-                                      std::int64_t multiple) {
-  const std::int64_t budget = std::min(tensor_budget_, total_budget_) / multiple;
-  const std::int64_t ceiling = std::clamp(budget, least, most);
-  // One that cannot be long would only take room from one that can.
-  const bool stays_short = limits_.long_dim && most * multiple < std::min(kLeastLongDim, budget);
-  if (stays_short || choices_.percent(limits_.long_dim ? 55 : 45))
-    return std::min(ceiling, least + choices_.pick({0, 0, 1, 1, 2, 3}));
-  if (limits_.long_dim)
-    return choices_.percent(60) ? ceiling : choices_.between(std::max(least, ceiling / 4), ceiling);
-  return std::max(least,
-                  draw_large_size(choices_, least * multiple, ceiling * multiple) / multiple);
-}
-
-Value Evaluator::shape(std::int64_t low_rank, std::int64_t high_rank, std::int64_t low_size,
-                       const Value* hint) {
-  if (low_rank < 0 || low_rank > high_rank || high_rank > kMaxRank) {
-    throw InputError(fmt::format("ranks must lie in order between 0 and {}", kMaxRank));
-  }
-  if (hint != nullptr && hint->is_dims()) {
-    Dims sizes = hint->dims();
-    while (std::ssize(sizes) < low_rank) sizes.insert(sizes.begin(), 1);
-    while (std::ssize(sizes) > high_rank) sizes.erase(sizes.begin());
-    for (std::int64_t& extent : sizes) extent = std::max(extent, low_size);
-    return sizes;
-  }
-  Dims sizes(draw_rank(choices_, low_rank, high_rank));
-  for (auto dim = std::ssize(sizes) - 1; dim >= 0; --dim) {
-    // Keep some elements for the remaining dims: few when one dim is to be long.
-    const std::int64_t reserved =
-        limits_.balanced || limits_.large_dims || limits_.long_dim || dim == 0 ? 1
-        : limits_.prefer_long ? choices_.pick({1, 2, 3})
-                              : std::int64_t{1} << std::min<std::int64_t>(dim, 3);
-    const std::int64_t high = std::max<std::int64_t>({2, low_size, tensor_budget_ / reserved});
-    sizes[dim] = size(low_size, high, 1, nullptr);
-  }
-  if (choices_.percent(limits_.balanced ? 30 : 60)) choices_.shuffle(sizes);
-  return sizes;
 }
 
 Value Evaluator::choose(const std::vector<Expression>& alternatives, const Value* hint) {

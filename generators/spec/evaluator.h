@@ -6,24 +6,16 @@
 #pragma once
 
 #include <deque>
-#include <map>
 #include <string>
 #include <string_view>
 
 #include "generators/case/call.h"
 #include "generators/case/choice_source.h"
-#include "generators/spec/draw_limits.h"
+#include "generators/spec/hints.h"
 #include "generators/spec/operator.h"
+#include "generators/spec/size_chooser.h"
 
 namespace layoutfuzz {
-
-// By argument name; a tensor stands for its shape, "<name>.dtype" for its dtype, and
-// "<name>.values" for the whole numbers of a vector whose spec gives them.
-using Hints = std::map<std::string, Value, std::less<>>;
-inline constexpr const char* kValuesSuffix = ".values";
-Hints hints_of(const Operator& op, const Call& call);
-// Asks for this shape in the operator's first tensor; for two of it, if that is a list.
-Hints hints_for_shape(const Operator& op, const Dims& shape);
 
 class Evaluator {
  public:
@@ -46,10 +38,8 @@ class Evaluator {
   // For the functions of the language.
   const Operator& op() const { return op_; }
   ChoiceSource& choices() { return choices_; }
-  const DrawLimits& limits() const { return limits_; }
-  std::int64_t size(std::int64_t low, std::int64_t high, std::int64_t multiple, const Value* hint);
-  Value shape(std::int64_t low_rank, std::int64_t high_rank, std::int64_t low_size,
-              const Value* hint);
+  const DrawLimits& limits() const { return sizes_.limits(); }
+  SizeChooser& sizes() { return sizes_; }
   // What a shape says of the sum of the variable that is being evaluated, or null.
   const Value* hint_of_sum() const;
   // The alternative that matches the hint, else the nearest; without a hint, any.
@@ -68,7 +58,7 @@ class Evaluator {
   bool is_determined(const Expression& expression) const;
   void gather_hints(const Expression& expression, const Value& hint);
   void gather_lengths(const Expression& values, const Value& hint);
-  std::int64_t outsize_count(std::int64_t least, std::int64_t most, std::int64_t multiple);
+
   Value define(std::string_view name, const Value* hint);
   Value list(const Expression& expression, const Value* hint);
   Value comprehension(const Expression& expression, const Value* hint);
@@ -76,22 +66,16 @@ class Evaluator {
 
   const Operator& op_;
   ChoiceSource& choices_;
-  DrawLimits limits_;
+  SizeChooser sizes_;
   Hints hints_;
   std::deque<Binding> bindings_;
   std::vector<Binding> loop_variables_;
   std::vector<std::string> defining_;
   std::vector<std::string> dim_arguments_;
-  std::int64_t tensor_budget_;  // Elements left for the shape being built.
-  std::int64_t total_budget_;   // The same over all free sizes: it bounds results and work.
-  std::int64_t last_size_ = 0;
   std::int64_t steps_ = 0;
 };
 
 // Evaluates an expression about an existing call, such as one of a ResultSpec.
 Value evaluate_about(const Operator& op, const Call& call, const Expression& expression);
-
-// Throws an InputError for an unknown name or function, or a wrong number of arguments.
-void check_names(const Operator& op, const Expression& expression);
 
 }  // namespace layoutfuzz

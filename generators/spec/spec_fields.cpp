@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "generators/spec/evaluator.h"
 #include "generators/spec/expression_json.h"
+#include "generators/spec/names.h"
 #include "support/text.h"
 
 namespace layoutfuzz {
