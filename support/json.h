@@ -4,10 +4,12 @@
 #include <cstdint>
 #include <filesystem>
 #include <nlohmann/json.hpp>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "support/enum_names.h"
 #include "support/errors.h"
 #include "support/json_fwd.h"
 
@@ -55,6 +57,14 @@ T required_as(const Json& object, const std::string& key) {
 template <class T>
 T optional_as(const Json& object, const std::string& key, T fallback) {
   return object.contains(key) ? required_as<T>(object, key) : std::move(fallback);
+}
+
+// Nothing where the key is absent.
+template <class Enum>
+std::optional<Enum> enum_from(const Json& object, const std::string& key, EnumNames names) {
+  if (!object.contains(key)) return std::nullopt;
+  const auto word = required_as<std::string>(object, key);
+  return within(key, [&] { return parse_enum<Enum>(names, word); });
 }
 
 }  // namespace layoutfuzz

@@ -99,10 +99,7 @@ void reconcile_sparse(const std::vector<Tensor*>& views) {
 
 }  // namespace
 
-std::string_view name_of(Poison poison) {
-  constexpr std::array kNames{"nan", "high", "low", "pattern", "zero"};
-  return kNames[static_cast<std::size_t>(poison)];
-}
+std::string_view name_of(Poison poison) { return kPoisonNames[static_cast<std::size_t>(poison)]; }
 
 Number poison_value(Poison poison, DType dtype) {
   double part = 0;

@@ -1,6 +1,7 @@
 // One call of an operator, down to the bytes around its tensors.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <optional>
 #include <string>
@@ -16,6 +17,8 @@ namespace layoutfuzz {
 
 // What fills the gaps of a storage and the margins around it. Simplest first.
 enum class Poison : std::uint8_t { kNaN, kHigh, kLow, kPattern, kZero };
+inline constexpr auto kPoisonNames =
+    std::to_array<std::string_view>({"nan", "high", "low", "pattern", "zero"});
 std::string_view name_of(Poison poison);
 Number poison_value(Poison poison, DType dtype);
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 
 #include "generators/case/enlargement_json.h"
 #include "support/base64.h"
@@ -17,51 +16,6 @@ constexpr std::int64_t kMaxStride = std::int64_t{1} << 36;
 constexpr std::size_t kMaxTensors = 64;
 // More would take seconds to write and to read as a list, and no person reads them.
 constexpr std::int64_t kMostListedValues = 1 << 18;
-
-// JSON has no NaN or infinity.
-Json real_to_json(double number) {
-  if (std::isnan(number)) return "nan";
-  if (std::isinf(number)) return number > 0 ? "inf" : "-inf";
-  return number;
-}
-
-double real_from_json(const Json& json) {
-  if (json.is_number()) return json.get<double>();
-  if (json == "nan") return NAN;
-  if (json == "inf") return INFINITY;
-  if (json == "-inf") return -INFINITY;
-  throw InputError(R"(expected a number, "nan", "inf" or "-inf", not )" +
-                   dump_json(json).substr(0, 40));
-}
-
-Json complex_to_json(Number number) {
-  return Json::array({real_to_json(number.real()), real_to_json(number.imag())});
-}
-
-Number number_from_json(const Json& json) {
-  if (!json.is_array() || json.size() != 2) return real_from_json(json);
-  return {real_from_json(json[0]), real_from_json(json[1])};
-}
-
-Json element_to_json(DType dtype, const std::byte* element) {
-  if (dtype == DType::kBool) return read_integer(dtype, element) != 0;
-  if (!is_inexact(dtype)) return read_integer(dtype, element);
-  const Number number = read_number(dtype, element);
-  return is_complex(dtype) ? complex_to_json(number) : real_to_json(number.real());
-}
-
-void element_from_json(const Json& json, DType dtype, std::byte* element) {
-  if (is_inexact(dtype)) {
-    write_number(dtype, element, is_complex(dtype) ? number_from_json(json) : real_from_json(json));
-  } else if (json.is_boolean()) {
-    write_integer(dtype, element, json.get<bool>() ? 1 : 0);
-  } else {
-    const auto high =
-        dtype == DType::kInt64 ? INT64_MAX : static_cast<std::int64_t>(info(dtype).highest);
-    write_integer(dtype, element,
-                  integer_between(json, static_cast<std::int64_t>(info(dtype).lowest), high));
-  }
-}
 
 Json tensor_to_json(const Tensor& tensor) {
   Json json{{"dtype", name_of(tensor.dtype)},
@@ -102,7 +56,7 @@ Json call_to_json(const Call& call) {
                                 {"margin_before", storage.margin_before},
                                 {"margin_after", storage.margin_after},
                                 {"poison", name_of(storage.poison)},
-                                {"guard", kGuardNames[static_cast<std::size_t>(storage.guard)]}});
+                                {"guard", enum_name(kGuardNames, storage.guard)}});
   }
   if (call.tuning != 0) json["tuning"] = call.tuning;
   if (call.mode != CallMode::kPlain) json["mode"] = name_of(call.mode);
@@ -169,16 +123,8 @@ Storage storage_from_json(const Json& json) {
       json, {"bytes", "misalignment", "margin_before", "margin_after", "poison", "guard"});
   Storage storage;
   storage.misalignment = bounded(json, "misalignment", kBaseAlignment - 1, 0);
-  const auto poison = optional_as<std::string>(json, "poison", "nan");
-  while (name_of(storage.poison) != poison) {
-    if (storage.poison == Poison::kZero)
-      throw InputError("poison: expected nan, high, low, pattern or zero");
-    storage.poison = static_cast<Poison>(static_cast<int>(storage.poison) + 1);
-  }
-  const auto* guard =
-      std::ranges::find(kGuardNames, optional_as<std::string>(json, "guard", "none"));
-  if (guard == kGuardNames.end()) throw InputError("guard: expected none, after or before");
-  storage.guard = static_cast<Guard>(guard - kGuardNames.begin());
+  storage.poison = enum_from<Poison>(json, "poison", kPoisonNames).value_or(storage.poison);
+  storage.guard = enum_from<Guard>(json, "guard", kGuardNames).value_or(storage.guard);
   return storage;
 }
 
@@ -319,35 +265,6 @@ class CallReader {
 };
 
 }  // namespace
-
-Json to_json(const Value& value) {
-  if (value.is<bool>()) return value.truthy();
-  if (value.is<std::int64_t>()) return value.integer();
-  if (value.is<std::string>()) return value.text();
-  if (value.is<double>()) {
-    return std::isfinite(value.real()) ? Json(value.real())
-                                       : Json{{"float", real_to_json(value.real())}};
-  }
-  if (const auto* number = value.get_if<Number>())
-    return Json{{"complex", complex_to_json(*number)}};
-  if (!value.is<Value::List>()) return nullptr;
-  Json items = Json::array();
-  for (const Value& item : value.list()) items.push_back(to_json(item));
-  return items;
-}
-
-Value value_from_json(const Json& json) {
-  if (json.is_null()) return {};
-  if (json.is_boolean()) return json.get<bool>();
-  if (json.is_number_integer()) return integer_between(json, INT64_MIN, INT64_MAX);
-  if (json.is_number()) return json.get<double>();
-  if (json.is_string()) return json.get<std::string>();
-  if (json.contains("complex")) return number_from_json(json["complex"]);
-  if (json.is_object()) return real_from_json(required(json, "float"));
-  Value::List items;
-  for (const Json& item : json) items.push_back(value_from_json(item));
-  return items;
-}
 
 Json to_json(const Case& tensor_case) {
   Json json = call_to_json(tensor_case.call);

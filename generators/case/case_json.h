@@ -2,6 +2,7 @@
 #pragma once
 
 #include "generators/case/call.h"
+#include "generators/case/value_json.h"
 #include "support/json_fwd.h"
 
 namespace layoutfuzz {
@@ -10,10 +11,6 @@ namespace layoutfuzz {
 inline constexpr std::int64_t kMaxCaseElements = 1 << 24;
 inline constexpr std::int64_t kMaxStorageBytes = std::int64_t{1} << 36;
 inline constexpr std::size_t kMaxEarlierCalls = 4096;
-
-Json to_json(const Value& value);
-// Anything but a tensor.
-Value value_from_json(const Json& json);
 
 Json to_json(const Case& tensor_case);
 

@@ -4,17 +4,9 @@
 #include <optional>
 
 #include "generators/spec/operator.h"
-#include "support/enum_names.h"
 #include "support/json.h"
 
 namespace layoutfuzz {
-
-template <class Enum>
-std::optional<Enum> enum_from(const Json& object, const std::string& key, EnumNames names) {
-  if (!object.contains(key)) return std::nullopt;
-  const auto word = required_as<std::string>(object, key);
-  return within(key, [&] { return parse_enum<Enum>(names, word); });
-}
 
 // It may use only the names that `op` has so far.
 Expression checked_expression(const Operator& op, const std::string& key, const Json& json);
