@@ -7,6 +7,7 @@
 #include "oracles/check/dead_elements.h"
 #include "oracles/check/infinite_masks.h"
 #include "oracles/compare/rounding_noise.h"
+#include "oracles/compare/widening.h"
 #include "support/text.h"
 
 namespace layoutfuzz {
@@ -59,17 +60,10 @@ void Reference::compute(const Call& call, Observation& observation) {
 }
 
 bool Reference::compute_widened(const Call& call, Observation& observation) {
-  const auto narrow = std::ranges::find_if(call.tensors, is_narrow);
-  const Value* half_to_float = call.find("half_to_float");
-  if (narrow == call.tensors.end()) return false;
+  if (std::ranges::none_of(call.tensors, is_narrow)) return false;
   Observation wide = host_.run(op_, widened(call, DType::kFloat32), kernel_);
   if (!wide.ending.returned()) return false;
-  for (Result& result : wide.results) {
-    if (result.dtype != DType::kFloat32 || (half_to_float != nullptr && half_to_float->truthy()))
-      continue;
-    result.values = convert_values(result.values, result.dtype, narrow->dtype);
-    result.dtype = narrow->dtype;
-  }
+  wide.results = narrowed(call, std::move(wide.results));
   observation = std::move(wide);
   return true;
 }

@@ -34,6 +34,7 @@ struct Axis {
     length = product(Dims(first, last));
     inner = product(Dims(last, sizes.end()));
   }
+  std::int64_t lines() const { return outer * inner; }
   std::int64_t position(std::int64_t line, std::int64_t step) const {
     return (line / inner * length + step) * inner + line % inner;
   }
@@ -43,11 +44,25 @@ struct Axis {
   std::int64_t inner = 1;
 };
 
+// Indices into the lines of a tensor, as torch.gather takes them.
+struct Gather {
+  // Nothing where the index at that position is out of range.
+  std::optional<Number> select(const Result& indices, std::int64_t line, std::int64_t at) const {
+    const auto chosen = static_cast<std::int64_t>(indices.at(at).real());
+    if (chosen < 0 || chosen >= from.length) return std::nullopt;
+    return source.at(from.position(line, chosen));
+  }
+
+  const Tensor& source;
+  Axis from;  // Of the source.
+  Axis to;    // Of the indices.
+};
+
 Result sorted_along(Result result, const Value& along) {
   const Axis axis(result.sizes, along, 1);
   const Result unsorted = result;
   const std::int64_t bytes = element_bytes(result.dtype);
-  for (std::int64_t line = 0; line < axis.outer * axis.inner; ++line) {
+  for (std::int64_t line = 0; line < axis.lines(); ++line) {
     Dims order(axis.length);
     for (std::int64_t step = 0; step < axis.length; ++step) order[step] = axis.position(line, step);
     std::ranges::sort(order, {}, [&](std::int64_t at) {
@@ -234,44 +249,45 @@ class Judge {
     }
   }
 
+  // Whether the spec's `equals` names a result that holds what the reference's indices select.
+  bool has_selected_values(std::size_t index, const ResultSpec& spec, const Gather& gather) const {
+    const std::int64_t count = actual_[index].numel();
+    if (spec.equals == index || spec.equals >= actual_.size() ||
+        actual_[spec.equals].numel() != count || with_.expected[spec.equals].numel() != count)
+      return false;
+    for (std::int64_t line = 0; line < gather.from.lines(); ++line) {
+      for (std::int64_t step = 0; step < gather.to.length; ++step) {
+        const std::int64_t at = gather.to.position(line, step);
+        const std::optional<Number> selected = gather.select(with_.expected[index], line, at);
+        if (!selected || !same_number(*selected, with_.expected[spec.equals].at(at))) return false;
+      }
+    }
+    return true;
+  }
+
   // Among equal elements any index is right, so look at what the indices select.
   void check_gathered(std::size_t index, const ResultSpec& spec) {
     const Tensor& source =
         with_.call.tensors[with_.call.find(spec.gathers)->get_if<TensorRef>()->index];
     const Result& got = actual_[index];
     const Axis from(source.layout.sizes, about(spec.along), spec.span);
-    Axis to = from;
-    if (from.outer * from.inner == 0 || got.numel() % (from.outer * from.inner) != 0)
+    if (from.lines() == 0 || got.numel() % from.lines() != 0)
       return check_elements(index, got, with_.expected[index]);
-    to.length = got.numel() / (from.outer * from.inner);
-    const auto select = [&](const Result& indices, std::int64_t line,
-                            std::int64_t at) -> std::optional<Number> {
-      const auto chosen = static_cast<std::int64_t>(indices.at(at).real());
-      if (chosen < 0 || chosen >= from.length) return std::nullopt;
-      return source.at(from.position(line, chosen));
-    };
-    // Without a result that holds the selected elements, the reference's indices say which they
-    // are.
-    bool has_values = spec.equals != index && spec.equals < actual_.size() &&
-                      actual_[spec.equals].numel() == got.numel() &&
-                      with_.expected[spec.equals].numel() == got.numel();
-    for (std::int64_t line = 0; line < from.outer * from.inner; ++line) {
-      for (std::int64_t step = 0; has_values && step < to.length; ++step) {
-        const std::int64_t at = to.position(line, step);
-        const std::optional<Number> selected = select(with_.expected[index], line, at);
-        has_values = selected && same_number(*selected, with_.expected[spec.equals].at(at));
-      }
-    }
+    Gather gather{source, from, from};
+    gather.to.length = got.numel() / from.lines();
+    // Without such a result, the reference's indices say which elements are right.
+    const bool has_values = has_selected_values(index, spec, gather);
     const bool distinct = about(spec.distinct).truthy();
     Dims wrong;
-    for (std::int64_t line = 0; line < from.outer * from.inner; ++line) {
+    for (std::int64_t line = 0; line < from.lines(); ++line) {
       std::set<std::int64_t> seen;
-      for (std::int64_t step = 0; step < to.length; ++step) {
-        const std::int64_t at = to.position(line, step);
+      for (std::int64_t step = 0; step < gather.to.length; ++step) {
+        const std::int64_t at = gather.to.position(line, step);
         const auto chosen = static_cast<std::int64_t>(got.at(at).real());
-        const std::optional<Number> selected = select(got, line, at);
-        const std::optional<Number> wanted =
-            has_values ? actual_[spec.equals].at(at) : select(with_.expected[index], line, at);
+        const std::optional<Number> selected = gather.select(got, line, at);
+        const std::optional<Number> wanted = has_values
+                                                 ? actual_[spec.equals].at(at)
+                                                 : gather.select(with_.expected[index], line, at);
         const bool selects = selected && wanted && same_number(*selected, *wanted);
         if (!selects || (distinct && !seen.insert(chosen).second)) wrong.push_back(at);
       }
@@ -318,56 +334,6 @@ Difference Comparison::judge(const Results& actual) const {
   if (values_only) return {};
   difference.symptom.kind = Kind::kWrongMetadata;  // It returns what it should have written.
   return difference;
-}
-
-bool are_identical(const Results& first, const Results& second) {
-  return std::ranges::equal(first, second, [](const Result& a, const Result& b) {
-    return a.defined == b.defined && a.dtype == b.dtype && a.sizes == b.sizes &&
-           same_bytes(a.values, b.values);
-  });
-}
-
-bool have_same_metadata(const Results& first, const Results& second) {
-  return std::ranges::equal(first, second, [](const Result& a, const Result& b) {
-    return a.defined == b.defined && a.dtype == b.dtype && a.sizes == b.sizes;
-  });
-}
-
-Results in_dtypes_of(const Results& model, Results results) {
-  for (std::size_t index = 0; index < std::min(model.size(), results.size()); ++index) {
-    Result& result = results[index];
-    const DType dtype = model[index].dtype;
-    if (dtype == result.dtype || !is_inexact(dtype) || !is_inexact(result.dtype)) continue;
-    Bytes values(result.numel() * element_bytes(dtype));
-    for (std::int64_t i = 0; i < result.numel(); ++i)
-      write_number(dtype, values.data() + i * element_bytes(dtype), result.at(i));
-    result.dtype = dtype;
-    result.values = std::move(values);
-  }
-  return results;
-}
-
-bool is_all_finite(const Results& results) {
-  return std::ranges::all_of(results, [](const Result& result) {
-    for (std::int64_t i = 0; is_inexact(result.dtype) && i < result.numel(); ++i) {
-      if (!is_finite(result.at(i))) return false;
-    }
-    return true;
-  });
-}
-
-bool is_vacuous(const Results& results) {
-  constexpr std::int64_t kManyZeros = 16;
-  std::int64_t zeros = 0;
-  std::int64_t nans = 0;
-  for (const Result& result : results) {
-    for (std::int64_t i = 0; result.defined && i < result.numel(); ++i) {
-      const Number number = result.at(i);
-      if (number != 0.0 && !is_nan(number)) return false;
-      ++(is_nan(number) ? nans : zeros);
-    }
-  }
-  return zeros == 0 ? nans > 0 : zeros >= kManyZeros;
 }
 
 }  // namespace layoutfuzz

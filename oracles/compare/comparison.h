@@ -8,6 +8,7 @@
 #include "generators/case/call.h"
 #include "generators/spec/operator.h"
 #include "oracles/compare/conditioning.h"
+#include "oracles/compare/results.h"
 #include "oracles/verdict/decision.h"
 
 namespace layoutfuzz {
@@ -32,13 +33,5 @@ struct Comparison {
 
   Difference judge(const Results& actual) const;
 };
-
-bool are_identical(const Results& first, const Results& second);
-bool have_same_metadata(const Results& first, const Results& second);
-// Rounds each floating result to the floating dtype that its counterpart in `model` has.
-Results in_dtypes_of(const Results& model, Results results);
-bool is_all_finite(const Results& results);
-// Whether agreeing with these results would prove nothing: they are all NaN, or many and all zero.
-bool is_vacuous(const Results& results);
 
 }  // namespace layoutfuzz

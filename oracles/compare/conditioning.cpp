@@ -6,7 +6,8 @@
 
 #include "generators/case/choice_source.h"
 #include "generators/case/contents.h"
-#include "oracles/compare/comparison.h"
+#include "oracles/compare/results.h"
+#include "oracles/compare/widening.h"
 
 namespace layoutfuzz {
 namespace {
@@ -233,26 +234,6 @@ void add_sensitivity(const Results& moved, Conditioning& conditioning) {
 }
 
 }  // namespace
-
-bool is_narrow(const Tensor& tensor) {
-  return is_inexact(tensor.dtype) && info(tensor.dtype).precision < 24;
-}
-
-Call widened(Call call, DType real) {
-  const auto wider = [&](DType dtype) {
-    if (!is_inexact(dtype) || info(dtype).precision >= info(real).precision) return dtype;
-    return !is_complex(dtype)        ? real
-           : real == DType::kFloat64 ? DType::kComplex128
-                                     : DType::kComplex64;
-  };
-  for (Tensor& tensor : call.tensors) retype_tensor(tensor, wider(tensor.dtype));
-  for (Argument& argument : call.arguments) {
-    if (const auto dtype = dtype_named_by(argument.value)) argument.value = name_of(wider(*dtype));
-    if (argument.name == "half_to_float") argument.value = false;  // It demands float16.
-  }
-  fit_storages(call);
-  return call;
-}
 
 void change_free_floats(const Operator& op, Call& call,
                         const std::function<double(const Tensor&, double)>& change) {

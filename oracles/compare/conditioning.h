@@ -41,10 +41,6 @@ using RunReference = std::function<Results(const Call&)>;
 Conditioning measure_conditioning(const Operator& op, const Call& call, const Results& expected,
                                   const RunReference& run);
 
-// Every floating tensor and dtype argument narrower than `real`, in that precision.
-Call widened(Call call, DType real);
-bool is_narrow(const Tensor& tensor);
-
 // Gives `change` each part of each floating input that the spec lets take any value, and stores
 // what it returns.
 void change_free_floats(const Operator& op, Call& call,

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "generators/case/same_bytes.h"
+#include "oracles/compare/results.h"
 
 namespace layoutfuzz {
 namespace {
@@ -16,10 +17,6 @@ const Tensor* mutated_argument(const Operator& op, const Call& call, const Resul
   if (!index) return nullptr;
   const Tensor& tensor = call.tensors[*index];
   return op.arguments[tensor.argument].role == Role::kInOut ? &tensor : nullptr;
-}
-
-bool are_shaped_alike(const Result& a, const Result& b) {
-  return a.defined == b.defined && a.dtype == b.dtype && a.sizes == b.sizes;
 }
 
 // The written argument of which each chosen result is a copy, or which it replaces.
