@@ -17,6 +17,9 @@ struct Conditioning {
   // inputs. Empty where the reference cannot be widened.
   Results exact;
   std::vector<std::vector<float>> sensitivity;
+  // In place of all the rest, where the arithmetic is measured: how far rounding the inputs moves
+  // each element.
+  std::vector<std::vector<float>> noise;
   bool has_extreme_inputs = false;  // Large or tiny ones.
   // The second difference over steps whose square is a few float32 roundings.
   OfElement<double> curvature;

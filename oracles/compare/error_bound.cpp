@@ -274,7 +274,7 @@ Agreement ErrorBound::judge_integer(std::int64_t position, Number actual, Number
 }
 
 double ErrorBound::noise_at(std::int64_t position) const {
-  const auto& noise = comparison_.conditioning().sensitivity;
+  const auto& noise = comparison_.conditioning().noise;
   return result_ < noise.size() && position < std::ssize(noise[result_]) ? noise[result_][position]
                                                                          : 0;
 }

@@ -50,7 +50,7 @@ Conditioning measure_rounding_noise(const Call& call, const Results& expected, b
   for (const Tensor& tensor : call.tensors) widen_for(tensor.dtype);
   for (const Result& result : expected) {
     if (result.defined) widen_for(result.dtype);
-    conditioning.sensitivity.emplace_back(result.numel());
+    conditioning.noise.emplace_back(result.numel());
   }
   ChoiceSource choices(1);
   for (int round = 0; round < kNoiseRounds; ++round) {
@@ -61,13 +61,13 @@ Conditioning measure_rounding_noise(const Call& call, const Results& expected, b
         const Number own = expected[index].at(i);
         const Number other = moved[index].at(i);
         const double shift = equal_or_both_nan(own, other) ? 0 : std::abs(other - own);
-        float& noise = conditioning.sensitivity[index][i];
+        float& noise = conditioning.noise[index][i];
         noise = std::isnan(shift) ? INFINITY : std::max(noise, static_cast<float>(shift));
       }
     }
   }
   for (std::size_t index = 0; index < expected.size(); ++index) {
-    if (is_inexact(expected[index].dtype)) raise_to_typical(conditioning.sensitivity[index]);
+    if (is_inexact(expected[index].dtype)) raise_to_typical(conditioning.noise[index]);
   }
   return conditioning;
 }

@@ -10,7 +10,7 @@
 
 namespace layoutfuzz {
 
-// In the place of a Conditioning's sensitivity, for each element the noise itself.
+// Sets only Conditioning::noise.
 Conditioning measure_rounding_noise(const Call& call, const Results& expected, bool allow_tf32,
                                     const std::function<Results(const Call&)>& run);
 
