@@ -87,12 +87,16 @@ Callee Checker::callee_for(const Call& call) const {
                                                                   : Callee::kCandidate;
 }
 
-Observation Checker::run_candidate(const Call& call) {
-  const Callee callee = callee_for(call);
+void Checker::run_candidate(const Call& call, Callee callee, Observation& seen) {
   setup_.observer.enter(callee);
   setup_.observer.count_candidate_call();
-  Observation seen = setup_.on_device.run(op_, call, *setup_.candidate);
+  setup_.on_device.run(op_, call, *setup_.candidate, seen);
   if (callee == Callee::kGuess) die_if_device_is_lost(seen.ending);
+}
+
+Observation Checker::run_candidate(const Call& call) {
+  Observation seen;
+  run_candidate(call, callee_for(call), seen);
   return seen;
 }
 
@@ -177,6 +181,17 @@ Verdict Checker::judge_reference_ending(const Call& call, bool must_return) {
       ending.message, ending.origin);
 }
 
+// Some operators write or alias without their schema saying so, and a recording does not see what a
+// backward pass overwrites.
+bool Checker::is_excused(const Symptom& violation) {
+  const bool is_shared_with_reference = violation.kind != Kind::kStrayWrite &&
+                                        (!op_.is_own_reference() || op_.guesswork) &&
+                                        reference().violation(violation.kind) != nullptr;
+  const bool may_be_scratch =
+      violation.kind == Kind::kInputMutated && op_.guesswork && op_.infers_gradients();
+  return is_shared_with_reference || may_be_scratch;
+}
+
 Verdict Checker::check_as_given(const Call& call, Depth depth) {
   // Values that the user never gave may be no valid input, and then a failure is not the kernel's.
   const bool is_guessed = provenance_ == Provenance::kGuessed;
@@ -188,32 +203,22 @@ Verdict Checker::check_as_given(const Call& call, Depth depth) {
   prepare(call);
   if (!reference().ending().returned()) return judge_reference_ending(call, must_return);
   if (setup_.own_reference && !op_.is_own_reference()) refuse_mistaken_spec();
-  // A recording has no way to declare scratch, so an input that the backward pass overwrites is.
+  // A recording has no way to declare scratch, so an input that its backward pass overwrites
+  // counts as scratch, and that pass cannot be repeated.
   if (call.mode == CallMode::kSecondBackward && op_.guesswork &&
       reference().violation(Kind::kInputMutated) != nullptr) {
     Call once = call;
     make_plain(once);
     return check_as_given(once, depth);
   }
-  const Callee callee = callee_for(call);
-  setup_.observer.enter(callee);
-  setup_.observer.count_candidate_call();
-  setup_.on_device.run(op_, call, *setup_.candidate, seen_);
-  if (callee == Callee::kGuess) die_if_device_is_lost(seen_.ending);
+  run_candidate(call, callee_for(call), seen_);
   std::vector<std::string> remarks =
       depth == Depth::kFull ? setup_.candidate->remarks() : std::vector<std::string>();
   const LaunchMode launch = depth == Depth::kFull ? setup_.candidate->launch_mode() : LaunchMode();
   Verdict verdict = seen_.ending.returned() ? judge_results(call, depth)
                                             : judge_ending(call, seen_.ending, depth);
   for (const Symptom& violation : seen_.violations) {
-    // Some operators write or alias without their schema saying so, and a recording does not see
-    // what a backward pass overwrites.
-    const bool is_shared_with_reference = violation.kind != Kind::kStrayWrite &&
-                                          (!op_.is_own_reference() || op_.guesswork) &&
-                                          reference().violation(violation.kind) != nullptr;
-    const bool may_be_scratch =
-        violation.kind == Kind::kInputMutated && op_.guesswork && op_.infers_gradients();
-    if (!is_shared_with_reference && !may_be_scratch) verdict.add(violation);
+    if (!is_excused(violation)) verdict.add(violation);
   }
   std::ranges::move(remarks, std::back_inserter(verdict.remarks));
   // The twin was a plain call, so it says nothing about the layout.

@@ -75,7 +75,9 @@ class Checker {
   Verdict judge_reference_ending(const Call& call, bool must_return);
   CheckObserver::Callee callee_for(const Call& call) const;
   Verdict check_as_given(const Call& call, Depth depth);
+  bool is_excused(const Symptom& violation);
   bool is_right_when_packed(const Call& call);
+  void run_candidate(const Call& call, CheckObserver::Callee callee, Observation& seen);
   Observation run_candidate(const Call& call);
   Observation run_native(const Call& call);
   Difference compare(const Call& call, const Results& actual);

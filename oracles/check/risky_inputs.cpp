@@ -46,9 +46,8 @@ Call with_outputs_filled(const Operator& op, Call call) {
 }  // namespace
 
 Observation Checker::run_at_risk(const Call& call, CheckObserver::Callee callee) {
-  setup_.observer.enter(callee);
-  setup_.observer.count_candidate_call();
-  Observation seen = setup_.on_device.run(op_, call, *setup_.candidate);
+  Observation seen;
+  run_candidate(call, callee, seen);
   // A device's assert is a refusal, but the context is lost: the worker dies with a note.
   const bool counts =
       callee == CheckObserver::Callee::kAtRisk && tells_of_unmapped_address(seen.ending.message);
