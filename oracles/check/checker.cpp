@@ -193,6 +193,7 @@ bool Checker::is_excused(const Symptom& violation) {
 }
 
 Verdict Checker::check_as_given(const Call& call, Depth depth) {
+  values_only_ = has_platforms_dtypes_ = false;
   // Values that the user never gave may be no valid input, and then a failure is not the kernel's.
   const bool is_guessed = provenance_ == Provenance::kGuessed;
   const bool must_return =
@@ -247,7 +248,6 @@ Verdict Checker::judge_pass(const Call& call) {
 }
 
 Verdict Checker::judge_results(const Call& call, Depth depth) {
-  values_only_ = has_platforms_dtypes_ = false;
   Difference first = compare(call, seen_.results);
   if (first.agreement == Agreement::kAgrees) return {};
   // Its caller's tests passed, so this is no kernel that forgot to write.

@@ -109,7 +109,7 @@ class Checker {
   std::deque<Expectation> expectations_;
   Expectation* expectation_ = nullptr;
   Provenance provenance_ = Provenance::kSpecified;
-  bool values_only_ = false;
+  bool values_only_ = false;  // This call's metadata has been judged, so comparisons look past it.
   bool has_platforms_dtypes_ = false;  // Native PyTorch gives the results these dtypes too.
   Observation seen_;
 };
