@@ -27,7 +27,9 @@ Call with_marks_as(const Operator& op, Call call, double (*replacement)(const Te
 
 bool differ_grossly(const Results& one, const Results& other) {
   for (std::size_t index = 0; index < std::min(one.size(), other.size()); ++index) {
-    if (one[index].sizes != other[index].sizes || !is_inexact(one[index].dtype)) continue;
+    if (!other[index].defined || one[index].sizes != other[index].sizes ||
+        !is_inexact(one[index].dtype))
+      continue;
     for (std::int64_t i = 0; i < one[index].numel(); ++i) {
       const Number own = one[index].at(i);
       const Number change = other[index].at(i) - own;

@@ -5,6 +5,7 @@
 #include "generators/spec/evaluator.h"
 #include "oracles/check/checker.h"
 #include "oracles/check/memory_dependence.h"
+#include "oracles/compare/results.h"
 #include "oracles/verdict/refusal.h"
 
 namespace layoutfuzz {
@@ -16,7 +17,7 @@ std::optional<UnsteadyResult> first_change(const Operator& op, const Call& call,
   for (std::size_t index = 0; index < std::min(one.size(), other.size()); ++index) {
     const Result& result = one[index];
     const auto rule = op.results.find(index);
-    if (result.sizes != other[index].sizes || result.dtype != other[index].dtype ||
+    if (!are_shaped_alike(result, other[index]) ||
         (rule != op.results.end() && evaluate_about(op, call, rule->second.ignore).truthy()))
       continue;
     for (std::int64_t i = 0; i < result.numel(); ++i) {

@@ -56,7 +56,8 @@ Conditioning measure_rounding_noise(const Call& call, const Results& expected, b
   for (int round = 0; round < kNoiseRounds; ++round) {
     const Results moved = run(with_noise(call, step, choices));
     for (std::size_t index = 0; index < std::min(moved.size(), expected.size()); ++index) {
-      const bool is_comparable = moved[index].sizes == expected[index].sizes;
+      const bool is_comparable = moved[index].sizes == expected[index].sizes &&
+                                 moved[index].numel() == expected[index].numel();
       for (std::int64_t i = 0; is_comparable && i < expected[index].numel(); ++i) {
         const Number own = expected[index].at(i);
         const Number other = moved[index].at(i);

@@ -5,6 +5,7 @@
 
 #include <cmath>
 
+#include "oracles/compare/rounding_noise.h"
 #include "support/json.h"
 #include "tests/unit/packed_values.h"
 
@@ -200,6 +201,14 @@ TEST(VacuousResult, IsAllNaNOrSixteenZeros) {
   EXPECT_FALSE(is_vacuous({floats(zeros), floats({0, 1})}));
   EXPECT_TRUE(is_vacuous({floats({NAN})}));
   EXPECT_FALSE(is_vacuous({floats({NAN, 0})}));
+}
+
+TEST(RoundingNoise, PassesOverAScalarResultThatBecomesNone) {
+  Result scalar = floats({3});
+  scalar.sizes = scalar.strides = {};
+  const Conditioning measured = measure_rounding_noise(
+      packed_call(kFloat32, {1}, {1}), {scalar}, false, [](const Call&) { return Results(1); });
+  EXPECT_EQ(measured.noise[0], std::vector<float>{0});
 }
 
 }  // namespace
