@@ -56,8 +56,6 @@ DrawLimits draw_limits(const Operator& op, const DrawSettings& settings, ChoiceS
   return limits;
 }
 
-enum class ValueCheck : std::uint8_t { kNone, kExtremeValues, kDeadElements };
-
 // Only a reference can say what such values should give.
 ValueCheck draw_value_check(const Operator& op, const DrawSettings& settings, std::int64_t number,
                             ChoiceSource& choices) {
@@ -128,38 +126,44 @@ Group::Group(const ProblemSource& source, DrawSettings settings, ChoiceSource& c
     request.limits.dtypes = {*swept};
     request.limits.allow_empty = false;
   }
-  const auto too_large = [&](const Tensor& tensor) {
-    return tensor.layout.numel() > settings_.max_elements;
-  };
-  // The size of an out= argument is known only once the problem is complete.
-  const auto take = [&](Problem problem) {
-    const bool plain = number < plain_groups(settings_) || !problem.sweep.empty();
-    const ValueStyle style = plain || (check != ValueCheck::kNone && problem.call.has_floats())
-                                 ? ValueStyle::kDistinct
-                                 : draw_style(problem, choices);
-    // A new configuration costs a compile, so most groups keep the first.
-    if (settings_.vary_tuning && !plain && choices.percent(35))
-      problem.call.tuning = choices.between(1, 63);
-    seed_ = choices.seed();
-    problem.fill(style, seed_);
-    if (!plain && check == ValueCheck::kExtremeValues) draw_magnitudes(problem, choices);
-    if (!plain && check == ValueCheck::kDeadElements) problem.ask_for_dead_elements(choices);
-    fit_storages(problem.call);
-    if (op.needs_completion() || (problem.dead_element_seed && complete)) complete(problem);
-    if (std::ranges::any_of(problem.call.tensors, too_large)) return false;
-    current_ = base_ = std::move(problem);
-    return true;
-  };
+
   for (int attempt = 0; attempt < kDrawAttempts; ++attempt) {
     // The first group of every operator has a (7, 17) input, or the nearest that is valid.
     request.first_shape = number == 0 && attempt < 8 ? std::optional(Dims{7, 17}) : std::nullopt;
     request.number = attempt == 0 && number != kUnnumbered ? std::optional(number) : std::nullopt;
     auto problem = source.draw(choices, request);
-    if (problem && problem->meets_contracts() && take(std::move(*problem))) break;
+    if (problem && problem->meets_contracts() &&
+        adopt(std::move(*problem), check, choices, complete))
+      break;
     if (attempt == kDrawAttempts / 2 && swept) request.limits.dtypes = request.allowed_dtypes;
     std::int64_t& elements = request.limits.elements;
     if (attempt % 4 == 3) elements = std::max(elements / 2, std::min<std::int64_t>(elements, 32));
   }
+}
+
+// Gives a drawn problem its values, and makes it the group's. False if it turns out too large: the
+// size of an out= argument is known only once the problem is complete.
+bool Group::adopt(Problem problem, ValueCheck check, ChoiceSource& choices,
+                  const Completion& complete) {
+  const bool plain = number_ < plain_groups(settings_) || !problem.sweep.empty();
+  const ValueStyle style = plain || (check != ValueCheck::kNone && problem.call.has_floats())
+                               ? ValueStyle::kDistinct
+                               : draw_style(problem, choices);
+  // A new configuration costs a compile, so most groups keep the first.
+  if (settings_.vary_tuning && !plain && choices.percent(35))
+    problem.call.tuning = choices.between(1, 63);
+  seed_ = choices.seed();
+  problem.fill(style, seed_);
+  if (!plain && check == ValueCheck::kExtremeValues) draw_magnitudes(problem, choices);
+  if (!plain && check == ValueCheck::kDeadElements) problem.ask_for_dead_elements(choices);
+  fit_storages(problem.call);
+  if (problem.op->needs_completion() || (problem.dead_element_seed && complete)) complete(problem);
+  const auto is_too_large = [&](const Tensor& tensor) {
+    return tensor.layout.numel() > settings_.max_elements;
+  };
+  if (std::ranges::any_of(problem.call.tensors, is_too_large)) return false;
+  current_ = base_ = std::move(problem);
+  return true;
 }
 
 // A Triton kernel gets through few groups, and other values cost it no compiling.
@@ -287,8 +291,8 @@ void Group::finish(ChoiceSource& choices) {
   }
   fit_storages(call);
   for (std::size_t i = 0; guard == Guard::kAfter && i < call.tensors.size(); ++i) {
-    if (current_.admits_layout(i))
-      continue;  // Ending at the guard moves the start, and its alignment.
+    // Ending at the guard moves the start, and its alignment.
+    if (current_.admits_layout(i)) continue;
     call.storages[call.tensors[i].storage].guard = Guard::kBefore;
     fit_storages(call);
   }

@@ -13,6 +13,9 @@ namespace layoutfuzz {
 // Those of the `wanted` classes that the source never gives, whatever the settings.
 ClassSet undrawable_classes(const ProblemSource& source, ClassSet wanted);
 
+// The check of docs/checks.md for which a group's values are drawn, if any.
+enum class ValueCheck : std::uint8_t { kNone, kExtremeValues, kDeadElements };
+
 // It must not outlive its source.
 class Group {
  public:
@@ -37,6 +40,7 @@ class Group {
  private:
   Group(const ProblemSource& source, DrawSettings settings, ChoiceSource& choices,
         std::int64_t number, const Completion& complete);
+  bool adopt(Problem problem, ValueCheck check, ChoiceSource& choices, const Completion& complete);
   bool has_values_of_its_own(std::int64_t index) const;
   void draw_layouts(ChoiceSource& choices);
   void anchor_layouts(std::int64_t index);

@@ -151,8 +151,8 @@ std::optional<Case> Editor::filled(const Case& original, std::size_t tensor,
   if (!may_edit(original)) return std::nullopt;
   const std::shared_ptr<const Bytes> values = kind.plainest_for(original.call.tensors[tensor]);
   if (!values || values->empty()) return std::nullopt;
-  std::optional<Case> form = apply_to(original, original.before.size(),
-                                      [&](Call& call) { call.tensors[tensor].values = values; });
+  std::optional<Case> form =
+      apply_to_last(original, [&](Call& call) { call.tensors[tensor].values = values; });
   // Repairing draws other values where the rules forbid these.
   for (std::int64_t i = 0; form && i < form->call.tensors[tensor].layout.numel(); ++i) {
     if (!kind.holds(form->call.tensors[tensor].at(i).real())) return std::nullopt;
@@ -168,7 +168,7 @@ std::vector<Case> Editor::refillings(const Case& original, bool keep_ties) const
   std::vector<Case> forms;
   if (!may_edit(original)) return forms;
   const auto add = [&](const Edit& values, Poison poison) {
-    auto form = apply_to(original, original.before.size(), [&](Call& call) {
+    auto form = apply_to_last(original, [&](Call& call) {
       values(call);
       set_poison(poison)(call);
       // Fresh memory may happen to hold the right answer, above all a boolean one.

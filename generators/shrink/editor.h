@@ -37,6 +37,9 @@ class Editor {
   std::optional<Case> apply(const Case& original, const Edit& edit) const;
   // The same for one call alone: an earlier one, or for `before.size()` the failing one.
   std::optional<Case> apply_to(const Case& original, std::size_t call, const Edit& edit) const;
+  std::optional<Case> apply_to_last(const Case& original, const Edit& edit) const {
+    return apply_to(original, original.before.size(), edit);
+  }
 
   // Whether a fault shows can be luck of the values and the poison. These are the other draws
   // worth trying before concluding that an edit removed it.

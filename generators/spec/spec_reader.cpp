@@ -87,16 +87,7 @@ class SpecReader {
     read_requirements(spec_);
     read_calling_convention();
     read_guesswork();
-    const Json results = spec_.value("results", Json::object());
-    if (!results.is_object())
-      throw InputError(R"(results: expected an object by number, as in {"1": {"ignore": true}})");
-    for (const auto& item : results.items()) {
-      within("results." + item.key(), [&] {
-        if (item.key().find_first_not_of("0123456789") != std::string::npos)
-          throw InputError(R"(results are numbered from "0")");
-        op_.results[integer_between(parse_json(item.key()), 0, 63)] = read_result(item.value());
-      });
-    }
+    read_results();
     read_forms();
     find_sequences(op_);
     return std::move(op_);
@@ -267,6 +258,19 @@ class SpecReader {
     for (const ArgumentSpec& argument : op_.arguments) {
       if (argument.example && argument.example->tensor.conj)
         op_.promised_bits |= set_of(LayoutClass::kConj);
+    }
+  }
+
+  void read_results() {
+    const Json results = spec_.value("results", Json::object());
+    if (!results.is_object())
+      throw InputError(R"(results: expected an object by number, as in {"1": {"ignore": true}})");
+    for (const auto& item : results.items()) {
+      within("results." + item.key(), [&] {
+        if (item.key().find_first_not_of("0123456789") != std::string::npos)
+          throw InputError(R"(results are numbered from "0")");
+        op_.results[integer_between(parse_json(item.key()), 0, 63)] = read_result(item.value());
+      });
     }
   }
 

@@ -13,7 +13,7 @@ std::optional<Case> with_random_values(const Editor& editor, const Case& widened
   std::optional<Case> larger = grown(editor, widened, 3, 2);
   if (!larger || larger->call.elements() > kMostElements) larger = widened;
   for (const Poison poison : {own_poison, Poison::kZero}) {
-    std::optional<Case> form = editor.apply_to(*larger, SIZE_MAX, [&](Call& edited) {
+    std::optional<Case> form = editor.apply_to_last(*larger, [&](Call& edited) {
       editor.drawn(static_cast<std::uint64_t>(poison))(edited);
       set_poison(poison)(edited);
     });

@@ -39,35 +39,9 @@ class Explainer {
     undo_overlap_that_only_ties();
     note_tied_tensors();
     draft_.enlarged = enlarge(draft_.editor, draft_.result.minimal, !draft_.tied.empty());
-    std::map<std::string, Property> general_strides;
-    std::optional<Case> canonical;
+    const std::map<std::string, Property> general_strides = generalise_all_strides();
     for (std::size_t i = 0; i < draft_.call().tensors.size(); ++i) {
-      const ClassSet own = own_classes(i);
-      if ((own & kNonContiguous) == 0 || (own & set_of(kHugeStride)) != 0) continue;
-      StrideTrigger general = generalise_strides(draft_.editor, draft_.enlarged, i, own);
-      if (general.property) general_strides[draft_.call().label_of(i)] = *general.property;
-      if (!canonical) canonical = std::move(general.canonical);
-    }
-    if (canonical) {
-      shrink_from(std::move(*canonical));
-      note_tied_tensors();
-    }
-    for (std::size_t i = 0; i < draft_.call().tensors.size(); ++i) {
-      ClassSet classes = own_classes(i);
-      // Shrinking keeps a huge stride only where its size is what matters.
-      if ((classes & set_of(kHugeStride)) != 0) {
-        const bool is_sparse = draft_.call().storages[draft_.call().tensors[i].storage].is_sparse();
-        draft_.add(i, is_sparse ? Property::kHugeSpan : Property::kHugeStride);
-        classes &= ~kNonContiguous;
-      }
-      const auto general = general_strides.find(draft_.call().label_of(i));
-      if (general != general_strides.end() && (classes & kNonContiguous) != 0) {
-        draft_.add(i, general->second);
-      } else {
-        explain_own_strides(i, classes);
-      }
-      add_classes(
-          i, classes & set_of(kSizeOneStride, kSpareStorage, kConj, kNeg, kSharedStorage, kEmpty));
+      explain_layout(i, general_strides);
       explain_address(i);
       explain_shape(draft_, i);
       if (needs_empty_sequence(draft_.editor, draft_.result.minimal, i))
@@ -82,11 +56,7 @@ class Explainer {
     });
     // PyTorch's operators have many modes, most of which can hide a fault of the layout by luck.
     if (!draft_.editor.op().is_aten()) explain_choices(draft_, true);
-    if (draft_.call().tuning != 0) draft_.add(ConditionSubject::call(), Property::kAutotuneConfig);
-    if (draft_.call().mode != CallMode::kPlain)
-      draft_.add(ConditionSubject::call(), property_of(draft_.call().mode));
-    if (!draft_.result.minimal.before.empty())
-      draft_.add(ConditionSubject::call(), Property::kAfterEarlierCall);
+    explain_call();
     if (draft_.editor.has_given_up()) keep_longest_dim(draft_);
     explain_relations();
     if (!draft_.result.undone &&
@@ -98,6 +68,51 @@ class Explainer {
   }
 
  private:
+  // By the tensor's label. The minimal case may give way to the canonical one of such a property.
+  std::map<std::string, Property> generalise_all_strides() {
+    std::map<std::string, Property> properties;
+    std::optional<Case> canonical;
+    for (std::size_t i = 0; i < draft_.call().tensors.size(); ++i) {
+      const ClassSet own = own_classes(i);
+      if ((own & kNonContiguous) == 0 || (own & set_of(kHugeStride)) != 0) continue;
+      StrideTrigger general = generalise_strides(draft_.editor, draft_.enlarged, i, own);
+      if (general.property) properties[draft_.call().label_of(i)] = *general.property;
+      if (!canonical) canonical = std::move(general.canonical);
+    }
+    if (canonical) {
+      shrink_from(std::move(*canonical));
+      note_tied_tensors();
+    }
+    return properties;
+  }
+
+  void explain_layout(std::size_t tensor, const std::map<std::string, Property>& general_strides) {
+    ClassSet classes = own_classes(tensor);
+    // Shrinking keeps a huge stride only where its size is what matters.
+    if ((classes & set_of(kHugeStride)) != 0) {
+      const bool is_sparse =
+          draft_.call().storages[draft_.call().tensors[tensor].storage].is_sparse();
+      draft_.add(tensor, is_sparse ? Property::kHugeSpan : Property::kHugeStride);
+      classes &= ~kNonContiguous;
+    }
+    const auto general = general_strides.find(draft_.call().label_of(tensor));
+    if (general != general_strides.end() && (classes & kNonContiguous) != 0) {
+      draft_.add(tensor, general->second);
+    } else {
+      explain_own_strides(tensor, classes);
+    }
+    add_classes(tensor, classes & set_of(kSizeOneStride, kSpareStorage, kConj, kNeg, kSharedStorage,
+                                         kEmpty));
+  }
+
+  void explain_call() {
+    if (draft_.call().tuning != 0) draft_.add(ConditionSubject::call(), Property::kAutotuneConfig);
+    if (draft_.call().mode != CallMode::kPlain)
+      draft_.add(ConditionSubject::call(), property_of(draft_.call().mode));
+    if (!draft_.result.minimal.before.empty())
+      draft_.add(ConditionSubject::call(), Property::kAfterEarlierCall);
+  }
+
   // A trigger of "any input" hides every other fault of its kind, so it has to be true.
   void explain_relations() {
     if (draft_.conditions.empty()) explain_required_numbers(draft_);
@@ -209,11 +224,10 @@ class Explainer {
     if ((classes & set_of(kOffset)) == 0) return add_classes(tensor, classes & set_of(kMisaligned));
     const Tensor& view = draft_.call().tensors[tensor];
     const auto fails_at = [&](std::int64_t offset, std::int64_t misalignment) {
-      return draft_.failing(
-          draft_.editor.apply_to(draft_.result.minimal, SIZE_MAX, [&](Call& edited) {
-            edited.tensors[tensor].layout.offset = offset;
-            edited.storages[view.storage].misalignment = misalignment;
-          }));
+      return draft_.failing(draft_.editor.apply_to_last(draft_.result.minimal, [&](Call& edited) {
+        edited.tensors[tensor].layout.offset = offset;
+        edited.storages[view.storage].misalignment = misalignment;
+      }));
     };
     if (fails_at(kBaseAlignment / element_bytes(view.dtype), 0))
       return draft_.add(tensor, Property::kOffset);

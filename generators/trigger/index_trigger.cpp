@@ -27,9 +27,8 @@ std::optional<Case> replacing(const Editor& editor, const Case& original, std::s
     write_integer(tensor.dtype, writer.element(i), other);
   }
   if (!obeys(tensor, rule)) return std::nullopt;
-  std::optional<Case> edited = editor.apply_to(original, original.before.size(), [&](Call& call) {
-    call.tensors[index].values = tensor.values;
-  });
+  std::optional<Case> edited = editor.apply_to_last(
+      original, [&](Call& call) { call.tensors[index].values = tensor.values; });
   return edited && !contains_value(edited->call.tensors[index], value) ? edited : std::nullopt;
 }
 

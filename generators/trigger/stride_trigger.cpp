@@ -77,7 +77,7 @@ class Trials {
       layout = typical_layout(own.sizes, stride_class, 1);
     const ClassSet classes = classify_strides(layout) & set_of(stride_class, kChannelsLast);
     if (classes != set_of(stride_class) || is_anothers(layout)) return std::nullopt;
-    return editor_.apply_to(original, original.before.size(), [&](Call& call) {
+    return editor_.apply_to_last(original, [&](Call& call) {
       values(call);
       set_strides(tensor_, layout.strides)(call);
     });

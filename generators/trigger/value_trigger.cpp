@@ -12,7 +12,7 @@ bool fails_with_ordinary_floats(const Editor& editor, const Case& minimal, std::
   const ValueRule rule = editor.problem_of(minimal.call).rules[index];
   for (const ValueStyle style :
        {ValueStyle::kDistinct, ValueStyle::kPositive, ValueStyle::kNegative, ValueStyle::kTies}) {
-    const auto form = editor.apply_to(minimal, minimal.before.size(), [&](Call& edited) {
+    const auto form = editor.apply_to_last(minimal, [&](Call& edited) {
       Tensor& tensor = edited.tensors[index];
       tensor.values = draw_values(tensor.dtype, tensor.layout.sizes, rule, style, index);
     });
