@@ -17,8 +17,6 @@ Layout layout_of_class(const Dims& sizes, LayoutClass layout_class) {
   // Rows are what is usually broadcast.
   Layout layout = typical_layout(sizes, layout_class, layout_class == LayoutClass::kZeroStride);
   if (layout_class == LayoutClass::kMisaligned) layout.offset = 1;
-  if (layout_class == LayoutClass::kChannelsLast && sizes.size() == 4)
-    layout.strides = {sizes[1] * sizes[2] * sizes[3], 1, sizes[3] * sizes[1], sizes[1]};
   return layout;
 }
 

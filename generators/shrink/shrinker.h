@@ -34,15 +34,13 @@ class Shrinker {
     return true;
   }
 
-  // Repeats `passes` until they gain nothing. Returns whether they gained anything.
+  // Repeats `passes` until they gain nothing.
   template <class Passes>
-  bool repeat_until_stable(Passes passes) {
-    const Complexity start = complexity_;
+  void repeat_until_stable(Passes passes) {
     for (Complexity before; before != complexity_;) {
       before = complexity_;
       passes();
     }
-    return complexity_ != start;
   }
 
  private:

@@ -203,10 +203,7 @@ Major parse_major(std::string_view text) {
 }
 
 DType parse_operand_dtype(std::string_view text) {
-  const std::string name = lowercase(text);
-  if (name == "tf32") return DType::kFloat32;
-  if (name == "fp8" || name == "e4m3") return DType::kFloat8E4M3;
-  if (name == "e5m2") return DType::kFloat8E5M2;
+  if (lowercase(text) == "tf32") return DType::kFloat32;
   const DType dtype = parse_dtype(text);
   if (std::ranges::count(operand_dtypes(), dtype) != 0) return dtype;
   std::vector<std::string> known;

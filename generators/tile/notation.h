@@ -24,7 +24,7 @@ PrintedLayout parse_layout(std::string_view text);
 // "3,4,3", "Sw<3,4,3>", or the width: "none", "32B", "64B" or "128B".
 Swizzle parse_swizzle(std::string_view text);
 Major parse_major(std::string_view text);
-// Also takes "tf32", "e4m3" and "e5m2". Refuses what no tensor core reads through a descriptor.
+// Also takes "tf32". Refuses what no tensor core reads through a descriptor.
 DType parse_operand_dtype(std::string_view text);
 
 std::string format_layout(const std::array<Mode, 2>& modes);

@@ -5,23 +5,27 @@
 
 #include "generators/shrink/shrinker.h"
 #include "generators/tile/conditions.h"
-#include "generators/tile/notation.h"
 #include "generators/tile/rules.h"
 
 namespace layoutfuzz::tile {
 namespace {
 
+int count_tuples(const Mode& mode) {
+  int count = mode.parts.empty() ? 0 : 1;
+  for (const Mode& part : mode.parts) count += count_tuples(part);
+  return count;
+}
+
 Complexity complexity_of(const Tile& tile, Isa isa) {
+  const Mode whole{{}, {tile.modes[kModeMN], tile.modes[kModeK]}};
   double strides = 0;
-  for (const Mode& mode : tile.modes) {
-    for (const Leaf& leaf : mode.leaves()) strides += static_cast<double>(std::abs(leaf.stride));
-  }
+  for (const Leaf& leaf : whole.leaves()) strides += static_cast<double>(std::abs(leaf.stride));
   const std::vector<DType> dtypes = operand_dtypes();
   const bool is_packed = has_known_swizzle(tile, isa) && coalesced(tile) == repacked(tile);
   return {static_cast<double>(breaches_of(tile, isa).size()),
           static_cast<double>(tile.elements()),
-          static_cast<double>(std::ranges::count(format_layout(tile.modes), ',')),
-          static_cast<double>(std::ranges::count(format_layout(tile.modes), '(')),
+          static_cast<double>(whole.leaves().size()),
+          static_cast<double>(count_tuples(whole)),
           is_packed ? 0 : strides,
           static_cast<double>(tile.base),
           static_cast<double>(std::ranges::find(dtypes, tile.dtype) - dtypes.begin())};
