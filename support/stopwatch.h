@@ -1,3 +1,4 @@
+// Seconds on the monotonic clock since it was made.
 #pragma once
 
 #include <chrono>

@@ -20,8 +20,8 @@ constexpr std::uintmax_t kLargestFileBytes = 64U << 20U;
 
 std::string to_utf8(std::string_view bytes) {
   using Transcoder = rapidjson::Transcoder<rapidjson::AutoUTF<unsigned>, rapidjson::UTF8<>>;
-  const std::string_view units =
-      bytes.substr(0, bytes.size() / 2 * 2);  // Half a unit is no letter.
+  // A last odd byte is no whole unit of UTF-16 or UTF-32.
+  const std::string_view units = bytes.substr(0, bytes.size() / 2 * 2);
   rapidjson::MemoryStream memory(units.data(), units.size());
   rapidjson::AutoUTFInputStream<unsigned, rapidjson::MemoryStream> input(memory);
   if (input.GetType() == rapidjson::kUTF8) return std::string(bytes.substr(input.HasBOM() ? 3 : 0));

@@ -67,8 +67,7 @@ void check_family_arguments(const Json& spec, const std::vector<Schema>& schemas
   }
 }
 
-// A spec with "ranks" stands for one spec a rank, with that number for each # of its "ops" and as
-// R.
+// A spec with "ranks" stands for one spec per rank, in which R and each # of "ops" are that rank.
 std::vector<Json> one_for_each_rank(Json spec) {
   if (!spec.contains("ranks")) return std::vector<Json>(1, spec);
   const Json ranks = spec["ranks"];

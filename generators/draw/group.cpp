@@ -117,7 +117,7 @@ Group::Group(const ProblemSource& source, DrawSettings settings, ChoiceSource& c
   DrawRequest request{draw_limits(op, settings_, choices, number), settings_.max_elements};
   request.allowed_dtypes = usable_dtypes(op, settings_);
   const ValueCheck check = draw_value_check(op, settings_, number, choices);
-  // Its range is the one that real values leave.
+  // Of all dtypes, float16 is the one that real values overflow.
   if (check == ValueCheck::kExtremeValues && choices.percent(30) &&
       std::ranges::count(request.limits.dtypes, DType::kFloat16) != 0)
     request.limits.dtypes = {DType::kFloat16};

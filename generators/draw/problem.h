@@ -42,7 +42,7 @@ struct Problem {
   // Gives each tensor its leader's strides, or else packs both. Call restore_invariants after it.
   void tie_strides();
   bool is_valid() const;
-  // Before completion.
+  // As admits_layout() for every tensor whose shape is known before a worker completes the call.
   bool meets_contracts() const;
   // Sets `dead_element_seed`, if it may have such elements and is small enough to probe.
   void ask_for_dead_elements(ChoiceSource& choices);

@@ -13,7 +13,7 @@ constexpr std::int64_t kLongestPeriod = 64;
 // The kinds of outsize case take turns, and one group in each round keeps its last variant.
 constexpr std::int64_t kGroupsPerRound = 4;
 
-// 1 for twice `early`, and then it doubles whenever the number does.
+// 1 below twice `early`. From there it doubles whenever the number does, up to `longest`.
 std::int64_t period_at(std::int64_t number, std::int64_t early, std::int64_t longest) {
   const auto times =
       static_cast<std::uint64_t>(std::clamp<std::int64_t>(number / early, 1, longest));

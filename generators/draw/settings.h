@@ -12,7 +12,7 @@ namespace layoutfuzz {
 inline constexpr std::int64_t kGroupSize = 8;
 // Where compiling is rationed, a group has further variants, for the kernel that it has compiled.
 inline constexpr std::int64_t kRationedGroupSize = 6 * kGroupSize;
-// There, so many groups after the first each try another dtype, which chance would rarely compile.
+// Under rationing, this many groups after the first each try a dtype that chance would rarely give.
 inline constexpr std::int64_t kSweptDTypes = 6;
 inline constexpr std::int64_t kDefaultMaxElements = 1 << 18;
 inline constexpr std::int64_t kDefaultMaxOutsizeElements = 1 << 20;

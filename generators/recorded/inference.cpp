@@ -103,7 +103,7 @@ void link_number(const RecordedCall& recorded, const std::vector<Tensor>& values
     guess.numbers[place] = equal - guess.symbols.begin();
     return;
   }
-  // As n_elements is.
+  // It may be the product of a tensor's leading sizes, as n_elements is.
   for (const std::vector<std::size_t>& shape : guess.shapes) {
     for (auto end = shape.end(); end - shape.begin() > 1; --end) {
       const Term count{{shape.begin(), end}};

@@ -162,7 +162,8 @@ class Learner {
     return false;
   }
 
-  // Goes back to the recorded sizes, or as near to them as a case can be. False leaves them fixed.
+  // Goes back to the recorded sizes, or as near to them as a case can be. If no call is clean even
+  // there, it fixes every size and returns false.
   bool return_to_recorded_sizes() {
     bool is_as_recorded = recorded_.is_whole();
     for (const std::size_t symbol : free_symbols()) {

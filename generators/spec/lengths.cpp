@@ -13,7 +13,8 @@ namespace {
 
 constexpr std::int64_t kLongestSequence = INT32_MAX;
 
-// In a call that is enlarged, the others then start far from the tensor's beginning.
+// The first sequence takes the growth, so that in an enlarged call the others start at large
+// offsets.
 void grow_first(Dims& lengths, std::int64_t total, std::int64_t high) {
   const auto first = std::ranges::find_if(lengths, [](std::int64_t length) { return length > 0; });
   if (first != lengths.end()) *first = std::min(high, *first + total - sum_of(lengths));

@@ -53,7 +53,7 @@ struct ArgumentSpec {
   bool nonzero = false;
   bool finite = false;
   Role role = Role::kInput;
-  bool may_overlap = false;  // Although it is written.
+  bool may_overlap = false;  // Its elements may share addresses although it is written.
   LayoutContract contract;
   // What another operator or a builder computes from the arguments of the same names.
   std::string derived_from;
@@ -66,7 +66,7 @@ struct ArgumentSpec {
   std::optional<Example> example;
   std::optional<Sequences> sequences;
 
-  // By a Python function, which is a target.
+  // Whether a builder, which is a user's Python function, gives it.
   bool is_built() const { return derived_from.starts_with("py:"); }
   bool is_bounded() const { return !min.is_none() || !max.is_none(); }
   // Whether what it holds after the call counts among the results.
@@ -156,7 +156,7 @@ struct Operator {
   // Whether the kernel is compared with itself on packed copies.
   bool is_own_reference() const { return reference == "self"; }
   bool returns_indices() const;
-  // Whatever the arguments.
+  // Whether the spec leaves that result unspecified, whatever the arguments.
   bool ignores_result(std::size_t index) const;
   // What runs it when `target` is under test.
   std::string target_within(const std::string& target) const;

@@ -36,7 +36,7 @@ bool builds_list(const Expression& expression) {
          is_call_of(expression, "lengths");
 }
 
-// Not the count of a comprehension, which any list has.
+// Whether the elements are drawn sizes. A comprehension's length is no sign: any list has one.
 bool draws_sizes(const Expression& list) {
   return builds_list(list) && has_part(list.kind == Node::kComprehension ? list.operands[0] : list,
                                        [](const Expression& part) {

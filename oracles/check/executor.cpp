@@ -24,8 +24,7 @@ std::string_view aliased_parameter(const Operator& op, std::size_t index) {
                          : returns[std::min(index, returns.size() - 1)].aliases;
 }
 
-// An in-place or out= operator hands back the argument that it wrote, which is checked where it
-// lies.
+// An in-place or out= operator hands back the argument that it wrote, which is checked in place.
 bool returns_written_argument(const Operator& op, std::size_t index) {
   const Parameter* parameter = op.schema.find(aliased_parameter(op, index));
   return parameter != nullptr && parameter->written;
@@ -140,7 +139,7 @@ void Executor::collect(const Operator& op, const Call& call, Observation& observ
     };
     if (returns_written_argument(op, i) || std::ranges::any_of(call.tensors, is_written_view))
       continue;
-    // Such as a generator's state, whose dtype is uint64.
+    // An ignored result may be unreadable, as is a generator's state of dtype uint64.
     if (op.ignores_result(count) && returned_[i] &&
         !framework_->why_unreadable(returned_[i]).empty()) {
       next() = {};
@@ -181,7 +180,7 @@ void Executor::read_written(const Call& call, std::size_t index, Role role, Resu
   const GuardedStorage& storage = storages_[tensor.storage];
   const TensorInfo info = framework_->inspect(views_[index]);
   const LayoutView& now = info.layout;
-  // As PyTorch's SVD does on CUDA, in place of conjugating the values.
+  // A kernel may set a lazy bit instead of changing the values, as PyTorch's SVD does on CUDA.
   const bool has_other_bits = info.conj != tensor.conj || info.neg != tensor.neg;
   // Resizing to a memory format gives an out= argument other strides in the same storage, and
   // callers see those.

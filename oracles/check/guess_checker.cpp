@@ -124,7 +124,7 @@ Verdict GuessChecker::try_packed(const Call& call, std::initializer_list<Poison>
   for (const Poison poison : poisons) {
     if (!verdicts_.contains(poison)) {
       for (Storage& storage : packed_.storages) storage.poison = poison;
-      // As an integer, a byte of all ones would be -1, which a kernel may skip.
+      // The fill varies too, since a kernel may skip the -1 that kNaNFill is as an index.
       packed_.fresh_fill = poison == Poison::kPattern ? kLargeFill
                            : poison == Poison::kHigh  ? kFaintFill
                                                       : kNaNFill;
@@ -143,8 +143,8 @@ Verdict GuessChecker::judge_unclean(const Call& call, const Verdict& packed, Dep
   if (packed.symptoms.empty()) return packed;
   const bool strays = packed.in_family(Family::kWrongResult) != nullptr ||
                       packed.in_family(Family::kStrayWrite) != nullptr;
-  const bool is_known_to = source_.op().guesswork.value_or(Guesswork()).strays_as_recorded;
-  if (strays && (is_known_to || is_between_clean_sizes(packed_twin(call))))
+  const bool strays_as_recorded = source_.op().guesswork.value_or(Guesswork()).strays_as_recorded;
+  if (strays && (strays_as_recorded || is_between_clean_sizes(packed_twin(call))))
     return checker_.check(call, depth, Provenance::kRecorded);
   return Verdict::because(Reason::kGuessStrays, name_of(packed.symptoms[0].kind));
 }

@@ -9,7 +9,7 @@
 
 namespace layoutfuzz {
 
-// The same for every element of a matrix.
+// Two such bounds that hold for every element of a matrix alike.
 struct NormwiseBound {
   double tight;
   double gross;

@@ -39,8 +39,7 @@ std::int64_t round_up(std::int64_t bytes) {
   return (bytes + kBaseAlignment - 1) / kBaseAlignment * kBaseAlignment;
 }
 
-// The sizes that a program would have allocated: a packed tensor's own, else those of a flat
-// buffer.
+// The sizes that a program would have allocated: a packed tensor's own, else a flat buffer's.
 Dims base_of(const Tensor& tensor, std::int64_t storage_bytes) {
   const std::int64_t elements = storage_bytes / element_bytes(tensor.dtype);
   const bool is_whole = tensor.layout.is_contiguous() && tensor.layout.numel() == elements;
@@ -108,8 +107,7 @@ void GuardedStorage::build(const Call& call, std::size_t storage) {
 void GuardedStorage::take_snapshot(std::int64_t bytes) {
   constexpr std::int64_t kPage = 4096;
   if (std::ssize(snapshot_memory_) < bytes + kPage) snapshot_memory_.resize(bytes + kPage);
-  // Half a page apart: AMD's memcpy is slow when source and target have nearly the same page
-  // offset.
+  // Half a page apart: on AMD, memcpy is slow between nearly equal offsets within a page.
   const std::byte* source = data() - shape_.margin_before;
   const std::uintptr_t distance = reinterpret_cast<std::uintptr_t>(source) -
                                   reinterpret_cast<std::uintptr_t>(snapshot_memory_.data());
