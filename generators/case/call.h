@@ -1,6 +1,7 @@
 // One call of an operator, down to the bytes around its tensors.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <optional>
 #include <string>
@@ -16,8 +17,15 @@ namespace layoutfuzz {
 
 // What fills the gaps of a storage and the margins around it. Simplest first.
 enum class Poison : std::uint8_t { kNaN, kHigh, kLow, kPattern, kZero };
+inline constexpr auto kPoisonNames =
+    std::to_array<std::string_view>({"nan", "high", "low", "pattern", "zero"});
 std::string_view name_of(Poison poison);
 Number poison_value(Poison poison, DType dtype);
+
+// The bytes that fill what a kernel allocates, named for what a float of them is.
+inline constexpr std::uint8_t kNaNFill = 0xFF;  // As an integer, -1.
+inline constexpr std::uint8_t kLargeFill = 0x7B;
+inline constexpr std::uint8_t kFaintFill = 0x21;  // So small that an atomic addition to it shows.
 
 // Which end of a storage lies flush against unmapped memory.
 enum class Guard : std::uint8_t { kNone, kAfter, kBefore };
@@ -51,11 +59,32 @@ struct Tensor {
   // pointer equality means "the same values".
   std::shared_ptr<const Bytes> values;
 
-  Number at(std::int64_t position) const {
-    return read_number(dtype, values->data() + position * element_bytes(dtype));
+  const std::byte* element(std::int64_t position) const {
+    return values->data() + position * element_bytes(dtype);
   }
+  Number at(std::int64_t position) const { return read_number(dtype, element(position)); }
   // The values as memory holds them: before the lazy bits.
   std::shared_ptr<const Bytes> stored_values() const;
+};
+
+// Gives a tensor a copy of its values and changes that, so other calls keep the old ones.
+class ValueWriter {
+ public:
+  explicit ValueWriter(Tensor& tensor)
+      : dtype_(tensor.dtype), values_(std::make_shared<Bytes>(*tensor.values)) {
+    tensor.values = values_;
+  }
+
+  std::byte* element(std::int64_t position) {
+    return values_->data() + position * element_bytes(dtype_);
+  }
+  void set(std::int64_t position, Number number) {
+    write_number(dtype_, element(position), number);
+  }
+
+ private:
+  DType dtype_;
+  std::shared_ptr<Bytes> values_;
 };
 
 struct Argument {
@@ -87,8 +116,8 @@ struct Call {
   std::vector<Argument> arguments;  // In schema order.
   std::vector<Tensor> tensors;
   std::vector<Storage> storages;
-  std::uint8_t fresh_fill = 0xFF;  // Every byte of what the kernel allocates starts as this.
-  std::int64_t tuning = 0;         // Which of an autotuned kernel's configurations runs.
+  std::uint8_t fresh_fill = kNaNFill;  // Every byte of what the kernel allocates starts as this.
+  std::int64_t tuning = 0;             // Which of an autotuned kernel's configurations runs.
   CallMode mode = CallMode::kPlain;
   std::shared_ptr<const Enlargement> enlargement;  // Exactly where the mode is kPastInt32.
   // These two are not stored, and last for one run.
@@ -99,6 +128,7 @@ struct Call {
   const std::string& name_of(const Tensor& tensor) const { return arguments[tensor.argument].name; }
   // "self", or "tensors[1]" for a member of a list.
   std::string label_of(std::size_t tensor) const;
+  std::optional<std::size_t> tensor_labelled(std::string_view label) const;
   bool shares_storage(std::size_t tensor) const;
   // The distance of a tensor's data pointer from a multiple of kBaseAlignment.
   std::int64_t pointer_residue(const Tensor& tensor) const;
@@ -115,6 +145,9 @@ struct Case {
   std::vector<Call> before;
 };
 
+// The dtype that an argument names, if it is such a string.
+std::optional<DType> dtype_named_by(const Value& value);
+
 // Drops unused storages and sizes the others to their views and spare bytes.
 void fit_storages(Call& call);
 // Makes values agree wherever elements share an address.
@@ -130,6 +163,10 @@ void retype_tensor(Tensor& tensor, DType dtype);
 void make_plain(Call& call);
 // A plain call on the same values, freshly allocated with canonical strides at offset 0.
 Call packed_twin(const Call& call);
+
+// Whether they differ at most in their layouts, surroundings, tuning and mode. Values are compared
+// by pointer, so equal copies count as different.
+bool share_values(const Call& first, const Call& second);
 
 // Flips sign bits in place. It is its own inverse.
 void apply_lazy_bits(DType dtype, bool conj, bool neg, Bytes& values);

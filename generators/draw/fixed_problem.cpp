@@ -4,6 +4,7 @@
 
 #include "generators/draw/layouts.h"
 #include "generators/draw/spec_source.h"
+#include "generators/spec/names.h"
 #include "support/errors.h"
 #include "support/text.h"
 
@@ -16,8 +17,6 @@ Layout layout_of_class(const Dims& sizes, LayoutClass layout_class) {
   // Rows are what is usually broadcast.
   Layout layout = typical_layout(sizes, layout_class, layout_class == LayoutClass::kZeroStride);
   if (layout_class == LayoutClass::kMisaligned) layout.offset = 1;
-  if (layout_class == LayoutClass::kChannelsLast && sizes.size() == 4)
-    layout.strides = {sizes[1] * sizes[2] * sizes[3], 1, sizes[3] * sizes[1], sizes[1]};
   return layout;
 }
 

@@ -56,12 +56,10 @@ DrawLimits draw_limits(const Operator& op, const DrawSettings& settings, ChoiceS
   return limits;
 }
 
-enum class ValueCheck : std::uint8_t { kNone, kExtremeValues, kDeadElements };
-
 // Only a reference can say what such values should give.
 ValueCheck draw_value_check(const Operator& op, const DrawSettings& settings, std::int64_t number,
                             ChoiceSource& choices) {
-  if (number < plain_groups(settings) || op.reference == "self") return ValueCheck::kNone;
+  if (number < plain_groups(settings) || op.is_own_reference()) return ValueCheck::kNone;
   // A choice made here would shift the rest, and a stored corpus would draw other cases.
   if (number == kUnnumbered) return ValueCheck::kNone;
   const Checks& checks = settings.checks;
@@ -84,8 +82,7 @@ bool keeps_integers(const Problem& problem) {
   for (const Argument& argument : problem.call.arguments) {
     const Value& value = argument.value;
     if (value.is<double>() || value.is<Number>()) return false;
-    if (const auto named = value.is<std::string>() ? find_dtype(value.text()) : std::nullopt)
-      dtypes.insert(*named);
+    if (const auto named = dtype_named_by(value)) dtypes.insert(*named);
   }
   return dtypes.size() == 1 && !is_inexact(*dtypes.begin());
 }
@@ -120,7 +117,7 @@ Group::Group(const ProblemSource& source, DrawSettings settings, ChoiceSource& c
   DrawRequest request{draw_limits(op, settings_, choices, number), settings_.max_elements};
   request.allowed_dtypes = usable_dtypes(op, settings_);
   const ValueCheck check = draw_value_check(op, settings_, number, choices);
-  // Its range is the one that real values leave.
+  // Of all dtypes, float16 is the one that real values overflow.
   if (check == ValueCheck::kExtremeValues && choices.percent(30) &&
       std::ranges::count(request.limits.dtypes, DType::kFloat16) != 0)
     request.limits.dtypes = {DType::kFloat16};
@@ -129,44 +126,50 @@ Group::Group(const ProblemSource& source, DrawSettings settings, ChoiceSource& c
     request.limits.dtypes = {*swept};
     request.limits.allow_empty = false;
   }
-  const auto too_large = [&](const Tensor& tensor) {
-    return tensor.layout.numel() > settings_.max_elements;
-  };
-  // The size of an out= argument is known only once the problem is complete.
-  const auto take = [&](Problem problem) {
-    const bool plain = number < plain_groups(settings_) || !problem.sweep.empty();
-    const ValueStyle style = plain || (check != ValueCheck::kNone && problem.call.has_floats())
-                                 ? ValueStyle::kDistinct
-                                 : draw_style(problem, choices);
-    // A new configuration costs a compile, so most groups keep the first.
-    if (settings_.vary_tuning && !plain && choices.percent(35))
-      problem.call.tuning = choices.between(1, 63);
-    seed_ = choices.seed();
-    problem.fill(style, seed_);
-    if (!plain && check == ValueCheck::kExtremeValues) draw_magnitudes(problem, choices);
-    if (!plain && check == ValueCheck::kDeadElements) problem.ask_for_dead_elements(choices);
-    fit_storages(problem.call);
-    if (op.needs_completion() || (problem.dead_element_seed && complete)) complete(problem);
-    if (std::ranges::any_of(problem.call.tensors, too_large)) return false;
-    current_ = base_ = std::move(problem);
-    return true;
-  };
+
   for (int attempt = 0; attempt < kDrawAttempts; ++attempt) {
     // The first group of every operator has a (7, 17) input, or the nearest that is valid.
     request.first_shape = number == 0 && attempt < 8 ? std::optional(Dims{7, 17}) : std::nullopt;
     request.number = attempt == 0 && number != kUnnumbered ? std::optional(number) : std::nullopt;
     auto problem = source.draw(choices, request);
-    if (problem && problem->meets_contracts() && take(std::move(*problem))) break;
+    if (problem && problem->meets_contracts() &&
+        adopt(std::move(*problem), check, choices, complete))
+      break;
     if (attempt == kDrawAttempts / 2 && swept) request.limits.dtypes = request.allowed_dtypes;
     std::int64_t& elements = request.limits.elements;
     if (attempt % 4 == 3) elements = std::max(elements / 2, std::min<std::int64_t>(elements, 32));
   }
 }
 
+// Gives a drawn problem its values, and makes it the group's. False if it turns out too large: the
+// size of an out= argument is known only once the problem is complete.
+bool Group::adopt(Problem problem, ValueCheck check, ChoiceSource& choices,
+                  const Completion& complete) {
+  const bool plain = number_ < plain_groups(settings_) || !problem.sweep.empty();
+  const ValueStyle style = plain || (check != ValueCheck::kNone && problem.call.has_floats())
+                               ? ValueStyle::kDistinct
+                               : draw_style(problem, choices);
+  // A new configuration costs a compile, so most groups keep the first.
+  if (settings_.vary_tuning && !plain && choices.percent(35))
+    problem.call.tuning = choices.between(1, 63);
+  seed_ = choices.seed();
+  problem.fill(style, seed_);
+  if (!plain && check == ValueCheck::kExtremeValues) draw_magnitudes(problem, choices);
+  if (!plain && check == ValueCheck::kDeadElements) problem.ask_for_dead_elements(choices);
+  fit_storages(problem.call);
+  if (problem.op->needs_completion() || (problem.dead_element_seed && complete)) complete(problem);
+  const auto is_too_large = [&](const Tensor& tensor) {
+    return tensor.layout.numel() > settings_.max_elements;
+  };
+  if (std::ranges::any_of(problem.call.tensors, is_too_large)) return false;
+  current_ = base_ = std::move(problem);
+  return true;
+}
+
 // A Triton kernel gets through few groups, and other values cost it no compiling.
 bool Group::has_values_of_its_own(std::int64_t index) const {
   return settings_.launches_triton && settings_.checks.extreme_values && number_ > 0 &&
-         base_.op->reference != "self" && !is_planned() && !base_.op->has_derived_arguments() &&
+         !base_.op->is_own_reference() && !is_planned() && !base_.op->has_derived_arguments() &&
          combine_seeds(seed_, ~index) % 5 < 2;
 }
 
@@ -278,7 +281,7 @@ void Group::finish(ChoiceSource& choices) {
   }
   current_.tie_strides();
   const auto poison = static_cast<Poison>(choices.weighted({30, 25, 25, 18, 2}));
-  call.fresh_fill = choices.pick<std::uint8_t>({0xFF, 0xFF, 0x7B, kFaintFill});
+  call.fresh_fill = choices.pick<std::uint8_t>({kNaNFill, kNaNFill, kLargeFill, kFaintFill});
   const Guard guard = !settings_.guard      ? Guard::kNone
                       : choices.percent(25) ? Guard::kBefore
                                             : Guard::kAfter;
@@ -288,8 +291,8 @@ void Group::finish(ChoiceSource& choices) {
   }
   fit_storages(call);
   for (std::size_t i = 0; guard == Guard::kAfter && i < call.tensors.size(); ++i) {
-    if (current_.admits_layout(i))
-      continue;  // Ending at the guard moves the start, and its alignment.
+    // Ending at the guard moves the start, and its alignment.
+    if (current_.admits_layout(i)) continue;
     call.storages[call.tensors[i].storage].guard = Guard::kBefore;
     fit_storages(call);
   }

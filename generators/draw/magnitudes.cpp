@@ -8,7 +8,6 @@
 namespace layoutfuzz {
 namespace {
 
-constexpr double kLargestTiny = 0x1p-6;
 // Exponents of the factor on ordinary values. Arithmetic in float32 is honest, so where terms may
 // be multiplied and summed, a cube stays within its range.
 constexpr int kHalfExponent = 14;
@@ -55,11 +54,10 @@ std::vector<std::size_t> free_tensors(const Problem& problem) {
 bool allows_magnitudes(const Problem& problem) {
   const Call& call = problem.call;
   for (const Argument& argument : call.arguments) {
-    const Value& value = argument.value;
-    const auto named = value.is<std::string>() ? find_dtype(value.text()) : std::nullopt;
-    if (named && !is_inexact(*named) && problem.op->reference.empty()) return false;
+    const std::optional<DType> named = dtype_named_by(argument.value);
+    if (named && !is_inexact(*named) && problem.op->has_native_reference()) return false;
   }
-  for (std::size_t i = 0; problem.op->reference.empty() && i < call.tensors.size(); ++i) {
+  for (std::size_t i = 0; problem.op->has_native_reference() && i < call.tensors.size(); ++i) {
     if (problem.spec_of(i).role == Role::kInOut && !is_inexact(call.tensors[i].dtype)) return false;
   }
   return std::ranges::none_of(problem.op->arguments, &ArgumentSpec::is_built);
@@ -117,13 +115,12 @@ void apply_plan(const MagnitudePlan& plan, const ValueRule& rule, Tensor& tensor
 // Gives each element that size, times a factor a little above 1, so that few terms are equal.
 void set_sizes(const ValueRule& rule, Tensor& tensor, ChoiceSource& choices,
                const std::function<double(std::int64_t position)>& size_at) {
-  auto values = std::make_shared<Bytes>(*tensor.values);
+  ValueWriter writer(tensor);
   for (std::int64_t i = 0; i < tensor.layout.numel(); ++i) {
     const double value = size_at(i) * (1 + static_cast<double>(choices.below(80)) / 1024);
     if (value >= 1.01 * rule.min.value_or(0) && 1.01 * value <= rule.max.value_or(INFINITY))
-      write_number(tensor.dtype, values->data() + i * element_bytes(tensor.dtype), value);
+      writer.set(i, value);
   }
-  tensor.values = std::move(values);
 }
 
 // Along one long dim, a first term is followed by some that are just under half its last place,
@@ -214,37 +211,6 @@ void draw_terms_of_long_sum(Problem& problem, bool may_be_extreme, ChoiceSource&
     apply_plan(i == free[0] && lead == kLarge ? large : small, problem.rules[i],
                problem.call.tensors[i], choices);
   }
-}
-
-double largest_finite(const Tensor& tensor) {
-  double largest = 0;
-  for (std::int64_t i = 0; is_inexact(tensor.dtype) && i < tensor.layout.numel(); ++i) {
-    const Number number = tensor.at(i);
-    if (is_finite(number))
-      largest = std::max({largest, std::abs(number.real()), std::abs(number.imag())});
-  }
-  return largest;
-}
-
-bool has_large_floats(const Tensor& tensor) { return largest_finite(tensor) > kLargestOrdinary; }
-
-bool has_tiny_floats(const Tensor& tensor) {
-  const double largest = largest_finite(tensor);
-  return largest > 0 && largest <= kLargestTiny;
-}
-
-bool has_extreme_floats(const Tensor& tensor) {
-  return has_large_floats(tensor) || has_tiny_floats(tensor);
-}
-
-bool has_full_mantissa(const Tensor& tensor) {
-  for (std::int64_t i = 0; is_inexact(tensor.dtype) && i < tensor.layout.numel(); ++i) {
-    int exponent = 0;
-    const double digits =
-        std::ldexp(std::frexp(tensor.at(i).real(), &exponent), info(DType::kFloat16).precision);
-    if (std::isfinite(digits) && digits != std::trunc(digits)) return true;
-  }
-  return false;
 }
 
 }  // namespace layoutfuzz

@@ -1,17 +1,14 @@
 #include "generators/draw/problem_source.h"
 
 #include "generators/case/case_json.h"
-#include "generators/draw/marks.h"
+#include "generators/draw/sentinels.h"
 
 namespace layoutfuzz {
 namespace {
 
 const Tensor* counterpart(const Call& from, const Call& in, std::size_t tensor) {
-  const std::string label = from.label_of(tensor);
-  for (std::size_t i = 0; i < in.tensors.size(); ++i) {
-    if (in.label_of(i) == label) return &in.tensors[i];
-  }
-  return nullptr;
+  const std::optional<std::size_t> found = in.tensor_labelled(from.label_of(tensor));
+  return found ? &in.tensors[*found] : nullptr;
 }
 
 }  // namespace
@@ -40,7 +37,7 @@ std::optional<Problem> ProblemSource::repair(const Call& edited, Fit fit) const 
     }
     if (!tensor.values || problem->rules[i].example || !obeys(tensor, problem->rules[i]))
       tensor.values = fit == Fit::kAsDrawn ? redrawn_values(tensor, problem->rules[i], i)
-                                           : redrawn_around_mark(*problem, i);
+                                           : redrawn_around_sentinel(*problem, i);
   }
   problem->tie_strides();
   for (std::size_t i = 0; i < call.tensors.size(); ++i) {

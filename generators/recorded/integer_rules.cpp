@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "generators/case/contents.h"
 #include "generators/spec/lengths.h"
 #include "support/text.h"
 
@@ -114,13 +115,6 @@ std::vector<std::vector<Term>> bounds_by_column(const Dims& sizes, const Dims& n
 
 }  // namespace
 
-Dims integers_of(const Tensor& values) {
-  Dims numbers;
-  for (std::size_t at = 0; at < values.values->size(); at += element_bytes(values.dtype))
-    numbers.push_back(read_integer(values.dtype, values.values->data() + at));
-  return numbers;
-}
-
 IntegerRule infer_integer_rule(const RecordedCall& recorded, const Tensor& values,
                                std::size_t tensor, const Guess& guess) {
   const Argument& argument = recorded.call.arguments[values.argument];
@@ -147,7 +141,7 @@ IntegerRule infer_integer_rule(const RecordedCall& recorded, const Tensor& value
 
   if (least >= 0 && values.layout.sizes == recorded.call.tensors[tensor].layout.sizes)
     rule.column_bounds = bounds_by_column(values.layout.sizes, numbers, guess);
-  // One negative value is a mark for an unused slot; several are data.
+  // One negative value is a sentinel for an unused slot; several are data.
   std::erase(numbers, std::min<std::int64_t>(least, -1));
   std::ranges::sort(numbers);
   const bool are_distinct =

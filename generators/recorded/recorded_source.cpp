@@ -117,10 +117,7 @@ std::optional<Problem> RecordedSource::evaluate(std::size_t call, Hints hints,
                                                 const DrawRequest& request) const {
   const Operator& form = form_of(call);
   DrawLimits limits = request.limits;
-  limits.dtypes = form.dtypes;
-  std::erase_if(limits.dtypes, [&](DType dtype) {
-    return std::ranges::count(request.allowed_dtypes, dtype) == 0;
-  });
+  limits.dtypes = common_dtypes(form.dtypes, request.allowed_dtypes);
   if (limits.dtypes.empty()) return std::nullopt;
   Evaluator evaluator(form, choices, std::move(limits), std::move(hints));
   std::optional<Problem> problem = evaluate_problem(evaluator, request.max_elements);
@@ -157,7 +154,7 @@ std::optional<Problem> RecordedSource::planned(const Planned& step, ChoiceSource
   if (part_.is_cheap(part_.entry.calls[step.call])) {
     problem = as_recorded(step.call, request);
     if (!problem || step.sweep.empty()) return problem;
-    if (op().guesswork) adopt_values(*problem, values_of(step.call), Fidelity::kUnflattened, 0);
+    if (op().guesswork) adopt_values(*problem, values_of(step.call), Fidelity::kVaried, 0);
   } else if (!part_.sizes.empty()) {
     const auto& small = part_.sizes[step.call].small;
     Hints hints(small.begin(), small.end());

@@ -5,15 +5,15 @@
 namespace layoutfuzz {
 namespace {
 
-bool is_one_number(const Tensor& tensor) {
+bool is_constant(const Tensor& tensor) {
   const Bytes& values = *tensor.values;
   const std::int64_t bytes = element_bytes(tensor.dtype);
   return tensor.layout.numel() > 1 &&
          std::equal(values.begin() + bytes, values.end(), values.begin());
 }
 
-void unflatten(Tensor& tensor, std::uint64_t seed) {
-  if (!is_one_number(tensor) || !is_finite(tensor.at(0))) return;
+void vary_if_constant(Tensor& tensor, std::uint64_t seed) {
+  if (!is_constant(tensor) || !is_finite(tensor.at(0))) return;
   const double middle = tensor.at(0).real();
   const double reach = middle == 0 ? 1 : std::abs(middle) / 2;
   tensor.values =
@@ -26,12 +26,10 @@ void reach_bound(Tensor& tensor, const ValueRule& rule) {
   for (std::int64_t i = 0; rule.column_max.empty() && i < tensor.layout.numel(); ++i) {
     if (tensor.at(i).real() == *rule.max) return;
   }
-  auto values = std::make_shared<Bytes>(*tensor.values);
-  write_number(tensor.dtype, values->data(), *rule.max);
+  ValueWriter writer(tensor);
+  writer.set(0, *rule.max);
   for (std::size_t i = 0; i < rule.column_max.size(); ++i)
-    write_number(tensor.dtype, values->data() + i * element_bytes(tensor.dtype),
-                 std::min(rule.column_max[i], *rule.max));
-  tensor.values = std::move(values);
+    writer.set(i, std::min(rule.column_max[i], *rule.max));
 }
 
 }  // namespace
@@ -44,8 +42,8 @@ void adopt_values(Problem& problem, std::span<const Tensor> values, Fidelity fid
     Tensor own = values[i];
     resize_tensor(own, wanted.layout.sizes);
     retype_tensor(own, wanted.dtype);
-    if (fidelity >= Fidelity::kUnflattened && is_inexact(own.dtype) && !problem.is_written(i))
-      unflatten(own, seed + i);
+    if (fidelity >= Fidelity::kVaried && is_inexact(own.dtype) && !problem.is_written(i))
+      vary_if_constant(own, seed + i);
     if (fidelity >= Fidelity::kAdapted && !obeys(own, rule))
       own.values = redrawn_values(own, rule, seed + i);
     if (fidelity == Fidelity::kExtremeIndices && !is_inexact(own.dtype)) reach_bound(own, rule);

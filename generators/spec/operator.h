@@ -53,7 +53,7 @@ struct ArgumentSpec {
   bool nonzero = false;
   bool finite = false;
   Role role = Role::kInput;
-  bool may_overlap = false;  // Although it is written.
+  bool may_overlap = false;  // Its elements may share addresses although it is written.
   LayoutContract contract;
   // What another operator or a builder computes from the arguments of the same names.
   std::string derived_from;
@@ -66,8 +66,13 @@ struct ArgumentSpec {
   std::optional<Example> example;
   std::optional<Sequences> sequences;
 
-  // By a Python function, which is a target.
+  // Whether a builder, which is a user's Python function, gives it.
   bool is_built() const { return derived_from.starts_with("py:"); }
+  bool is_bounded() const { return !min.is_none() || !max.is_none(); }
+  // Whether what it holds after the call counts among the results.
+  bool is_result() const { return role == Role::kInOut || role == Role::kOutput; }
+  // Whether it is shaped like a result: an out= argument, or a gradient.
+  bool follows_result() const { return shaped_by_result || gradient_of; }
   // Whether only a worker can tell its shape.
   bool is_shaped_later() const { return shaped_by_result || shaped_by_builder; }
 };
@@ -147,8 +152,11 @@ struct Operator {
   bool infers_gradients() const;
   bool has_example() const;
   bool is_aten() const { return name().starts_with("aten::"); }
+  bool has_native_reference() const { return reference.empty(); }
+  // Whether the kernel is compared with itself on packed copies.
+  bool is_own_reference() const { return reference == "self"; }
   bool returns_indices() const;
-  // Whatever the arguments.
+  // Whether the spec leaves that result unspecified, whatever the arguments.
   bool ignores_result(std::size_t index) const;
   // What runs it when `target` is under test.
   std::string target_within(const std::string& target) const;

@@ -87,16 +87,7 @@ class SpecReader {
     read_requirements(spec_);
     read_calling_convention();
     read_guesswork();
-    const Json results = spec_.value("results", Json::object());
-    if (!results.is_object())
-      throw InputError(R"(results: expected an object by number, as in {"1": {"ignore": true}})");
-    for (const auto& item : results.items()) {
-      within("results." + item.key(), [&] {
-        if (item.key().find_first_not_of("0123456789") != std::string::npos)
-          throw InputError(R"(results are numbered from "0")");
-        op_.results[integer_between(parse_json(item.key()), 0, 63)] = read_result(item.value());
-      });
-    }
+    read_results();
     read_forms();
     find_sequences(op_);
     return std::move(op_);
@@ -110,7 +101,7 @@ class SpecReader {
       if (!item.value().is_object() || !optional_as(item.value(), "hidden", false) ||
           op_.schema.find(item.key()) != nullptr)
         continue;
-      if (op_.name().starts_with("aten::"))
+      if (op_.is_aten())
         throw InputError(
             "an ATen operator takes no builder and no hidden argument; name it custom::NAME");
       op_.schema.parameters.push_back({.name = item.key(),
@@ -192,7 +183,7 @@ class SpecReader {
   }
 
   void read_reference() {
-    const bool is_aten = op_.dispatched && op_.name().starts_with("aten::");
+    const bool is_aten = op_.dispatched && op_.is_aten();
     const auto name = optional_as<std::string>(spec_, "reference", is_aten ? "cpu" : "self");
     const bool is_native = name == "cpu" || name == "aten";
     if (is_native && !op_.dispatched)
@@ -267,6 +258,19 @@ class SpecReader {
     for (const ArgumentSpec& argument : op_.arguments) {
       if (argument.example && argument.example->tensor.conj)
         op_.promised_bits |= set_of(LayoutClass::kConj);
+    }
+  }
+
+  void read_results() {
+    const Json results = spec_.value("results", Json::object());
+    if (!results.is_object())
+      throw InputError(R"(results: expected an object by number, as in {"1": {"ignore": true}})");
+    for (const auto& item : results.items()) {
+      within("results." + item.key(), [&] {
+        if (item.key().find_first_not_of("0123456789") != std::string::npos)
+          throw InputError(R"(results are numbered from "0")");
+        op_.results[integer_between(parse_json(item.key()), 0, 63)] = read_result(item.value());
+      });
     }
   }
 

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "generators/draw/marks.h"
+#include "generators/case/contents.h"
+#include "generators/draw/sentinels.h"
 
 namespace layoutfuzz {
 namespace {
@@ -13,8 +14,7 @@ std::optional<Case> replacing(const Editor& editor, const Case& original, std::s
   if (index >= original.call.tensors.size()) return std::nullopt;
   const ValueRule rule = editor.problem_of(original.call).rules[index];
   Tensor tensor = original.call.tensors[index];
-  const auto values = std::make_shared<Bytes>(*tensor.values);
-  tensor.values = values;
+  ValueWriter writer(tensor);
   double next = std::max(static_cast<double>(least), rule.min.value_or(-0x1p53));
   for (const double choice : rule.choices) {
     if (choice >= static_cast<double>(least) && choice != static_cast<double>(value)) next = choice;
@@ -24,11 +24,11 @@ std::optional<Case> replacing(const Editor& editor, const Case& original, std::s
     if (tensor.at(i).real() != static_cast<double>(value)) continue;
     while (other == value || ((rule.unique || rule.unique_along) && contains_value(tensor, other)))
       ++other;
-    write_integer(tensor.dtype, values->data() + i * element_bytes(tensor.dtype), other);
+    write_integer(tensor.dtype, writer.element(i), other);
   }
   if (!obeys(tensor, rule)) return std::nullopt;
-  std::optional<Case> edited = editor.apply_to(
-      original, original.before.size(), [&](Call& call) { call.tensors[index].values = values; });
+  std::optional<Case> edited = editor.apply_to_last(
+      original, [&](Call& call) { call.tensors[index].values = tensor.values; });
   return edited && !contains_value(edited->call.tensors[index], value) ? edited : std::nullopt;
 }
 
@@ -58,13 +58,14 @@ bool only_fails_with(const Editor& editor, const Case& minimal, std::size_t tens
 
 }  // namespace
 
-std::optional<std::int64_t> find_needed_mark(const Editor& editor, const Case& minimal,
-                                             const EnlargedCases& enlarged, std::size_t tensor) {
-  const std::optional<std::int64_t> mark = mark_of(editor.problem_of(minimal.call), tensor);
-  if (!mark || !contains_value(minimal.call.tensors[tensor], *mark)) return std::nullopt;
+std::optional<std::int64_t> find_needed_sentinel(const Editor& editor, const Case& minimal,
+                                                 const EnlargedCases& enlarged,
+                                                 std::size_t tensor) {
+  const std::optional<std::int64_t> sentinel = sentinel_of(editor.problem_of(minimal.call), tensor);
+  if (!sentinel || !contains_value(minimal.call.tensors[tensor], *sentinel)) return std::nullopt;
   bool passes = false;
   const auto fails_without = [&](const Case& original) {
-    const std::optional<Case> form = replacing(editor, original, tensor, *mark, 0);
+    const std::optional<Case> form = replacing(editor, original, tensor, *sentinel, 0);
     passes = passes || form;
     return editor.failing_form(form, true).has_value();
   };
@@ -72,8 +73,8 @@ std::optional<std::int64_t> find_needed_mark(const Editor& editor, const Case& m
     return std::nullopt;
   // The minimal case may have no slot left for another index.
   if (const auto roomy = passes ? std::nullopt : grown(editor, minimal, 1, 2))
-    return !fails_without(*roomy) && passes ? mark : std::nullopt;
-  return passes ? mark : std::nullopt;
+    return !fails_without(*roomy) && passes ? sentinel : std::nullopt;
+  return passes ? sentinel : std::nullopt;
 }
 
 bool needs_minus_one(const Editor& editor, const Case& minimal, std::size_t tensor) {

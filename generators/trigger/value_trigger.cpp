@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "generators/draw/magnitudes.h"
+#include "generators/case/contents.h"
 
 namespace layoutfuzz {
 namespace {
@@ -12,7 +12,7 @@ bool fails_with_ordinary_floats(const Editor& editor, const Case& minimal, std::
   const ValueRule rule = editor.problem_of(minimal.call).rules[index];
   for (const ValueStyle style :
        {ValueStyle::kDistinct, ValueStyle::kPositive, ValueStyle::kNegative, ValueStyle::kTies}) {
-    const auto form = editor.apply_to(minimal, minimal.before.size(), [&](Call& edited) {
+    const auto form = editor.apply_to_last(minimal, [&](Call& edited) {
       Tensor& tensor = edited.tensors[index];
       tensor.values = draw_values(tensor.dtype, tensor.layout.sizes, rule, style, index);
     });
@@ -29,7 +29,7 @@ std::optional<Property> magnitude_needed(const Editor& editor, const Case& minim
   };
   if (has_large_integers(tensor))
     return fails_when_counting() ? std::nullopt : std::optional(Property::kLarge);
-  if (has_non_finite(tensor) || editor.op().reference == "self") return std::nullopt;
+  if (has_non_finite(tensor) || editor.op().is_own_reference()) return std::nullopt;
   if (has_extreme_floats(tensor)) {
     if (fails_with_ordinary_floats(editor, minimal, index)) return std::nullopt;
     return has_large_floats(tensor) ? Property::kLarge : Property::kTiny;

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 
+#include "generators/case/contents.h"
 #include "generators/case/same_bytes.h"
-#include "generators/draw/magnitudes.h"
 #include "generators/draw/problem.h"
-#include "generators/draw/values.h"
 #include "generators/spec/evaluator.h"
 #include "oracles/check/memory_dependence.h"
 #include "support/errors.h"
@@ -30,11 +29,8 @@ Call with_bits_resolved(Call call, ClassSet bits) {
 bool did_nothing(const Call& call, const Results& results) {
   return std::ranges::all_of(results, [&](const Result& result) {
     if (result.label.empty()) return !result.defined;
-    for (std::size_t i = 0; i < call.tensors.size(); ++i) {
-      if (call.label_of(i) == result.label)
-        return same_bytes(*call.tensors[i].values, result.values);
-    }
-    return false;
+    const std::optional<std::size_t> own = call.tensor_labelled(result.label);
+    return own && same_bytes(*call.tensors[*own].values, result.values);
   });
 }
 
@@ -91,12 +87,16 @@ Callee Checker::callee_for(const Call& call) const {
                                                                   : Callee::kCandidate;
 }
 
-Observation Checker::run_candidate(const Call& call) {
-  const Callee callee = callee_for(call);
+void Checker::run_candidate(const Call& call, Callee callee, Observation& seen) {
   setup_.observer.enter(callee);
   setup_.observer.count_candidate_call();
-  Observation seen = setup_.on_device.run(op_, call, *setup_.candidate);
+  setup_.on_device.run(op_, call, *setup_.candidate, seen);
   if (callee == Callee::kGuess) die_if_device_is_lost(seen.ending);
+}
+
+Observation Checker::run_candidate(const Call& call) {
+  Observation seen;
+  run_candidate(call, callee_for(call), seen);
   return seen;
 }
 
@@ -108,7 +108,7 @@ Observation Checker::run_native(const Call& call) {
 }
 
 Results Checker::reference_results(const Call& call) {
-  setup_.observer.enter(op_.reference == "self" ? Callee::kRehearsal : Callee::kReference);
+  setup_.observer.enter(op_.is_own_reference() ? Callee::kRehearsal : Callee::kReference);
   return expectations_.front().reference.results_of(call);
 }
 
@@ -155,7 +155,7 @@ Verdict Checker::check(const Call& call, Depth depth, Provenance provenance) {
 // Several times, since repeated indices make a scatter's result a matter of chance.
 bool Checker::is_right_when_packed(const Call& call) {
   Call twin = packed_twin(call);
-  for (const std::uint8_t fill : {0xFF, 0x7B, 0x00}) {
+  for (const std::uint8_t fill : {kNaNFill, kLargeFill, std::uint8_t{0}}) {
     twin.fresh_fill = fill;
     if (!check_as_given(twin, Depth::kFamily).symptoms.empty()) return false;
   }
@@ -181,43 +181,45 @@ Verdict Checker::judge_reference_ending(const Call& call, bool must_return) {
       ending.message, ending.origin);
 }
 
+// Some operators write or alias without their schema saying so, and a recording does not see what a
+// backward pass overwrites.
+bool Checker::is_excused(const Symptom& violation) {
+  const bool is_shared_with_reference = violation.kind != Kind::kStrayWrite &&
+                                        (!op_.is_own_reference() || op_.guesswork) &&
+                                        reference().violation(violation.kind) != nullptr;
+  const bool may_be_scratch =
+      violation.kind == Kind::kInputMutated && op_.guesswork && op_.infers_gradients();
+  return is_shared_with_reference || may_be_scratch;
+}
+
 Verdict Checker::check_as_given(const Call& call, Depth depth) {
-  const bool is_own_reference = op_.reference == "self";
+  values_only_ = has_platforms_dtypes_ = false;
   // Values that the user never gave may be no valid input, and then a failure is not the kernel's.
   const bool is_guessed = provenance_ == Provenance::kGuessed;
-  const bool must_return = is_own_reference && !is_guessed && !departs_from_example(op_, call);
+  const bool must_return =
+      op_.is_own_reference() && !is_guessed && !departs_from_example(op_, call);
   setup_.observer.enter(must_return  ? Callee::kCandidate
                         : is_guessed ? Callee::kGuess
                                      : Callee::kReference);
   prepare(call);
   if (!reference().ending().returned()) return judge_reference_ending(call, must_return);
-  if (setup_.own_reference && !is_own_reference) refuse_mistaken_spec();
-  // A recording has no way to declare scratch, so an input that the backward pass overwrites is.
+  if (setup_.own_reference && !op_.is_own_reference()) refuse_mistaken_spec();
+  // A recording has no way to declare scratch, so an input that its backward pass overwrites
+  // counts as scratch, and that pass cannot be repeated.
   if (call.mode == CallMode::kSecondBackward && op_.guesswork &&
       reference().violation(Kind::kInputMutated) != nullptr) {
     Call once = call;
     make_plain(once);
     return check_as_given(once, depth);
   }
-  const Callee callee = callee_for(call);
-  setup_.observer.enter(callee);
-  setup_.observer.count_candidate_call();
-  setup_.on_device.run(op_, call, *setup_.candidate, seen_);
-  if (callee == Callee::kGuess) die_if_device_is_lost(seen_.ending);
+  run_candidate(call, callee_for(call), seen_);
   std::vector<std::string> remarks =
       depth == Depth::kFull ? setup_.candidate->remarks() : std::vector<std::string>();
   const LaunchMode launch = depth == Depth::kFull ? setup_.candidate->launch_mode() : LaunchMode();
   Verdict verdict = seen_.ending.returned() ? judge_results(call, depth)
                                             : judge_ending(call, seen_.ending, depth);
   for (const Symptom& violation : seen_.violations) {
-    // Some operators write or alias without their schema saying so, and a recording does not see
-    // what a backward pass overwrites.
-    const bool is_shared_with_reference = violation.kind != Kind::kStrayWrite &&
-                                          (!is_own_reference || op_.guesswork) &&
-                                          reference().violation(violation.kind) != nullptr;
-    const bool may_be_scratch =
-        violation.kind == Kind::kInputMutated && op_.guesswork && op_.infers_gradients();
-    if (!is_shared_with_reference && !may_be_scratch) verdict.add(violation);
+    if (!is_excused(violation)) verdict.add(violation);
   }
   std::ranges::move(remarks, std::back_inserter(verdict.remarks));
   // The twin was a plain call, so it says nothing about the layout.
@@ -246,11 +248,10 @@ Verdict Checker::judge_pass(const Call& call) {
 }
 
 Verdict Checker::judge_results(const Call& call, Depth depth) {
-  values_only_ = has_platforms_dtypes_ = false;
   Difference first = compare(call, seen_.results);
   if (first.agreement == Agreement::kAgrees) return {};
   // Its caller's tests passed, so this is no kernel that forgot to write.
-  if (provenance_ == Provenance::kRecorded && op_.reference == "self" &&
+  if (provenance_ == Provenance::kRecorded && op_.is_own_reference() &&
       holds_only(reference().results(), 0) && holds_only(seen_.results, call.fresh_fill))
     return Verdict::because(Reason::kOnlyAllocates);
   const bool is_of_metadata = first.symptom.kind == Kind::kWrongMetadata;
@@ -283,7 +284,7 @@ Verdict Checker::judge_difference(const Call& call, Difference difference, Depth
              {.depth = depth,
               .is_native = setup_.is_native,
               .is_random = evaluate_about(op_, call, op_.random).truthy(),
-              .may_not_repeat = op_.reference == "self" && op_.arithmetic == Arithmetic::kMeasured,
+              .may_not_repeat = op_.is_own_reference() && op_.arithmetic == Arithmetic::kMeasured,
               .is_overflow = is_overflow,
               .is_reference_repeatable = [&] { return is_reference_repeatable(call); },
               .has_non_finite_input = has_live_poison,
@@ -310,7 +311,7 @@ Verdict Checker::judge_ending(const Call& call, const Ending& ending, Depth dept
 }
 
 bool Checker::is_reference_the_candidate() const {
-  return op_.reference == "self" ||
+  return op_.is_own_reference() ||
          (setup_.is_native && !setup_.own_reference && setup_.on_device.device().is_cpu());
 }
 

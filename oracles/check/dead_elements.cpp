@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "generators/case/choice_source.h"
+#include "generators/case/contents.h"
 #include "generators/case/same_bytes.h"
 #include "oracles/check/infinite_masks.h"
 
@@ -17,8 +18,6 @@ constexpr int kMostProbes = 100;
 constexpr int kMostSliceProbes = 200;
 constexpr int kMissesPerTensor = 6;
 constexpr int kPicksPerTensor = 24;
-
-bool is_alike(Number a, Number b) { return a == b || (is_nan(a) && is_nan(b)); }
 
 struct Trial {
   Call call;
@@ -32,15 +31,13 @@ bool goes_unnoticed(const Trial& base, const Trial& changed) {
     const Result& before = base.results[index];
     const Result& after = changed.results[index];
     if (same_bytes(before.values, after.values)) continue;
-    std::size_t own = 0;
-    while (own < base.call.tensors.size() && base.call.label_of(own) != before.label) ++own;
-    if (own == base.call.tensors.size() || before.sizes != after.sizes ||
-        before.sizes != base.call.tensors[own].layout.sizes)
+    const std::optional<std::size_t> own = base.call.tensor_labelled(before.label);
+    if (!own || before.sizes != after.sizes || before.sizes != base.call.tensors[*own].layout.sizes)
       return false;
     for (std::int64_t i = 0; i < before.numel(); ++i) {
-      const bool was_left = is_alike(before.at(i), base.call.tensors[own].at(i)) &&
-                            is_alike(after.at(i), changed.call.tensors[own].at(i));
-      if (!was_left && !is_alike(before.at(i), after.at(i))) return false;
+      const bool was_left = equal_or_both_nan(before.at(i), base.call.tensors[*own].at(i)) &&
+                            equal_or_both_nan(after.at(i), changed.call.tensors[*own].at(i));
+      if (!was_left && !equal_or_both_nan(before.at(i), after.at(i))) return false;
     }
   }
   return true;
@@ -181,16 +178,13 @@ class DeadElementSearch {
 Call with_poison_replaced(const Operator& op, Call call, double value) {
   for (Tensor& tensor : call.tensors) {
     if (!may_hold_poison(op, tensor)) continue;
-    const ArgumentSpec& spec = op.arguments[tensor.argument];
-    const bool is_bounded = !spec.min.is_none() || !spec.max.is_none();
-    auto values = std::make_shared<Bytes>(*tensor.values);
+    const bool is_bounded = op.arguments[tensor.argument].is_bounded();
+    ValueWriter writer(tensor);
     for (std::int64_t i = 0; i < tensor.layout.numel(); ++i) {
       if (is_finite(tensor.at(i))) continue;
       // A probability stays one.
-      write_number(tensor.dtype, values->data() + i * element_bytes(tensor.dtype),
-                   is_bounded ? 0.5 + value / 1024 : value);
+      writer.set(i, is_bounded ? 0.5 + value / 1024 : value);
     }
-    tensor.values = std::move(values);
   }
   return call;
 }
@@ -224,10 +218,9 @@ bool are_non_finite_inputs_dead(const Operator& op, const Call& packed, const Ru
   for (const auto& [factor, shift] : {std::pair(1.0, 0.0), {-1.0, 0.0}, {-1.0 / 64, 0.25}}) {
     Trial base{packed};
     change_free_floats(op, base.call, [&, a = factor, b = shift](const Tensor& tensor, double x) {
-      const ArgumentSpec& spec = op.arguments[tensor.argument];
-      return std::isfinite(x) && spec.min.is_none() && spec.max.is_none() ? a * x + b : x;
+      return std::isfinite(x) && !op.arguments[tensor.argument].is_bounded() ? a * x + b : x;
     });
-    if (op.reference.empty() && factor < 0) replace_zero_factors(op, base.call);
+    if (op.has_native_reference() && factor < 0) replace_zero_factors(op, base.call);
     base.results = run(base.call);
     for (const double value : {400.0, -400.0, 0.25, -1.5}) {
       Trial finite{with_poison_replaced(op, base.call, value)};

@@ -24,8 +24,7 @@ std::string_view aliased_parameter(const Operator& op, std::size_t index) {
                          : returns[std::min(index, returns.size() - 1)].aliases;
 }
 
-// An in-place or out= operator hands back the argument that it wrote, which is checked where it
-// lies.
+// An in-place or out= operator hands back the argument that it wrote, which is checked in place.
 bool returns_written_argument(const Operator& op, std::size_t index) {
   const Parameter* parameter = op.schema.find(aliased_parameter(op, index));
   return parameter != nullptr && parameter->written;
@@ -135,13 +134,12 @@ void Executor::collect(const Operator& op, const Call& call, Observation& observ
   const bool returns_nothing = returned_.size() == 1 && !returned_[0] && op.schema.returns.empty();
   for (std::size_t i = 0; i < returned_.size() && !returns_nothing; ++i) {
     const auto is_written_view = [&](const Tensor& tensor) {
-      const Role role = op.arguments[tensor.argument].role;
-      return (role == Role::kInOut || role == Role::kOutput) &&
+      return op.arguments[tensor.argument].is_result() &&
              returned_[i] == views_[&tensor - call.tensors.data()];
     };
     if (returns_written_argument(op, i) || std::ranges::any_of(call.tensors, is_written_view))
       continue;
-    // Such as a generator's state, whose dtype is uint64.
+    // An ignored result may be unreadable, as is a generator's state of dtype uint64.
     if (op.ignores_result(count) && returned_[i] &&
         !framework_->why_unreadable(returned_[i]).empty()) {
       next() = {};
@@ -151,8 +149,8 @@ void Executor::collect(const Operator& op, const Call& call, Observation& observ
     check_alias(op, call, i, observation.violations);
   }
   for (std::size_t i = 0; i < call.tensors.size(); ++i) {
-    const Role role = op.arguments[call.tensors[i].argument].role;
-    if (role == Role::kInOut || role == Role::kOutput) read_written(call, i, role, next());
+    const ArgumentSpec& spec = op.arguments[call.tensors[i].argument];
+    if (spec.is_result()) read_written(call, i, spec.role, next());
   }
   results.resize(count);
   for (std::size_t i = 0; i < call.storages.size(); ++i)
@@ -182,7 +180,7 @@ void Executor::read_written(const Call& call, std::size_t index, Role role, Resu
   const GuardedStorage& storage = storages_[tensor.storage];
   const TensorInfo info = framework_->inspect(views_[index]);
   const LayoutView& now = info.layout;
-  // As PyTorch's SVD does on CUDA, in place of conjugating the values.
+  // A kernel may set a lazy bit instead of changing the values, as PyTorch's SVD does on CUDA.
   const bool has_other_bits = info.conj != tensor.conj || info.neg != tensor.neg;
   // Resizing to a memory format gives an out= argument other strides in the same storage, and
   // callers see those.

@@ -5,7 +5,6 @@
 #include <set>
 
 #include "generators/case/same_bytes.h"
-#include "generators/draw/group.h"
 #include "support/errors.h"
 
 namespace layoutfuzz {
@@ -78,13 +77,11 @@ std::optional<Call> with_harmless_floats(Call call, const std::vector<std::strin
   if (storages.empty()) return std::nullopt;
   for (Tensor& tensor : call.tensors) {
     if (!storages.contains(tensor.storage) || !is_inexact(tensor.dtype)) continue;
-    auto values = std::make_shared<Bytes>(*tensor.values);
+    ValueWriter writer(tensor);
     for (std::int64_t i = 0; i < tensor.layout.numel(); ++i) {
       const double size = std::abs(tensor.at(i));
-      write_number(tensor.dtype, values->data() + i * element_bytes(tensor.dtype),
-                   0.75 * size / (size + 1));
+      writer.set(i, 0.75 * size / (size + 1));
     }
-    tensor.values = std::move(values);
   }
   return call;
 }
@@ -113,30 +110,24 @@ Verdict GuessChecker::check_guess(const Call& call, Depth depth) {
   Verdict verdict = checker_.check(call, depth, Provenance::kGuessed);
   if (verdict.symptoms.empty() || verdict.in_family(Family::kCrash) != nullptr) return verdict;
   // The packed call was right before, so it reads memory that no poison reaches.
-  if (verdict.opinions.twin == Opinion::kWrong && source_.op().reference == "self")
+  if (verdict.opinions.twin == Opinion::kWrong && source_.op().is_own_reference())
     return Verdict::because(Reason::kGuessStrays, name_of(verdict.symptoms[0].kind));
   packed = try_packed_amid_all(call);
   return is_clean(packed) ? verdict : judge_unclean(call, packed, depth);
 }
 
 Verdict GuessChecker::try_packed(const Call& call, std::initializer_list<Poison> poisons) {
-  const auto has_same_values = [](const Tensor& a, const Tensor& b) {
-    return a.values == b.values && a.dtype == b.dtype && a.layout.sizes == b.layout.sizes;
-  };
-  if (!std::ranges::equal(call.tensors, packed_.tensors, has_same_values) ||
-      !std::ranges::equal(call.arguments, packed_.arguments, {}, &Argument::value,
-                          &Argument::value) ||
-      call.tuning != packed_.tuning) {
+  if (!share_values(call, packed_) || call.tuning != packed_.tuning) {
     packed_ = packed_twin(call);
     verdicts_.clear();
   }
   for (const Poison poison : poisons) {
     if (!verdicts_.contains(poison)) {
       for (Storage& storage : packed_.storages) storage.poison = poison;
-      // As an integer, a byte of all ones would be -1, which a kernel may skip.
-      packed_.fresh_fill = poison == Poison::kPattern ? 0x7B
+      // The fill varies too, since a kernel may skip the -1 that kNaNFill is as an index.
+      packed_.fresh_fill = poison == Poison::kPattern ? kLargeFill
                            : poison == Poison::kHigh  ? kFaintFill
-                                                      : 0xFF;
+                                                      : kNaNFill;
       verdicts_[poison] = checker_.check(packed_, Depth::kFamily, Provenance::kGuessed);
     }
     if (!is_clean(verdicts_[poison])) return verdicts_[poison];
@@ -152,8 +143,8 @@ Verdict GuessChecker::judge_unclean(const Call& call, const Verdict& packed, Dep
   if (packed.symptoms.empty()) return packed;
   const bool strays = packed.in_family(Family::kWrongResult) != nullptr ||
                       packed.in_family(Family::kStrayWrite) != nullptr;
-  const bool is_known_to = source_.op().guesswork.value_or(Guesswork()).strays_as_recorded;
-  if (strays && (is_known_to || is_between_clean_sizes(packed_twin(call))))
+  const bool strays_as_recorded = source_.op().guesswork.value_or(Guesswork()).strays_as_recorded;
+  if (strays && (strays_as_recorded || is_between_clean_sizes(packed_twin(call))))
     return checker_.check(call, depth, Provenance::kRecorded);
   return Verdict::because(Reason::kGuessStrays, name_of(packed.symptoms[0].kind));
 }

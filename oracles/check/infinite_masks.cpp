@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "generators/draw/values.h"
+#include "generators/case/contents.h"
 #include "oracles/compare/comparison.h"
 
 namespace layoutfuzz {
@@ -27,7 +27,9 @@ Call with_marks_as(const Operator& op, Call call, double (*replacement)(const Te
 
 bool differ_grossly(const Results& one, const Results& other) {
   for (std::size_t index = 0; index < std::min(one.size(), other.size()); ++index) {
-    if (one[index].sizes != other[index].sizes || !is_inexact(one[index].dtype)) continue;
+    if (!other[index].defined || one[index].sizes != other[index].sizes ||
+        !is_inexact(one[index].dtype))
+      continue;
     for (std::int64_t i = 0; i < one[index].numel(); ++i) {
       const Number own = one[index].at(i);
       const Number change = other[index].at(i) - own;
@@ -38,11 +40,10 @@ bool differ_grossly(const Results& one, const Results& other) {
 }
 
 void mask_from(Tensor& tensor, std::int64_t first_slice) {
-  auto values = std::make_shared<Bytes>(*tensor.values);
+  ValueWriter writer(tensor);
   const std::int64_t count = tensor.layout.numel();
   for (std::int64_t i = count / tensor.layout.sizes[0] * first_slice; i < count; ++i)
-    write_number(tensor.dtype, values->data() + i * element_bytes(tensor.dtype), -INFINITY);
-  tensor.values = std::move(values);
+    writer.set(i, -INFINITY);
 }
 
 }  // namespace
@@ -72,8 +73,7 @@ bool are_infinities_marks(const Operator& op, const Call& packed, const RunRefer
   // An infinite factor gives -inf only by the luck of the other factors' signs.
   for (std::size_t i = 0; i < packed.tensors.size(); ++i) {
     const ArgumentSpec& spec = op.arguments[packed.tensors[i].argument];
-    if (!is_inexact(packed.tensors[i].dtype) || !spec.min.is_none() || !spec.max.is_none())
-      continue;
+    if (!is_inexact(packed.tensors[i].dtype) || spec.is_bounded()) continue;
     for (const double factor : {-1, 0}) {
       Call other = packed;
       change_free_floats(op, other, [&](const Tensor& tensor, double value) {

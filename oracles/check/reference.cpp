@@ -2,22 +2,18 @@
 
 #include <algorithm>
 
+#include "generators/case/contents.h"
 #include "oracles/check/compiling.h"
 #include "oracles/check/dead_elements.h"
 #include "oracles/check/infinite_masks.h"
 #include "oracles/compare/rounding_noise.h"
+#include "oracles/compare/widening.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 
 bool Reference::is_prepared(const Call& call) const {
-  return used_ != nullptr &&
-         std::ranges::equal(call.tensors, packed_.tensors,
-                            [](const Tensor& a, const Tensor& b) {
-                              return a.values == b.values && a.dtype == b.dtype &&
-                                     a.layout.sizes == b.layout.sizes;
-                            }) &&
-         std::ranges::equal(call.arguments, packed_.arguments, {}, &Argument::value,
-                            &Argument::value);
+  return used_ != nullptr && share_values(call, packed_);
 }
 
 void Reference::prepare(const Call& call) {
@@ -26,7 +22,7 @@ void Reference::prepare(const Call& call) {
   packed_.fresh_fill = 0;  // A reference that reads uninitialised memory most likely assumes zeros.
   // A kernel that is its own reference must meet other poison here, or a packed call that reads it
   // would agree with itself.
-  if (op_.reference == "self") {
+  if (op_.is_own_reference()) {
     for (Storage& storage : packed_.storages) storage.poison = Poison::kZero;
   }
   conditioning_.reset();
@@ -44,7 +40,7 @@ void Reference::prepare(const Call& call) {
 const Results& Reference::repeated() {
   if (repeated_) return *repeated_;
   Call dirty = packed_;
-  if (op_.reference != "self") dirty.fresh_fill = 0xFF;
+  if (!op_.is_own_reference()) dirty.fresh_fill = kNaNFill;
   Observation again;
   compute(dirty, again);
   return repeated_.emplace(std::move(again.results));
@@ -53,11 +49,10 @@ const Results& Reference::repeated() {
 void Reference::compute(const Call& call, Observation& observation) {
   used_ = &host_;
   host_.run(op_, call, kernel_, observation);
-  const std::string& message = observation.ending.message;
   const bool lacks_kernel =
-      !observation.ending.returned() && (message.find("not implemented for") != std::string::npos ||
-                                         message.find("'CPU' backend") != std::string::npos ||
-                                         message.find("not supported on CPU") != std::string::npos);
+      !observation.ending.returned() &&
+      contains_any(observation.ending.message,
+                   {"not implemented for", "'CPU' backend", "not supported on CPU"});
   if (lacks_kernel && !compute_widened(call, observation) && device_.device() != host_.device()) {
     used_ = &device_;
     device_.run(op_, call, kernel_, observation);
@@ -65,17 +60,10 @@ void Reference::compute(const Call& call, Observation& observation) {
 }
 
 bool Reference::compute_widened(const Call& call, Observation& observation) {
-  const auto narrow = std::ranges::find_if(call.tensors, is_narrow);
-  const Value* half_to_float = call.find("half_to_float");
-  if (narrow == call.tensors.end()) return false;
+  if (std::ranges::none_of(call.tensors, is_narrow)) return false;
   Observation wide = host_.run(op_, widened(call, DType::kFloat32), kernel_);
   if (!wide.ending.returned()) return false;
-  for (Result& result : wide.results) {
-    if (result.dtype != DType::kFloat32 || (half_to_float != nullptr && half_to_float->truthy()))
-      continue;
-    result.values = convert_values(result.values, result.dtype, narrow->dtype);
-    result.dtype = narrow->dtype;
-  }
+  wide.results = narrowed(call, std::move(wide.results));
   observation = std::move(wide);
   return true;
 }
@@ -99,7 +87,7 @@ Results Reference::results_of(const Call& call) {
 NonFinite Reference::non_finite_inputs() {
   if (non_finite_inputs_) return *non_finite_inputs_;
   const RunReference run = std::bind_front(&Reference::results_of, this);
-  const bool has_reference = op_.reference != "self";
+  const bool has_reference = !op_.is_own_reference();
   const auto is_ordinary = [&](const Tensor& tensor) {
     return !has_non_finite(tensor) || (has_reference && holds_declared_infinities(op_, tensor));
   };

@@ -2,10 +2,10 @@
 // those past 2^31 elements. Only leaving its memory, or its output unwritten, counts against it.
 #include <algorithm>
 
-#include "generators/draw/values.h"
 #include "generators/spec/evaluator.h"
 #include "oracles/check/checker.h"
 #include "oracles/check/memory_dependence.h"
+#include "oracles/compare/results.h"
 #include "oracles/verdict/refusal.h"
 
 namespace layoutfuzz {
@@ -17,13 +17,13 @@ std::optional<UnsteadyResult> first_change(const Operator& op, const Call& call,
   for (std::size_t index = 0; index < std::min(one.size(), other.size()); ++index) {
     const Result& result = one[index];
     const auto rule = op.results.find(index);
-    if (result.sizes != other[index].sizes || result.dtype != other[index].dtype ||
+    if (!are_shaped_alike(result, other[index]) ||
         (rule != op.results.end() && evaluate_about(op, call, rule->second.ignore).truthy()))
       continue;
     for (std::int64_t i = 0; i < result.numel(); ++i) {
       const Number a = result.at(i);
       const Number b = other[index].at(i);
-      if (a == b || (is_nan(a) && is_nan(b)) ||
+      if (equal_or_both_nan(a, b) ||
           (is_finite(a - b) && std::abs(a - b) <= (std::abs(a) + std::abs(b)) / 16))
         continue;
       return UnsteadyResult{label_of_result(one, index), static_cast<int>(index),
@@ -47,9 +47,8 @@ Call with_outputs_filled(const Operator& op, Call call) {
 }  // namespace
 
 Observation Checker::run_at_risk(const Call& call, CheckObserver::Callee callee) {
-  setup_.observer.enter(callee);
-  setup_.observer.count_candidate_call();
-  Observation seen = setup_.on_device.run(op_, call, *setup_.candidate);
+  Observation seen;
+  run_candidate(call, callee, seen);
   // A device's assert is a refusal, but the context is lost: the worker dies with a note.
   const bool counts =
       callee == CheckObserver::Callee::kAtRisk && tells_of_unmapped_address(seen.ending.message);
@@ -60,8 +59,7 @@ Observation Checker::run_at_risk(const Call& call, CheckObserver::Callee callee)
 bool Checker::may_ask_what_reference_refuses() const {
   // Where the harness could not complete the call, the nonsense is its own.
   const auto is_computed = [](const ArgumentSpec& spec) {
-    return spec.shaped_by_result || spec.gradient_of ||
-           (!spec.derived_from.empty() && !spec.is_built());
+    return spec.follows_result() || (!spec.derived_from.empty() && !spec.is_built());
   };
   return !is_reference_the_candidate() && !op_.guesswork &&
          std::ranges::none_of(op_.arguments, is_computed);
@@ -106,7 +104,7 @@ Verdict Checker::check_enlarged(const Call& given, Depth depth) {
   Verdict small = check(call, depth, provenance_);
   if (small.outcome != Outcome::kPassed && small.why != Reason::kOwnReference) return small;
   call = given;
-  call.fresh_fill = 0xFF;  // So that what it leaves unwritten by right is not compared.
+  call.fresh_fill = kNaNFill;  // So that what it leaves unwritten by right is not compared.
   Observation seen;
   // What ends the worker in the rehearsal has nothing to do with 32 bits.
   for (const bool is_rehearsal : {true, false}) {

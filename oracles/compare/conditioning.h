@@ -17,6 +17,9 @@ struct Conditioning {
   // inputs. Empty where the reference cannot be widened.
   Results exact;
   std::vector<std::vector<float>> sensitivity;
+  // In place of all the rest, where the arithmetic is measured: how far rounding the inputs moves
+  // each element.
+  std::vector<std::vector<float>> noise;
   bool has_extreme_inputs = false;  // Large or tiny ones.
   // The second difference over steps whose square is a few float32 roundings.
   OfElement<double> curvature;
@@ -40,10 +43,6 @@ using RunReference = std::function<Results(const Call&)>;
 // `call` is packed, and the reference gave `expected` for it.
 Conditioning measure_conditioning(const Operator& op, const Call& call, const Results& expected,
                                   const RunReference& run);
-
-// Every floating tensor and dtype argument narrower than `real`, in that precision.
-Call widened(Call call, DType real);
-bool is_narrow(const Tensor& tensor);
 
 // Gives `change` each part of each floating input that the spec lets take any value, and stores
 // what it returns.

@@ -17,13 +17,11 @@ constexpr double kLargestStep = 0x1p-6;  // Float8 is converted before anything 
 Call with_noise(Call call, double step, ChoiceSource& choices) {
   for (Tensor& tensor : call.tensors) {
     if (!is_inexact(tensor.dtype)) continue;
-    auto values = std::make_shared<Bytes>(*tensor.values);
+    ValueWriter writer(tensor);
     for (std::int64_t i = 0; i < tensor.layout.numel(); ++i) {
       const Number moved = tensor.at(i) * (1 + step * static_cast<double>(choices.below(9)) / 4);
-      if (std::abs(moved) < info(tensor.dtype).highest)
-        write_number(tensor.dtype, values->data() + i * element_bytes(tensor.dtype), moved);
+      if (std::abs(moved) < info(tensor.dtype).highest) writer.set(i, moved);
     }
-    tensor.values = std::move(values);
   }
   return call;
 }
@@ -52,25 +50,25 @@ Conditioning measure_rounding_noise(const Call& call, const Results& expected, b
   for (const Tensor& tensor : call.tensors) widen_for(tensor.dtype);
   for (const Result& result : expected) {
     if (result.defined) widen_for(result.dtype);
-    conditioning.sensitivity.emplace_back(result.numel());
+    conditioning.noise.emplace_back(result.numel());
   }
   ChoiceSource choices(1);
   for (int round = 0; round < kNoiseRounds; ++round) {
     const Results moved = run(with_noise(call, step, choices));
     for (std::size_t index = 0; index < std::min(moved.size(), expected.size()); ++index) {
-      const bool is_comparable = moved[index].sizes == expected[index].sizes;
+      const bool is_comparable = moved[index].sizes == expected[index].sizes &&
+                                 moved[index].numel() == expected[index].numel();
       for (std::int64_t i = 0; is_comparable && i < expected[index].numel(); ++i) {
         const Number own = expected[index].at(i);
         const Number other = moved[index].at(i);
-        const bool is_same = own == other || (is_nan(own) && is_nan(other));
-        const double shift = is_same ? 0 : std::abs(other - own);
-        float& noise = conditioning.sensitivity[index][i];
+        const double shift = equal_or_both_nan(own, other) ? 0 : std::abs(other - own);
+        float& noise = conditioning.noise[index][i];
         noise = std::isnan(shift) ? INFINITY : std::max(noise, static_cast<float>(shift));
       }
     }
   }
   for (std::size_t index = 0; index < expected.size(); ++index) {
-    if (is_inexact(expected[index].dtype)) raise_to_typical(conditioning.sensitivity[index]);
+    if (is_inexact(expected[index].dtype)) raise_to_typical(conditioning.noise[index]);
   }
   return conditioning;
 }

@@ -5,6 +5,8 @@
 #include <cstring>
 #include <utility>
 
+#include "oracles/memory/paired_atomic.h"
+
 namespace layoutfuzz {
 namespace {
 
@@ -37,8 +39,7 @@ std::int64_t round_up(std::int64_t bytes) {
   return (bytes + kBaseAlignment - 1) / kBaseAlignment * kBaseAlignment;
 }
 
-// The sizes that a program would have allocated: a packed tensor's own, else those of a flat
-// buffer.
+// The sizes that a program would have allocated: a packed tensor's own, else a flat buffer's.
 Dims base_of(const Tensor& tensor, std::int64_t storage_bytes) {
   const std::int64_t elements = storage_bytes / element_bytes(tensor.dtype);
   const bool is_whole = tensor.layout.is_contiguous() && tensor.layout.numel() == elements;
@@ -52,7 +53,7 @@ void GuardedStorage::for_each_sparse_element(const Call& call, std::size_t stora
                                              Copy copy) const {
   for (const Tensor& tensor : call.tensors) {
     const std::int64_t bytes = element_bytes(tensor.dtype);
-    const std::int64_t span = tensor.layout.end() - tensor.layout.offset;
+    const std::int64_t span = tensor.layout.span();
     // A view that is mostly elements, not gaps, is copied in one piece.
     if (tensor.storage == storage && span > 0 && span / 1024 < tensor.layout.numel()) {
       copy(start_ + tensor.layout.offset * bytes, span * bytes);
@@ -106,8 +107,7 @@ void GuardedStorage::build(const Call& call, std::size_t storage) {
 void GuardedStorage::take_snapshot(std::int64_t bytes) {
   constexpr std::int64_t kPage = 4096;
   if (std::ssize(snapshot_memory_) < bytes + kPage) snapshot_memory_.resize(bytes + kPage);
-  // Half a page apart: AMD's memcpy is slow when source and target have nearly the same page
-  // offset.
+  // Half a page apart: on AMD, memcpy is slow between nearly equal offsets within a page.
   const std::byte* source = data() - shape_.margin_before;
   const std::uintptr_t distance = reinterpret_cast<std::uintptr_t>(source) -
                                   reinterpret_cast<std::uintptr_t>(snapshot_memory_.data());
@@ -176,11 +176,9 @@ void GuardedStorage::report_changes(const Call& call, std::size_t storage,
   }
   const DType dtype = call.tensors[owner].dtype;
   const std::int64_t bytes = element_bytes(dtype);
-  // A paired half-precision atomic adds zero to its neighbour, which only changes a NaN's payload.
   const auto is_unchanged = [&](std::int64_t place) {
     return std::memcmp(expected + place, data() + place, bytes) == 0 ||
-           (is_nan(read_number(dtype, expected + place)) &&
-            is_nan(read_number(dtype, data() + place)));
+           is_paired_atomic_residue(dtype, expected + place, data() + place);
   };
   const std::int64_t end = std::ssize(snapshot_) - shape_.margin_before - bytes;
   std::int64_t at = -shape_.margin_before / bytes * bytes;
