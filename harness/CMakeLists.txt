@@ -1,5 +1,6 @@
 layoutfuzz_library(layoutfuzz_protocol FOLDERS protocol LINKS layoutfuzz_reports)
-layoutfuzz_library(layoutfuzz_supervisor FOLDERS process triage campaign gate guided bench bisect
+layoutfuzz_library(layoutfuzz_supervisor
+                   FOLDERS process target triage campaign replay gate guided bench bisect
                    LINKS layoutfuzz_protocol Threads::Threads)
 if(LAYOUTFUZZ_ENGINE)
   layoutfuzz_library(layoutfuzz_worker FOLDERS worker LINKS layoutfuzz_protocol layoutfuzz_targets)

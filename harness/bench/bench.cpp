@@ -6,7 +6,7 @@
 #include "generators/spec/evaluator.h"
 #include "generators/spec/target_name.h"
 #include "harness/bench/layout_timer.h"
-#include "harness/process/open_target.h"
+#include "harness/target/open_target.h"
 #include "reports/formats/environment.h"
 #include "reports/render/bench_report.h"
 #include "support/files.h"

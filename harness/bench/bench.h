@@ -2,7 +2,7 @@
 #pragma once
 
 #include "generators/case/layout_class.h"
-#include "harness/process/target_options.h"
+#include "harness/target/target_options.h"
 #include "support/notify.h"
 
 namespace layoutfuzz {

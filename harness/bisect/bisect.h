@@ -1,7 +1,7 @@
 // `bisect`: the first commit of a kernel's repository in which a reproducer fails.
 #pragma once
 
-#include "harness/process/target_options.h"
+#include "harness/target/target_options.h"
 #include "support/notify.h"
 
 namespace layoutfuzz {

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "harness/bisect/worktree.h"
-#include "harness/triage/stored_case.h"
+#include "harness/replay/stored_case.h"
 
 namespace layoutfuzz {
 

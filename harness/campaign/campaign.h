@@ -14,7 +14,7 @@
 #include "harness/campaign/checkpoint.h"
 #include "harness/campaign/scheduler.h"
 #include "harness/process/runner.h"
-#include "harness/process/size_learner.h"
+#include "harness/target/size_learner.h"
 #include "harness/triage/triage.h"
 #include "reports/formats/severity.h"
 #include "reports/formats/summary.h"

@@ -1,7 +1,7 @@
 // Which operators a command is to test.
 #pragma once
 
-#include "harness/process/open_target.h"
+#include "harness/target/open_target.h"
 
 namespace layoutfuzz {
 

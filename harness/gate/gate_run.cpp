@@ -6,7 +6,7 @@
 #include "harness/gate/gate_scope.h"
 #include "harness/process/deadline.h"
 #include "harness/process/interruption.h"
-#include "harness/triage/stored_case.h"
+#include "harness/replay/stored_case.h"
 #include "support/escape.h"
 #include "support/text.h"
 

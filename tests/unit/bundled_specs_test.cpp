@@ -3,7 +3,7 @@
 
 #include "generators/draw/group.h"
 #include "generators/draw/spec_source.h"
-#include "harness/process/survey.h"
+#include "harness/target/survey.h"
 #include "support/text.h"
 
 namespace layoutfuzz {

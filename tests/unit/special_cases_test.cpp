@@ -1,4 +1,4 @@
-#include "harness/triage/special_cases.h"
+#include "harness/campaign/special_cases.h"
 
 #include <gtest/gtest.h>
 #include <unistd.h>

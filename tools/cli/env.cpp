@@ -1,5 +1,5 @@
 #include "harness/process/compute_sanitizer.h"
-#include "harness/process/self_check.h"
+#include "harness/target/self_check.h"
 #include "reports/formats/environment.h"
 #include "support/files.h"
 #include "support/text.h"

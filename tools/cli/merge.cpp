@@ -1,6 +1,6 @@
 #include "harness/campaign/campaign_folder.h"
 #include "harness/campaign/merging.h"
-#include "harness/triage/special_cases.h"
+#include "harness/campaign/special_cases.h"
 #include "reports/render/text_report.h"
 #include "support/text.h"
 #include "tools/cli/commands.h"

@@ -1,5 +1,5 @@
+#include "harness/replay/sanitized_replay.h"
 #include "harness/triage/investigation.h"
-#include "harness/triage/sanitized_replay.h"
 #include "reports/formats/verdict_text.h"
 #include "reports/render/text_report.h"
 #include "support/escape.h"

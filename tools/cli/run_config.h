@@ -4,9 +4,9 @@
 #include "generators/tile/notation.h"
 #include "harness/bench/bench.h"
 #include "harness/bisect/bisect.h"
-#include "harness/campaign/shrink_case.h"
 #include "harness/gate/gate_run.h"
 #include "harness/guided/libfuzzer_engine.h"
+#include "harness/replay/shrink_case.h"
 #include "reports/pages/pages.h"
 
 namespace layoutfuzz {

@@ -1,5 +1,5 @@
 #include "generators/recorded/definitions.h"
-#include "harness/process/open_target.h"
+#include "harness/target/open_target.h"
 #include "support/files.h"
 #include "support/text.h"
 #include "tools/cli/commands.h"

@@ -1,4 +1,4 @@
-#include "harness/triage/special_cases.h"
+#include "harness/campaign/special_cases.h"
 
 #include <algorithm>
 #include <set>

@@ -1,9 +1,9 @@
 // A started target: its workers' parent, one worker, and what that worker told of it.
 #pragma once
 
-#include "harness/process/size_learner.h"
-#include "harness/process/survey.h"
-#include "harness/process/target_options.h"
+#include "harness/target/size_learner.h"
+#include "harness/target/survey.h"
+#include "harness/target/target_options.h"
 #include "support/notify.h"
 
 namespace layoutfuzz {

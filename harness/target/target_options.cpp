@@ -1,4 +1,4 @@
-#include "harness/process/target_options.h"
+#include "harness/target/target_options.h"
 
 #include <algorithm>
 #include <set>

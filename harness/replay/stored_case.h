@@ -1,7 +1,7 @@
 // A reproducer from a file, made ready to run.
 #pragma once
 
-#include "harness/process/open_target.h"
+#include "harness/target/open_target.h"
 
 namespace layoutfuzz {
 

@@ -1,7 +1,7 @@
 // `replay --sanitize`: a stored case under compute-sanitizer.
 #pragma once
 
-#include "harness/triage/stored_case.h"
+#include "harness/replay/stored_case.h"
 
 namespace layoutfuzz {
 

@@ -1,4 +1,4 @@
-#include "harness/process/collection.h"
+#include "harness/target/collection.h"
 
 #include <algorithm>
 #include <set>

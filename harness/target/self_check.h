@@ -1,7 +1,7 @@
 // Which oracles work on a device. Each is shown a planted fault, and must find it.
 #pragma once
 
-#include "harness/process/open_target.h"
+#include "harness/target/open_target.h"
 
 namespace layoutfuzz {
 

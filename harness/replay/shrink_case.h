@@ -1,7 +1,7 @@
 // `shrink`: turns one stored or hand-written case into a finding, and saves that in a campaign.
 #pragma once
 
-#include "harness/process/target_options.h"
+#include "harness/target/target_options.h"
 #include "harness/triage/isolation.h"
 #include "support/notify.h"
 

@@ -1,4 +1,4 @@
-#include "harness/process/survey.h"
+#include "harness/target/survey.h"
 
 #include <algorithm>
 

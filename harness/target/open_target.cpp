@@ -1,10 +1,10 @@
-#include "harness/process/open_target.h"
+#include "harness/target/open_target.h"
 
 #include <algorithm>
 #include <set>
 
 #include "generators/spec/target_name.h"
-#include "harness/process/collection.h"
+#include "harness/target/collection.h"
 #include "support/text.h"
 
 namespace layoutfuzz {

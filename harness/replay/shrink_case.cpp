@@ -1,10 +1,10 @@
-#include "harness/campaign/shrink_case.h"
+#include "harness/replay/shrink_case.h"
 
 #include <algorithm>
 
 #include "harness/campaign/campaign_folder.h"
+#include "harness/replay/stored_case.h"
 #include "harness/triage/investigation.h"
-#include "harness/triage/stored_case.h"
 #include "reports/formats/relocation.h"
 #include "reports/formats/verdict_text.h"
 #include "support/text.h"

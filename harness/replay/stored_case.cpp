@@ -1,4 +1,4 @@
-#include "harness/triage/stored_case.h"
+#include "harness/replay/stored_case.h"
 
 #include <algorithm>
 #include <set>

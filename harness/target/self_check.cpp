@@ -1,4 +1,4 @@
-#include "harness/process/self_check.h"
+#include "harness/target/self_check.h"
 
 #include "generators/case/case_json.h"
 #include "generators/draw/values.h"

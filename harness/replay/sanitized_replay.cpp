@@ -1,4 +1,4 @@
-#include "harness/triage/sanitized_replay.h"
+#include "harness/replay/sanitized_replay.h"
 
 #include "generators/tile/tile_json.h"
 #include "harness/process/compute_sanitizer.h"

@@ -1,8 +1,8 @@
 // Targets that are whole libraries: recorded:DIR, specs and ops:NAMESPACE.
 #pragma once
 
-#include "harness/process/survey.h"
-#include "harness/process/target_options.h"
+#include "harness/target/survey.h"
+#include "harness/target/target_options.h"
 
 namespace layoutfuzz {
 

@@ -1,4 +1,4 @@
-#include "harness/process/size_learner.h"
+#include "harness/target/size_learner.h"
 
 #include "generators/case/case_json.h"
 #include "generators/recorded/recorded_source.h"
