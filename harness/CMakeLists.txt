@@ -1,4 +1,4 @@
-layoutfuzz_library(layoutfuzz_protocol FOLDERS protocol LINKS layoutfuzz_reports)
+layoutfuzz_library(layoutfuzz_protocol FOLDERS protocol steering LINKS layoutfuzz_reports)
 layoutfuzz_library(layoutfuzz_supervisor
                    FOLDERS process target triage campaign replay gate guided bench bisect
                    LINKS layoutfuzz_protocol Threads::Threads)

@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "harness/process/deadline.h"
-#include "harness/protocol/compile_budget.h"
+#include "harness/steering/compile_budget.h"
 
 namespace layoutfuzz {
 namespace {

@@ -5,7 +5,7 @@
 #include <map>
 #include <utility>
 
-#include "harness/protocol/compile_budget.h"
+#include "harness/steering/compile_budget.h"
 #include "reports/formats/verdict_text.h"
 
 namespace layoutfuzz {

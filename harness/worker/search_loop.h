@@ -3,7 +3,7 @@
 
 #include "harness/protocol/board.h"
 #include "harness/protocol/messages.h"
-#include "harness/worker/steering.h"
+#include "harness/steering/steering.h"
 #include "harness/worker/tester.h"
 #include "targets/target.h"
 

@@ -1,4 +1,4 @@
-#include "harness/protocol/compile_budget.h"
+#include "harness/steering/compile_budget.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "harness/worker/steering.h"
+#include "harness/steering/steering.h"
 
 #include <algorithm>
 #include <bit>

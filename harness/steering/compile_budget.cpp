@@ -1,4 +1,4 @@
-#include "harness/protocol/compile_budget.h"
+#include "harness/steering/compile_budget.h"
 
 #include "generators/case/choice_source.h"
 
