@@ -31,6 +31,12 @@ struct Death {
            (phase == Phase::kAtRisk &&
             cause == decltype(cause)(Crash{Crash::Cause::kSignal, SIGSEGV}));
   }
+  // Whether earlier calls may have brought it about, by leaking memory or corrupting the heap.
+  // Unless its worker was fresh, it then says nothing about the case at hand.
+  bool may_be_aftermath() const {
+    return kind == DeathKind::kOutOfMemory ||
+           (kind == DeathKind::kDied && phase == Phase::kHarness);
+  }
 };
 
 // `wait_status` is as waitpid gives it, or negative where nobody could tell.

@@ -182,7 +182,7 @@ void Runner::account_for_death(const Exchange& ended, const Subject& subject,
   const auto leave_uncounted_cases_open = [&] {
     result.next = request.first + result.tally.cases_drawn();
   };
-  if (ended.is_leak() || death.kind == DeathKind::kAbandoned ||
+  if (ended.is_aftermath() || death.kind == DeathKind::kAbandoned ||
       death.kind == DeathKind::kBrokeDown || death.kind == DeathKind::kLate ||
       was_killed_by_chance(death, ended.case_number)) {
     leave_uncounted_cases_open();
@@ -190,8 +190,11 @@ void Runner::account_for_death(const Exchange& ended, const Subject& subject,
                           death.waited > kSuspiciousShare * deadline_seconds();
     if (death.kind == DeathKind::kBrokeDown) {
       note(Incident::kBreakdown);
-    } else if (ended.is_leak()) {
+    } else if (death.kind == DeathKind::kOutOfMemory) {
       note(Incident::kLeak);
+    } else if (death.kind == DeathKind::kDied) {
+      result.notes.push_back(
+          note_of(subject.name(), Incident::kDiedBetweenCalls, {describe_death(death)}));
     } else if (result.leaves_doubt) {
       note(Incident::kCallOpenAtDeadline);
     } else if (death.phase == Phase::kCompiling && death.kind != DeathKind::kKilled) {
@@ -219,7 +222,7 @@ void Runner::account_for_death(const Exchange& ended, const Subject& subject,
   if (verdict.symptoms.empty()) result.notes.push_back(note_of(subject.name(), verdict));
 }
 
-// A worker that was killed, or that earlier calls had filled up, says nothing about this request.
+// A worker that was killed, or that earlier calls had spoiled, says nothing about this request.
 Runner::Exchange Runner::ask(const Subject& subject, const Action& action, double timeout) {
   for (int turn = 1;; ++turn) {
     if (seconds_left() <= 0) throw OutOfTime();
@@ -227,7 +230,7 @@ Runner::Exchange Runner::ask(const Subject& subject, const Action& action, doubl
     const Death* death = done.death();
     if (death != nullptr && death->kind == DeathKind::kLate) throw OutOfTime();
     if (death == nullptr || turn == kMostKills ||
-        (death->kind != DeathKind::kKilled && !done.is_leak()))
+        (death->kind != DeathKind::kKilled && !done.is_aftermath()))
       return done;
   }
 }

@@ -69,9 +69,8 @@ class Runner final : public CaseRunner {
     std::optional<Tally> tally;  // Of a search.
 
     const Death* death() const { return std::get_if<Death>(&reply); }
-    // A worker that fills up over many calls has a leak, which is no fault of the last one.
-    bool is_leak() const {
-      return death() != nullptr && death()->kind == DeathKind::kOutOfMemory && !was_fresh;
+    bool is_aftermath() const {
+      return death() != nullptr && death()->may_be_aftermath() && !was_fresh;
     }
   };
 

@@ -50,6 +50,8 @@ constexpr auto kIncidents = std::to_array<IncidentRow>({
     {Incident::kLeak, NoteKind::kLeak, "a worker outgrew the memory limit and was replaced"},
     {Incident::kBreakdown, NoteKind::kUnconfirmed, "a worker broke down: {}"},
     {Incident::kHarnessError, NoteKind::kCouldNotTest, "{}"},
+    {Incident::kDiedBetweenCalls, NoteKind::kUnconfirmed,
+     "a worker {} between calls, and was replaced"},
     {Incident::kCallOpenAtDeadline, NoteKind::kSlow, "a call had not returned by the deadline"},
     {Incident::kCompilingCutShort, NoteKind::kSlow, "compiling was cut short to keep to time"},
     {Incident::kSlowOnce, NoteKind::kSlow,

@@ -49,8 +49,9 @@ struct Note {
 enum class Incident : std::uint8_t {
   kNoValidDraw,
   kLeak,
-  kBreakdown,     // The error.
-  kHarnessError,  // The error.
+  kBreakdown,         // The error.
+  kHarnessError,      // The error.
+  kDiedBetweenCalls,  // How.
   kCallOpenAtDeadline,
   kCompilingCutShort,
   kSlowOnce,
