@@ -26,7 +26,9 @@ struct Child {
   setrlimit(RLIMIT_CORE, &no_core);
   const Settings settings = settings_from_json(request.at("settings"));
   // The parent was started with the user's variables, but not with those of a single worker.
-  for (const auto& [name, value] : settings.env) setenv(name.c_str(), value.c_str(), 0);
+  for (const auto& [name, value] : settings.env) {
+    if (!value.empty()) setenv(name.c_str(), value.c_str(), 0);  // An empty value means unset.
+  }
   serve_requests(host, settings, child.channel, *child.board);
   std::_Exit(0);
 }

@@ -83,12 +83,16 @@ std::string environment_setup(const Settings& settings, bool interprets, Depende
   std::string lines;
   if (interprets) lines += "os.environ[\"TRITON_INTERPRET\"] = \"1\"\n";
   for (const auto& [name, value] : settings.env) {
+    if (value.empty()) {
+      lines += fmt::format("os.environ.pop({}, None)\n", python_string(name));
+      continue;
+    }
     const std::string shown = without_home(value);
     lines += fmt::format("os.environ[{}] = {}{}", python_string(name), python_string(shown),
                          shown == value ? "\n" : ".replace(\"~/\", os.path.expanduser(\"~/\"))\n");
   }
   if (!lines.empty()) needs.add_import("os");
-  if (settings.env.contains("PYTHONPATH")) {
+  if (settings.env.contains("PYTHONPATH") && !settings.env.at("PYTHONPATH").empty()) {
     needs.add_import("sys");
     lines += "sys.path[:0] = os.environ[\"PYTHONPATH\"].split(\":\")\n";
   }

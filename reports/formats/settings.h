@@ -33,7 +33,7 @@ struct Settings {
   bool tunes_itself = false;
   std::vector<std::string> imports;           // Python modules, imported in order before torch.
   std::vector<OperatorTolerance> tolerances;  // The last that matches holds.
-  std::map<std::string, std::string> env;     // Added to the workers' environment.
+  std::map<std::string, std::string> env;     // Set in workers; "" unsets one.
   Route vendor_route;  // What differs in the process that runs a vendor's native kernels.
   // The modules of a collection's operators. It only saves time to import them early, so they are
   // not recorded.
