@@ -7,6 +7,7 @@
 #include "generators/spec/binding.h"
 #include "harness/triage/confirmation.h"
 #include "reports/formats/relocation.h"
+#include "reports/formats/suite.h"
 #include "support/text.h"
 
 namespace layoutfuzz {
@@ -19,12 +20,10 @@ std::vector<fs::path> reproducer_files(const fs::path& path) {
   std::vector<fs::path> files;
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path)) {
     const fs::path& file = entry.path();
-    const bool is_beside_summary = fs::exists(file.parent_path() / "summary.json");
-    if (entry.is_regular_file() && file.extension() == ".json" && !is_beside_summary)
-      files.push_back(file);
+    const bool is_index = has_summary(file.parent_path()) || file.filename() == kTargetsFile;
+    if (entry.is_regular_file() && file.extension() == ".json" && !is_index) files.push_back(file);
   }
-  if (files.empty() && !fs::exists(path / "summary.json"))
-    throw InputError(path.string() + " holds no reproducer");
+  if (files.empty() && !has_summary(path)) throw InputError(path.string() + " holds no reproducer");
   std::ranges::sort(files);
   return files;
 }

@@ -10,7 +10,6 @@
 namespace layoutfuzz {
 namespace {
 
-constexpr const char* kTargetsFile = "targets.json";
 constexpr int kTargetsVersion = 1;
 
 using Obstacles = std::map<std::string, std::string>;

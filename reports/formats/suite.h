@@ -10,6 +10,8 @@
 
 namespace layoutfuzz {
 
+inline constexpr const char* kTargetsFile = "targets.json";
+
 // By each target's name, why it has no campaign, should it have none.
 void save_targets(const std::filesystem::path& folder,
                   const std::map<std::string, std::string>& obstacles);
