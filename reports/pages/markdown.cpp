@@ -43,8 +43,8 @@ std::string overview_of(const Summary& summary) {
   const Tally total = summary.total();
   const std::string headline = !summary.findings.empty()
                                    ? plural(std::ssize(summary.findings), "finding")
-                               : total.of(Outcome::kPassed) > 0 ? "no findings"
-                                                                : "nothing was tested";
+                               : total.has_real_pass() ? "no findings"
+                                                       : "nothing was tested";
   return fmt::format("## layoutfuzz: {}\n\n- Target: {}\n- {}\n- Operators: {}\n", headline,
                      markdown_code(describe_target(summary.settings)), describe_counts(summary),
                      counts.empty() ? "none" : join(counts));
