@@ -4,6 +4,7 @@
 
 #include "generators/spec/binding.h"
 #include "generators/spec/target_name.h"
+#include "harness/gate/checkout.h"
 #include "reports/formats/verdict_text.h"
 #include "support/text.h"
 
@@ -12,11 +13,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using Standing = CommitVerdict::Standing;
-
-bool is_inside(const fs::path& path, const fs::path& folder) {
-  const fs::path relative = path.lexically_relative(folder);
-  return !relative.empty() && *relative.begin() != "..";
-}
 
 CommitVerdict standing_of(const Verdict& verdict, const Reproducer& finding) {
   // Whether a stray access crashes or corrupts depends on what lies there.

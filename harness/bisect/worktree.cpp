@@ -3,40 +3,31 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "harness/gate/checkout.h"
+#include "harness/gate/git.h"
 #include "support/errors.h"
 #include "support/subprocess.h"
 #include "support/text.h"
 
 namespace layoutfuzz {
-namespace {
 
 namespace fs = std::filesystem;
 
-// The user's hooks are for their own checkouts.
-std::optional<std::string> git(const fs::path& folder, std::vector<std::string> words) {
-  words.insert(words.begin(), {"git", "-C", folder.string(), "-c", "core.hooksPath=/dev/null"});
-  std::optional<std::string> output = output_of(std::move(words));
-  if (output && output->ends_with('\n')) output->pop_back();
-  return output;
-}
-
-}  // namespace
-
 Repository::Repository(const fs::path& folder) {
-  const std::optional<std::string> root = git(folder, {"rev-parse", "--show-toplevel"});
+  const std::optional<fs::path> root = checkout_root(folder);
   if (!root) throw InputError(fmt::format("--repo: {} is no git checkout", folder.string()));
   root_ = fs::canonical(*root);
 }
 
 std::string Repository::commit_of(const std::string& revision) const {
   const auto hash =
-      git(root_, {"rev-parse", "--verify", "--end-of-options", revision + "^{commit}"});
+      git_line(root_, {"rev-parse", "--verify", "--end-of-options", revision + "^{commit}"});
   if (!hash) throw InputError(fmt::format("{} has no commit '{}'", root_.string(), revision));
   return *hash;
 }
 
 std::string Repository::describe(const std::string& commit) const {
-  return git(root_, {"show", "--no-patch", "--no-show-signature", "--format=%h %s", commit})
+  return git_line(root_, {"show", "--no-patch", "--no-show-signature", "--format=%h %s", commit})
       .value_or(commit);
 }
 

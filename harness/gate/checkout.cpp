@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "support/subprocess.h"
+#include "harness/gate/git.h"
+#include "harness/gate/source_graph.h"
 #include "support/text.h"
 
 namespace layoutfuzz {
@@ -10,18 +11,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using Files = WorkingTree::Files;
-
-std::optional<std::string> git(const fs::path& folder, std::vector<std::string> arguments) {
-  arguments.insert(arguments.begin(), {"git", "-C", folder.string()});
-  return output_of(std::move(arguments));
-}
-
-std::optional<std::string> git_line(const fs::path& folder, std::vector<std::string> arguments) {
-  std::optional<std::string> line = git(folder, std::move(arguments));
-  if (!line || line->empty()) return std::nullopt;
-  line->pop_back();
-  return line;
-}
 
 std::vector<std::string> names_in(const std::string& listing) {
   return split(listing, std::string_view("\0", 1));
@@ -52,10 +41,10 @@ Files own_files(const std::string& listing) {
   return files;
 }
 
-bool is_package(const fs::path& file) { return file.filename() == "__init__.py"; }
-
 // A package's folder, or else the file.
-fs::path unit_of(const fs::path& file) { return is_package(file) ? file.parent_path() : file; }
+fs::path unit_of(const fs::path& file) {
+  return is_package_source(file) ? file.parent_path() : file;
+}
 
 // Extensions and libraries carry tags and versions after the first dot.
 std::string name_of_unit(const fs::path& file) {
@@ -74,9 +63,9 @@ bool is_copy(const fs::path& root, const fs::path& file, const fs::path& loaded,
   const fs::path home = unit_of(file).parent_path();
   if (fs::exists(root / home / "__init__.py")) return false;
   if (home.empty() || home == "src" || home == "python") return true;
-  if (is_package(file) != is_package(loaded)) return false;
+  if (is_package_source(file) != is_package_source(loaded)) return false;
   return is_target ||
-         (is_package(file) &&
+         (is_package_source(file) &&
           !passes_through(home, "test tests docs examples third_party 3rdparty vendor external"));
 }
 
