@@ -3,8 +3,7 @@
 #include "targets/torch/torch_table.h"
 
 int main() {
-  constexpr int kControlSocket = 3;
   layoutfuzz::use_bridge(*layoutfuzz_bridge());
   layoutfuzz::Host host;
-  layoutfuzz::serve_forks(host, kControlSocket);
+  layoutfuzz::serve_forks(host, layoutfuzz::kControlSocket);
 }

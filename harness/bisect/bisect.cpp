@@ -87,9 +87,7 @@ std::vector<Commit> bisect(const TargetOptions& target, const BisectOptions& opt
                            const Notify& notify) {
   if (options.good.empty())
     throw InputError("say with --good which commit does not have the fault");
-  if (std::filesystem::is_directory(options.file))
-    throw InputError(options.file.string() + " is a folder; name one reproducer");
-  StoredCase stored = load_stored_cases({options.file}, target).at(0);
+  StoredCase stored = load_stored_case(options.file, target);
   const Repository repository(options.repository);
   const std::string good = within("--good", [&] { return repository.commit_of(options.good); });
   const std::string bad = within("--bad", [&] { return repository.commit_of(options.bad); });

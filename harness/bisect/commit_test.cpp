@@ -16,10 +16,7 @@ using Standing = CommitVerdict::Standing;
 
 CommitVerdict standing_of(const Verdict& verdict, const Reproducer& finding) {
   // Whether a stray access crashes or corrupts depends on what lies there.
-  const auto is_alike = [&](const Symptom& symptom) {
-    return symptom.family() == family_of(finding.kind) ||
-           std::ranges::count(finding.also, symptom.family(), family_of) != 0;
-  };
+  const auto is_alike = [&](const Symptom& symptom) { return finding.shows(symptom.family()); };
   if (const auto own = std::ranges::find_if(verdict.symptoms, is_alike);
       own != verdict.symptoms.end())
     return {Standing::kBad, name_of(own->kind)};

@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
 
 bool is_used(const fs::path& folder) {
   std::error_code ignored;
-  return fs::exists(folder / "summary.json", ignored) || fs::exists(folder / "findings", ignored);
+  return has_summary(folder) || fs::exists(folder / "findings", ignored);
 }
 
 std::vector<fs::path> files_in(const fs::path& folder, const std::string& extension) {
@@ -98,8 +98,7 @@ Summary CampaignFolder::resume(Summary saved, const Summary& fresh) const {
 }
 
 std::string what_is_tested(const Settings& settings) {
-  return without_home(settings.target) + " on " +
-         settings.device.substr(0, settings.device.find(':'));
+  return without_home(settings.target) + " on " + device_type_of(settings.device);
 }
 
 std::optional<std::string> difference_between(const Summary& one, const Summary& other,

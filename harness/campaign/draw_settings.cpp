@@ -11,8 +11,6 @@ namespace {
 // The interpreter runs each program of a grid in Python, so large tensors take minutes.
 constexpr std::int64_t kInterpretedMaxElements = 256;
 
-bool is_recorded(const Subject& subject) { return subject.definition().contains(kRecordedKey); }
-
 }  // namespace
 
 DrawSettings draw_settings_for(const OpenTarget& target, const SearchOptions& options,
@@ -20,10 +18,10 @@ DrawSettings draw_settings_for(const OpenTarget& target, const SearchOptions& op
   const Survey& survey = target.survey;
   DrawSettings draw = options.campaign.draw;
   // A recorded call is as large as it was, and its source keeps the others small.
-  draw.max_elements =
-      options.max_elements.value_or(std::ranges::all_of(subjects, is_recorded) ? kMaxCaseElements
-                                    : survey.is_interpreted ? kInterpretedMaxElements
-                                                            : kDefaultMaxElements);
+  draw.max_elements = options.max_elements.value_or(
+      std::ranges::all_of(subjects, &Subject::is_recorded) ? kMaxCaseElements
+      : survey.is_interpreted                              ? kInterpretedMaxElements
+                                                           : kDefaultMaxElements);
   draw.max_outsize_elements = options.max_elements.value_or(kDefaultMaxOutsizeElements);
   draw.large_bytes = options.large ? kLargeBytes : 0;
   draw.vary_tuning = survey.compiles && !target.settings().tunes_itself;

@@ -71,9 +71,7 @@ OperatorChoice choose_operators(OpenTarget& target, const std::vector<std::strin
   if (subjects.empty())
     throw InputError("--dtypes: none of the chosen operators takes any of these");
   for (Subject& subject : subjects) {
-    if (!subject.definition().contains("inferred_grads") ||
-        subject.definition().contains(kRecordedKey))
-      continue;
+    if (!subject.definition().contains("inferred_grads") || subject.is_recorded()) continue;
     Json definition = subject.definition();
     infer_gradients(definition, target.runner.differentiable_results(subject));
     subject = Subject(subject.name(), std::move(definition));

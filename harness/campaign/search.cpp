@@ -73,11 +73,10 @@ Json plan_of(const std::vector<Subject>& subjects, const CampaignOptions& campai
 CampaignOptions campaign_for(const OpenTarget& target, const SearchOptions& options,
                              const std::vector<Subject>& subjects) {
   const Settings& settings = target.settings();
-  const auto type_of = [](const std::string& device) { return device.substr(0, device.find(':')); };
   CampaignOptions campaign = options.campaign;
   if (campaign.devices.empty()) campaign.devices = devices_for(target, campaign.budget.jobs);
   for (const std::string& device : campaign.devices) {
-    if (type_of(device) != type_of(settings.device))
+    if (device_type_of(device) != device_type_of(settings.device))
       throw InputError(
           fmt::format("--devices: {} does not go with --device {}", device, settings.device));
   }

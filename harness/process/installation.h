@@ -19,7 +19,7 @@ struct Command {
 Command python_command(const std::string& module, const std::string& search_path = "");
 
 // The user's own Python where the build has the package, else layoutfuzz-worker. The program finds
-// its control socket at descriptor 3.
+// its channel at kControlSocket.
 Command worker_command(const Settings& settings);
 
 }  // namespace layoutfuzz

@@ -13,8 +13,6 @@
 namespace layoutfuzz {
 namespace {
 
-constexpr int kControlSocket = 3;
-
 Settings on_vendor_route(Settings settings) {
   const Route route = std::exchange(settings.vendor_route, {});
   settings.target = "aten";

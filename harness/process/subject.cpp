@@ -42,6 +42,8 @@ const Domain& Subject::domain() const {
   return *shared_->domain;
 }
 
+bool Subject::is_recorded() const { return definition().contains(kRecordedKey); }
+
 bool Subject::is_bundled() const { return optional_as(definition(), "bundled", true); }
 
 std::string Subject::other_reference() const {

@@ -24,6 +24,7 @@ class Subject {
   // Parsed at first use, since most of a thousand operators never fail. Throws an InputError.
   const Domain& domain() const;
   bool is_tensor_operator() const { return domain_kind_of(definition()) == DomainKind::kTensor; }
+  bool is_recorded() const;
   // Whether its spec comes with layoutfuzz.
   bool is_bundled() const;
   // The target that its spec names as the reference; empty for native PyTorch and for itself.

@@ -10,6 +10,9 @@
 
 namespace layoutfuzz {
 
+// The descriptor at which the workers' parent finds its channel to the supervisor.
+inline constexpr int kControlSocket = 3;
+
 class Channel {
  public:
   Channel() = default;

@@ -28,7 +28,7 @@ Failure first_failure(Replayer& replayer, StoredCase& stored) {
 
 // The campaign that a finding would join, if `out` holds one.
 std::optional<Summary> campaign_in(const std::filesystem::path& out, const Settings& settings) {
-  if (out.empty() || !std::filesystem::exists(out / "summary.json")) return std::nullopt;
+  if (out.empty() || !has_summary(out)) return std::nullopt;
   Summary saved = load_summary(out);
   if (what_is_tested(saved.settings) == what_is_tested(settings)) return saved;
   throw InputError(fmt::format("{} holds a campaign of {}, not of {}; choose another --out",
@@ -58,9 +58,7 @@ void add_to_campaign(const Reproducer& finding, const std::filesystem::path& out
 
 Verdict shrink_case(const TargetOptions& target_options, const ShrinkOptions& options,
                     const ShrinkEvents& events) {
-  if (std::filesystem::is_directory(options.file))
-    throw InputError(options.file.string() + " is a folder; name one reproducer");
-  StoredCase stored = load_stored_cases({options.file}, target_options).at(0);
+  StoredCase stored = load_stored_case(options.file, target_options);
   campaign_in(options.out, stored.reproducer.settings);  // Refuses before the work is done.
   Replayer replayer(target_options, events.notify);
   const Failure failure = first_failure(replayer, stored);

@@ -58,6 +58,11 @@ std::vector<StoredCase> load_stored_cases(const std::vector<fs::path>& paths,
   return cases;
 }
 
+StoredCase load_stored_case(const fs::path& file, const TargetOptions& options) {
+  if (fs::is_directory(file)) throw InputError(file.string() + " is a folder; name one reproducer");
+  return load_stored_cases({file}, options).at(0);
+}
+
 OpenTarget& Replayer::start(const Settings& settings) {
   if (!target_ || to_json(target_->settings()) != to_json(settings)) {
     notify_(fmt::format("Loading {} on {}{}", settings.target, settings.device,

@@ -14,6 +14,9 @@ struct StoredCase {
 std::vector<StoredCase> load_stored_cases(const std::vector<std::filesystem::path>& paths,
                                           const TargetOptions& options);
 
+// For a command that takes one. Throws an InputError for a folder.
+StoredCase load_stored_case(const std::filesystem::path& file, const TargetOptions& options);
+
 // Starts the targets of reproducers, and keeps one for as long as they have the same settings.
 class Replayer {
  public:

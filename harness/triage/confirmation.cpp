@@ -12,7 +12,6 @@ constexpr int kConfirmations = 10;
 constexpr int kFreshConfirmations = 3;
 constexpr std::int64_t kFlakyFailures = 5;
 constexpr std::int64_t kLeastFlakyRuns = 60;
-constexpr std::int64_t kMostRuns = 10'000;  // As many as a reproducer may state.
 constexpr std::int64_t kMostReplays = 20'000;
 constexpr double kLongestReplay = 60;
 // NVRTC alone has taken over 30 s on a busy machine.
@@ -23,7 +22,7 @@ bool has_run_enough(const ReproOptions& options, bool is_on_cpu, std::int64_t ru
                     std::int64_t failures) {
   const bool is_costly = ends_worker(options.family);
   if (options.tries > 1) {
-    return runs >= std::min(kMostRuns, std::max(kLeastFlakyRuns, 2 * options.tries)) ||
+    return runs >= std::min(kMostConfirmationRuns, std::max(kLeastFlakyRuns, 2 * options.tries)) ||
            (failures >= kFlakyFailures && (runs >= kLeastFlakyRuns || is_costly));
   }
   if (is_costly && !is_on_cpu) return runs >= 1;
@@ -46,7 +45,8 @@ bool confirm(CaseRunner& runner, const Subject& subject, const ReproOptions& opt
     if (failures > 0 && (time.left() <= 0 || seconds_left(Stage::kExplaining) <= 0)) break;
     if (options.needs_fresh) runner.refresh();
     const TrialOptions trying{failures == 0, family_bit(family),
-                              std::min(options.tries, kMostRuns - runs), kLongestSampling};
+                              std::min(options.tries, kMostConfirmationRuns - runs),
+                              kLongestSampling};
     Trial trial = runner.attempt(subject, finding.input, trying, runner.timeout());
     runs += trial.tries;
     const Symptom* symptom = trial.verdict.in_family(family);

@@ -1,6 +1,7 @@
 #include "harness/triage/known_faults.h"
 
 #include <algorithm>
+#include "support/enum_names.h"
 
 namespace layoutfuzz {
 
@@ -12,12 +13,6 @@ Recurrence recurrence_of(const Reproducer& finding) {
   return finding.needs_earlier_call() ? Recurrence::kAfterEarlierCall
          : finding.is_flaky()         ? Recurrence::kFlaky
                                       : Recurrence::kSteady;
-}
-
-Recurrence parse_recurrence(const std::string& name) {
-  const auto* found = std::ranges::find(kRecurrenceNames, name);
-  if (found == kRecurrenceNames.end()) throw InputError("unknown recurrence '" + name + "'");
-  return static_cast<Recurrence>(found - kRecurrenceNames.begin());
 }
 
 }  // namespace
@@ -109,7 +104,7 @@ Json KnownFaults::save() const {
     Json& saved = json["known"].emplace_back(
         Json{{"family", name_of(entry.fault.family)}, {"trigger", entry.fault.trigger.text()}});
     if (entry.recurrence == Recurrence::kSteady) continue;
-    saved["recurrence"] = kRecurrenceNames[static_cast<std::size_t>(entry.recurrence)];
+    saved["recurrence"] = enum_name(kRecurrenceNames, entry.recurrence);
     saved["screenings"] = entry.screenings;
     saved["settled"] = entry.is_settled;
   }
@@ -128,7 +123,8 @@ KnownFaults KnownFaults::restore(const Json& json) {
     known.entries_.push_back(
         {{parse_family(required_as<std::string>(fault, "family")),
           Trigger::parse(required_as<std::string>(fault, "trigger"))},
-         parse_recurrence(optional_as<std::string>(fault, "recurrence", "steady")),
+         parse_enum<Recurrence>(kRecurrenceNames,
+                                optional_as<std::string>(fault, "recurrence", "steady")),
          integer_between(fault.value("screenings", Json(0)), 0, INT64_MAX / 2),
          optional_as(fault, "settled", true)});
   }

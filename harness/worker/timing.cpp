@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <chrono>
 
+#include "support/stopwatch.h"
 #include "targets/torch/runtime.h"
 #include "targets/torch/tensor_ops.h"
 #include "targets/torch/torch_framework.h"
@@ -35,10 +35,10 @@ double Timer::seconds(const std::function<void()>& work) const {
   // Reading a result back waits for all that is queued on its device.
   const auto wait = [&] { return torch_framework().copy_to_cpu(sum); };
   wait();
-  const auto start = std::chrono::steady_clock::now();
+  const Stopwatch clock;
   work();
   wait();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return clock.seconds();
 }
 
 }  // namespace layoutfuzz

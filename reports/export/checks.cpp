@@ -47,7 +47,7 @@ class CheckWriter {
 
  private:
   void line(std::string_view code) { code_ += fmt::format("    {}\n", code); }
-  bool shows(Family family) const { return shows_family(finding_, family); }
+  bool shows(Family family) const { return finding_.shows(family); }
   Role role_of(std::size_t tensor) const {
     return op_.arguments[call_.tensors[tensor].argument].role;
   }
@@ -260,14 +260,9 @@ class CheckWriter {
 
 }  // namespace
 
-bool shows_family(const Reproducer& finding, Family family) {
-  return family_of(finding.kind) == family ||
-         std::ranges::count(finding.also, family, family_of) != 0;
-}
-
 bool faults_on_memory(const Reproducer& finding) {
   const Symptom* crash = finding.verdict.in_family(Family::kCrash);
-  return crash != nullptr && shows_family(finding, Family::kCrash) && crash->is_memory_fault();
+  return crash != nullptr && finding.shows(Family::kCrash) && crash->is_memory_fault();
 }
 
 std::string check_statements(const Reproducer& finding, const Operator& op, const Call& call,

@@ -10,9 +10,6 @@
 
 namespace layoutfuzz {
 
-// Whether the finding is of this family, or shows it as part of the same bug.
-bool shows_family(const Reproducer& finding, Family family);
-
 // Whether it touches unmapped memory, which a script has to provide.
 bool faults_on_memory(const Reproducer& finding);
 

@@ -71,7 +71,7 @@ class ScriptWriter {
   bool is_flaggems() const { return settings_.target == "flaggems"; }
   bool is_python() const { return target_.starts_with("py:") || target_.starts_with("ops:"); }
   bool ends_process() const {
-    return shows_family(finding_, Family::kCrash) || shows_family(finding_, Family::kTimeout);
+    return finding_.shows(Family::kCrash) || finding_.shows(Family::kTimeout);
   }
   bool is_interpreted() const { return layoutfuzz::is_interpreted(finding_); }
   bool pins() const {

@@ -2,7 +2,6 @@
 
 #include "generators/case/case_json.h"
 #include "generators/draw/spec_source.h"
-#include "reports/export/checks.h"
 #include "reports/export/loading.h"
 #include "reports/export/script.h"
 #include "reports/export/short_check.h"
@@ -120,8 +119,7 @@ class ShortScriptWriter {
 const Symptom* scripted_symptom(const Reproducer& finding) {
   const Symptom* own = finding.symptom();
   const Symptom* wrong = finding.verdict.in_family(Family::kWrongResult);
-  if (own == nullptr || wrong == nullptr || !shows_family(finding, Family::kWrongResult))
-    return own;
+  if (own == nullptr || wrong == nullptr || !finding.shows(Family::kWrongResult)) return own;
   const auto* write = own->as<StrayWrite>();
   return own->as<AllocationOverrun>() != nullptr || (write != nullptr && write->element < 0) ? wrong
                                                                                              : own;

@@ -1,5 +1,6 @@
 #include "reports/formats/reproducer.h"
 
+#include <algorithm>
 #include "generators/spec/schema.h"
 #include "generators/spec/target_name.h"
 #include "reports/formats/environment.h"
@@ -36,6 +37,10 @@ std::string Reproducer::id() const {
   const std::uint64_t hash =
       stable_hash(fmt::format("{}\n{}\n{}", op, name_of(kind), trigger.text()));
   return fmt::format("{}-{}-{:08x}", name, name_of(kind), (hash ^ (hash >> 32U)) & UINT32_MAX);
+}
+
+bool Reproducer::shows(Family family) const {
+  return family_of(kind) == family || std::ranges::count(also, family, family_of) != 0;
 }
 
 Json to_json(const Reproducer& reproducer) {
@@ -101,7 +106,8 @@ Reproducer reproducer_from_json(const Json& json) {
   reproducer.size = optional_as<std::int64_t>(json, "size", 0);
   within("confirmation", [&] {
     const Json confirmation = json.value("confirmation", Json::object());
-    reproducer.runs = integer_between(confirmation.value("runs", Json(1)), 1, 10'000);
+    reproducer.runs =
+        integer_between(confirmation.value("runs", Json(1)), 1, kMostConfirmationRuns);
     reproducer.failures =
         integer_between(confirmation.value("failures", Json(1)), 0, reproducer.runs);
   });

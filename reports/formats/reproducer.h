@@ -17,6 +17,7 @@
 namespace layoutfuzz {
 
 inline constexpr int kReproducerVersion = 1;
+inline constexpr std::int64_t kMostConfirmationRuns = 10'000;
 
 // What a report calls an operator: two targets of a suite may have the same one.
 inline std::string label_within(const std::string& part, const std::string& op) {
@@ -53,6 +54,8 @@ struct Reproducer {
   // A readable hash of the identity. It is safe as a file name.
   std::string id() const;
   std::string label() const { return label_within(part, op); }
+  // Whether it is of this family, or shows that as part of the same bug.
+  bool shows(Family family) const;
   bool is_flaky() const { return failures < runs; }
   bool needs_earlier_call() const { return has_earlier_calls(input); }
   const Symptom* symptom() const { return verdict.in_family(family_of(kind)); }

@@ -40,6 +40,11 @@ struct Settings {
   std::vector<std::string> preloads;
 };
 
+// "cuda" for "cuda:1".
+inline std::string device_type_of(const std::string& device) {
+  return device.substr(0, device.find(':'));
+}
+
 Json to_json(const Settings& settings);
 Settings settings_from_json(const Json& json);
 

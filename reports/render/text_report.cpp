@@ -128,9 +128,7 @@ std::string meaning_of(Kind kind) {
 std::vector<const Symptom*> own_symptoms(const Reproducer& finding) {
   std::vector<const Symptom*> own;
   for (const Symptom& symptom : finding.verdict.symptoms) {
-    if (symptom.family() == family_of(finding.kind) ||
-        std::ranges::count(finding.also, symptom.family(), family_of) != 0)
-      own.push_back(&symptom);
+    if (finding.shows(symptom.family())) own.push_back(&symptom);
   }
   return own;
 }
