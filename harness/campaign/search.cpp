@@ -7,10 +7,10 @@
 #include "generators/recorded/definitions.h"
 #include "harness/campaign/campaign_folder.h"
 #include "harness/campaign/draw_settings.h"
+#include "harness/campaign/plan.h"
 #include "harness/campaign/special_cases.h"
 #include "harness/process/deadline.h"
 #include "harness/triage/investigation.h"
-#include "reports/formats/environment.h"
 #include "reports/formats/relocation.h"
 #include "support/text.h"
 
@@ -29,44 +29,6 @@ std::vector<std::string> devices_for(const OpenTarget& target, int jobs) {
   devices.reserve(count);
   for (int index = 0; index < count; ++index) devices.push_back(fmt::format("cuda:{}", index));
   return devices;
-}
-
-std::string fingerprint_of(const std::vector<Subject>& subjects) {
-  std::uint64_t digest = 0;
-  for (const Subject& subject : subjects) {
-    Json definition = subject.definition();
-    definition.erase("inferred_grads");  // It follows from the spec.
-    digest += stable_hash(subject.name() + dump_json(definition));
-  }
-  return fmt::format("{} with specs {:x}", subjects.size(), digest);
-}
-
-// A release may add specs. A campaign over all operators then goes on with those that it had.
-void keep_to_saved_operators(const Summary& saved, std::vector<Subject>& subjects,
-                             const Notify& notify) {
-  std::vector<Subject> own;
-  std::ranges::copy_if(subjects, std::back_inserter(own), [&](const Subject& subject) {
-    return saved.operators.contains(subject.name()) || !subject.name().starts_with("aten::");
-  });
-  if (own.size() == subjects.size() || saved.plan.value("operators", Json()) != fingerprint_of(own))
-    return;
-  notify(fmt::format("This campaign is older than the specs of {}, which it leaves out",
-                     plural(std::ssize(subjects) - std::ssize(own), "operator")));
-  subjects = std::move(own);
-}
-
-Json plan_of(const std::vector<Subject>& subjects, const CampaignOptions& campaign,
-             const std::vector<std::string>& without, const Json& environment) {
-  Json plan = to_json(campaign.draw);
-  plan["without"] = std::set(without.begin(), without.end());
-  plan["cases"] = campaign.budget.cases ? Json(*campaign.budget.cases) : Json();
-  plan["shard"] = campaign.shard.name();
-  plan["operators"] = fingerprint_of(subjects);
-  plan["layoutfuzz"] = layoutfuzz_version();
-  const Json packages = environment.value("packages", Json::object());
-  for (const auto& item : packages.items())
-    plan[item.key()] = item.value().value("version", Json());
-  return plan;
 }
 
 // Fills in the options whose defaults depend on the target.
@@ -169,17 +131,8 @@ Summary run_search(OpenTarget& target, const SearchOptions& options, OperatorCho
   campaign.out = folder.path();
   if (std::optional<Summary> saved = folder.saved_campaign()) {
     if (options.patterns.empty()) keep_to_saved_operators(*saved, subjects, events.notify);
-    start.plan["operators"] = fingerprint_of(subjects);
-    // Its plan is older than the optional checks, which would change its cases.
-    const bool lacks_checks = !saved->plan.contains("without");
-    if (lacks_checks) start.plan.erase("without");
-    start = folder.resume(std::move(*saved), start);
-    if (lacks_checks) {
-      campaign.draw.checks = {.extreme_values = false, .dead_elements = false, .large_dims = false};
-      events.notify("This campaign is older than the checks beyond layouts, so they stay off");
-    }
-    events.notify(fmt::format("Resuming {} after {} cases; findings so far: {}",
-                              campaign.out.string(), start.total().cases, start.findings.size()));
+    start.plan = plan_of(subjects, campaign, options.without, environment);
+    start = resume_plan(folder, std::move(*saved), std::move(start), campaign.draw, events.notify);
   }
   campaign.budget.seconds = time_limit_of(options, subjects, start.search_seconds);
   std::erase_if(start.notes, [](const Note& note) { return note.kind == NoteKind::kCheckOff; });

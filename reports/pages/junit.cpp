@@ -1,8 +1,9 @@
 #include <algorithm>
 
 #include "reports/pages/pages.h"
+#include "reports/render/campaign_text.h"
 #include "reports/render/digest.h"
-#include "reports/render/text_report.h"
+#include "reports/render/finding_text.h"
 #include "support/text.h"
 
 namespace layoutfuzz {

@@ -5,7 +5,8 @@
 #include "reports/formats/title.h"
 #include "reports/pages/pages.h"
 #include "reports/render/digest.h"
-#include "reports/render/text_report.h"
+#include "reports/render/finding_text.h"
+#include "support/escape.h"
 #include "support/text.h"
 
 namespace layoutfuzz {

@@ -1,5 +1,5 @@
 #include "reports/formats/verdict_text.h"
-#include "reports/render/text_report.h"
+#include "reports/render/campaign_text.h"
 #include "support/text.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/search_output.h"

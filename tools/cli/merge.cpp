@@ -1,7 +1,7 @@
 #include "harness/campaign/campaign_folder.h"
 #include "harness/campaign/merging.h"
 #include "harness/campaign/special_cases.h"
-#include "reports/render/text_report.h"
+#include "reports/render/campaign_text.h"
 #include "support/text.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/terminal.h"

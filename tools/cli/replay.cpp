@@ -1,7 +1,7 @@
 #include "harness/replay/sanitized_replay.h"
 #include "harness/triage/investigation.h"
 #include "reports/formats/verdict_text.h"
-#include "reports/render/text_report.h"
+#include "reports/render/finding_text.h"
 #include "support/escape.h"
 #include "support/text.h"
 #include "tools/cli/commands.h"

@@ -1,6 +1,7 @@
 #include "tools/cli/search_output.h"
 
-#include "reports/render/text_report.h"
+#include "reports/render/campaign_text.h"
+#include "reports/render/finding_text.h"
 #include "support/text.h"
 #include "tools/cli/terminal.h"
 

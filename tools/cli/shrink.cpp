@@ -1,5 +1,6 @@
 #include "reports/formats/verdict_text.h"
-#include "reports/render/text_report.h"
+#include "reports/render/finding_text.h"
+#include "support/escape.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/terminal.h"
 

@@ -1,16 +1,12 @@
-// Findings and campaigns as plain text.
+// A campaign as plain text: its counts, notes, causes and environment.
 #pragma once
 
-#include <filesystem>
 #include <string>
 
 #include "reports/render/report.h"
 #include "support/escape.h"
 
 namespace layoutfuzz {
-
-// `file` is where the reproducer lies, for the replay command.
-std::string describe_finding(const Reproducer& finding, const std::filesystem::path& file);
 
 enum class NoteDetail : std::uint8_t { kMain, kAll };
 // The counts and the notes.
@@ -32,14 +28,5 @@ std::string describe_outcomes(const Tally& tally);
 
 // A line for each entry of an environment record.
 std::string describe_environment(const Json& environment);
-
-// What a kernel does that has a finding of this kind, such as "returns a wrong value".
-std::string meaning_of(Kind kind);
-// Those of the verdict's symptoms that belong to this bug.
-std::vector<const Symptom*> own_symptoms(const Reproducer& finding);
-// "on packed copies: right; native PyTorch: right". Empty where neither was asked.
-std::string describe_opinions(const Reproducer& finding);
-// What qualifies a finding: flaky, interpreted, shared with native, not minimal.
-std::vector<std::string> caveats_of(const Reproducer& finding);
 
 }  // namespace layoutfuzz
