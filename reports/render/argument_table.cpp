@@ -1,6 +1,7 @@
 #include "reports/render/argument_table.h"
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "generators/spec/operator.h"
@@ -10,21 +11,28 @@
 namespace layoutfuzz {
 namespace {
 
+// A demand on one argument's layout.
+struct Requirement {
+  std::string_view test;    // Python, with {0} for the argument. Empty where it cannot be tested.
+  std::string_view clause;  // For the "layout" of a spec.
+  bool follows_from_contiguity = false;
+
+  bool operator==(const Requirement&) const = default;
+};
+
+constexpr Requirement kContiguity{"{0}.is_contiguous()", "contiguous"};
+constexpr Requirement kUnitLastStride{"{0}.stride(-1) == 1", "last dim contiguous", true};
+
 // What a finding's trigger says of one argument's layout.
 struct Blame {
   ClassSet classes = 0;  // Those that may show it.
-  std::string test;      // Python that rules it out, with {0} for the argument.
-  std::string clause;
+  Requirement remedy;
 };
-
-constexpr const char* kContiguousTest = "{0}.is_contiguous()";
 
 std::optional<Blame> blame_of(Property property) {
   using enum Property;
   using Class = LayoutClass;
-  const auto strides = [](ClassSet classes) {
-    return Blame{classes, kContiguousTest, "contiguous"};
-  };
+  const auto strides = [](ClassSet classes) { return Blame{classes, kContiguity}; };
   switch (property) {
     case kPermuted:
       return strides(set_of(Class::kPermuted, Class::kChannelsLast));
@@ -43,28 +51,28 @@ std::optional<Blame> blame_of(Property property) {
     case kNonContiguous:
       return strides(layoutfuzz::kNonContiguous | set_of(Class::kChannelsLast));
     case kStepped:
-      return Blame{set_of(Class::kStepped), "{0}.stride(-1) == 1", "last dim contiguous"};
+      return Blame{set_of(Class::kStepped), kUnitLastStride};
     case kNonContiguousLastDim:
       return Blame{
           set_of(Class::kStepped, Class::kPermuted, Class::kChannelsLast, Class::kZeroStride),
-          "{0}.stride(-1) == 1", "last dim contiguous"};
+          kUnitLastStride};
     case kZeroStride:
-      return Blame{set_of(Class::kZeroStride), "0 not in {0}.stride()", "no zero stride"};
+      return Blame{set_of(Class::kZeroStride), {"0 not in {0}.stride()", "no zero stride", true}};
     case kSizeOneStride:
       return Blame{set_of(Class::kSizeOneStride),
-                   "{0}.stride() == {0}.new_empty({0}.shape).stride()", "no size one stride"};
+                   {"{0}.stride() == {0}.new_empty({0}.shape).stride()", "no size one stride"}};
     case kOffset:
-      return Blame{set_of(Class::kOffset), "{0}.storage_offset() == 0", "no offset"};
+      return Blame{set_of(Class::kOffset), {"{0}.storage_offset() == 0", "no offset"}};
     case kMisaligned:
-      return Blame{set_of(Class::kMisaligned), "{0}.data_ptr() % 16 == 0", "16-byte aligned"};
+      return Blame{set_of(Class::kMisaligned), {"{0}.data_ptr() % 16 == 0", "16-byte aligned"}};
     case kConj:
-      return Blame{set_of(Class::kConj), "not {0}.is_conj()", "no conj"};
+      return Blame{set_of(Class::kConj), {"not {0}.is_conj()", "no conj"}};
     case kNeg:
-      return Blame{set_of(Class::kNeg), "not {0}.is_neg()", "no neg"};
+      return Blame{set_of(Class::kNeg), {"not {0}.is_neg()", "no neg"}};
     case kSpareStorage:
-      return Blame{set_of(Class::kSpareStorage), "", "no spare storage"};
+      return Blame{set_of(Class::kSpareStorage), {"", "no spare storage"}};
     case kSharedStorage:
-      return Blame{set_of(Class::kSharedStorage), "", "no shared storage"};
+      return Blame{set_of(Class::kSharedStorage), {"", "no shared storage"}};
     case kHugeStride:
     case kHugeSpan:
     case kSpanAbove:
@@ -89,35 +97,38 @@ void add_once(std::vector<std::string>& list, const std::string& item) {
   if (std::ranges::count(list, item) == 0) list.push_back(item);
 }
 
+// The fewest that rule out all of them.
+std::vector<Requirement> remedies_of(const std::vector<Blame>& blames) {
+  std::vector<Requirement> remedies;
+  for (const Blame& blame : blames) {
+    if (std::ranges::count(remedies, blame.remedy) == 0) remedies.push_back(blame.remedy);
+  }
+  if (std::ranges::count(remedies, kContiguity) != 0)
+    std::erase_if(remedies, std::mem_fn(&Requirement::follows_from_contiguity));
+  return remedies;
+}
+
 // A gradient's layout is autograd's choice, so it must be copied and cannot be refused.
 std::string guard_for(const std::string& argument, const std::vector<Blame>& blames,
                       bool is_gradient) {
-  std::vector<std::string> tests;
-  for (const Blame& blame : blames) add_once(tests, blame.test);
-  if (std::ranges::count(tests, "") != 0) return "";
-  if (std::ranges::count(tests, kContiguousTest) != 0) {
-    std::erase(tests, "0 not in {0}.stride()");
-    std::erase(tests, "{0}.stride(-1) == 1");
+  std::vector<std::string_view> tests;
+  for (const Requirement& remedy : remedies_of(blames)) {
+    if (remedy.test.empty()) return "";
+    tests.push_back(remedy.test);
   }
-  if (is_gradient) {
-    const auto is_of_strides = [](const Blame& blame) {
-      return (blame.classes & kNonContiguous) != 0;
-    };
-    return fmt::format(fmt::runtime(std::ranges::all_of(blames, is_of_strides)
-                                        ? "{0} = {0}.contiguous()"
-                                        : "{0} = {0}.clone(memory_format=torch.contiguous_format)"),
-                       argument);
-  }
-  return "assert " + fmt::format(fmt::runtime(join(tests, " and ")), argument);
+  if (!is_gradient) return "assert " + fmt::format(fmt::runtime(join(tests, " and ")), argument);
+  const auto is_of_strides = [](const Blame& blame) {
+    return (blame.classes & kNonContiguous) != 0;
+  };
+  return fmt::format("{0} = {0}.{1}", argument,
+                     std::ranges::all_of(blames, is_of_strides)
+                         ? "contiguous()"
+                         : "clone(memory_format=torch.contiguous_format)");
 }
 
 std::string contract_for(const std::vector<Blame>& blames) {
   std::vector<std::string> clauses;
-  for (const Blame& blame : blames) add_once(clauses, blame.clause);
-  if (std::ranges::count(clauses, "contiguous") != 0) {
-    std::erase(clauses, "no zero stride");
-    std::erase(clauses, "last dim contiguous");
-  }
+  for (const Requirement& remedy : remedies_of(blames)) clauses.emplace_back(remedy.clause);
   return dump_json(clauses.size() == 1 ? Json(clauses[0]) : Json(clauses));
 }
 
