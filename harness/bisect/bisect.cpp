@@ -12,7 +12,7 @@ namespace {
 
 using Standing = CommitVerdict::Standing;
 
-// They are spread over all the suspects, so next to none of the others would load either.
+// Skipped commits are spread over all suspects, so after this many the rest are unlikely to load.
 constexpr int kMostSkipsInARow = 24;
 
 class Bisection {

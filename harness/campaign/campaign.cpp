@@ -133,7 +133,8 @@ SearchRequest Campaign::request_for(const Slice& slice) const {
   return request;
 }
 
-// While its further failures wait for their turn, others of their families are only counted.
+// An operator with a finding may go on while its next failures wait for triage. Further failures of
+// their families are then only counted.
 bool Campaign::may_search_past_pending(std::size_t op) const {
   const auto is_fatal = [](const auto& entry) {
     return std::ranges::any_of(entry.second.result.failure.value().verdict.symptoms, ends_worker,

@@ -33,7 +33,7 @@ Checkpoint Campaign::checkpoint_of(std::size_t op) {
     return within("the checkpoint of " + name,
                   [&] { return checkpoint_from_json(std::exchange(record.checkpoint, {})); });
   }
-  // Version 0.1.0 could save a campaign without its checkpoints, but its counts say how far it got.
+  // A campaign of version 0.1.0 may have no checkpoints, but its counts say how far it got.
   CaseRange share = options_.shard.share_of(name, options_.budget.cases);
   share.first = std::min(share.last, share.first + record.tally.cases_drawn());
   Checkpoint checkpoint{.open = {share}};

@@ -77,11 +77,11 @@ class Scheduler {
   void note_finding(std::size_t op);
   // For the triage of an operator that had a finding already.
   void charge_further_triage(double seconds) { further_triage_seconds_ += seconds; }
-  // No more of it: every case would fail as a known one did.
+  // Deals no more of its cases, as when every one would fail alike.
   void close(std::size_t op) { operators_[op].is_closed = true; }
 
   bool is_in_triage(std::size_t op) const { return operators_[op].is_in_triage; }
-  // Whether the failures of operators that have a finding should, as others need the time more.
+  // Whether to put off triage in operators that have a finding already, as others need the time.
   bool should_further_triage_wait() const;
   bool has_finding(std::size_t op) const { return operators_[op].findings > 0; }
   // See CompileBudget.

@@ -11,7 +11,7 @@ namespace {
 
 // Shrinking a crash loses a worker at every other step, so several load at once.
 constexpr std::size_t kSparesForCrashes = 3;
-// A worker that is killed this often on one case has that case to thank for it.
+// After this many kills in a row on one case, the case is taken to be their cause.
 constexpr int kMostKills = 3;
 // A call that has lasted this share of the deadline when that passes may be a hang.
 constexpr double kSuspiciousShare = 0.25;
@@ -59,7 +59,7 @@ void Runner::retire() {
   defined_.clear();
 }
 
-// Spares with all their queues are worth keeping: the search goes on with one.
+// See TrialOptions::has_one_queue. The ordinary spares are set aside, for the search to go on with.
 void Runner::choose_queues(bool has_one) {
   if (std::exchange(has_one_queue_, has_one) == has_one) return;
   wants_fresh_worker_ = true;

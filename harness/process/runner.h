@@ -37,7 +37,7 @@ class Runner final : public CaseRunner {
                   double timeout);
   ScriptPlan public_names(const Subject& subject);
   ScriptRunner& scripts() { return launcher_.scripts(); }
-  // Returns what held before.
+  // Returns the previous supervision.
   Supervision supervise(const Supervision& next) { return std::exchange(supervision_, next); }
 
   const Settings& settings() const override { return launcher_.settings(); }
@@ -91,7 +91,7 @@ class Runner final : public CaseRunner {
   Spares set_aside_;
   std::set<std::string> defined_;  // The keys of the operators that the worker knows.
   Supervision supervision_;
-  bool wants_fresh_worker_ = false;  // Only its first may be an earlier target's.
+  bool wants_fresh_worker_ = false;  // Only the first worker may be an earlier target's.
   bool lost_in_search_ = false;
   bool has_one_queue_ = false;  // Of the worker and its spares.
   std::int64_t candidate_calls_ = 0;

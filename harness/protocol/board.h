@@ -48,7 +48,7 @@ struct Board {
   std::atomic<int> wait_status = -1;    // Written by the worker's parent.
   std::atomic<Answer> is_in_compiler = Answer::kNone;
   std::atomic<bool> has_lost_device = false;  // The worker lives, but can run no more kernels.
-  // After these, a new worker is worth its start.
+  // Past this many calls the worker is replaced: a profiler has left every call slower.
   std::atomic<std::int64_t> most_calls = INT64_MAX;
   Coverage coverage;
   Tally tally;

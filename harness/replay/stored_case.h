@@ -23,7 +23,7 @@ class Replayer {
   Replayer(const TargetOptions& options, Notify notify, Command wrapper = {})
       : options_(options), notify_(std::move(notify)), wrapper_(std::move(wrapper)) {}
 
-  // Says which code it loads.
+  // Starts the target unless it is running, and announces the code that this loads.
   OpenTarget& start(const Settings& settings);
   // Starts its target, checks the case, and fills in what one written by hand leaves out.
   OpenTarget& open(StoredCase& stored);

@@ -15,7 +15,8 @@ namespace {
 
 constexpr int kRepeatsAmidFlakes = 20;
 constexpr int kCostlyRepeatsAmidFlakes = 3;
-// Size hardly explains a call that outlasts a probe on so few elements, or --timeout on so many.
+// A call is taken to hang, and not just to be slow, if it outlasts a probe's timeout on at most
+// kFewElements, or --timeout on at most kManyElements.
 constexpr std::int64_t kFewElements = 64;
 constexpr std::int64_t kManyElements = 4096;
 

@@ -111,7 +111,8 @@ class Minimiser {
     }
   }
 
-  // A glance shows an index out of range, and a write that NaN poison absorbed, as in x *= 2.
+  // Whether a quick check makes a full one worthwhile: it shows a more telling kind, or a stray
+  // write that NaN poison had absorbed, as in x *= 2.
   bool may_say_more(const Verdict& glance, Kind best) const {
     const Symptom* seen = glance.in_family(Family::kWrongResult);
     const bool adds_write = glance.in_family(Family::kStrayWrite) != nullptr &&

@@ -84,8 +84,8 @@ class Triage {
     return Outcome::kFailed;
   }
 
-  // No trigger tells such a fault from another, but a second look does. If it is another, the task
-  // learns how to keep the two apart.
+  // A known fault that is flaky, or needs an earlier call, may strike any case. So only running the
+  // case again tells it from a new fault, whose task then learns how to keep the two apart.
   bool is_known_unsteady_fault(IsolationTask& task) {
     const Json& input = task.failure.input;
     const auto fails = [&] {

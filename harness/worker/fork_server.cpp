@@ -1,3 +1,4 @@
+// The workers' parent, as server.h declares it.
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>

@@ -1,4 +1,4 @@
-// The hot loop.
+// A worker's two loops: over the cases of a search, and over the tries of one case.
 #pragma once
 
 #include "harness/protocol/board.h"

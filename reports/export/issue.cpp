@@ -165,7 +165,7 @@ std::string way_to_reproduce(const Reproducer& finding, std::size_t room) {
 }  // namespace
 
 std::string issue_markdown(const Reproducer& finding, const Findings& others) {
-  if (!finding.definition.is_object()) python_script(finding);  // It says what is missing.
+  if (!finding.definition.is_object()) python_script(finding);  // Throws, with advice.
   const std::string head =
       fmt::format("# {}\n\n{}", title_of(finding, markdown_code), overview_of(finding));
   const std::string tail =

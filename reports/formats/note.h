@@ -20,7 +20,7 @@ enum class NoteKind : std::uint8_t {
   kInvalid,
   kNotExercised,
 
-  kBroken,  // Something that the operator depends on is.
+  kBroken,  // Something that the operator depends on, such as a compiler, is broken.
   kCouldNotTest,
   kExampleRefused,
   kUnstudied,  // A failure, for lack of time.

@@ -41,7 +41,7 @@ void add_part(const std::string& name, Summary part, Summary& whole) {
 
 Summary load_loose(const std::filesystem::path& folder) {
   Summary loose{.finished = true, .findings = load_loose_findings(folder, 2)};
-  if (loose.findings.empty()) return load_summary(folder);  // It says what is amiss.
+  if (loose.findings.empty()) return load_summary(folder);  // Throws, with advice.
   std::set<std::string> targets;
   std::set<std::string> devices;
   for (const Reproducer& finding : loose.findings) {

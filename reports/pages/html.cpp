@@ -163,7 +163,7 @@ std::string data_of(const Report& report) {
   const Summary& summary = report.summary;
   const Json campaign{{"target", describe_target(summary.settings)},
                       {"counts", describe_counts(summary)},
-                      {"causes", report.describe_causes()},
+                      {"causes", report.count_causes()},
                       {"environment", describe_environment(summary.environment)},
                       {"layouts", names_of<LayoutClass>(kLayoutClassCount)},
                       {"dtypes", names_of<DType>(kDTypeCount)}};

@@ -66,7 +66,7 @@ std::string table_of_causes(const Report& report) {
   if (rows.empty()) return "";
   return fmt::format(
       "- {}\n\n| Severity | Cause | Where | Operators |\n| --- | --- | --- | --: |\n{}",
-      report.describe_causes(), first_of(rows, kRoomForCauses));
+      report.count_causes(), first_of(rows, kRoomForCauses));
 }
 
 std::string table_of_findings(const Report& report) {

@@ -147,7 +147,7 @@ std::string describe_causes(const Report& report) {
   for (const ReportedCause& cause : report.causes) text += describe_cause(cause);
   if (!report.gone.empty()) text += "No longer found:\n";
   for (const ReportedCause& cause : report.gone) text += describe_cause(cause);
-  if (count > 1 || !report.gone.empty()) text += report.describe_causes() + ".\n";
+  if (count > 1 || !report.gone.empty()) text += report.count_causes() + ".\n";
   return printable(text);
 }
 

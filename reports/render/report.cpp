@@ -111,7 +111,7 @@ Findings Report::findings() const {
   return all;
 }
 
-std::string Report::describe_causes() const {
+std::string Report::count_causes() const {
   std::vector<ReportedCause> all = causes;
   std::ranges::copy(gone, std::back_inserter(all));
   const bool is_compared = !all.empty() && all[0].change != Change::kNotCompared;

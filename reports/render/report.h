@@ -35,7 +35,7 @@ struct Report {
   // In the order of their causes.
   Findings findings() const;
   // "3 causes: 2 high, 1 low", and for a comparison "; 1 new, 2 still there, 1 fixed".
-  std::string describe_causes() const;
+  std::string count_causes() const;
 
   const Summary& summary;
   std::filesystem::path folder;

@@ -54,13 +54,16 @@ std::optional<Site> site_in(const py::Object& record) {
 
 Ending ending_in(const py::Object& reply, Device device) {
   const auto text_at = [&](int index) { return reply[index].as<std::string>(); };
-  const auto how = static_cast<Ending::How>(reply[0].as<int>());
+  const auto how = static_cast<Ending::How>(reply[ReplyField::kEnding].as<int>());
   if (how == Ending::How::kReturned) return {};
-  if (how != Ending::How::kRaised) return {how, text_at(2), "", text_at(4), reply[7].as<bool>()};
-  const auto form = static_cast<Raised::Form>(reply[5].as<int>());
-  Ending ending =
-      ending_of({form, text_at(2), text_at(6), text_at(4), site_in(reply[8])}, device.is_cpu());
-  ending.log = text_at(3);
+  if (how != Ending::How::kRaised)
+    return {how, text_at(ReplyField::kMessage), "", text_at(ReplyField::kOrigin),
+            reply[ReplyField::kIsUnimplemented].as<bool>()};
+  const auto form = static_cast<Raised::Form>(reply[ReplyField::kForm].as<int>());
+  Ending ending = ending_of({form, text_at(ReplyField::kMessage), text_at(ReplyField::kText),
+                             text_at(ReplyField::kOrigin), site_in(reply[ReplyField::kFrame])},
+                            device.is_cpu());
+  ending.log = text_at(ReplyField::kLog);
   return ending;
 }
 

@@ -23,6 +23,21 @@ py::Object to_python(const Value& value, const Tensors& tensors);
 py::Object to_python(const Tensors& tensors);
 void append_tensors(const py::Object& items, Tensors& tensors);
 
+// Of a Reply in python/layoutfuzz/_worker/reply.py. Positions are faster than names.
+struct ReplyField {
+  enum : std::uint8_t {
+    kEnding,
+    kResults,
+    kMessage,
+    kLog,
+    kOrigin,
+    kForm,
+    kText,
+    kIsUnimplemented,
+    kFrame
+  };
+};
+
 // From a Site or None, and from a Reply, of python/layoutfuzz/_worker/reply.py.
 std::optional<Site> site_in(const py::Object& record);
 Ending ending_in(const py::Object& reply, Device device);

@@ -72,7 +72,7 @@ class ModeKernel final : public Kernel {
     if (error) std::rethrow_exception(error);
     if (answer[0].is_none()) return last;
     const py::Object reply = answer[0];
-    append_tensors(reply[1], returned);
+    append_tensors(reply[ReplyField::kResults], returned);
     Ending ending = ending_in(reply, device);
     if (ending.how == Ending::How::kReturned && !call.enlargement) ending = std::move(last);
     for (const py::Object& record : answer[1].items())

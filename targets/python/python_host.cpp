@@ -25,8 +25,8 @@ class PythonKernel final : public Kernel {
     if (device_ != device) device_name_ = name_of(device_.emplace(device));
     const py::Object reply =
         translating_errors([&] { return caller_(arguments, device_name_, call.tuning); });
-    if (reply[0].as<int>() == kNotCompiledEnding) throw NotCompiled();
-    append_tensors(reply[1], returned);
+    if (reply[ReplyField::kEnding].as<int>() == kNotCompiledEnding) throw NotCompiled();
+    append_tensors(reply[ReplyField::kResults], returned);
     return ending_in(reply, device);
   }
 

@@ -1,3 +1,4 @@
+// The exit statuses of every command.
 #pragma once
 
 #include <cstdint>

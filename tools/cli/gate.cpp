@@ -8,7 +8,7 @@
 namespace layoutfuzz {
 namespace {
 
-std::string describe(const BaselineEntry& entry) {
+std::string describe_entry(const BaselineEntry& entry) {
   return fmt::format("{} in {}  ({}){}{}", name_of(entry.finding.kind), entry.finding.op,
                      entry.finding.trigger.text(), entry.issue.empty() ? "" : "  ", entry.issue);
 }
@@ -20,13 +20,13 @@ std::string describe_replay(const std::optional<Verdict>& now) {
   return fmt::format("is {}: {}", name_of(now->outcome), reason_with_origin(*now));
 }
 
-std::string describe(const GateReport& report) {
+std::string describe_gate(const GateReport& report) {
   std::string text = "\n";
-  for (const BaselineEntry& entry : report.known) text += "known   " + describe(entry) + "\n";
+  for (const BaselineEntry& entry : report.known) text += "known   " + describe_entry(entry) + "\n";
   for (const auto& [entry, now] : report.gone) {
     text += fmt::format("{}{}\n          no longer fails as recorded: its reproducer {}\n",
                         now && now->outcome == Outcome::kPassed ? "fixed   " : "stale   ",
-                        describe(entry), describe_replay(now));
+                        describe_entry(entry), describe_replay(now));
   }
   for (const auto& [op, cells] : report.lost) {
     text += "LOST    coverage of " + op + ": these passed, and no longer do\n";
@@ -37,10 +37,10 @@ std::string describe(const GateReport& report) {
     }
   }
   for (const Reproducer& finding : report.minor)
-    text +=
-        fmt::format("{:8}{}\n", name_of(severity_of(finding)), describe(BaselineEntry{finding}));
+    text += fmt::format("{:8}{}\n", name_of(severity_of(finding)),
+                        describe_entry(BaselineEntry{finding}));
   for (const Reproducer& finding : report.fresh)
-    text += "NEW     " + describe(BaselineEntry{finding}) + "\n";
+    text += "NEW     " + describe_entry(BaselineEntry{finding}) + "\n";
   return printable(text);
 }
 
@@ -58,7 +58,7 @@ ExitStatus gate_command(const RunConfig& config) {
     return kClean;
   }
   const auto& [report, summary] = *result;
-  print(describe(report));
+  print(describe_gate(report));
   require_gate_answer(*result, options);
   if (options.updates_baseline) {
     save_baseline(options.baseline, report.updated);
