@@ -37,7 +37,7 @@ class Runner final : public CaseRunner {
                   double timeout);
   ScriptPlan public_names(const Subject& subject);
   ScriptRunner& scripts() { return launcher_.scripts(); }
-  // Returns what held before.
+  // Returns the previous supervision.
   Supervision supervise(const Supervision& next) { return std::exchange(supervision_, next); }
 
   const Settings& settings() const override { return launcher_.settings(); }
@@ -69,9 +69,8 @@ class Runner final : public CaseRunner {
     std::optional<Tally> tally;  // Of a search.
 
     const Death* death() const { return std::get_if<Death>(&reply); }
-    // A worker that fills up over many calls has a leak, which is no fault of the last one.
-    bool is_leak() const {
-      return death() != nullptr && death()->kind == DeathKind::kOutOfMemory && !was_fresh;
+    bool is_aftermath() const {
+      return death() != nullptr && death()->may_be_aftermath() && !was_fresh;
     }
   };
 
@@ -92,7 +91,7 @@ class Runner final : public CaseRunner {
   Spares set_aside_;
   std::set<std::string> defined_;  // The keys of the operators that the worker knows.
   Supervision supervision_;
-  bool wants_fresh_worker_ = false;  // Only its first may be an earlier target's.
+  bool wants_fresh_worker_ = false;  // Only the first worker may be an earlier target's.
   bool lost_in_search_ = false;
   bool has_one_queue_ = false;  // Of the worker and its spares.
   std::int64_t candidate_calls_ = 0;

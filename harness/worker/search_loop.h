@@ -1,9 +1,9 @@
-// The hot loop.
+// A worker's two loops: over the cases of a search, and over the tries of one case.
 #pragma once
 
 #include "harness/protocol/board.h"
 #include "harness/protocol/messages.h"
-#include "harness/worker/steering.h"
+#include "harness/steering/steering.h"
 #include "harness/worker/tester.h"
 #include "targets/target.h"
 

@@ -6,8 +6,9 @@
 #include "reports/formats/environment.h"
 #include "reports/formats/title.h"
 #include "reports/formats/verdict_text.h"
+#include "reports/render/campaign_text.h"
+#include "reports/render/finding_text.h"
 #include "reports/render/site_text.h"
-#include "reports/render/text_report.h"
 #include "support/escape.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -164,7 +165,7 @@ std::string way_to_reproduce(const Reproducer& finding, std::size_t room) {
 }  // namespace
 
 std::string issue_markdown(const Reproducer& finding, const Findings& others) {
-  if (!finding.definition.is_object()) python_script(finding);  // It says what is missing.
+  if (!finding.definition.is_object()) python_script(finding);  // Throws, with advice.
   const std::string head =
       fmt::format("# {}\n\n{}", title_of(finding, markdown_code), overview_of(finding));
   const std::string tail =

@@ -10,9 +10,10 @@
 #include "reports/pages/pages.h"
 #include "reports/render/argument_table.h"
 #include "reports/render/assets.h"
+#include "reports/render/campaign_text.h"
 #include "reports/render/digest.h"
+#include "reports/render/finding_text.h"
 #include "reports/render/site_text.h"
-#include "reports/render/text_report.h"
 #include "support/text.h"
 
 namespace layoutfuzz {
@@ -162,7 +163,7 @@ std::string data_of(const Report& report) {
   const Summary& summary = report.summary;
   const Json campaign{{"target", describe_target(summary.settings)},
                       {"counts", describe_counts(summary)},
-                      {"causes", report.describe_causes()},
+                      {"causes", report.count_causes()},
                       {"environment", describe_environment(summary.environment)},
                       {"layouts", names_of<LayoutClass>(kLayoutClassCount)},
                       {"dtypes", names_of<DType>(kDTypeCount)}};

@@ -4,9 +4,10 @@
 #include "reports/formats/title.h"
 #include "reports/pages/pages.h"
 #include "reports/render/argument_table.h"
+#include "reports/render/campaign_text.h"
 #include "reports/render/digest.h"
+#include "reports/render/finding_text.h"
 #include "reports/render/site_text.h"
-#include "reports/render/text_report.h"
 #include "support/text.h"
 
 namespace layoutfuzz {
@@ -43,8 +44,8 @@ std::string overview_of(const Summary& summary) {
   const Tally total = summary.total();
   const std::string headline = !summary.findings.empty()
                                    ? plural(std::ssize(summary.findings), "finding")
-                               : total.of(Outcome::kPassed) > 0 ? "no findings"
-                                                                : "nothing was tested";
+                               : total.has_real_pass() ? "no findings"
+                                                       : "nothing was tested";
   return fmt::format("## layoutfuzz: {}\n\n- Target: {}\n- {}\n- Operators: {}\n", headline,
                      markdown_code(describe_target(summary.settings)), describe_counts(summary),
                      counts.empty() ? "none" : join(counts));
@@ -65,7 +66,7 @@ std::string table_of_causes(const Report& report) {
   if (rows.empty()) return "";
   return fmt::format(
       "- {}\n\n| Severity | Cause | Where | Operators |\n| --- | --- | --- | --: |\n{}",
-      report.describe_causes(), first_of(rows, kRoomForCauses));
+      report.count_causes(), first_of(rows, kRoomForCauses));
 }
 
 std::string table_of_findings(const Report& report) {

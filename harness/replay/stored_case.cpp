@@ -1,4 +1,4 @@
-#include "harness/triage/stored_case.h"
+#include "harness/replay/stored_case.h"
 
 #include <algorithm>
 #include <set>
@@ -7,6 +7,7 @@
 #include "generators/spec/binding.h"
 #include "harness/triage/confirmation.h"
 #include "reports/formats/relocation.h"
+#include "reports/formats/suite.h"
 #include "support/text.h"
 
 namespace layoutfuzz {
@@ -19,12 +20,10 @@ std::vector<fs::path> reproducer_files(const fs::path& path) {
   std::vector<fs::path> files;
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path)) {
     const fs::path& file = entry.path();
-    const bool is_beside_summary = fs::exists(file.parent_path() / "summary.json");
-    if (entry.is_regular_file() && file.extension() == ".json" && !is_beside_summary)
-      files.push_back(file);
+    const bool is_index = has_summary(file.parent_path()) || file.filename() == kTargetsFile;
+    if (entry.is_regular_file() && file.extension() == ".json" && !is_index) files.push_back(file);
   }
-  if (files.empty() && !fs::exists(path / "summary.json"))
-    throw InputError(path.string() + " holds no reproducer");
+  if (files.empty() && !has_summary(path)) throw InputError(path.string() + " holds no reproducer");
   std::ranges::sort(files);
   return files;
 }
@@ -57,6 +56,11 @@ std::vector<StoredCase> load_stored_cases(const std::vector<fs::path>& paths,
     }
   }
   return cases;
+}
+
+StoredCase load_stored_case(const fs::path& file, const TargetOptions& options) {
+  if (fs::is_directory(file)) throw InputError(file.string() + " is a folder; name one reproducer");
+  return load_stored_cases({file}, options).at(0);
 }
 
 OpenTarget& Replayer::start(const Settings& settings) {

@@ -1,7 +1,7 @@
 // A reproducer from a file, made ready to run.
 #pragma once
 
-#include "harness/process/open_target.h"
+#include "harness/target/open_target.h"
 
 namespace layoutfuzz {
 
@@ -14,13 +14,16 @@ struct StoredCase {
 std::vector<StoredCase> load_stored_cases(const std::vector<std::filesystem::path>& paths,
                                           const TargetOptions& options);
 
+// For a command that takes one. Throws an InputError for a folder.
+StoredCase load_stored_case(const std::filesystem::path& file, const TargetOptions& options);
+
 // Starts the targets of reproducers, and keeps one for as long as they have the same settings.
 class Replayer {
  public:
   Replayer(const TargetOptions& options, Notify notify, Command wrapper = {})
       : options_(options), notify_(std::move(notify)), wrapper_(std::move(wrapper)) {}
 
-  // Says which code it loads.
+  // Starts the target unless it is running, and announces the code that this loads.
   OpenTarget& start(const Settings& settings);
   // Starts its target, checks the case, and fills in what one written by hand leaves out.
   OpenTarget& open(StoredCase& stored);
