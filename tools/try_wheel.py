@@ -1,4 +1,4 @@
-"""Installs one wheel beside several PyTorch and Triton releases, and tries it on each.
+"""Checks a wheel's licence notices, then tries it beside several PyTorch and Triton releases.
 
     python3 tools/try_wheel.py dist/layoutfuzz-*.whl [STACK...]
 
@@ -16,6 +16,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +40,16 @@ KERNELS = [
 RIGHT_KERNELS = {"softmax": "_softmax", "row_argmax": "argmax", "matmul": "mm"}
 FAULTY_KERNELS = {"unmasked_store": "stray_write", "grid_for_one_config": "unwritten_output"}
 NATIVE_OPERATORS = "add.Tensor,sum.dim_IntList,argmin,mm,cat,gather,_softmax"
+# For each library in the wheel, words from the start of its notice and from its terms.
+NOTICES = {
+    "CLI11": ("University of Cincinnati", "Redistributions in binary form"),
+    "DLPack": ("by Contributors", "END OF TERMS AND CONDITIONS"),
+    "fmt": ("Victor Zverovich", "Permission is hereby granted"),
+    "libFuzzer": ("LLVM Exceptions", "END OF TERMS AND CONDITIONS"),
+    "nlohmann-json": ("Niels Lohmann", "Permission is hereby granted"),
+    "RapidJSON": ("Milo Yip", "Permission is hereby granted"),
+    "spdlog": ("Gabi Melman", "Permission is hereby granted"),
+}
 
 
 class FailedError(Exception):
@@ -93,6 +104,23 @@ class Environment:
         return json.loads((out / "summary.json").read_text())
 
 
+def missing_notices(wheel: Path) -> list[str]:
+    with zipfile.ZipFile(wheel) as archive:
+        names = archive.namelist()
+        texts = {
+            Path(name).stem: archive.read(name).decode()
+            for name in names
+            if Path(name).match("*.dist-info/licenses/*.txt")
+        }
+    has_libfuzzer = any(name.endswith("liblayoutfuzz_libfuzzer.so") for name in names)
+    return [
+        library
+        for library, phrases in NOTICES.items()
+        if (has_libfuzzer or library != "libFuzzer")
+        and not all(phrase in texts.get(library, "") for phrase in phrases)
+    ]
+
+
 def try_kernels(place: Environment) -> None:
     for name, op in RIGHT_KERNELS.items():
         summary = place.run(f"py:tutorial.py:{name}", op, "--cases", 200, status=0)
@@ -137,6 +165,9 @@ def main() -> int:
     parser.add_argument("stacks", nargs="*", default=STACKS)
     options = parser.parse_args()
     status = 0
+    if missing := missing_notices(options.wheel):
+        print(f"FAILED: the wheel lacks the licence notices of {', '.join(missing)}", flush=True)
+        status = 1
     for stack in options.stacks:
         try:
             print(try_stack(options.wheel.resolve(), stack), flush=True)
