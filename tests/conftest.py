@@ -17,6 +17,13 @@ BUILD = Path(os.environ.get("LAYOUTFUZZ_BUILD", ROOT / "build")).resolve()
 PROGRAM = BUILD / "bin" / "layoutfuzz"
 KERNELS = ROOT / "tests" / "kernels"
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)]
+PACKAGE_PATH = {"PYTHONPATH": str(BUILD / "python")}
+
+sys.path.insert(0, PACKAGE_PATH["PYTHONPATH"])
+
+needs_libfuzzer = pytest.mark.skipif(
+    not (BUILD / "lib" / "liblayoutfuzz_libfuzzer.so").exists(), reason="built without libFuzzer"
+)
 
 
 def pytest_addoption(parser):
@@ -83,11 +90,12 @@ def layoutfuzz(*arguments, status=None, **options):
     return done
 
 
-def confirm(*campaigns):
-    """Checks that the script of every finding reproduces it."""
+def confirm(*arguments):
+    """Checks that every finding's script reproduces it. Takes folders, and flags of confirm.py."""
     script = [ROOT / "tools/benchmarks/confirm.py", "--program", PROGRAM, "--jobs", "2"]
-    done = subprocess.run([sys.executable, *script, *campaigns], capture_output=True, text=True)
+    done = subprocess.run([sys.executable, *script, *arguments], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
 
 
 @dataclass

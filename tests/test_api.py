@@ -8,14 +8,13 @@ import time
 
 import pytest
 import torch
-from conftest import BUILD
+from conftest import PACKAGE_PATH
 from conftest import layoutfuzz as program
 
-sys.path.insert(0, str(BUILD / "python"))
 import layoutfuzz
 
 QUICK = {"cases": 96, "max_elements": 64}
-WITH_PACKAGE = {**os.environ, "PYTHONPATH": str(BUILD / "python")}
+WITH_PACKAGE = os.environ | PACKAGE_PATH
 SCRIPT = """
 import contextlib, layoutfuzz
 def kernel(x): return x.as_strided(x.shape, x.stride(), 0)

@@ -7,10 +7,9 @@ import sys
 
 import pytest
 import torch
-from conftest import BUILD
+from conftest import PACKAGE_PATH
 from conftest import layoutfuzz as program
 
-sys.path.insert(0, str(BUILD / "python"))
 import layoutfuzz
 
 ROWS = {"x": "[size(1, 8), 4]"}
@@ -74,7 +73,7 @@ def test_the_gradient_of_a_parameter_is_checked(reference):
     report = layoutfuzz.fuzz(Shifted(), ROWS, reference=reference, backward=True, **QUICK)
     assert identities(report) == {("backward", "grad_output: offset")}
     script = program("export", report.findings[0].file, status=0).stdout
-    variables = {**os.environ, "PYTHONPATH": str(BUILD / "python")}
+    variables = os.environ | PACKAGE_PATH
     done = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, env=variables
     )

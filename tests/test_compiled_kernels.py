@@ -6,14 +6,11 @@ import subprocess
 from xml.etree import ElementTree
 
 import pytest
-from conftest import BUILD, PROGRAM, ROOT, layoutfuzz
+from conftest import BUILD, PROGRAM, ROOT, layoutfuzz, needs_libfuzzer
 
 SOURCES = ROOT / "tests" / "compiled"
 COVERAGE = "-fsanitize=fuzzer-no-link"
 GUIDED = ["--engine", "libfuzzer"]
-needs_libfuzzer = pytest.mark.skipif(
-    not (BUILD / "lib" / "liblayoutfuzz_libfuzzer.so").exists(), reason="built without libFuzzer"
-)
 
 
 def build(folder, compiler, source, *flags):

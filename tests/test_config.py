@@ -4,7 +4,9 @@ import json
 import re
 
 import pytest
-from conftest import BUILD, ROOT, Campaign, layoutfuzz
+from conftest import ROOT, Campaign, layoutfuzz
+
+from layoutfuzz import Options
 
 KERNELS = """
 import os
@@ -110,10 +112,7 @@ def test_a_mistake_in_a_flag_is_not_blamed_on_the_file(tmp_path):
     assert done.stderr.startswith("layoutfuzz: error: unknown operator 'rleu'")
 
 
-def test_the_python_options_are_the_flags_of_run(monkeypatch):
-    monkeypatch.syspath_prepend(BUILD / "python")
-    from layoutfuzz import Options
-
+def test_the_python_options_are_the_flags_of_run():
     usage = layoutfuzz("run", "--help", status=0).stdout
     flags = {flag.replace("-", "_") for flag in re.findall(r"^ +--([\w-]+)", usage, re.MULTILINE)}
     renamed = {

@@ -5,15 +5,15 @@ import subprocess
 import sys
 
 import pytest
-from conftest import BUILD, ROOT, Campaign, layoutfuzz
+from conftest import DEVICES, PACKAGE_PATH, ROOT, Campaign, layoutfuzz
 
 EXAMPLES = ROOT / "examples"
 
-pytestmark = pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+pytestmark = pytest.mark.parametrize("device", DEVICES)
 
 
 def python(*arguments, cwd):
-    added = {"PYTHONPATH": str(BUILD / "python"), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    added = PACKAGE_PATH | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     command = [sys.executable, *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, text=True, cwd=cwd, env=os.environ | added)
     print(done.stdout, done.stderr)
@@ -37,18 +37,8 @@ def test_triton_kernel_with_backward_under_the_plugin(device, tmp_path):
 
 def test_torch_library_operator(device, tmp_path):
     suite = EXAMPLES / "custom_op" / "suite.json"
-    layoutfuzz(
-        "run",
-        "--config",
-        suite,
-        "--device",
-        device,
-        "--max-elements",
-        512,
-        "--out",
-        tmp_path,
-        status=1,
-    )
+    flags = ["--device", device, "--max-elements", 512, "--out", tmp_path]
+    layoutfuzz("run", "--config", suite, *flags, status=1)
     campaign = Campaign(tmp_path)
     assert [finding["trigger"] for finding in campaign.findings] == ["x: padded"]
     assert not campaign.summary["outcomes"].get("declined")

@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import pytest
-from conftest import BUILD, DEVICES, KERNELS, PROGRAM, ROOT, Campaign, layoutfuzz
+from conftest import BUILD, DEVICES, KERNELS, ROOT, Campaign, confirm, layoutfuzz
 
 FAULTS = {
     "overruns_own_output": "stray_write",
@@ -18,14 +18,9 @@ QUICK = ("--cases", 300, "--seed", 1, "--dtypes", "float32")
 REFERENCE = f"py:{KERNELS}/exported.py:neg"
 
 
-def confirm(folder):
+def confirm_with_controls(folder):
     """The scripts fail as their findings say, and pass with a right kernel in their place."""
-    tool = ROOT / "tools/benchmarks/confirm.py"
-    command = [sys.executable, tool, folder, "--control", "--program", PROGRAM]
-    command += ["--jobs", "2", "--timeout", "300"]
-    done = subprocess.run(command, capture_output=True, text=True)
-    print(done.stdout)
-    assert done.returncode == 0 and "controls pass" in done.stdout, done.stdout + done.stderr
+    assert "controls pass" in confirm(folder, "--control", "--timeout", "300")
 
 
 def find_faults(folder, faults, *flags, backward=False, cases=300):
@@ -64,13 +59,13 @@ def test_scripts_fail_until_the_kernel_is_replaced(faults_on, device):
     campaign = faults_on(device)
     found = {(finding["op"], finding["kind"]) for finding in campaign.findings}
     assert found >= {(f"demo::{fault}", kind) for fault, kind in FAULTS.items()}
-    confirm(campaign.out)
+    confirm_with_controls(campaign.out)
 
 
 def test_memory_from_the_cpu_allocator_is_poisoned_too(tmp_path):
     campaign = find_faults(tmp_path, ["skips_last_after_resizing"])
     assert [finding["kind"] for finding in campaign.findings] == ["unwritten_output"]
-    confirm(campaign.out)
+    confirm_with_controls(campaign.out)
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -82,7 +77,7 @@ def test_scripts_of_a_guard_fault_and_of_a_backward_pass(tmp_path, device):
     found = {(finding["op"], finding["kind"]) for finding in campaign.findings}
     assert ("demo::faults_past_the_end", "crash") in found
     assert ("demo::wrong_backward.backward", "wrong_value") in found
-    confirm(campaign.out)
+    confirm_with_controls(campaign.out)
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -91,11 +86,13 @@ def test_scripts_check_aliases_and_indices_among_ties(run, device):
     campaign = run(target, "clone", "--op", "sort", *QUICK, "--device", device, status=1)
     found = {(finding["op"], finding["kind"]) for finding in campaign.findings}
     assert found == {("aten::clone", "unexpected_alias"), ("aten::sort", "wrong_value")}
-    confirm(campaign.out)
+    confirm_with_controls(campaign.out)
 
 
 def test_script_checks_indices_that_come_without_their_values(run):
-    confirm(run(f"py:{KERNELS}/planted.py:argsort_flat", "aten::argsort", *QUICK, status=1).out)
+    confirm_with_controls(
+        run(f"py:{KERNELS}/planted.py:argsort_flat", "aten::argsort", *QUICK, status=1).out
+    )
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -103,14 +100,14 @@ def test_script_pins_the_faulty_autotune_configuration(run, device):
     target = f"py:{KERNELS}/exported_triton.py:tuned_neg"
     campaign = run(target, "neg", *QUICK, "--fail-fast", "--device", device, status=1)
     assert campaign.findings[0]["case"]["tuning"] % 2 == 1
-    confirm(campaign.out)
+    confirm_with_controls(campaign.out)
 
 
 def test_script_calls_a_c_kernel_over_dlpack(run, tmp_path):
     includes = [f"-I{ROOT}/targets/library/include", f"-I{BUILD}/include"]
     source, library = ROOT / "examples/c_kernel/row_sum.c", tmp_path / "row_sum.so"
     subprocess.run(["cc", "-shared", "-fPIC", *includes, source, "-o", library], check=True)
-    confirm(run(f"lib:{library}", "cumsum", *QUICK, "--fail-fast", status=1).out)
+    confirm_with_controls(run(f"lib:{library}", "cumsum", *QUICK, "--fail-fast", status=1).out)
 
 
 def test_regression_test_fails_then_passes_without_layoutfuzz(faults_on, tmp_path):

@@ -5,12 +5,12 @@ import os
 import subprocess
 import sys
 
-from conftest import BUILD, KERNELS
+from conftest import KERNELS, PACKAGE_PATH
 
 
 def test_random_operations_agree_with_the_plain_interpreter():
     command = [sys.executable, KERNELS / "interpreter_twins.py", "700"]
-    variables = os.environ | {"TRITON_INTERPRET": "1", "PYTHONPATH": str(BUILD / "python")}
+    variables = os.environ | PACKAGE_PATH | {"TRITON_INTERPRET": "1"}
     done = subprocess.run(command, capture_output=True, text=True, env=variables)
     assert done.returncode == 0, done.stderr
     seen = json.loads(done.stdout)

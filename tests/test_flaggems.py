@@ -3,10 +3,9 @@
 import json
 
 import pytest
-from conftest import layoutfuzz
+from conftest import DEVICES, layoutfuzz
 
 WRONG_RESULTS = {"wrong_value", "stray_read", "index_out_of_range"}
-DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)]
 
 
 @pytest.mark.parametrize("device", DEVICES)

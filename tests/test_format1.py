@@ -6,8 +6,7 @@ import subprocess
 from importlib.metadata import version
 
 import pytest
-from conftest import BUILD, ROOT, Campaign, layoutfuzz
-from test_compiled_kernels import needs_libfuzzer
+from conftest import BUILD, ROOT, Campaign, layoutfuzz, needs_libfuzzer
 
 OFFSET = "neg-stray_read-11c4c685"
 # As e712420 names the faults that config.json leads to.

@@ -8,7 +8,9 @@ import sys
 import textwrap
 
 import pytest
-from conftest import BUILD, KERNELS, confirm
+from conftest import KERNELS, confirm
+
+from layoutfuzz._adapters.static_names import static_names_of
 
 PRELUDE = """
 import os
@@ -32,7 +34,7 @@ packed, transposed, stepped = torch.ones(4, 16), torch.ones(5, 3).t(), torch.one
 
 
 def on_imitated_gpu(tmp_path, script):
-    path = os.pathsep.join(map(str, [BUILD / "python", KERNELS, *sys.path]))
+    path = os.pathsep.join(map(str, [KERNELS, *sys.path]))
     variables = os.environ | {"PYTHONPATH": path, "TRITON_CACHE_DIR": str(tmp_path)}
     variables.pop("TRITON_INTERPRET", None)
     command = [sys.executable, "-c", PRELUDE + textwrap.dedent(script)]
@@ -136,12 +138,7 @@ def test_an_early_import_gets_answers_or_is_left_to_the_workers(tmp_path, needs_
         ("block_of(x + N, size=8)", False),
     ],
 )
-def test_a_constant_stays_one_only_where_the_compiler_needs_it(
-    tmp_path, monkeypatch, body, is_static
-):
-    monkeypatch.syspath_prepend(BUILD / "python")
-    from layoutfuzz._adapters.static_names import static_names_of
-
+def test_a_constant_stays_one_only_where_the_compiler_needs_it(tmp_path, body, is_static):
     source = f"""
     import triton.language as tl
     from triton.runtime import JITFunction

@@ -1,14 +1,12 @@
 """An infinity that the user means is ordinary input. Any other leaves room for a convention."""
 
 import json
-import sys
 
 import pytest
 import torch
-from conftest import BUILD, KERNELS, Campaign, confirm
+from conftest import KERNELS, Campaign, confirm
 from conftest import layoutfuzz as program
 
-sys.path.insert(0, str(BUILD / "python"))
 import layoutfuzz
 
 MASKED = {"scores": "[M, N]", "mask": {"shape": "[M, N]", "choices": "[0, 0, -inf]"}}

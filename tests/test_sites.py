@@ -3,12 +3,10 @@
 import json
 import re
 import subprocess
-import sys
 
 import pytest
 from conftest import BUILD, DEVICES, KERNELS, ROOT, layoutfuzz
 
-sys.path.insert(0, str(BUILD / "python"))
 from layoutfuzz._watch.source import site_of_access
 
 TRITON = KERNELS / "straying.py"
