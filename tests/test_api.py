@@ -84,7 +84,7 @@ def test_a_crash_stays_in_the_worker():
 
     report = layoutfuzz.fuzz(kernel, op="aten::neg", fail_fast=True, dtypes="fp32", **QUICK)
     assert [(f.kind, f.trigger) for f in report.findings] == [("crash", "self: offset")]
-    assert " in kernel" in report.text and "_worker.py" not in report.text
+    assert " in kernel" in report.text and "layoutfuzz/_worker" not in report.text
 
 
 def test_backward_meets_an_expanded_gradient_even_when_it_overwrites_it():

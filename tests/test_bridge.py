@@ -1,5 +1,6 @@
 """Choosing, compiling and caching the bridge. tools/try_wheel.py compiles a real one."""
 
+import importlib.metadata
 import json
 import os
 import shutil
@@ -13,6 +14,7 @@ import pytest
 from conftest import BUILD, ROOT
 
 PACKAGE = BUILD / "python" / "layoutfuzz"
+RELEASE = ".".join(importlib.metadata.version("torch").split(".")[:2])
 
 
 class Unbuilt:
@@ -25,7 +27,7 @@ class Unbuilt:
         shutil.copy(BUILD / "bin/layoutfuzz", folder / "bin")
 
     def compiler(self, compiling=":"):
-        built = next((PACKAGE / "bridges").glob("torch-2.11-*"))
+        built = next((PACKAGE / "bridges").glob(f"torch-{RELEASE}-*"))
         file = self.folder / "compiler"
         file.write_text(
             f'#!/bin/sh\ncase "$*" in *-shared*) cp "{built}" bridge.so;;\n'
@@ -53,7 +55,7 @@ class Unbuilt:
     def start_held(self):
         """A run whose compiler waits until the file `go` exists."""
         run = self.start(self.compiler(f'until [ -e "{self.folder}/go" ]; do sleep 0.1; done'))
-        assert "Compiling the bridge to PyTorch 2.11" in run.stderr.readline()
+        assert f"Compiling the bridge to PyTorch {RELEASE}" in run.stderr.readline()
         while not self.compilations:
             time.sleep(0.05)
         return run
@@ -96,7 +98,7 @@ def test_what_keeps_it_from_compiling_is_named(unbuilt):
     assert "needs 'no-compiler', which CXX names" in unbuilt.env("no-compiler", status=3)[1]
     failing = unbuilt.compiler("echo 'Dispatcher.h:3: error: no member'; exit 1")
     said = unbuilt.env(failing, status=3)[1]
-    assert "does not compile against this PyTorch 2.11" in said
+    assert f"does not compile against this PyTorch {RELEASE}" in said
     assert "Dispatcher.h:3: error: no member" in said
     assert list(unbuilt.cache.glob("*/*.so")) == []
     unbuilt.cache = unbuilt.folder / "compiler" / "cache"

@@ -163,13 +163,13 @@ def test_a_first_call_is_not_random_and_an_idle_write_counts(tmp_path):
 def test_recording_nothing_is_no_success(tmp_path):
     done = layoutfuzz("record", "--package", "toylib", "--out", "calls", "--", "true", status=3)
     assert "no call of toylib was recorded" in done.stderr
-    assert layoutfuzz("run", "--target", "recorded:calls").returncode in (2, 3)
+    layoutfuzz("run", "--target", "recorded:calls", status=3)
 
 
 @pytest.mark.parametrize(
     ("arguments", "complaint"),
     [
-        (["--package", "toylib", "--out", "calls"], "--"),
+        (["--package", "toylib", "--out", "calls"], "say after -- what to run"),
         (["--out", "calls", "--", "true"], "--package"),
         (["--package", "toylib", "--out", "calls", "--", "no-such"], "cannot run no-such"),
         (["--package", "toylib", "--out", ".", "--", "true"], "neither empty nor a recording"),

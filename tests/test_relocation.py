@@ -35,7 +35,8 @@ def test_it_replays_wherever_the_repository_is(tmp_path, source):
     layoutfuzz("replay", moved / "found", cwd=elsewhere, status=1)
 
     script = layoutfuzz("export", moved / file.relative_to(root), cwd=elsewhere, status=0)
-    assert subprocess.run([sys.executable, "-c", script.stdout], cwd=elsewhere).returncode == 1
+    done = subprocess.run([sys.executable, "-c", script.stdout], cwd=elsewhere, capture_output=True)
+    assert b"AssertionError" in done.stderr, done.stderr
 
     # A copy tests its own code, although the original is still there.
     copy = shutil.copytree(moved, root)
