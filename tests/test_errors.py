@@ -58,3 +58,16 @@ def test_only_visible_gpus_are_counted(visible, device, count):
     variables = {**os.environ, "CUDA_VISIBLE_DEVICES": visible}
     done = layoutfuzz("env", "--device", device, env=variables, status=0)
     assert json.loads(done.stdout)["gpu"]["count"] == count
+
+
+def test_a_file_whose_import_fails_halfway_is_never_tested(kernel_file, tmp_path):
+    target = kernel_file("""
+        def kernel(x):
+            return SCALE * x
+        import absent_dependency
+        SCALE = 2
+    """)
+    spec = {"ops": "scaled", "callable": target, "args": {"x": "[N]"}}
+    (tmp_path / "spec.json").write_text(json.dumps(spec))
+    done = layoutfuzz("run", "--spec", "spec.json", "--cases", 8, cwd=tmp_path, status=CANNOT_TEST)
+    assert "No module named 'absent_dependency'" in done.stdout + done.stderr

@@ -66,12 +66,22 @@ def _explain(name: str, error: BaseException) -> ImportError:
     return ImportError(f"cannot import {name}: {type(error).__name__}: {cause}{place}")
 
 
+def _forget(path: Path) -> None:
+    """As a failed `import` does, or the next attempt would return a half-defined module."""
+    for name, module in list(sys.modules.items()):
+        if file_of(module) == str(path):
+            del sys.modules[name]
+
+
 def _import_until_api_call(path: Path) -> ModuleType:
     _files_being_loaded.append(path)
     try:
         module: ModuleType = import_file(str(path))
     except _ReachedApiCall:
         module = import_file(str(path))  # It is in sys.modules now, with what it had defined.
+    except BaseException:
+        _forget(path)
+        raise
     finally:
         _files_being_loaded.pop()
     return module
