@@ -179,3 +179,17 @@ def test_bad_usage_names_its_cause_and_loses_nothing(tmp_path, arguments, compla
     (tmp_path / "notes.txt").write_text("mine")
     assert complaint in layoutfuzz("record", *arguments, status=2).stderr
     assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+def test_a_block_may_change_the_directory(tmp_path):
+    (tmp_path / "elsewhere").mkdir()
+    script = """
+        import os, torch, layoutfuzz, toylib
+        with layoutfuzz.record("toylib", "calls") as recording:
+            os.chdir("elsewhere")
+            toylib.normalise(torch.randn(4, 8))
+        print(recording.result.target)
+    """
+    done = python(sys.executable, "-c", textwrap.dedent(script))
+    assert done.stdout == f"recorded:{tmp_path / 'calls'}\n", done.stderr
+    assert list(entry_points(tmp_path / "calls")) == ["normalise"]

@@ -32,14 +32,20 @@ class record:
         if not self._packages or not all(isinstance(each, str) for each in self._packages):
             raise UsageError("name the package to record, as in record('conch', 'calls')")
         self._folder = Folder(Path(out), budget)
-        self._recording = Recording(self._packages, Folder(Path(out).absolute(), budget))
+        self._absolute = Folder(Path(out).absolute(), budget)  # The block may change directory.
+        self._recording = Recording(self._packages, self._absolute)
 
     def __enter__(self) -> record:
-        read_manifest(self._folder)
-        self._folder.prepare()
+        read_manifest(self._reachable())
+        self._reachable().prepare()
         self._recording.start()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._recording.stop()
-        self.result = finish(self._folder, self._packages)
+        self.result = finish(self._reachable(), self._packages)
+
+    def _reachable(self) -> Folder:
+        """As the user named it, for as long as that name leads there."""
+        is_same = self._folder.root.absolute() == self._absolute.root
+        return self._folder if is_same else self._absolute
