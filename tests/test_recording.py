@@ -193,3 +193,11 @@ def test_a_block_may_change_the_directory(tmp_path):
     done = python(sys.executable, "-c", textwrap.dedent(script))
     assert done.stdout == f"recorded:{tmp_path / 'calls'}\n", done.stderr
     assert list(entry_points(tmp_path / "calls")) == ["normalise"]
+
+
+def test_a_module_that_is_imported_before_torch_is_recorded(tmp_path):
+    (tmp_path / "lib.py").write_text("def twice(x):\n    return 2 * x\n")
+    script = "from lib import twice; import torch; twice(torch.randn(8))"
+    command = ["--package", "lib", "--out", "calls", "--", sys.executable, "-c", script]
+    layoutfuzz("record", *command, status=0)
+    assert list(entry_points(tmp_path / "calls")) == ["twice"]

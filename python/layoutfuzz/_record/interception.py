@@ -45,6 +45,7 @@ class Interceptor:
         self._wrappers: dict[int, tuple[Any, Any]] = {}  # By the original's address.
         self._members: dict[tuple[type, str], Any] = {}  # The originals.
         self._import_depth = 0
+        self._waiting: list[ModuleType] = []  # For torch, without which no class can be judged.
         self.is_active = False
         self.imported: list[str] = []  # From outside the packages; these import the rest.
 
@@ -59,7 +60,14 @@ class Interceptor:
         for name, module in list(sys.modules.items()):
             if self.package_of(name) and isinstance(module, ModuleType):
                 self.imported.append(name)
-                self._wrap_module(module)
+                self._waiting.append(module)
+        self.wrap_waiting_modules()
+
+    def wrap_waiting_modules(self) -> None:
+        """Call it again once torch is imported."""
+        waiting, self._waiting = self._waiting, []
+        for module in waiting:
+            self._wrap_module(module)
         self._rebind({address: pair[1] for address, pair in self._wrappers.items()})
 
     def remove(self) -> None:
@@ -103,6 +111,7 @@ class Interceptor:
 
     def _wrap_module(self, module: ModuleType) -> None:
         if "torch" not in sys.modules:
+            self._waiting.append(module)
             return
         home, scope = module.__name__, vars(module)
         for name, value in list(scope.items()):

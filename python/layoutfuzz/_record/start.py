@@ -44,6 +44,7 @@ class Recording:
         self._recorder = Recorder(self._folder)
         self._operators = OperatorWatcher(self._packages, self._interceptor, self._recorder.observe)
         self._operators.install()
+        self._interceptor.wrap_waiting_modules()
 
     def _observe(
         self, entry: EntryPoint, function: Callable[..., Any], args: Any, kwargs: dict[str, Any]
