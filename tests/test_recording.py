@@ -201,3 +201,18 @@ def test_a_module_that_is_imported_before_torch_is_recorded(tmp_path):
     command = ["--package", "lib", "--out", "calls", "--", sys.executable, "-c", script]
     layoutfuzz("record", *command, status=0)
     assert list(entry_points(tmp_path / "calls")) == ["twice"]
+
+
+def test_an_argument_that_cannot_be_inspected_breaks_no_inner_call(tmp_path):
+    source = """
+        import weakref, torch
+        def inner(x, owner):
+            return 2 * x
+        def outer(x):
+            return inner(x, weakref.proxy(set()))
+    """
+    (tmp_path / "lib.py").write_text(textwrap.dedent(source))
+    script = "import torch, lib; lib.outer(torch.randn(8))"
+    command = ["--package", "lib", "--out", "calls", "--", sys.executable, "-c", script]
+    layoutfuzz("record", *command, status=0)
+    assert list(entry_points(tmp_path / "calls")) == ["outer"]

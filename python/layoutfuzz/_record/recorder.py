@@ -160,9 +160,12 @@ class Recorder:
         return self._logs.setdefault(entry, _Log())
 
     def _note_inner(self, entry: EntryPoint, outer: EntryPoint, args: Any, kwargs: Any) -> None:
-        if entry not in self._logs and entry.is_public and tensors_in([args, kwargs], 2):
-            self._log(entry)
-            self._save(entry, inside=outer.op)
+        if entry in self._logs or not entry.is_public:
+            return
+        with self._working(entry):
+            if tensors_in([args, kwargs], 2):
+                self._log(entry)
+                self._save(entry, inside=outer.op)
 
     def _leave_out(self, entry: EntryPoint, reason: str) -> None:
         reasons = self._log(entry).reasons
