@@ -199,3 +199,28 @@ def test_a_script_is_run_again_only_as_far_as_each_call(tmp_path):
     (tmp_path / "script.py").write_text(SCRIPT)
     output = subprocess.check_output([sys.executable, "script.py"], env=WITH_PACKAGE, timeout=600)
     assert output == b"16\n8\n"
+
+
+@pytest.mark.parametrize(
+    "earlier_call",
+    [
+        "helper.check(kernel)",
+        "with suppress(layoutfuzz.UsageError): layoutfuzz.check(kernel, refrence=kernel)",
+        "with suppress(layoutfuzz.UsageError): layoutfuzz.check_call(kernel)",
+    ],
+)
+def test_an_earlier_kernel_of_a_script_never_stands_in_for_a_later_one(tmp_path, earlier_call):
+    (tmp_path / "helper.py").write_text(
+        "import layoutfuzz\n"
+        "def check(kernel): return layoutfuzz.fuzz(kernel, {'x': '[2]'}, cases=32)\n"
+    )
+    (tmp_path / "script.py").write_text(
+        "from contextlib import suppress\n"
+        "import helper, layoutfuzz\n"
+        "def kernel(x): return x + 1\n"
+        f"{earlier_call}\n"
+        "def kernel(x): return x + x.storage_offset()\n"
+        "print(len(helper.check(kernel).findings))\n"
+    )
+    output = subprocess.check_output([sys.executable, "script.py"], env=WITH_PACKAGE, timeout=600)
+    assert output == b"1\n"

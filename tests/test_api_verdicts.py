@@ -95,9 +95,10 @@ def test_a_frozen_and_wider_reference_still_judges_a_parameter():
 
 
 def test_a_parameter_that_the_reference_lacks_is_warned_of():
-    with pytest.warns(UserWarning, match="no copy of 1 of the kernel's parameters"):
+    with pytest.warns(UserWarning, match="no copy of 1 of the kernel's parameters") as caught:
         options = {"reference": lambda x: x + torch.arange(4), "backward": True, "cases": 16}
-        layoutfuzz.check(Shifted(torch.add), ROWS, **options)
+        assert not layoutfuzz.fuzz(Shifted(torch.add), ROWS, **options).findings
+    assert caught[0].filename == __file__
 
 
 def test_dropout_is_no_finding():

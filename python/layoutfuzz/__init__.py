@@ -3,7 +3,8 @@
 Importing this package must not import torch: some backends have to be imported first.
 """
 
-from layoutfuzz._api import Options, check, check_call, fuzz
+from layoutfuzz._api import check, check_call, fuzz
+from layoutfuzz._options import Options
 from layoutfuzz._recording import record
 from layoutfuzz._results import CannotTestError, Finding, FindingsError, Report, UsageError
 

@@ -27,12 +27,17 @@ def search_path() -> str:
     return os.pathsep.join(dict.fromkeys(map(short_path, added)))
 
 
-def calling_module() -> ModuleType:
-    """The user's module that called into this package."""
-    frame = sys._getframe()
+def depth_of_caller() -> int:
+    """The `stacklevel` at which a warning names the user's line that called into this package."""
+    frame, depth = sys._getframe(1), 1
     while frame.f_back and frame.f_globals.get("__package__") == __package__:
-        frame = frame.f_back
-    return sys.modules.get(frame.f_globals.get("__name__", "")) or ModuleType("__main__")
+        frame, depth = frame.f_back, depth + 1
+    return depth
+
+
+def _calling_module() -> ModuleType:
+    name = sys._getframe(depth_of_caller() - 1).f_globals.get("__name__", "")
+    return sys.modules.get(name) or ModuleType("__main__")
 
 
 def _source_of(module: ModuleType) -> str | None:
@@ -147,7 +152,7 @@ def _pickled(function: Callable[..., Any]) -> tuple[bytes, str | None]:
             "define it, and what it uses, at the top level of a module"
         ) from None
     # torch.ops does not say who registered an operator, but the caller's imports have.
-    return buffer.getvalue(), _source_of(calling_module()) if pickler.uses_operators else None
+    return buffer.getvalue(), _source_of(_calling_module()) if pickler.uses_operators else None
 
 
 def target_of(function: Callable[..., Any] | str, out: Path) -> str:

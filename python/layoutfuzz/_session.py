@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import shutil
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from layoutfuzz._loading import file_of, is_installed
 from layoutfuzz._results import Report
 
 
@@ -18,7 +20,7 @@ class Session:
     overrides: dict[str, Any] = field(default_factory=dict)
     reports: list[Report] = field(default_factory=list)
     used: set[Path] = field(default_factory=set)
-    script_calls: int = 0  # Those made by __main__, which a worker skips as it loads that script.
+    script_calls: int = 0  # A worker that loads the user's script skips all but the last.
 
     def claim_folder(self, name: str) -> Path:
         """A folder that no other call of this session has. Earlier results there are deleted."""
@@ -37,6 +39,14 @@ _stack = [Session()]
 
 def current() -> Session:
     return _stack[-1]
+
+
+def count_script_call() -> None:
+    """Every call counts, as it will in the worker: one through a helper, or one that fails."""
+    script = file_of(sys.modules["__main__"])
+    is_in_test = len(_stack) > 1
+    if script and not is_installed(script) and not is_in_test:
+        current().script_calls += 1
 
 
 @contextlib.contextmanager
