@@ -104,7 +104,7 @@ def test_an_early_import_gets_answers_or_is_left_to_the_workers(tmp_path, needs_
     from layoutfuzz._worker import early_import
     early_import._ask_in_fork = lambda: [{{"major": 9, "minor": 0}}]
     early_import._is_driver_initialised = lambda: False
-    early_import._CONTROL_SOCKET = 1
+    early_import.CONTROL_SOCKET = 1
     torch.version.cuda, kept = "13.0", []
 
     def load():

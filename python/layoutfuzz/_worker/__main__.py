@@ -5,7 +5,6 @@ from __future__ import annotations
 import faulthandler
 import json
 import os
-import struct
 import sys
 import warnings
 from pathlib import Path
@@ -14,18 +13,13 @@ from typing import Any
 from layoutfuzz._adapters.triton_support import TritonSupport
 from layoutfuzz._bridge.loading import Bridge, load_bridge
 from layoutfuzz._loading import import_or_explain, parse_target
+from layoutfuzz._worker.control import CONTROL_SOCKET, send
 from layoutfuzz._worker.launches import Launches
 from layoutfuzz._worker.limits import Limits
 from layoutfuzz._worker.progress import Progress
 
-CONTROL_SOCKET = 3
 # With these, targets/python/conversions.cpp hands tensors to Python and back.
 _TORCH_FUNCTIONS = ("_wrap_tensor_impl", "_tensor_impl_raw_handle")
-
-
-def _send(message: dict[str, Any]) -> None:
-    text = json.dumps(message).encode()
-    os.write(CONTROL_SOCKET, struct.pack("=I", len(text)) + text)
 
 
 def _bridge_to_torch() -> Bridge:
@@ -33,7 +27,9 @@ def _bridge_to_torch() -> Bridge:
     for name in _TORCH_FUNCTIONS:
         if not hasattr(getattr(torch, "_C", None), name):
             raise ImportError(f"layoutfuzz cannot work with this PyTorch, which lacks _C.{name}")
-    return load_bridge(Path(torch.__path__[0]), lambda notice: _send({"notice": notice}))
+    return load_bridge(
+        Path(torch.__path__[0]), lambda notice: send(CONTROL_SOCKET, {"notice": notice})
+    )
 
 
 def _prepare(settings: dict[str, Any]) -> tuple[Any, Any, Bridge]:
@@ -63,7 +59,7 @@ def main() -> None:
     try:
         core, host, bridge = _prepare(settings)
     except (ImportError, ValueError) as error:
-        _send({"error": str(error), "is_input_error": isinstance(error, ValueError)})
+        send(CONTROL_SOCKET, {"error": str(error), "is_input_error": isinstance(error, ValueError)})
         return
     core.serve(host, bridge.table, CONTROL_SOCKET)
 

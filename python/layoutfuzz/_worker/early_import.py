@@ -19,8 +19,9 @@ from typing import Any, NoReturn
 
 import torch
 
+from layoutfuzz._worker.control import CONTROL_SOCKET
+
 _GIVEN_UP = "LAYOUTFUZZ_NO_EARLY_IMPORT"
-_CONTROL_SOCKET = 3
 _NOT_INITIALISED = 3  # A CUresult.
 _IDENTITY = ("uuid", "pci_bus_id", "pci_device_id", "pci_domain_id")
 
@@ -59,7 +60,7 @@ def _is_driver_initialised() -> bool:
 
 def _start_again(*_: object) -> NoReturn:
     """Half of a library may be imported by now, and that cannot be undone."""
-    os.set_inheritable(_CONTROL_SOCKET, True)
+    os.set_inheritable(CONTROL_SOCKET, True)
     os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], {**os.environ, _GIVEN_UP: "1"})
 
 

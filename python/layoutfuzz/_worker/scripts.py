@@ -9,29 +9,22 @@ from __future__ import annotations
 import ast
 import contextlib
 import importlib
-import json
 import os
 import signal
 import socket
-import struct
 import sys
 import traceback
 from typing import Any
 
-_CONTROL_SOCKET = 3
+from layoutfuzz._worker.control import CONTROL_SOCKET, receive, send
+
 _SCRIPT = "reproduce.py"
-_LENGTH = struct.Struct("=I")
-_MOST_LETTERS = 1500
-
-
-def _send(channel: socket.socket, message: dict[str, Any]) -> None:
-    text = json.dumps(message).encode()
-    channel.sendall(_LENGTH.pack(len(text)) + text)
+_MOST_CHARACTERS = 1500
 
 
 def _shown(expression: str, scope: dict[str, Any], position: int) -> dict[str, Any]:
     value, torch = eval(expression, scope), sys.modules["torch"]
-    shown: dict[str, Any] = {"text": repr(value)[:_MOST_LETTERS]}
+    shown: dict[str, Any] = {"text": repr(value)[:_MOST_CHARACTERS]}
     if isinstance(value, (torch.Tensor, bool, int, float)):
         tensor = torch.as_tensor(value).detach().cpu()
         shown["sizes"] = list(tensor.shape)
@@ -67,7 +60,7 @@ def _outcome_of(request: dict[str, Any]) -> dict[str, Any]:
         if not _is_own_assertion(error, request["text"], scope):
             lines = traceback.format_exception(error)
             text = "".join(line for line in lines if not line.startswith(("Traceback", "  File")))
-            said = text[-4 * _MOST_LETTERS :].encode(errors="replace").decode()
+            said = text[-4 * _MOST_CHARACTERS :].encode(errors="replace").decode()
             return {"ending": "raised", "type": type(error).__name__, "message": said}
         names = [name for name in ("actual", "expected") if request[name]]
         values = {name: _shown(request[name], scope, request["position"]) for name in names}
@@ -75,17 +68,17 @@ def _outcome_of(request: dict[str, Any]) -> dict[str, Any]:
     return {"ending": "passed"}
 
 
-def _run_in_fork(request: dict[str, Any], channel: socket.socket) -> None:
+def _run_in_fork(request: dict[str, Any], channel: int) -> None:
     """A script that crashes says so by closing the channel."""
     try:
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-        os.close(_CONTROL_SOCKET)
-        channel.set_inheritable(False)
+        os.close(CONTROL_SOCKET)
+        os.set_inheritable(channel, False)
         if not request["needs_streams"]:  # CUDA then starts in less than half of the time.
             os.environ.setdefault("CUDA_DEVICE_MAX_CONNECTIONS", "1")
         for stream in 1, 2:
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
-        _send(channel, _outcome_of(request))
+        send(channel, _outcome_of(request))
     finally:
         os._exit(0)
 
@@ -109,17 +102,14 @@ def main() -> None:
             else:
                 importlib.import_module(module)
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
-    control = socket.socket(fileno=_CONTROL_SOCKET)
-    _send(control, {"can_fork": True})
-    while True:
-        header, descriptors, _, _ = socket.recv_fds(control, _LENGTH.size, 1)
-        if not header:
-            return
-        request = json.loads(control.recv(_LENGTH.unpack(header)[0], socket.MSG_WAITALL))
-        with socket.socket(fileno=descriptors[0]) as channel:
-            if (child := os.fork()) == 0:
-                _run_in_fork(request["settings"], channel)
-        _send(control, {"pid": child})
+    control = socket.socket(fileno=CONTROL_SOCKET)
+    send(CONTROL_SOCKET, {"can_fork": True})
+    while received := receive(control):
+        request, channel = received
+        if (child := os.fork()) == 0:
+            _run_in_fork(request["settings"], channel)
+        os.close(channel)
+        send(CONTROL_SOCKET, {"pid": child})
 
 
 if __name__ == "__main__":
