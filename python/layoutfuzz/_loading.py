@@ -17,6 +17,7 @@ from types import ModuleType
 from layoutfuzz._standalone.import_file import import_file
 
 EARLIER_CALLS = "LAYOUTFUZZ_EARLIER_CALLS"
+CPP_STACK = "\nException raised from "  # Starts the C++ stack that PyTorch adds to an error's text.
 _files_being_loaded: list[Path] = []
 _calls_skipped = itertools.count()
 
@@ -62,7 +63,7 @@ def _explain(name: str, error: BaseException) -> ImportError:
         if "importlib" not in frame.filename and frame.filename not in ours
     ]
     place = f" ({short_path(frames[-1].filename)}, line {frames[-1].lineno})" if frames else ""
-    cause = str(error).partition("\nException raised from ")[0]  # PyTorch's C++ stack follows.
+    cause = str(error).partition(CPP_STACK)[0]
     return ImportError(f"cannot import {name}: {type(error).__name__}: {cause}{place}")
 
 

@@ -19,7 +19,7 @@ from layoutfuzz._loading import import_or_explain
 from layoutfuzz._standalone.bypass_flaggems_cache import bypass_flaggems_cache
 from layoutfuzz._standalone.interpret_flaggems import interpret_flaggems
 from layoutfuzz._worker.caller import Caller
-from layoutfuzz._worker.limits import first_line_of
+from layoutfuzz._worker.error_text import first_line_of
 
 _DEPENDENCIES = ("triton", "yaml", "sqlalchemy", "sqlalchemy.orm", "torch._prims_common", "sympy")
 

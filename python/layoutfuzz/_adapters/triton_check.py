@@ -13,7 +13,7 @@ import triton
 import triton.language as tl
 
 from layoutfuzz._worker.caller import synchronize
-from layoutfuzz._worker.refusal import describe
+from layoutfuzz._worker.error_text import describe
 
 
 @triton.jit

@@ -10,14 +10,16 @@ import importlib
 import mmap
 import os
 import sys
+from contextlib import AbstractContextManager
 from types import ModuleType
 from typing import Any
 
 from layoutfuzz._adapters import triton_hooks
 from layoutfuzz._import_hooks import after_import
 from layoutfuzz._launch_hook import before_launches
+from layoutfuzz._worker.error_text import first_line_of
 from layoutfuzz._worker.launches import Launches
-from layoutfuzz._worker.limits import Limits, first_line_of
+from layoutfuzz._worker.limits import Limits
 from layoutfuzz._worker.progress import Progress
 
 _OLDEST = (3, 2)
@@ -61,6 +63,9 @@ class TritonSupport:
         after_import("triton", self._hook)
         launches.obstacle = self._obstacle
 
+    def _optional(self, feature: str) -> AbstractContextManager[None]:
+        return self._limits.optional(feature, f"Triton {_version()}")
+
     def _note_mismatch(self, cause: str) -> None:
         self._mismatch = (
             f"layoutfuzz cannot work with this Triton {_version()}, which differs from the "
@@ -79,9 +84,9 @@ class TritonSupport:
         except Exception as error:
             self._note_mismatch(first_line_of(error))
         if not self._on_cpu:
-            with self._limits.optional("triton_progress", f"Triton {_version()}"):
+            with self._optional("triton_progress"):
                 triton_hooks.hook_compiler(self._progress)
-            with self._limits.optional("rationing", f"Triton {_version()}"):
+            with self._optional("rationing"):
                 triton_hooks.hook_rationing(self._launches)
 
     def prepare_forks(self) -> None:
@@ -104,7 +109,7 @@ class TritonSupport:
         """Each worker needs it, even one that skips the test."""
         if os.environ.get("LAYOUTFUZZ_PLAIN_INTERPRETER"):
             return
-        with self._limits.optional("fast_interpreter", f"Triton {_version()}"):
+        with self._optional("fast_interpreter"):
             fast = importlib.import_module("layoutfuzz._adapters.fast_interpreter.self_check")
             with self._launches.set_aside():
                 fast.speed_up_interpreter()
@@ -125,9 +130,9 @@ class TritonSupport:
             self._broken_toolchain = failure
         elif self._on_cpu or device.startswith("cuda"):
             for feature, check in tests.OPTIONAL.items():
-                with self._limits.optional(feature, f"Triton {_version()}"):
+                with self._optional(feature):
                     check(device)
-            with self._limits.optional("rationing", f"Triton {_version()}"):
+            with self._optional("rationing"):
                 tests.check_generic_kernels(self._launches, device)
 
     def open_device(self, name: str) -> None:

@@ -13,8 +13,9 @@ from layoutfuzz._standalone.flat import flat
 from layoutfuzz._standalone.module_parameters import parameters_of, values_held_by
 from layoutfuzz._standalone.resolve_lazy_bits import resolve_lazy_bits
 from layoutfuzz._standalone.without_defaults import without_defaults
+from layoutfuzz._worker.error_text import place_of, site_of
 from layoutfuzz._worker.launches import Launches, NotCompiledError
-from layoutfuzz._worker.refusal import SpecMismatchError, classify, place_of, site_of
+from layoutfuzz._worker.refusal import SpecMismatchError, classify
 from layoutfuzz._worker.reply import Ending, LaunchMode, Reply
 
 _STREAM_MODES = ("late_inputs", "early_read", "cuda_graph")

@@ -5,6 +5,8 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator
 
+from layoutfuzz._worker.error_text import first_line_of
+
 # What the user loses with each. targets/python/python_host.cpp asks for some by name.
 _LOSSES = {
     "sites": "findings in Triton kernels get no source line",
@@ -17,18 +19,9 @@ _LOSSES = {
 }
 
 
-def first_line_of(error: BaseException) -> str:
-    """Of the innermost cause: Triton wraps what its interpreter raises."""
-    error = error.__cause__ or error
-    return f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
-
-
 class Limits:
     def __init__(self) -> None:
         self._causes: dict[str, str] = {}
-
-    def add(self, feature: str, cause: str) -> None:
-        self._causes[feature] = cause
 
     @contextlib.contextmanager
     def optional(self, feature: str, library: str) -> Iterator[None]:
@@ -36,7 +29,8 @@ class Limits:
         try:
             yield
         except Exception as error:
-            self.add(feature, f"{library} is not as layoutfuzz expects ({first_line_of(error)})")
+            cause = first_line_of(error)
+            self._causes[feature] = f"{library} is not as layoutfuzz expects ({cause})"
 
     def has(self, feature: str) -> bool:
         return feature not in self._causes

@@ -16,10 +16,10 @@ from layoutfuzz._standalone.past_int32 import EnlargedCall
 from layoutfuzz._standalone.with_early_read import with_early_read
 from layoutfuzz._standalone.with_late_inputs import with_late_inputs
 from layoutfuzz._worker.caller import synchronize
+from layoutfuzz._worker.error_text import describe
 from layoutfuzz._worker.gpu_share import gpu_share
 from layoutfuzz._worker.launches import Launches
 from layoutfuzz._worker.progress import Progress
-from layoutfuzz._worker.refusal import describe
 from layoutfuzz._worker.reply import Ending, Reply
 
 # Takes the tensors and a scale: 0, 1 for the rehearsal, or 2. Gives results or None, and a message.

@@ -6,7 +6,6 @@ import contextlib
 import dis
 import importlib
 import itertools
-import os
 import sys
 import traceback
 from collections.abc import Callable, Iterator
@@ -15,19 +14,16 @@ from typing import Any
 
 import torch
 
-from layoutfuzz._loading import short_path
+from layoutfuzz._loading import CPP_STACK
 from layoutfuzz._standalone.interpreter_limit import InterpreterLimitError
+from layoutfuzz._worker.error_text import describe, place_of, site_of, text_of, user_traceback
 from layoutfuzz._worker.reply import Ending, Form, Reply, Site
 
 _FRAMEWORKS = ("torch", "triton", "numpy", "layoutfuzz")
 _CALLERS = ("layoutfuzz._worker.caller", "layoutfuzz._standalone.bound")
 _OPERATOR_CALLERS = ("torch._ops", "layoutfuzz._standalone.beside_fake_kernels")
 _REFUSAL_TYPES = (AssertionError, ValueError, TypeError, IndexError, KeyError)
-_CPP_STACK = (
-    "\nException raised from "  # Starts the C++ stack that PyTorch adds to an error's text.
-)
 _MAX_CAUSES = 16  # A chain of causes may be cyclic.
-_MAX_TEXT_LENGTH = 4000
 # By call site, because finding out costs a second call of the kernel.
 _COMPILED_CHECKS: dict[tuple[CodeType, int], bool] = {}
 
@@ -54,19 +50,6 @@ def _package(frame: FrameType) -> str:
     return "stdlib" if name in sys.stdlib_module_names else name
 
 
-def _encodable(text: str) -> str:
-    return text.encode(errors="backslashreplace").decode()
-
-
-def _text_of(error: BaseException) -> str:
-    try:
-        text = str(error)
-    except BaseException:
-        return "(its text cannot be printed)"
-    half = _MAX_TEXT_LENGTH // 2
-    return _encodable(text if len(text) <= _MAX_TEXT_LENGTH else f"{text[:half]}...{text[-half:]}")
-
-
 def _is_own_raise(error: BaseException) -> bool:
     entry = _innermost(error)
     if entry is None:
@@ -91,7 +74,7 @@ def _is_framework_check(error: BaseException) -> bool:
 def _is_own_compiled_check(error: BaseException, call_again: Callable[[], Any]) -> bool:
     """Whether the error is a TORCH_CHECK in the target's extension rather than in PyTorch."""
     entry = _innermost(error)
-    is_check = type(error) in (RuntimeError, ValueError) or _CPP_STACK in _text_of(error)
+    is_check = type(error) in (RuntimeError, ValueError) or CPP_STACK in text_of(error)
     if entry is None or not is_check:
         return False
     frame = entry.tb_frame
@@ -118,29 +101,6 @@ def _is_own_compiled_check(error: BaseException, call_again: Callable[[], Any]) 
     return _COMPILED_CHECKS[place]
 
 
-def describe(error: BaseException) -> str:
-    lines = [line for line in _text_of(error).partition(_CPP_STACK)[0].splitlines() if line.strip()]
-    # Triton's compiler quotes the kernel first and gives the cause last.
-    is_quoting = str(type(error).__module__).startswith("triton.compiler")
-    name = _encodable(type(error).__name__)
-    return f"{name}: {(lines[-1] if is_quoting else lines[0]) if lines else ''}"
-
-
-def site_of(code: CodeType, scope: dict[str, Any], line: int) -> Site:
-    """Pickled code has lost its file's name."""
-    file = code.co_filename
-    file = str(scope.get("__file__") or file) if file.startswith("<") else file
-    return Site(_encodable(file), line, _encodable(code.co_name))
-
-
-def place_of(site: Site | None) -> str:
-    """Cut to what identifies the file."""
-    if site is None:
-        return ""
-    _, folder, inside = site.file.rpartition("site-packages/")
-    return f"{inside if folder else short_path(site.file)}:{site.line}"
-
-
 def _own_frame_of(causes: list[BaseException]) -> Site | None:
     """The innermost line of the user's own code."""
     for error in causes:
@@ -148,21 +108,6 @@ def _own_frame_of(causes: list[BaseException]) -> Site | None:
             if _package(frame) not in (*_FRAMEWORKS, "stdlib"):
                 return site_of(frame.f_code, frame.f_globals, line)
     return None
-
-
-def _user_traceback(error: BaseException) -> str:
-    """The last frames that are not ours."""
-    ours = os.path.dirname(os.path.dirname(__file__))
-    frames = [
-        f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith(ours)
-    ]
-    return _encodable(
-        "".join(
-            f"{frame.filename.rpartition('site-packages/')[2]}:{frame.lineno} in {frame.name}: "
-            f"{frame.line}\n"
-            for frame in frames[-8:]
-        )
-    )
 
 
 def _form_of(error: BaseException, call_again: Callable[[], Any]) -> Form:
@@ -202,7 +147,7 @@ def classify(error: BaseException, call_again: Callable[[], Any], device: str) -
         return Reply(Ending.CANNOT_RUN, [], f"this check needs what is missing here: {root}")
     if "OutOfResources" in names or isinstance(error, torch.OutOfMemoryError):
         return Reply(Ending.CANNOT_RUN, [], describe(error))  # An autotuner would skip it too.
-    if isinstance(root, KeyError) and "complex" in _text_of(root):
+    if isinstance(root, KeyError) and "complex" in text_of(root):
         return Reply(Ending.DECLINED, [], "Triton has no complex types", origin=origin)
     if "CompileTimeAssertionFailure" in names:
         return Reply(Ending.DECLINED, [], describe(raised), origin=origin)
@@ -219,6 +164,6 @@ def classify(error: BaseException, call_again: Callable[[], Any], device: str) -
         return Reply(Ending.CANNOT_RUN, [], f"Triton's interpreter stopped at {describe(root)}")
     # The kernel may have wrapped a device error in its own, so the causes' texts count too.
     relevant = causes if form is Form.OWN_RAISE else [raised]
-    text = "\n".join(map(_text_of, relevant))
-    log = _user_traceback(error)
+    text = "\n".join(map(text_of, relevant))
+    log = user_traceback(error)
     return Reply(Ending.RAISED, [], describe(raised), log, origin, form, text, frame=frame)
