@@ -15,10 +15,12 @@ from typing import Any
 
 from layoutfuzz._adapters.flaggems_hooks import cache_by_configuration, keep_tuning_in_memory
 from layoutfuzz._adapters.protocol import Context
+from layoutfuzz._adapters.triton_hooks import warm_up_compiler
 from layoutfuzz._loading import import_or_explain
 from layoutfuzz._standalone.bypass_flaggems_cache import bypass_flaggems_cache
 from layoutfuzz._standalone.interpret_flaggems import interpret_flaggems
 from layoutfuzz._worker.caller import Caller
+from layoutfuzz._worker.early_import import import_early
 from layoutfuzz._worker.error_text import first_line_of
 
 _DEPENDENCIES = ("triton", "yaml", "sqlalchemy", "sqlalchemy.orm", "torch._prims_common", "sympy")
@@ -106,3 +108,10 @@ class FlagGemsAdapter:
 
     def provenance(self) -> None:
         """Every environment lists FlagGems among its packages."""
+
+
+def import_for_scripts() -> None:
+    """In the parent of exported scripts: the import takes longer than all the rest of one."""
+    _import_dependencies()
+    import_early(FlagGemsAdapter.import_library)
+    warm_up_compiler()

@@ -10,9 +10,8 @@ from typing import Any
 
 import torch
 
-from layoutfuzz._adapters.flaggems_hooks import hook_flaggems
 from layoutfuzz._adapters.protocol import Adapter, Context, ImportsEarly, NamesItsKernels
-from layoutfuzz._adapters.registry import adapter_for
+from layoutfuzz._adapters.registry import adapter_for, hook_libraries
 from layoutfuzz._adapters.triton_support import TritonSupport
 from layoutfuzz._bridge.loading import Bridge
 from layoutfuzz._watch.watch import Watch
@@ -48,7 +47,7 @@ class Host:
         torch.set_num_threads(settings["threads"])
         hook_torch(progress, limits)
         if not self._on_cpu:
-            hook_flaggems(launches)
+            hook_libraries(launches)
         # Whatever is loaded here is free in every fork. On a GPU, loading initialises the device.
         if self._on_cpu and settings["threads"] == 1:
             self.load(settings["target"])

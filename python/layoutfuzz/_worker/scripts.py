@@ -20,6 +20,8 @@ from layoutfuzz._worker.control import CONTROL_SOCKET, receive, send
 
 _SCRIPT = "reproduce.py"
 _MOST_CHARACTERS = 1500
+# Libraries whose plain import would initialise CUDA. By name, since an adapter imports PyTorch.
+_ADAPTERS = {"flag_gems": "layoutfuzz._adapters.flaggems"}
 
 
 def _shown(expression: str, scope: dict[str, Any], position: int) -> dict[str, Any]:
@@ -83,22 +85,11 @@ def _run_in_fork(request: dict[str, Any], channel: int) -> None:
         os._exit(0)
 
 
-def _import_flaggems() -> None:
-    """Importing it takes longer than all the rest of a script."""
-    from layoutfuzz._adapters.flaggems import FlagGemsAdapter  # These import PyTorch.
-    from layoutfuzz._adapters.triton_hooks import warm_up_compiler
-    from layoutfuzz._worker.early_import import import_early
-
-    FlagGemsAdapter.preload("flaggems", "cuda")
-    import_early(FlagGemsAdapter.import_library)
-    warm_up_compiler()
-
-
 def main() -> None:
     for module in sys.argv[1:]:
         with contextlib.suppress(ImportError):
-            if module == "flag_gems":
-                _import_flaggems()
+            if module in _ADAPTERS:
+                importlib.import_module(_ADAPTERS[module]).import_for_scripts()
             else:
                 importlib.import_module(module)
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
