@@ -11,6 +11,7 @@ import torch
 
 from layoutfuzz._parameters import declared_writes, parameter_names
 from layoutfuzz._results import UsageError
+from layoutfuzz._tensors import dtype_name, shares_storage
 
 MAX_ELEMENTS = 1 << 22  # As for --max-elements.
 # Values travel in the spec, and so in every reproducer. Larger floating tensors keep their range.
@@ -60,20 +61,12 @@ def _contents(name: str, tensor: torch.Tensor) -> tuple[list[Any] | None, dict[s
 
 
 def _looks_like_positions(tensor: torch.Tensor, writes: bool) -> bool:
-    """Offsets rise, and a scatter's indices differ. Overlap would make either one invalid."""
+    """Rising offsets, or a scatter's distinct indices: an overlapping layout would spoil them."""
     if tensor.dtype not in (torch.int32, torch.int64) or tensor.numel() < 2:
         return False
     flat = tensor.flatten()
     rises = tensor.dim() == 1 and bool((flat.diff() >= 0).all() and flat[0] != flat[-1])
     return rises or (writes and flat.unique().numel() == flat.numel())
-
-
-def _dtype(tensor: torch.Tensor) -> str:
-    return str(tensor.dtype).removeprefix("torch.")
-
-
-def _memory_of(tensor: torch.Tensor) -> tuple[int, torch.dtype]:
-    return tensor.untyped_storage().data_ptr(), tensor.dtype
 
 
 @dataclass
@@ -147,7 +140,7 @@ class Example:
         return devices.pop()
 
     def main_dtype(self) -> str:
-        return _dtype(max(self.tensors.values(), key=torch.is_floating_point))
+        return dtype_name(max(self.tensors.values(), key=torch.is_floating_point).dtype)
 
     def arguments(self, roles: Mapping[str, str]) -> dict[str, Any]:
         for name in roles:
@@ -177,7 +170,7 @@ class Example:
         tensor = self.tensors[name]
         values, rules = (None, {}) if role == "output" else _contents(name, tensor)
         example = {
-            "dtype": _dtype(tensor),
+            "dtype": dtype_name(tensor.dtype),
             "sizes": list(tensor.shape),
             "strides": list(tensor.stride()),
             "offset": tensor.storage_offset(),
@@ -188,7 +181,7 @@ class Example:
         # Integers that stand alone are the data itself.
         if len(self.tensors) > 1 and _looks_like_positions(tensor, writes):
             example["exact"] = True
-        first = next(n for n, t in self.tensors.items() if _memory_of(t) == _memory_of(tensor))
+        first = next(n for n, t in self.tensors.items() if shares_storage(t, tensor))
         if first != name and tensor.numel():
             example["shares"] = first
         return {**self._described(tensor), "role": role, **rules, "example": example}
@@ -217,5 +210,5 @@ class Example:
         return {"grads": grads, **({"wrt": wrt} if wrt else {})}
 
     def _described(self, tensor: torch.Tensor) -> dict[str, Any]:
-        dtype = _dtype(tensor)
+        dtype = dtype_name(tensor.dtype)
         return {"shape": list(tensor.shape), "dtype": "T" if dtype == self.main_dtype() else dtype}

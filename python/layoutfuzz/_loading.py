@@ -10,6 +10,7 @@ import itertools
 import os
 import site
 import sys
+import sysconfig
 import traceback
 from pathlib import Path
 from types import ModuleType
@@ -41,6 +42,13 @@ def is_rerun() -> bool:
 def is_installed(path: str) -> bool:
     roots = [*site.getsitepackages(), site.getusersitepackages(), os.path.dirname(os.__file__)]
     return any(Path(path).is_relative_to(root) for root in roots)
+
+
+def added_search_path() -> list[Path]:
+    """What pytest or the user has added to sys.path."""
+    ours = Path(__file__).absolute().parent.parent, Path(sysconfig.get_path("scripts"))
+    folders = [Path(each).absolute() for each in sys.path]
+    return [f for f in folders if f.is_dir() and not is_installed(str(f)) and f not in ours]
 
 
 def file_of(module: ModuleType) -> str:

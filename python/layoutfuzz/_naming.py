@@ -6,10 +6,8 @@ import ast
 import functools
 import hashlib
 import io
-import os
 import pickle
 import sys
-import sysconfig
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import CodeType, MethodType, ModuleType
@@ -18,13 +16,6 @@ from typing import Any
 from layoutfuzz._loading import file_of, import_or_explain, is_installed, short_path
 from layoutfuzz._parameters import dispatcher_overload
 from layoutfuzz._results import UsageError
-
-
-def search_path() -> str:
-    """What pytest or the user has added to sys.path."""
-    ours = Path(__file__).parent.parent, Path(sysconfig.get_path("scripts"))
-    added = [p for p in sys.path if Path(p).is_dir() and not (is_installed(p) or Path(p) in ours)]
-    return os.pathsep.join(dict.fromkeys(map(short_path, added)))
 
 
 def depth_of_caller() -> int:

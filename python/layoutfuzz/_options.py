@@ -7,7 +7,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict
 
-from layoutfuzz import _loading, _naming, _session
+from layoutfuzz import _loading, _session
 from layoutfuzz._results import UsageError
 
 DEFAULT_CASES = 256
@@ -60,7 +60,8 @@ def config_from(options: Mapping[str, Any]) -> dict[str, Any]:
     if all(config.get(key) is None for key in ("time", "cases", "deadline")):
         config["cases"] = DEFAULT_CASES
     config["device"] = str(config.get("device") or "cpu")
+    folders = dict.fromkeys(map(_loading.short_path, _loading.added_search_path()))
     earlier_calls = max(session.script_calls - 1, 0)
-    variables = {"PYTHONPATH": _naming.search_path(), _loading.EARLIER_CALLS: earlier_calls}
+    variables = {"PYTHONPATH": os.pathsep.join(folders), _loading.EARLIER_CALLS: earlier_calls}
     config["env"] = {**{k: v for k, v in variables.items() if v}, **config.get("env", {})}
     return config

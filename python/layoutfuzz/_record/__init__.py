@@ -1,4 +1,4 @@
 """Records the calls that a program makes to a library. docs/recording.md describes the result.
 
-Only `entry_points`, `folder`, `interception`, `merging` and `start` may be imported before torch.
+`start` and `summary` may be imported before torch, so neither they nor their imports import it.
 """

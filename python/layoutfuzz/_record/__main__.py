@@ -30,11 +30,11 @@ def _run(command: list[str], variables: dict[str, str]) -> int:
 
 
 def main() -> int:
-    order = json.loads(sys.argv[1])
-    packages = order["packages"]
-    folder = Folder(Path(order["out"]), order["budget"] or DEFAULT_BUDGET)
+    request = json.loads(sys.argv[1])
+    packages = request["packages"]
+    folder = Folder(Path(request["out"]), request["budget"] or DEFAULT_BUDGET)
     # The program changed it only so that this module would be found.
-    os.environ["PYTHONPATH"] = order["search_path"]
+    os.environ["PYTHONPATH"] = request["search_path"]
     try:
         read_manifest(folder)
         folder.prepare()

@@ -1,4 +1,4 @@
-"""What a call that has returned says about its entry point: its writes, and its backward pass."""
+"""What a call does: its writes, whether it computes anything, and its backward pass."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ import torch
 from layoutfuzz._record.arguments import Arguments
 from layoutfuzz._record.entry_points import EntryPoint, Kind
 from layoutfuzz._standalone.backward import is_inexact
+from layoutfuzz._tensors import storage_address
 
 _IN_PLACE_NAME = re.compile(r"_$|in_?place")
 _OUTPUT_NAME = re.compile(r"(^|_)(o|out|output|dst|dest|result)(_|$)")
@@ -31,7 +32,7 @@ def roles_of(
     One that writes into `x.contiguous()` and returns that, or keeps a gradient in an activation,
     rightly leaves a strided `x` alone.
     """
-    returned = {result.untyped_storage().data_ptr() for result in results}
+    returned = {storage_address(result) for result in results}
     roles = {}
     for name, tensor in written:
         is_promised = (
@@ -39,10 +40,21 @@ def roles_of(
             or entry.kind is Kind.OPERATOR
             or _IN_PLACE_NAME.search(entry.name.lower())
             or _OUTPUT_NAME.search(name)
-            or not (tensor.requires_grad or tensor.untyped_storage().data_ptr() in returned)
+            or not (tensor.requires_grad or storage_address(tensor) in returned)
         )
         roles[name] = "mutated" if is_promised and not _SCRATCH_NAME.search(name) else "scratch"
     return roles
+
+
+def computes_nothing(entry: EntryPoint) -> bool:
+    """For an operator of ATen: it only makes a view, or allocates."""
+    overload = entry.owner
+    is_view = overload.is_view or torch.Tag.inplace_view in overload.tags
+    return bool(is_view) or "empty" in entry.name or entry.name in ("_unsafe_view", "record_stream")
+
+
+def is_view_of_input(result: torch.Tensor, flat: Arguments) -> bool:
+    return any(storage_address(tensor) == storage_address(result) for _, tensor in flat.tensors)
 
 
 def is_vacuous(tensors: list[torch.Tensor]) -> bool:
@@ -70,7 +82,7 @@ def backward_of(
     if not any(flags) and has_own_backward:
         flags = [True] * len(floating)
     # A model's backward pass calls PyTorch's operators, which are recorded as they are.
-    if entry.target == "aten" or not any(flags) or not inputs:
+    if entry.is_aten or not any(flags) or not inputs:
         return None
     names = wrt or [name for name, _ in inputs]
     return {"wrt": list(dict.fromkeys(names)), "results": flags, "seen": is_seen}

@@ -51,9 +51,13 @@ class EntryPoint:
         return f"{self.public_module}::{self.name}{'_' * bool(method)}{method}"
 
     @property
+    def is_aten(self) -> bool:
+        return self.kind is Kind.OPERATOR and self.module == "aten"
+
+    @property
     def target(self) -> str:
         if self.kind is Kind.OPERATOR:
-            return "aten" if self.module == "aten" else f"ops:{self.module}"
+            return "aten" if self.is_aten else f"ops:{self.module}"
         member = {Kind.AUTOGRAD_FUNCTION: "apply", Kind.MODULE: "forward"}.get(
             self.kind, self.member
         )

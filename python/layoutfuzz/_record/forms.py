@@ -8,8 +8,9 @@ from typing import Any
 
 import torch
 
-from layoutfuzz._record.arguments import Arguments, dtype_name
+from layoutfuzz._record.arguments import Arguments
 from layoutfuzz._record.folder import digest_of
+from layoutfuzz._tensors import dtype_name
 
 _MOST_SIGHTED_INTEGERS = 1 << 16
 _MOST_FIELDS = 16

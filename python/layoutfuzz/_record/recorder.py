@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -14,37 +13,28 @@ from typing import Any
 import torch
 from torch.utils._python_dispatch import _disable_current_modes
 
-from layoutfuzz._loading import is_installed
 from layoutfuzz._record import effects, forms
-from layoutfuzz._record.arguments import Arguments, UnrecordableError, dtype_name, flatten
+from layoutfuzz._record.arguments import Arguments, flatten
 from layoutfuzz._record.entry_points import EntryPoint, Kind
 from layoutfuzz._record.folder import Folder
 from layoutfuzz._record.launches import LaunchCounter
+from layoutfuzz._record.log import Log
+from layoutfuzz._record.recordable import (
+    UnrecordableError,
+)
 from layoutfuzz._record.snapshot import Snapshot
 from layoutfuzz._standalone.tensors_in import tensors_in
+from layoutfuzz._tensors import dtype_name
 
 _MOST_FORMS = 8  # For one entry point in one process; merging keeps fewer.
-_MOST_SIGHTINGS = 16
 _MOST_IDLE_CALLS = 4
-_TIME_SHARE = 0.25  # Beyond it, only entry points without a call are looked at.
+_TIME_SHARE = 0.25  # Of the program's time. Beyond it, only new entry points are looked at.
 _FREE_SECONDS = 2.0
-# Every kernel runs in the first, on every device and under Triton's interpreter.
+# float32 is preferred: it runs on every device, and under Triton's interpreter.
 _DTYPE_COSTS = {"float32": 1, "float16": 2}
 _VACUOUS_COST = 1 << 40  # Any other call is preferred.
 _NO_KERNEL = "it is a method that launches no Triton kernel of its own"
 _FOR_TESTS = "its name marks it as a reference or a test's helper"
-
-
-@dataclass
-class _Log:
-    """All that this process knows of one entry point."""
-
-    calls: dict[str, dict[str, Any]] = field(default_factory=dict)  # By the key of their form.
-    sightings: dict[str, list[dict[str, Any]]] = field(default_factory=dict)  # By structure.
-    features: set[str] = field(default_factory=set)
-    reasons: list[str] = field(default_factory=list)  # Why calls were left out.
-    lost: str | None = None  # Why a call that may have been a new kind could not be stored.
-    idle_calls: int = 0
 
 
 @dataclass
@@ -86,22 +76,10 @@ def _has_default_device() -> bool:
     return any(getattr(getattr(mode, "device", None), "type", "cpu") != "cpu" for mode in modes)
 
 
-def _search_path() -> list[str]:
-    ours = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
-    folders = [os.path.abspath(folder) for folder in sys.path]
-    return [
-        folder
-        for folder in folders
-        if os.path.isdir(folder)
-        and not is_installed(folder)
-        and folder not in (ours, os.path.dirname(sys.executable))
-    ]
-
-
 class Recorder:
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
-        self._logs: dict[EntryPoint, _Log] = {}
+        self._logs: dict[EntryPoint, Log] = {}
         self._thread = _Thread()
         self._lock = threading.RLock()
         self._started = time.perf_counter()
@@ -117,7 +95,7 @@ class Recorder:
         outer = thread.outer
         if thread.is_busy:
             return function(*args, **kwargs)
-        is_inner = outer is not None and outer.covers and entry.target != "aten"
+        is_inner = outer is not None and outer.covers and not entry.is_aten
         if outer is not None:
             outer.has_own_backward |= effects.defines_backward(entry)
         if is_inner and outer is not None and entry.kind is not Kind.OPERATOR:
@@ -126,7 +104,7 @@ class Recorder:
         frame, capture = _Frame(entry, False, effects.defines_backward(entry)), None
         with self._working(entry):
             capture = self._begin(frame, args, kwargs)
-        if not is_inner and entry.target != "aten":
+        if not is_inner and not entry.is_aten:
             thread.outer = frame
         try:
             returned = function(*args, **kwargs)
@@ -149,29 +127,22 @@ class Recorder:
             with self._lock:
                 yield
         except UnrecordableError as error:
-            self._leave_out(entry, str(error))
+            self._log(entry).leave_out(str(error))
         except Exception as error:
-            self._leave_out(entry, f"recording failed: {type(error).__name__}: {error}"[:200])
+            self._log(entry).leave_out(f"recording failed: {type(error).__name__}: {error}"[:200])
         finally:
             self._thread.is_busy = False
             self._spent += time.perf_counter() - started
 
-    def _log(self, entry: EntryPoint) -> _Log:
-        return self._logs.setdefault(entry, _Log())
+    def _log(self, entry: EntryPoint) -> Log:
+        return self._logs.get(entry) or self._logs.setdefault(entry, Log(entry, self._folder))
 
     def _note_inner(self, entry: EntryPoint, outer: EntryPoint, args: Any, kwargs: Any) -> None:
         if entry in self._logs or not entry.is_public:
             return
         with self._working(entry):
             if tensors_in([args, kwargs], 2):
-                self._log(entry)
-                self._save(entry, inside=outer.op)
-
-    def _leave_out(self, entry: EntryPoint, reason: str) -> None:
-        reasons = self._log(entry).reasons
-        if not reasons:
-            reasons.append(reason)
-            self._save(entry)
+                self._log(entry).save(inside=outer.op)
 
     def _begin(self, frame: _Frame, args: Any, kwargs: dict[str, Any]) -> _Capture | None:
         entry = frame.entry
@@ -182,13 +153,13 @@ class Recorder:
             raise UnrecordableError(_FOR_TESTS)
         if entry.kind is not Kind.OPERATOR and torch._C._current_graph_task_id() >= 0:
             raise UnrecordableError("it runs inside a backward pass")
-        if entry.target == "aten" and _computes_nothing(entry):
+        if entry.is_aten and effects.computes_nothing(entry):
             raise UnrecordableError("it only makes a view, or allocates")
         if log.idle_calls >= _MOST_IDLE_CALLS and not log.calls:
             return None
         frame.covers = entry.is_public and bool(log.calls)
         elapsed = time.perf_counter() - self._started
-        if (log.calls or log.reasons) and self._spent > _FREE_SECONDS + _TIME_SHARE * elapsed:
+        if (log.calls or log.reason) and self._spent > _FREE_SECONDS + _TIME_SHARE * elapsed:
             return None
         has_default_device = _has_default_device()
         with _as_plain_tensors():
@@ -202,8 +173,8 @@ class Recorder:
             form = forms.form_of(flat, context)
             cost = sum(t.numel() for _, t in flat.tensors) * _DTYPE_COSTS.get(form.dtype, 3)
             known = log.calls.get(form.key)
-            if self._sight(log, form, flat):
-                self._save(entry)
+            if log.note_sizes(form, flat):
+                log.save()
             is_new = len(log.calls) < _MOST_FORMS and not form.features <= log.features
             if not (2 * cost <= known["cost"] if known else is_new):
                 return None
@@ -212,7 +183,7 @@ class Recorder:
             if snapshot.size > room:
                 raise UnrecordableError("the recording's --budget is spent")
             floats_like_indices = forms.floats_like_indices(flat)
-        if has_default_device and entry.target != "aten":
+        if has_default_device and not entry.is_aten:
             context["default_device"] = True
         return _Capture(
             flat, form, cost, context, snapshot, floats_like_indices, self._launches.count
@@ -222,24 +193,8 @@ class Recorder:
         try:
             return flatten(entry, args, kwargs)
         except UnrecordableError as error:
-            if self._log(entry).lost is None:
-                self._log(entry).lost = str(error)
-                self._save(entry)
+            self._log(entry).lose(str(error))
             raise
-
-    @staticmethod
-    def _sight(log: _Log, form: forms.Form, flat: Arguments) -> bool:
-        """Even a call that is not kept shows which sizes go together. True if it was news."""
-        known = log.calls.get(form.key)
-        is_news = known is not None and form.dtype not in known["dtypes"]
-        if known is not None and is_news:
-            known["dtypes"].append(form.dtype)
-        seen = log.sightings.setdefault(form.structure, [])
-        sizes = forms.sizes_of(flat) if len(seen) < _MOST_SIGHTINGS else None
-        if sizes is None or any(each["sizes"] == sizes for each in seen):
-            return is_news
-        seen.append({"sizes": sizes, "largest": forms.largest_indices(flat)})
-        return True
 
     def _end(
         self, frame: _Frame, capture: _Capture, returned: Any, outer: EntryPoint | None
@@ -258,11 +213,11 @@ class Recorder:
             seconds = time.perf_counter() - capture.started
             results, written = tensors_in(returned), capture.snapshot.written()
             written += effects.declared_writes(entry, flat)
-            if not written and all(_is_view_of_input(each, flat) for each in results):
+            if not written and all(effects.is_view_of_input(each, flat) for each in results):
                 log.idle_calls += 1
                 raise UnrecordableError("it computes no tensor, and writes to none")
             is_random = capture.snapshot.has_drawn_random_numbers()
-            if is_random and entry.target == "aten":
+            if is_random and entry.is_aten:
                 raise UnrecordableError("it draws random numbers")
             is_vacuous = effects.is_vacuous(results or [tensor for _, tensor in written])
             cost = capture.cost + _VACUOUS_COST * is_vacuous
@@ -293,7 +248,7 @@ class Recorder:
                 "hidden": flat.hidden,
                 "tuple": flat.tuples,
                 "host": [
-                    n for n, t in flat.tensors if t.device != flat.device and entry.target != "aten"
+                    n for n, t in flat.tensors if t.device != flat.device and not entry.is_aten
                 ],
                 "may_hold_indices": capture.floats_like_indices,
                 "objects": flat.objects,
@@ -301,23 +256,7 @@ class Recorder:
             }
         if not is_vacuous:
             log.features |= form.features
-        self._save(entry)
-
-    def _save(self, entry: EntryPoint, inside: str | None = None) -> None:
-        log = self._logs[entry]
-        part = {
-            "op": entry.op,
-            "callable": entry.target,
-            "imports": entry.imports,
-            "search_path": _search_path() if log.calls else [],
-            "calls": log.calls,
-            "sightings": log.sightings,
-            "reason": next(iter(log.reasons), None),
-            "lost": log.lost,
-            "inside": inside,
-        }
-        with contextlib.suppress(OSError):  # A full disk must not fail the user's tests.
-            self._folder.save_part(entry.target + entry.op, part)
+        log.save()
 
 
 @contextlib.contextmanager
@@ -325,14 +264,3 @@ def _as_plain_tensors() -> Iterator[None]:
     """The user's modes must not see the recorder's own copies."""
     with torch._C.DisableTorchFunction(), _disable_current_modes():
         yield
-
-
-def _computes_nothing(entry: EntryPoint) -> bool:
-    overload = entry.owner
-    is_view = overload.is_view or torch.Tag.inplace_view in overload.tags
-    return bool(is_view) or "empty" in entry.name or entry.name in ("_unsafe_view", "record_stream")
-
-
-def _is_view_of_input(result: torch.Tensor, flat: Arguments) -> bool:
-    memory = result.untyped_storage().data_ptr()
-    return any(tensor.untyped_storage().data_ptr() == memory for _, tensor in flat.tensors)

@@ -10,8 +10,9 @@ from typing import Any
 
 import torch
 
-from layoutfuzz._record.arguments import Arguments, dtype_name
+from layoutfuzz._record.arguments import Arguments
 from layoutfuzz._record.folder import Folder
+from layoutfuzz._tensors import dtype_name, shares_storage
 
 # A failing case must fit into a reproducer.
 MAX_CALL_BYTES = 32 << 20
@@ -41,10 +42,6 @@ def _checksum(tensor: torch.Tensor) -> list[int]:
     plain = torch.view_as_real(plain) if plain.is_complex() else plain
     pieces = plain.view(_INTEGERS[plain.itemsize]).chunk(1 + plain.numel() // (1 << 22))
     return list(torch.stack([piece.sum() for piece in pieces]).tolist())
-
-
-def _memory_of(tensor: torch.Tensor) -> int:
-    return int(tensor.untyped_storage().data_ptr())
 
 
 def _random_state(device: torch.device) -> list[Any]:
@@ -85,9 +82,7 @@ class Snapshot:
         tensors = [tensor for _, tensor in self._flat.tensors]
         tensor = tensors[index]
         sharers = [
-            position
-            for position, other in enumerate(tensors)
-            if (_memory_of(other), other.dtype) == (_memory_of(tensor), tensor.dtype)
+            position for position, other in enumerate(tensors) if shares_storage(other, tensor)
         ]
         start = min(tensors[position].storage_offset() for position in sharers)
         # Far into a large buffer, only the alignment can matter.

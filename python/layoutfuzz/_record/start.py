@@ -57,17 +57,17 @@ class Recording:
 
 def variables_for(packages: Sequence[str], folder: Folder) -> dict[str, str]:
     """With these, a new Python process records, and so do those that it starts."""
-    order = {
+    request = {
         "packages": list(packages),
         "root": str(folder.root.absolute()),
         "budget": folder.budget,
     }
     path = [str(Path(__file__).parent / "boot"), *filter(None, [os.environ.get("PYTHONPATH")])]
-    return {VARIABLE: json.dumps(order), "PYTHONPATH": os.pathsep.join(path)}
+    return {VARIABLE: json.dumps(request), "PYTHONPATH": os.pathsep.join(path)}
 
 
 def start_as_told() -> None:
     # A test may itself run layoutfuzz, whose workers make calls that no caller made.
     if VARIABLE in os.environ and "layoutfuzz._worker" not in sys.orig_argv:
-        order = json.loads(os.environ[VARIABLE])
-        Recording(order["packages"], Folder(Path(order["root"]), order["budget"])).start()
+        request = json.loads(os.environ[VARIABLE])
+        Recording(request["packages"], Folder(Path(request["root"]), request["budget"])).start()
