@@ -21,7 +21,7 @@ def _hook(owner: Any, report: Callable[[], None]) -> None:
 
 
 def before_launches(report: Callable[[], None]) -> None:
-    """It leaves alone what a Triton lacks. Before 3.6, interpreted kernels had their own way."""
+    """Before 3.6, an interpreted kernel has its own __getitem__. A missing class is skipped."""
     for module, name in [
         ("triton.runtime.jit", "KernelInterface"),
         ("triton.runtime.interpreter", "InterpretedFunction"),

@@ -43,7 +43,7 @@ def cache_by_configuration(launches: Launches) -> None:
 
 
 def hook_flaggems(launches: Launches) -> None:
-    """An error must not reach the user's import. Its own adapter tries again, and reports it."""
+    """An error must not reach the user's import. FlagGemsAdapter tries again, and reports it."""
 
     def hook() -> None:
         with contextlib.suppress(AttributeError):

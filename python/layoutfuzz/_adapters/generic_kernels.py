@@ -1,7 +1,7 @@
 """Compiles Triton kernels as the search asks: as they are, generically, or not at all.
 
 A generic kernel is not specialised on alignment or on integers, and takes at run time what need not
-be a constant. It so serves many cases, each of which would compile a real kernel of its own.
+be a constant. So it serves many cases, each of which would compile a real kernel of its own.
 """
 
 from __future__ import annotations
@@ -30,25 +30,25 @@ class _Request(NamedTuple):
     is_warmup: bool
 
 
-def _freedoms_of(kernel: Any) -> list[set[str]]:
-    """The parameters that its generic form takes at run time, then those to try if that fails."""
-    if "layoutfuzz_freedoms" not in vars(kernel):
+def _dynamic_parameters(kernel: Any) -> list[set[str]]:
+    """Sets of parameters for its generic form to take at run time: the next if one fails."""
+    if "layoutfuzz_dynamic" not in vars(kernel):
         plain = {each.name for each in kernel.params if not each.is_constexpr}
-        kernel.layoutfuzz_freedoms = [plain]
-        with contextlib.suppress(Exception):  # It must never pass for the kernel's error.
+        kernel.layoutfuzz_dynamic = [plain]
+        with contextlib.suppress(Exception):  # A failed analysis is not the kernel's error.
             if freed := set(kernel.arg_names) - static_names_of(kernel) - plain:
-                kernel.layoutfuzz_freedoms.insert(0, plain | freed)
-    return kernel.layoutfuzz_freedoms  # type: ignore[no-any-return]
+                kernel.layoutfuzz_dynamic.insert(0, plain | freed)
+    return kernel.layoutfuzz_dynamic  # type: ignore[no-any-return]
 
 
 def _generic_form(kernel: Any, real: _Request) -> _Request | None:
-    """None where it has none, or that is the real one."""
-    if not (freedoms := _freedoms_of(kernel)):
+    """None if no generic form compiles, or if it would equal the real one."""
+    if not (dynamic := _dynamic_parameters(kernel)):
         return None
     signature, constants = dict(real.signature), dict(real.constants)
     for path, value in real.constants.items():
         name = kernel.arg_names[path[0]]
-        if len(path) == 1 and name in freedoms[0] and type(value) is int and 0 <= value < 1 << 31:
+        if len(path) == 1 and name in dynamic[0] and type(value) is int and 0 <= value < 1 << 31:
             signature[name] = "i32"
             del constants[path]
     if len(constants) == len(real.constants) and not any(real.attributes.values()):
@@ -73,7 +73,7 @@ class _Compiler:
         with contextlib.suppress(Exception):
             return self._load_generic(kernel, generic)
         compiled = self._compile_kernel(kernel, *real)  # It raises if the error is the kernel's.
-        _freedoms_of(kernel).pop(0)
+        _dynamic_parameters(kernel).pop(0)
         return compiled
 
     def _look_up(self, kernel: Any, real: _Request, generic: _Request | None) -> Any:

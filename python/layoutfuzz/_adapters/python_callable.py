@@ -97,7 +97,7 @@ class CallableAdapter:
         return caller
 
     def _mismatch(self, schema: dict[str, Any], caller: Caller) -> str | None:
-        """A bound function takes anything, so the one inside it is asked."""
+        """A bound function takes any arguments, so this checks the function that it wraps."""
         if schema["binding"] is None:
             return caller.mismatch()
         hidden = schema["binding"].get("hidden", [])

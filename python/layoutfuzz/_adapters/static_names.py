@@ -10,7 +10,7 @@ import ast
 from collections import defaultdict
 from typing import Any
 
-# Python's own result for the others would differ from Triton's.
+# Other operators give another result at run time than on constants.
 _ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.FloorDiv, ast.Mod, ast.BitAnd, ast.BitOr)
 _LIKE_ARITHMETIC = {"cdiv", "min", "max"}
 _GIVES_TENSOR = {"program_id", "num_programs", "arange", "load", "zeros", "full", "make_block_ptr"}
@@ -68,7 +68,7 @@ class _Analysis:
         return _callee_of(node) in _GIVES_TENSOR or any(map(self._is_tensor, given))
 
     def _visit(self, node: ast.AST, user: str | None) -> None:
-        """The names in `node` are static if `user` is. Nothing makes the empty name so."""
+        """The names in `node` are static if `user` is. None always is, and "" never."""
         if isinstance(node, ast.Name):
             self._sources[user].add(node.id)
         elif isinstance(node, (ast.Assign, ast.AugAssign)):

@@ -98,7 +98,7 @@ def hook_compiler(progress: Progress) -> None:
 
 
 def hook_rationing(launches: Launches) -> None:
-    """After hook_compiler. An older Triton compiles each case's real kernel."""
+    """Call it after hook_compiler. Before Triton 3.5, each case compiles its real kernel."""
     if hasattr(importlib.import_module("triton").runtime.JITFunction, "_do_compile"):
         hook_generic_kernels(launches)
         share_launchers()

@@ -45,7 +45,7 @@ def _version() -> str:
 
 
 class TritonSupport:
-    """Make it before the user's imports, which may define the kernels."""
+    """Create it before the user's imports, which may define the kernels."""
 
     def __init__(
         self, settings: dict[str, Any], launches: Launches, progress: Progress, limits: Limits
@@ -150,7 +150,7 @@ class TritonSupport:
             raise ImportError(self._mismatch)
 
     def require_wrapper(self, library: str, wrap: Any) -> None:
-        """The same for a library that launches its kernels through the decorator `wrap`."""
+        """As require(), for a library that launches its kernels through the decorator `wrap`."""
         self.require()
         if self._broken_toolchain or self._passed[_WRAPPER]:
             return
@@ -166,7 +166,7 @@ class TritonSupport:
         self._passed[_WRAPPER] = True
 
     def _obstacle(self, is_device_sound: bool) -> str | None:
-        """For a kernel that Triton has met only in a call."""
+        """Why a launch cannot be judged. A target may import Triton only when it is called."""
         if self._on_cpu or is_device_sound:
             self._test_once()
         return self._mismatch or self._broken_toolchain

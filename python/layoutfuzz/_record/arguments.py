@@ -134,7 +134,7 @@ class _Flattener:
         if is_text and (self._is_aten or not is_named_constant(vars(torch).get(value))):
             return value
         if self._is_aten and isinstance(value, (torch.device, torch.layout)):
-            return None  # The case's own, then.
+            return None  # It then defaults to the case's.
         if type(value) in (list, tuple, torch.Size) and len(value) <= MAX_ITEMS:
             dtypes = {getattr(item, "dtype", None) for item in value if item is not None}
             are_tensors = all(item is None or isinstance(item, torch.Tensor) for item in value)
@@ -152,7 +152,7 @@ class _Flattener:
 
 
 def _check_strides(flat: Arguments) -> None:
-    """Another layout under the same numbers would be a call that nobody makes."""
+    """Refuses a call that passes a tensor's strides: they would not fit another layout."""
     for name, value in flat.values.items():
         numbers = value if isinstance(value, list) else [value]
         if not _STRIDE_NAME.search(name.lower()) or not all(type(n) is int for n in numbers):

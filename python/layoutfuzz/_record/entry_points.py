@@ -64,7 +64,7 @@ class EntryPoint:
         return f"py:{self.public_module}:{self.name}{'.' * bool(member)}{member}"
 
     def _inner_modules(self, module: str) -> list[str]:
-        """Those below the package that the user named, who thereby asked for the rest."""
+        """The parts of `module` below the package. The package's own name is never judged."""
         return module.split(".")[self.package.count(".") + 1 :]
 
     @functools.cached_property
@@ -83,7 +83,7 @@ class EntryPoint:
 
     @property
     def needs_launch(self) -> bool:
-        """Most of these are no kernel, so one counts only if it launches one itself."""
+        """Methods and references are rarely kernels, so one counts only if it launches one."""
         return self.is_for_tests or self.kind is Kind.METHOD
 
     @functools.cached_property

@@ -90,7 +90,7 @@ def sizes_of(flat: Arguments) -> dict[str, Any]:
 
 
 def floats_like_indices(flat: Arguments) -> list[str]:
-    """Those with a column of whole numbers, as the image's index in a table of boxes."""
+    """Floating tensors with a column of whole numbers, like the image index among boxes."""
 
     def has_whole_column(tensor: torch.Tensor) -> bool:
         width = tensor.shape[-1] if tensor.dim() > 1 and tensor.shape[-1] <= _MOST_FIELDS else 1
@@ -107,7 +107,7 @@ def floats_like_indices(flat: Arguments) -> list[str]:
 
 
 def largest_indices(flat: Arguments) -> dict[str, int]:
-    """These wait for the device, so they are taken only of a call with new sizes."""
+    """It waits for the device, so it is asked only for a call with new sizes."""
     return {
         name: int(tensor.max())
         for name, tensor in flat.tensors

@@ -63,13 +63,13 @@ def _most_diverse(calls: list[Json]) -> list[Json]:
 
 
 def _optional(calls: list[Json]) -> list[str]:
-    """Those that some call does without, and where None would not mean the same."""
+    """The arguments that some call leaves out, where passing None would not mean the same."""
     names = _union(call["args"] for call in calls)
     return [n for n in names if any(n not in c["args"] or n in c["omitted"] for c in calls)]
 
 
 def _parameters(calls: list[Json]) -> tuple[list[str], list[str]]:
-    """The positional ones and the others, without those that every call leaves to their default."""
+    """The positional and the keyword parameters, less those that no call passes."""
     names = _union(call["args"] for call in calls)
     unused = {n for n in names if all(n in call["defaulted"] for call in calls)}
     positional, fixed = calls[0]["positional"], _union(call["by_position"] for call in calls)

@@ -42,7 +42,7 @@ class _AtenMode(TorchDispatchMode):  # type: ignore[misc]
 
 
 class OperatorWatcher:
-    """A dispatch mode would slow every operator, so the others are seen where Python calls them."""
+    """A dispatch mode slows every operator, so only ATen gets one. Others' calls are wrapped."""
 
     def __init__(self, packages: list[str], interceptor: Interceptor, observe: Observer) -> None:
         self._packages, self._interceptor, self._observe = packages, interceptor, observe

@@ -19,9 +19,7 @@ from layoutfuzz._record.entry_points import EntryPoint, Kind
 from layoutfuzz._record.folder import Folder
 from layoutfuzz._record.launches import LaunchCounter
 from layoutfuzz._record.log import Log
-from layoutfuzz._record.recordable import (
-    UnrecordableError,
-)
+from layoutfuzz._record.recordable import UnrecordableError
 from layoutfuzz._record.snapshot import Snapshot
 from layoutfuzz._standalone.tensors_in import tensors_in
 from layoutfuzz._tensors import dtype_name

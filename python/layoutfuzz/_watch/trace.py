@@ -39,7 +39,7 @@ class TracedTensor:
 
 
 def _tensor_in(argument: Any) -> torch.Tensor | None:
-    """Triton takes anything with a data_ptr(), and libraries so wrap their tensors."""
+    """Triton takes anything with a data_ptr(), so a library may wrap its tensors."""
     held = [argument, *getattr(argument, "__dict__", {}).values()]
     return next((each for each in held if isinstance(each, torch.Tensor)), None)
 

@@ -137,8 +137,9 @@ class Caller:
         return self._put_off(device) if self._launches.lacks_kernel else reply
 
     def _put_off(self, device: str) -> Reply:
+        """Ends a call that needs a kernel which it may not compile."""
         try:
-            if self._launches.count > 0:  # Or the next case would be blamed for their fault.
+            if self._launches.count > 0:  # Or the next case is blamed for these launches' fault.
                 synchronize(device)
         except RuntimeError as error:
             return classify(error, lambda: None, device)

@@ -59,7 +59,7 @@ def _is_driver_initialised() -> bool:
 
 
 def _start_again(*_: object) -> NoReturn:
-    """Half of a library may be imported by now, and that cannot be undone."""
+    """Restarts this process without the early import: a partial import cannot be undone."""
     os.set_inheritable(CONTROL_SOCKET, True)
     os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], {**os.environ, _GIVEN_UP: "1"})
 

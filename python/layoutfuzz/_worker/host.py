@@ -63,7 +63,7 @@ class Host:
     def set_candidate(self, name: str) -> None:
         if name != self._settings["target"]:
             self._settings["target"] = name
-            self._targets.clear()  # Each knows whose reference it is.
+            self._targets.clear()  # A reference's adapter holds on to its candidate.
 
     def _candidate(self) -> Adapter | None:
         return self._targets.get(self._settings["target"])

@@ -25,7 +25,7 @@ from layoutfuzz._worker.reply import Ending, Reply
 # Takes the tensors and a scale: 0, 1 for the rehearsal, or 2. Gives results or None, and a message.
 Launch = Callable[[list[Any], int], tuple[list[Any] | None, bytes]]
 Plan = list[tuple[list[int], list[int], list[int]]]
-# No reply stands for the ending of the last launch.
+# A reply, or None for the ending of the last launch; and at most one fault.
 Answer = tuple[Reply | None, list[Any]]
 
 

@@ -13,7 +13,7 @@ class Ending(enum.IntEnum):
     CANNOT_RUN = 3
     RAISED = 4
     BROKEN = 6
-    NOT_COMPILED = 7  # No ending there, but the exception NotCompiled.
+    NOT_COMPILED = 7  # The core throws NotCompiled for it.
 
 
 class Form(enum.IntEnum):
