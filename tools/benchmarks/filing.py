@@ -20,6 +20,9 @@ def lines_of(file: Path) -> int:
 
 
 def describe(name: str, findings: dict[Path, Any]) -> None:
+    if not findings:
+        print(f"{name}: 0")
+        return
     lengths = sorted(map(lines_of, findings))
     located = sum("site" in each for each in findings.values())
     print(
