@@ -8,14 +8,13 @@ import time
 
 import pytest
 import torch
-from conftest import BUILD
+from conftest import PACKAGE_PATH
 from conftest import layoutfuzz as program
 
-sys.path.insert(0, str(BUILD / "python"))
 import layoutfuzz
 
 QUICK = {"cases": 96, "max_elements": 64}
-WITH_PACKAGE = {**os.environ, "PYTHONPATH": str(BUILD / "python")}
+WITH_PACKAGE = os.environ | PACKAGE_PATH
 SCRIPT = """
 import contextlib, layoutfuzz
 def kernel(x): return x.as_strided(x.shape, x.stride(), 0)
@@ -85,7 +84,7 @@ def test_a_crash_stays_in_the_worker():
 
     report = layoutfuzz.fuzz(kernel, op="aten::neg", fail_fast=True, dtypes="fp32", **QUICK)
     assert [(f.kind, f.trigger) for f in report.findings] == [("crash", "self: offset")]
-    assert " in kernel" in report.text and "_worker.py" not in report.text
+    assert " in kernel" in report.text and "layoutfuzz/_worker" not in report.text
 
 
 def test_backward_meets_an_expanded_gradient_even_when_it_overwrites_it():
@@ -200,3 +199,28 @@ def test_a_script_is_run_again_only_as_far_as_each_call(tmp_path):
     (tmp_path / "script.py").write_text(SCRIPT)
     output = subprocess.check_output([sys.executable, "script.py"], env=WITH_PACKAGE, timeout=600)
     assert output == b"16\n8\n"
+
+
+@pytest.mark.parametrize(
+    "earlier_call",
+    [
+        "helper.check(kernel)",
+        "with suppress(layoutfuzz.UsageError): layoutfuzz.check(kernel, refrence=kernel)",
+        "with suppress(layoutfuzz.UsageError): layoutfuzz.check_call(kernel)",
+    ],
+)
+def test_an_earlier_kernel_of_a_script_never_stands_in_for_a_later_one(tmp_path, earlier_call):
+    (tmp_path / "helper.py").write_text(
+        "import layoutfuzz\n"
+        "def check(kernel): return layoutfuzz.fuzz(kernel, {'x': '[2]'}, cases=32)\n"
+    )
+    (tmp_path / "script.py").write_text(
+        "from contextlib import suppress\n"
+        "import helper, layoutfuzz\n"
+        "def kernel(x): return x + 1\n"
+        f"{earlier_call}\n"
+        "def kernel(x): return x + x.storage_offset()\n"
+        "print(len(helper.check(kernel).findings))\n"
+    )
+    output = subprocess.check_output([sys.executable, "script.py"], env=WITH_PACKAGE, timeout=600)
+    assert output == b"1\n"

@@ -7,10 +7,9 @@ import sys
 
 import pytest
 import torch
-from conftest import BUILD
+from conftest import PACKAGE_PATH
 from conftest import layoutfuzz as program
 
-sys.path.insert(0, str(BUILD / "python"))
 import layoutfuzz
 
 ROWS = {"x": "[size(1, 8), 4]"}
@@ -74,7 +73,7 @@ def test_the_gradient_of_a_parameter_is_checked(reference):
     report = layoutfuzz.fuzz(Shifted(), ROWS, reference=reference, backward=True, **QUICK)
     assert identities(report) == {("backward", "grad_output: offset")}
     script = program("export", report.findings[0].file, status=0).stdout
-    variables = {**os.environ, "PYTHONPATH": str(BUILD / "python")}
+    variables = os.environ | PACKAGE_PATH
     done = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, env=variables
     )
@@ -96,9 +95,10 @@ def test_a_frozen_and_wider_reference_still_judges_a_parameter():
 
 
 def test_a_parameter_that_the_reference_lacks_is_warned_of():
-    with pytest.warns(UserWarning, match="no copy of 1 of the kernel's parameters"):
+    with pytest.warns(UserWarning, match="no copy of 1 of the kernel's parameters") as caught:
         options = {"reference": lambda x: x + torch.arange(4), "backward": True, "cases": 16}
-        layoutfuzz.check(Shifted(torch.add), ROWS, **options)
+        assert not layoutfuzz.fuzz(Shifted(torch.add), ROWS, **options).findings
+    assert caught[0].filename == __file__
 
 
 def test_dropout_is_no_finding():

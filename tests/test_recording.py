@@ -163,13 +163,13 @@ def test_a_first_call_is_not_random_and_an_idle_write_counts(tmp_path):
 def test_recording_nothing_is_no_success(tmp_path):
     done = layoutfuzz("record", "--package", "toylib", "--out", "calls", "--", "true", status=3)
     assert "no call of toylib was recorded" in done.stderr
-    assert layoutfuzz("run", "--target", "recorded:calls").returncode in (2, 3)
+    layoutfuzz("run", "--target", "recorded:calls", status=3)
 
 
 @pytest.mark.parametrize(
     ("arguments", "complaint"),
     [
-        (["--package", "toylib", "--out", "calls"], "--"),
+        (["--package", "toylib", "--out", "calls"], "say after -- what to run"),
         (["--out", "calls", "--", "true"], "--package"),
         (["--package", "toylib", "--out", "calls", "--", "no-such"], "cannot run no-such"),
         (["--package", "toylib", "--out", ".", "--", "true"], "neither empty nor a recording"),
@@ -179,3 +179,40 @@ def test_bad_usage_names_its_cause_and_loses_nothing(tmp_path, arguments, compla
     (tmp_path / "notes.txt").write_text("mine")
     assert complaint in layoutfuzz("record", *arguments, status=2).stderr
     assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+def test_a_block_may_change_the_directory(tmp_path):
+    (tmp_path / "elsewhere").mkdir()
+    script = """
+        import os, torch, layoutfuzz, toylib
+        with layoutfuzz.record("toylib", "calls") as recording:
+            os.chdir("elsewhere")
+            toylib.normalise(torch.randn(4, 8))
+        print(recording.result.target)
+    """
+    done = python(sys.executable, "-c", textwrap.dedent(script))
+    assert done.stdout == f"recorded:{tmp_path / 'calls'}\n", done.stderr
+    assert list(entry_points(tmp_path / "calls")) == ["normalise"]
+
+
+def test_a_module_that_is_imported_before_torch_is_recorded(tmp_path):
+    (tmp_path / "lib.py").write_text("def twice(x):\n    return 2 * x\n")
+    script = "from lib import twice; import torch; twice(torch.randn(8))"
+    command = ["--package", "lib", "--out", "calls", "--", sys.executable, "-c", script]
+    layoutfuzz("record", *command, status=0)
+    assert list(entry_points(tmp_path / "calls")) == ["twice"]
+
+
+def test_an_argument_that_cannot_be_inspected_breaks_no_inner_call(tmp_path):
+    source = """
+        import weakref, torch
+        def inner(x, owner):
+            return 2 * x
+        def outer(x):
+            return inner(x, weakref.proxy(set()))
+    """
+    (tmp_path / "lib.py").write_text(textwrap.dedent(source))
+    script = "import torch, lib; lib.outer(torch.randn(8))"
+    command = ["--package", "lib", "--out", "calls", "--", sys.executable, "-c", script]
+    layoutfuzz("record", *command, status=0)
+    assert list(entry_points(tmp_path / "calls")) == ["outer"]

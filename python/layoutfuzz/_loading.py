@@ -10,6 +10,7 @@ import itertools
 import os
 import site
 import sys
+import sysconfig
 import traceback
 from pathlib import Path
 from types import ModuleType
@@ -17,6 +18,7 @@ from types import ModuleType
 from layoutfuzz._standalone.import_file import import_file
 
 EARLIER_CALLS = "LAYOUTFUZZ_EARLIER_CALLS"
+CPP_STACK = "\nException raised from "  # Starts the C++ stack that PyTorch adds to an error's text.
 _files_being_loaded: list[Path] = []
 _calls_skipped = itertools.count()
 
@@ -42,6 +44,13 @@ def is_installed(path: str) -> bool:
     return any(Path(path).is_relative_to(root) for root in roots)
 
 
+def added_search_path() -> list[Path]:
+    """What pytest or the user has added to sys.path."""
+    ours = Path(__file__).absolute().parent.parent, Path(sysconfig.get_path("scripts"))
+    folders = [Path(each).absolute() for each in sys.path]
+    return [f for f in folders if f.is_dir() and not is_installed(str(f)) and f not in ours]
+
+
 def file_of(module: ModuleType) -> str:
     file = getattr(module, "__dict__", {}).get("__file__")
     return file if isinstance(file, str) and os.path.isfile(file) else ""
@@ -62,8 +71,15 @@ def _explain(name: str, error: BaseException) -> ImportError:
         if "importlib" not in frame.filename and frame.filename not in ours
     ]
     place = f" ({short_path(frames[-1].filename)}, line {frames[-1].lineno})" if frames else ""
-    cause = str(error).partition("\nException raised from ")[0]  # PyTorch's C++ stack follows.
+    cause = str(error).partition(CPP_STACK)[0]
     return ImportError(f"cannot import {name}: {type(error).__name__}: {cause}{place}")
+
+
+def _forget(path: Path) -> None:
+    """As a failed `import` does, or the next attempt would return a half-defined module."""
+    for name, module in list(sys.modules.items()):
+        if file_of(module) == str(path):
+            del sys.modules[name]
 
 
 def _import_until_api_call(path: Path) -> ModuleType:
@@ -72,6 +88,9 @@ def _import_until_api_call(path: Path) -> ModuleType:
         module: ModuleType = import_file(str(path))
     except _ReachedApiCall:
         module = import_file(str(path))  # It is in sys.modules now, with what it had defined.
+    except BaseException:
+        _forget(path)
+        raise
     finally:
         _files_being_loaded.pop()
     return module

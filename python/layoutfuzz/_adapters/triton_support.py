@@ -10,14 +10,16 @@ import importlib
 import mmap
 import os
 import sys
+from contextlib import AbstractContextManager
 from types import ModuleType
 from typing import Any
 
 from layoutfuzz._adapters import triton_hooks
 from layoutfuzz._import_hooks import after_import
 from layoutfuzz._launch_hook import before_launches
+from layoutfuzz._worker.error_text import first_line_of
 from layoutfuzz._worker.launches import Launches
-from layoutfuzz._worker.limits import Limits, first_line_of
+from layoutfuzz._worker.limits import Limits
 from layoutfuzz._worker.progress import Progress
 
 _OLDEST = (3, 2)
@@ -43,7 +45,7 @@ def _version() -> str:
 
 
 class TritonSupport:
-    """Make it before the user's imports, which may define the kernels."""
+    """Create it before the user's imports, which may define the kernels."""
 
     def __init__(
         self, settings: dict[str, Any], launches: Launches, progress: Progress, limits: Limits
@@ -60,6 +62,9 @@ class TritonSupport:
         before_launches(launches.record_attempt)
         after_import("triton", self._hook)
         launches.obstacle = self._obstacle
+
+    def _optional(self, feature: str) -> AbstractContextManager[None]:
+        return self._limits.optional(feature, f"Triton {_version()}")
 
     def _note_mismatch(self, cause: str) -> None:
         self._mismatch = (
@@ -79,9 +84,9 @@ class TritonSupport:
         except Exception as error:
             self._note_mismatch(first_line_of(error))
         if not self._on_cpu:
-            with self._limits.optional("triton_progress", f"Triton {_version()}"):
+            with self._optional("triton_progress"):
                 triton_hooks.hook_compiler(self._progress)
-            with self._limits.optional("rationing", f"Triton {_version()}"):
+            with self._optional("rationing"):
                 triton_hooks.hook_rationing(self._launches)
 
     def prepare_forks(self) -> None:
@@ -104,7 +109,7 @@ class TritonSupport:
         """Each worker needs it, even one that skips the test."""
         if os.environ.get("LAYOUTFUZZ_PLAIN_INTERPRETER"):
             return
-        with self._limits.optional("fast_interpreter", f"Triton {_version()}"):
+        with self._optional("fast_interpreter"):
             fast = importlib.import_module("layoutfuzz._adapters.fast_interpreter.self_check")
             with self._launches.set_aside():
                 fast.speed_up_interpreter()
@@ -125,9 +130,9 @@ class TritonSupport:
             self._broken_toolchain = failure
         elif self._on_cpu or device.startswith("cuda"):
             for feature, check in tests.OPTIONAL.items():
-                with self._limits.optional(feature, f"Triton {_version()}"):
+                with self._optional(feature):
                     check(device)
-            with self._limits.optional("rationing", f"Triton {_version()}"):
+            with self._optional("rationing"):
                 tests.check_generic_kernels(self._launches, device)
 
     def open_device(self, name: str) -> None:
@@ -145,7 +150,7 @@ class TritonSupport:
             raise ImportError(self._mismatch)
 
     def require_wrapper(self, library: str, wrap: Any) -> None:
-        """The same for a library that launches its kernels through the decorator `wrap`."""
+        """As require(), for a library that launches its kernels through the decorator `wrap`."""
         self.require()
         if self._broken_toolchain or self._passed[_WRAPPER]:
             return
@@ -161,7 +166,7 @@ class TritonSupport:
         self._passed[_WRAPPER] = True
 
     def _obstacle(self, is_device_sound: bool) -> str | None:
-        """For a kernel that Triton has met only in a call."""
+        """Why a launch cannot be judged. A target may import Triton only when it is called."""
         if self._on_cpu or is_device_sound:
             self._test_once()
         return self._mismatch or self._broken_toolchain

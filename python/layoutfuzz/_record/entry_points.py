@@ -51,16 +51,20 @@ class EntryPoint:
         return f"{self.public_module}::{self.name}{'_' * bool(method)}{method}"
 
     @property
+    def is_aten(self) -> bool:
+        return self.kind is Kind.OPERATOR and self.module == "aten"
+
+    @property
     def target(self) -> str:
         if self.kind is Kind.OPERATOR:
-            return "aten" if self.module == "aten" else f"ops:{self.module}"
+            return "aten" if self.is_aten else f"ops:{self.module}"
         member = {Kind.AUTOGRAD_FUNCTION: "apply", Kind.MODULE: "forward"}.get(
             self.kind, self.member
         )
         return f"py:{self.public_module}:{self.name}{'.' * bool(member)}{member}"
 
     def _inner_modules(self, module: str) -> list[str]:
-        """Those below the package that the user named, who thereby asked for the rest."""
+        """The parts of `module` below the package. The package's own name is never judged."""
         return module.split(".")[self.package.count(".") + 1 :]
 
     @functools.cached_property
@@ -79,7 +83,7 @@ class EntryPoint:
 
     @property
     def needs_launch(self) -> bool:
-        """Most of these are no kernel, so one counts only if it launches one itself."""
+        """Methods and references are rarely kernels, so one counts only if it launches one."""
         return self.is_for_tests or self.kind is Kind.METHOD
 
     @functools.cached_property
