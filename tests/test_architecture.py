@@ -14,7 +14,8 @@ ROOMS = [
     "oracles/watch",
     "targets",
     *(f"reports/{name}" for name in ("formats", "render", "export", "pages")),
-    *(f"harness/{name}" for name in ("protocol", "worker", "process", "triage", "campaign")),
+    *(f"harness/{name}" for name in ("protocol", "steering", "worker", "process", "target")),
+    *(f"harness/{name}" for name in ("triage", "campaign", "replay")),
     *(f"harness/{name}" for name in ("gate", "guided", "bench", "bisect")),
     "tools",
 ]
