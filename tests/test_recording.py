@@ -160,6 +160,75 @@ def test_a_first_call_is_not_random_and_an_idle_write_counts(tmp_path):
     assert "lib::clear  (1 call; writes x)" in layoutfuzz("record", *command, status=0).stdout
 
 
+TUNED = """
+import triton
+import triton.language as tl
+
+@triton.autotune([triton.Config({"BLOCK": 8}), triton.Config({"BLOCK": 16})], key=["n"])
+@triton.jit
+def kernel(x, out, n, BLOCK: tl.constexpr):
+    for start in range(0, n, BLOCK):
+        at = start + tl.arange(0, BLOCK)
+        tl.store(out + at, 2 * tl.load(x + at, at < n), at < n)
+
+def twice(x):
+    out = x.new_empty(x.shape)
+    kernel[(1,)](x, out, x.numel())
+    return out
+"""
+
+
+def test_an_autotuned_kernel_is_recorded_under_the_interpreter(tmp_path, monkeypatch):
+    (tmp_path / "lib.py").write_text(TUNED)
+    script = "import torch, lib; x = torch.randn(20); assert torch.equal(lib.twice(x), 2 * x)"
+    command = ["--package", "lib", "--out", "calls", "--", sys.executable, "-c", script]
+    monkeypatch.delenv("TRITON_INTERPRET", raising=False)
+    done = layoutfuzz("record", *command, status=3)
+    assert "it raised" in done.stdout and "needs TRITON_INTERPRET=1" in done.stdout
+    assert "The list above says why" in done.stderr
+
+    monkeypatch.setenv("TRITON_INTERPRET", "1")
+    done = layoutfuzz("record", *command, status=0)
+    assert "lib::twice" in done.stdout and "ended with status" not in done.stderr
+
+
+def test_a_library_that_no_longer_imports_gives_its_first_error_once(tmp_path):
+    source = "def twice(x):\n    return 2 * x\ndef thrice(x):\n    return 3 * x\n"
+    (tmp_path / "lib.py").write_text(source)
+    script = "import torch, lib; lib.twice(lib.thrice(torch.randn(8)))"
+    command = ["--package", "lib", "--out", "calls", "--", sys.executable, "-c", script]
+    layoutfuzz("record", *command, status=0)
+    (tmp_path / "lib.py").write_text(
+        "import os\n"
+        "tries = os.environ['TRIES'] = os.environ.get('TRIES', '') + 'I'\n"
+        "raise RuntimeError('no driver' if tries == 'I' else 'cannot start twice')\n"
+    )
+    done = layoutfuzz("run", "--target", "recorded:calls", "--cases", 8, status=3)
+    assert "cannot start twice" not in done.stdout + done.stderr
+    assert sum("lib::" in line and "no driver" in line for line in done.stderr.splitlines()) == 1
+
+
+def test_a_script_tests_the_checkout_that_it_is_run_in(tmp_path):
+    def run_script(folder):
+        return subprocess.run([sys.executable, script], cwd=folder, capture_output=True, text=True)
+
+    faulty, fixed, script = tmp_path / "faulty", tmp_path / "fixed", tmp_path / "script.py"
+    for folder, body in (faulty, "x.as_strided(x.shape, x.stride(), 0)"), (fixed, "x"):
+        (folder / "src").mkdir(parents=True)
+        (folder / "src" / "lib.py").write_text(f"def twice(x):\n    return 2 * {body}\n")
+    test = "import sys; sys.path[0] = 'src'; import torch, lib; lib.twice(torch.randn(8))"
+    command = ["--package", "lib", "--out", "calls", "--", sys.executable, "-c", test]
+    layoutfuzz("record", *command, cwd=faulty, status=0)
+    flags = ["--target", "recorded:calls", "--cases", 16, "--out", "found"]
+    layoutfuzz("run", *flags, cwd=faulty, status=1)
+    (file,) = (faulty / "found" / "findings").iterdir()
+    assert file.name in layoutfuzz("export", faulty / "found", status=2).stderr
+    script.write_text(layoutfuzz("export", file, status=0).stdout)
+    assert "AssertionError" in run_script(faulty).stderr
+    assert "AssertionError" in run_script(tmp_path).stderr
+    assert run_script(fixed).returncode == 0
+
+
 def test_recording_nothing_is_no_success(tmp_path):
     done = layoutfuzz("record", "--package", "toylib", "--out", "calls", "--", "true", status=3)
     assert "no call of toylib was recorded" in done.stderr
@@ -170,6 +239,7 @@ def test_recording_nothing_is_no_success(tmp_path):
     ("arguments", "complaint"),
     [
         (["--package", "toylib", "--out", "calls"], "say after -- what to run"),
+        (["--package", "toylib", "--out", "calls", "pytest"], "goes after --"),
         (["--out", "calls", "--", "true"], "--package"),
         (["--package", "toylib", "--out", "calls", "--", "no-such"], "cannot run no-such"),
         (["--package", "toylib", "--out", ".", "--", "true"], "neither empty nor a recording"),

@@ -96,7 +96,7 @@ void Campaign::work(int job, Runner& runner) {
         triage_next_failure(*op, runner, lock);
       } else if (const std::optional<Slice> slice = scheduler_.take(job)) {
         search(job, *slice, runner, lock);
-      } else if (scheduler_.has_slices_out() || status_.shrinking > 0) {
+      } else if (scheduler_.has_slices_out() || !status_.shrinking.empty()) {
         changed_.wait(lock);
         continue;
       } else {
@@ -236,7 +236,8 @@ void Campaign::note_harness_error(std::size_t op, const std::exception& error) {
   const Note note =
       note_of(subjects_[op].name(), Incident::kHarnessError, {reason.substr(0, reason.find('\n'))});
   summary_.add_note(note);
-  if (++operators_[op].harness_errors == 1 && subjects_.size() > 1 && events_.troubled)
+  if (++operators_[op].harness_errors == 1 && subjects_.size() > 1 && events_.troubled &&
+      told_errors_.insert(note.reason).second)
     events_.troubled(note);
   if (operators_[op].harness_errors >= kMostHarnessErrors) scheduler_.close(op);
 }

@@ -10,6 +10,7 @@
 #include <filesystem>
 #include <functional>
 #include <mutex>
+#include <set>
 
 #include "harness/campaign/checkpoint.h"
 #include "harness/campaign/scheduler.h"
@@ -47,7 +48,7 @@ struct Status {
   double search_seconds = 0;
   std::int64_t cases = 0;
   std::size_t findings = 0;
-  int shrinking = 0;  // Jobs.
+  std::set<std::string> shrinking;  // Operators.
 };
 
 // Called one at a time.
@@ -127,6 +128,7 @@ class Campaign {
   bool has_unsaved_finding_ = false;
   bool is_cut_short_ = false;
   std::vector<std::filesystem::path> withdrawn_;  // Removed once the summary no longer lists them.
+  std::set<std::string> told_errors_;  // A library that does not import fails each operator alike.
   std::exception_ptr error_;
   std::exception_ptr harness_error_;
 };

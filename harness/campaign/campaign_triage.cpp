@@ -50,7 +50,7 @@ void Campaign::triage_next_failure(std::size_t op, Runner& runner, Lock& lock) {
   waiting_.erase(op);
   scheduler_.set_in_triage(op, true);
   if (state.pending.size() == 1) scheduler_.hold(op, std::nullopt);
-  ++status_.shrinking;
+  status_.shrinking.insert(subjects_[op].name());
   // On a copy: a campaign that is killed meanwhile then repeats the triage from its start.
   KnownFaults known = state.known;
   std::vector<Note> notes;
@@ -104,7 +104,7 @@ void Campaign::triage_next_failure(std::size_t op, Runner& runner, Lock& lock) {
   if (is_further) scheduler_.charge_further_triage(clock.seconds());
   recount_failure(pending->second.result, outcome);
   commit(op, pending->second.result);
-  --status_.shrinking;
+  status_.shrinking.erase(subjects_[op].name());
   if (!outcome) {  // The failure stays open, so that a resumed campaign triages it to the end.
     pending->second.cases.first = origin;
     is_cut_short_ = true;

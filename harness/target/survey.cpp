@@ -66,9 +66,13 @@ std::vector<Subject> Survey::select(const std::vector<std::string>& patterns,
         "any operator with a spec; describe one with --spec FILE{}. It has: {}",
         target.starts_with("ops:") ? ", or give recorded calls with --recording DIR" : "",
         join(*offered).substr(0, 200));
-    if (names.empty())
-      throw CannotTest(fmt::format("the target {} does not have {}", target,
-                                   patterns.empty() ? unspecified : wanted.substr(0, 200)));
+    if (names.empty()) {
+      std::vector<std::string> own = *offered;
+      std::ranges::transform(own, own.begin(), without_namespace);
+      const std::string named =
+          patterns.empty() ? unspecified : wanted.substr(0, 200) + did_you_mean(patterns[0], own);
+      throw CannotTest(fmt::format("the target {} does not have {}", target, named));
+    }
   } else if (patterns.empty()) {
     std::erase_if(names, [&](const std::string& name) {
       return catalog.definitions().at(name).value("bundled", true);

@@ -1,6 +1,7 @@
 """Differential layout fuzzing for tensor kernels.
 
 Importing this package must not import torch: some backends have to be imported first.
+`record` imports it before pytest starts, which would warn of that without PYTEST_DONT_REWRITE.
 """
 
 from layoutfuzz._api import check, check_call, fuzz

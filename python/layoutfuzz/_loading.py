@@ -21,6 +21,7 @@ EARLIER_CALLS = "LAYOUTFUZZ_EARLIER_CALLS"
 CPP_STACK = "\nException raised from "  # Starts the C++ stack that PyTorch adds to an error's text.
 _files_being_loaded: list[Path] = []
 _calls_skipped = itertools.count()
+_failed_preloads: dict[str, ImportError] = {}
 
 
 class _ReachedApiCall(BaseException):
@@ -109,11 +110,23 @@ def file_named(source: str) -> Path | None:
 
 def import_or_explain(name: str) -> ModuleType:
     """A module by name, or by path when the name ends in .py."""
+    if name in _failed_preloads:
+        raise _failed_preloads[name]
     path = file_named(name)
     try:
         return _import_until_api_call(path) if path else importlib.import_module(name)
     except (Exception, SystemExit) as error:
         raise _explain(name, error) from None
+
+
+def preload(name: str) -> ModuleType | None:
+    """Keeps the error for whoever needs the module. A second attempt would meet what the first
+    left behind, such as CUDA half initialised before a fork, and so hide the cause."""
+    try:
+        return import_or_explain(name)
+    except ImportError as error:
+        _failed_preloads[name] = error
+        return None
 
 
 def parse_target(target: str) -> tuple[str, str]:

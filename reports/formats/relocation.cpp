@@ -51,6 +51,15 @@ class Locator {
     return join(folders, ":");
   }
 
+  std::vector<std::string> relative_search_path() const {
+    std::vector<std::string> folders;
+    for (const fs::path folder : search_path_) {
+      const fs::path inside = relative_to_run(folder);
+      if (!folder.is_relative() && !inside.empty()) folders.push_back(inside.string());
+    }
+    return folders;
+  }
+
  private:
   // Empty for a path that lay outside the run's working directory.
   fs::path relative_to_run(const fs::path& path) const {
@@ -143,6 +152,10 @@ void relocate(Reproducer& reproducer, const fs::path& file) {
   }
   if (std::string path = locator.search_path(); !path.empty())
     settings.env["PYTHONPATH"] = std::move(path);
+}
+
+std::vector<std::string> relative_search_path(const Reproducer& reproducer) {
+  return Locator(reproducer, ".").relative_search_path();
 }
 
 }  // namespace layoutfuzz

@@ -15,4 +15,8 @@ void record_directory(const Settings& settings, Json& environment);
 // PYTHONPATH. `file` is where the reproducer lies. What cannot be found stays as it is.
 void relocate(Reproducer& reproducer, const std::filesystem::path& file);
 
+// The folders of PYTHONPATH that lay in the run's working directory, relative to that. A script
+// that searches them first tests the checkout that it is run in, on any machine.
+std::vector<std::string> relative_search_path(const Reproducer& reproducer);
+
 }  // namespace layoutfuzz

@@ -7,7 +7,7 @@ function showArguments() {
       "",
       make("td", "", make("code", "", shortName(row.op))),
       make("td", "", make("code", "", row.argument)),
-      make("td", "faint", row.right.join(", ")),
+      make("td", "faint", row.right),
       make("td", "", row.refused.join(", ")),
       make("td", "symptom", row.wrong.join(", ")),
       make("td", "", make("code", "", row.guard)),

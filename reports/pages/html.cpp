@@ -181,7 +181,7 @@ std::string data_of(const Report& report) {
   for (const ArgumentRow& row : argument_table(summary)) {
     arguments.push_back(embedded({{"op", row.op},
                                   {"argument", row.argument},
-                                  {"right", row.right},
+                                  {"right", describe_right(row)},
                                   {"refused", row.refused},
                                   {"wrong", row.wrong},
                                   {"guard", row.guard},

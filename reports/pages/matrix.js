@@ -54,6 +54,7 @@ class Matrix {
     // A module's path would leave no room for the entry point's own name.
     const name = make("button", "", shortName(op.name).replace(/^[^:]*\.[^:]*::/, ""));
     name.title = op.name;
+    name.title = op.name;
     name.onclick = () => choose(op);
     const cells = data.campaign.layouts.map(() => make("td"));
     const head = [make("th", "", name), make("td", "cases", count(op.cases))];

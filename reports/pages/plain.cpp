@@ -23,7 +23,7 @@ std::string describe_arguments(const Summary& summary) {
     add("guard", row.guard);
     add("contract", row.contract);
     add("refused", join(row.refused));
-    add("right", join(row.right));
+    add("right", describe_right(row));
   }
   return text.empty() ? text : printable(text) + "\n";
 }

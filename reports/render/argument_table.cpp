@@ -6,6 +6,7 @@
 
 #include "generators/spec/operator.h"
 #include "reports/render/digest.h"
+#include "support/escape.h"
 #include "support/text.h"
 
 namespace layoutfuzz {
@@ -139,13 +140,54 @@ bool is_gradient(const Reproducer& finding, const std::string& argument) {
          std::ranges::find(parameters, "wrt", &Parameter::name);
 }
 
+// As in `.weight` or `["scales"][0]`, from an object's description to one of its tensors.
+std::optional<std::string> path_to(const std::string& argument, const Json& node,
+                                   bool has_attributes = false) {
+  for (std::size_t i = 0; node.is_array() && i < node.size(); ++i) {
+    if (const auto rest = path_to(argument, node[i])) return fmt::format("[{}]{}", i, *rest);
+  }
+  if (!node.is_object()) return std::nullopt;
+  if (node.value("arg", Json()) == argument) return "";
+  if (node.contains("args")) {  // A tuple takes one list of its items, a named tuple each item.
+    const bool is_tuple = node.value("import", Json()) == "builtins:tuple";
+    return path_to(argument, is_tuple ? node["args"].at(0) : node["args"]);
+  }
+  const bool is_instance = node.contains("state");
+  const Json fields = node.value(is_instance ? "state" : "dict", Json::object());
+  for (const auto& field : fields.items()) {
+    const std::string& key = field.key();
+    const bool is_registry =
+        is_instance && (key == "_parameters" || key == "_buffers" || key == "_modules");
+    const auto rest = path_to(argument, field.value(), is_registry);
+    if (!rest) continue;
+    if (is_registry) return rest;
+    if (!is_instance && !has_attributes) return fmt::format("[{}]{}", dump_json(key), *rest);
+    return (is_python_name(key) ? "." + key : "[" + key + "]") + *rest;
+  }
+  return std::nullopt;
+}
+
+// A tensor inside an object is an argument only to layoutfuzz: self_weight is self.weight.
+std::string expression_for(const Reproducer& finding, const std::string& argument) {
+  if (!finding.definition.contains("/spec/objects"_json_pointer)) return argument;
+  const Json& objects = finding.definition["spec"]["objects"];
+  const Json given = finding.input.value("args", Json::object());
+  for (const auto& item : given.items()) {
+    if (!item.value().is_string() || !objects.contains(item.value().get<std::string>())) continue;
+    if (const auto path = path_to(argument, objects[item.value().get<std::string>()]))
+      return item.key() + *path;
+  }
+  return argument;
+}
+
 ArgumentRow row_of(const std::string& op, const std::string& argument, const ArgumentTally& seen,
                    const OperatorDigest& digest) {
   ArgumentRow row{op, argument};
   row.refused = names_in(seen.refused | seen.raised);
+  row.has_few_cases = digest.has_few_cases();
   std::vector<Blame> blames;
   ClassSet blamed = 0;
-  bool is_of_gradient = false;
+  const Reproducer* silent = nullptr;
   for (const Reproducer* finding : digest.findings) {
     for (const Condition& condition : finding->trigger.conditions()) {
       const std::optional<Blame> blame = blame_of(condition.property);
@@ -155,19 +197,24 @@ ArgumentRow row_of(const std::string& op, const std::string& argument, const Arg
       blamed |= blame->classes;
       if (is_loud) continue;
       blames.push_back(*blame);
-      is_of_gradient = is_gradient(*finding, argument);
+      silent = finding;
     }
   }
   // A class that passed once may still fail in another shape, and is then not to be relied on.
   row.right = names_in(seen.right & ~(blamed | seen.wrong | seen.refused | seen.raised) &
                        ~set_of(LayoutClass::kEmpty, LayoutClass::kRankZero));
-  if (blames.empty()) return row;
-  row.guard = guard_for(argument, blames, is_of_gradient);
+  if (silent == nullptr) return row;
+  row.guard = guard_for(expression_for(*silent, argument), blames, is_gradient(*silent, argument));
   row.contract = contract_for(blames);
   return row;
 }
 
 }  // namespace
+
+std::string describe_right(const ArgumentRow& row) {
+  const bool is_doubtful = row.has_few_cases && !row.right.empty();
+  return (is_doubtful ? "too few cases to tell; so far " : "") + join(row.right);
+}
 
 std::vector<ArgumentRow> argument_table(const Summary& summary) {
   std::vector<ArgumentRow> rows;

@@ -15,10 +15,14 @@ struct ArgumentRow {
   std::vector<std::string> right;
   std::vector<std::string> refused;  // With any exception.
   std::vector<std::string> wrong;    // Without one. Each is backed by a finding.
+  bool has_few_cases = false;        // `right` is then no more than "not seen to fail".
   // Each covers all of `wrong`, and is empty where no one line does.
   std::string guard;     // Python.
   std::string contract;  // For the argument's "layout" in a spec.
 };
+
+// What a page writes for `right`.
+std::string describe_right(const ArgumentRow& row);
 
 // Operators that have a row with `wrong` come first.
 std::vector<ArgumentRow> argument_table(const Summary& summary);

@@ -13,19 +13,34 @@ constexpr std::size_t kShownNotes = 6;
 constexpr std::size_t kShownOperators = 4;
 constexpr std::size_t kNoteWidth = 240;
 
+std::string list_operators(std::vector<std::string> names, const std::string& standing,
+                           std::size_t limit) {
+  const std::string count = plural(std::ssize(names), "operator");
+  const bool is_cut = names.size() > limit;
+  if (is_cut) names.resize(limit);
+  return fmt::format("  {} {}: {}{}\n", count, standing, join(names), is_cut ? ", ..." : "");
+}
+
 std::string describe_untested(const Summary& summary, std::size_t limit) {
   std::map<std::string, std::vector<std::string>> by_standing;
   for (const auto& [name, digest] : digest_operators(summary)) {
     if (!digest.is_tested()) by_standing[digest.standing()].push_back(one_line(name));
   }
   std::string text;
-  for (auto& [standing, names] : by_standing) {
-    text += fmt::format("  {} {}: ", plural(std::ssize(names), "operator"), standing);
-    const bool is_cut = names.size() > limit;
-    if (is_cut) names.resize(limit);
-    text += join(names) + (is_cut ? ", ...\n" : "\n");
-  }
+  for (const auto& [standing, names] : by_standing) text += list_operators(names, standing, limit);
   return text;
+}
+
+// Compiling and shrinking can leave a timed search little. --cases gives what was asked for.
+std::string describe_barely_tested(const Summary& summary, std::size_t limit) {
+  if (summary.plan.is_object() && !summary.plan.value("cases", Json()).is_null()) return "";
+  std::vector<std::string> names;
+  for (const auto& [name, digest] : digest_operators(summary)) {
+    if (digest.has_few_cases() && digest.findings.empty()) names.push_back(one_line(name));
+  }
+  if (names.empty()) return "";
+  return list_operators(
+      names, fmt::format("passed in under {} cases, so search for longer", kFewCases), limit);
 }
 
 std::string describe_notes(const Summary& summary, NoteDetail detail) {
@@ -107,9 +122,13 @@ std::string describe_target(const Settings& settings) {
 std::string describe_outcomes(const Tally& tally) {
   std::vector<std::string> counts;
   for (int i = 0; i < kOutcomeCount; ++i) {
-    if (tally.outcomes[i] != 0)
-      counts.push_back(fmt::format("{} {}", tally.outcomes[i], name_of(static_cast<Outcome>(i))));
+    const auto outcome = static_cast<Outcome>(i);
+    if (tally.of(outcome) != 0 && outcome != Outcome::kInvalid)
+      counts.push_back(fmt::format("{} {}", tally.of(outcome), name_of(outcome)));
   }
+  // The kernel is not judged on these, so they are not among its cases.
+  if (const std::int64_t invalid = tally.of(Outcome::kInvalid); invalid != 0)
+    counts.push_back(fmt::format("{}{} invalid", counts.empty() ? "" : "and besides ", invalid));
   return join(counts);
 }
 
@@ -132,12 +151,13 @@ std::string count_untested(const Summary& summary) {
 
 std::string describe_search(const Summary& summary, NoteDetail detail) {
   const Tally total = summary.total();
+  const std::size_t limit = detail == NoteDetail::kMain ? kShownOperators : SIZE_MAX;
   return printable(fmt::format(
-      "{}\n{}{}{}{}", describe_counts(summary),
+      "{}\n{}{}{}{}{}", describe_counts(summary),
       total.generic_cases == 0
           ? ""
           : fmt::format("{} of them ran on generic kernels.\n", total.generic_cases),
-      describe_untested(summary, detail == NoteDetail::kMain ? kShownOperators : SIZE_MAX),
+      describe_untested(summary, limit), describe_barely_tested(summary, limit),
       describe_notes(summary, detail), describe_untested_dtypes(total)));
 }
 

@@ -28,6 +28,10 @@ bool OperatorDigest::is_tested() const {
          std::ranges::count(notes, NoteKind::kBroken, &Note::kind) == 0;
 }
 
+bool OperatorDigest::has_few_cases() const {
+  return is_tested() && record != nullptr && record->tally.cases_drawn() < kFewCases;
+}
+
 std::string OperatorDigest::standing() const {
   if (is_tested()) return findings.empty() ? "passed" : "failed";
   if (record == nullptr || record->tally.outcomes == OutcomeCounts{}) return "never tried";

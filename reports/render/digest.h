@@ -9,6 +9,9 @@
 
 namespace layoutfuzz {
 
+// Fewer cases than this hold most layout classes once at best, and in one shape.
+inline constexpr std::int64_t kFewCases = 32;
+
 struct OperatorDigest {
   const OperatorRecord* record = nullptr;  // Null when only its findings are known.
   std::vector<const Reproducer*> findings;
@@ -17,6 +20,8 @@ struct OperatorDigest {
   // "failed", "passed", "declined", "inconclusive" or "never tried".
   std::string standing() const;
   bool is_tested() const;
+  // Tested, but in too few cases for a pass to mean much.
+  bool has_few_cases() const;
   // The main reason why it was not.
   std::string obstacle() const;
 };

@@ -94,7 +94,9 @@ std::variant<CommandLine, ExitStatus> parse_command_line(int argc, char** argv) 
     app.exit(request);
     return kClean;
   } catch (const CLI::ExtrasError&) {
-    throw InputError(describe_unexpected_word(app));
+    const bool lacks_dashes = takes_command && dashes == words.end();
+    throw InputError(describe_unexpected_word(app) +
+                     (lacks_dashes ? "; the command to record goes after --" : ""));
   } catch (const CLI::ParseError& error) {
     throw InputError(fmt::format("{} (see --help)", error.what()));
   }

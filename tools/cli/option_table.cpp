@@ -21,7 +21,7 @@ Options target_options() {
   return {
       {kTargetOption, "T", kTargetForms,
        Code{[](RunConfig& c, Word text) { c.target.overrides.target = text; }}},
-      {"--device", "D", "cpu (the default), cuda, cuda:1, or a vendor's device",
+      {"--device", "D", "cpu, cuda, cuda:1 or a vendor's (default: the recorded one, else cpu)",
        Text{[](RunConfig& c, Word text) { c.target.overrides.device = lowercase(text); }}},
       // A suite reads it before any RunConfig is made.
       {kConfigOption, "FILE", "A suite in JSON, whose keys are these flags; flags override it",

@@ -44,6 +44,9 @@ ExitStatus replay_command(const RunConfig& config) {
   }
   print(fmt::format("{} of {} still failing\n", failing, cases.size()));
   if (failing > 0) return kFindings;
+  if (!cases.empty() && declined == cases.size())
+    throw CannotTest(
+        "nothing was tested: the kernel declines every case, which is right if that was your fix");
   if (!cases.empty() && declined + untested == cases.size())
     throw CannotTest("nothing was tested: every case was declined, invalid or could not run");
   // Declining a case counts as a fix, but these never reached the kernel.

@@ -2,18 +2,25 @@
 
 #include "reports/render/campaign_text.h"
 #include "reports/render/finding_text.h"
+#include "support/escape.h"
 #include "support/text.h"
 #include "tools/cli/terminal.h"
 
 namespace layoutfuzz {
 namespace {
 
+std::string describe_shrinking(const std::set<std::string>& operators) {
+  if (operators.empty()) return "";
+  if (operators.size() > 1) return fmt::format("  (shrinking {} operators)", operators.size());
+  return fmt::format("  (shrinking {})", printable(one_line(*operators.begin(), 40)));
+}
+
 std::string describe_status(const Status& status) {
   const double rate =
       status.search_seconds > 0 ? static_cast<double>(status.cases) / status.search_seconds : 0;
   return fmt::format("{:.0f}%  {} cases  {:.0f}/s  findings: {}{}", 100 * status.progress,
                      status.cases, rate, status.findings,
-                     status.shrinking > 0 ? "  (shrinking)" : "");
+                     describe_shrinking(status.shrinking));
 }
 
 void print_finding(const Reproducer& finding, const std::filesystem::path& file) {

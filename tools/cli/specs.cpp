@@ -28,6 +28,8 @@ ExitStatus specs_command(const RunConfig& config) {
   }
   if (specs.empty()) throw CannotTest("no recorded entry point could be written as a spec");
   print(pretty_json(specs));
+  if (const std::string& device = target.settings().device; device != "cpu")
+    print_notice(fmt::format("Specs name no device, so use them with --device {}", device));
   return kClean;
 }
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from layoutfuzz._adapters.protocol import Context
 from layoutfuzz._adapters.triton_support import library_uses_triton
-from layoutfuzz._loading import import_or_explain
+from layoutfuzz._loading import preload
 from layoutfuzz._worker import environment
 from layoutfuzz._worker.caller import Caller
 
@@ -24,10 +24,7 @@ class CollectionAdapter:
 
     def __init__(self, name: str, context: Context) -> None:
         # All at once, so that a spare worker is ready when a crash calls for it.
-        modules = []
-        for module in context.preloads:
-            with contextlib.suppress(ImportError):
-                modules.append(import_or_explain(module))
+        modules = filter(None, map(preload, context.preloads))
         own = [each for each in modules if each.__name__.partition(".")[0] not in _NOT_THE_LIBRARY]
         self.module = next(iter(own), None)
         self.compiles = not context.on_cpu or library_uses_triton()

@@ -16,6 +16,10 @@ from layoutfuzz._record.summary import finish
 from layoutfuzz._results import UsageError
 
 _RECORDED, _BAD_INPUT, _NOTHING = 0, 2, 3
+_IF_NO_CALL_WAS_SEEN = (
+    "--package takes the name that is imported; the command must call it on tensors, run Python "
+    "without -I, -E or -S, and keep PYTHONPATH"
+)
 
 
 def _run(command: list[str], variables: dict[str, str]) -> int:
@@ -48,12 +52,9 @@ def main() -> int:
     print(recorded.text, flush=True)
     if recorded.entry_points:
         return _RECORDED
-    print(
-        f"layoutfuzz: error: no call of {', '.join(packages)} was recorded. --package takes the "
-        "name that is imported; the command must run Python without -I, -E or -S, and keep "
-        "PYTHONPATH",
-        file=sys.stderr,
-    )
+    advice = "The list above says why" if recorded.left_out else _IF_NO_CALL_WAS_SEEN
+    names = ", ".join(packages)
+    print(f"layoutfuzz: error: no call of {names} was recorded. {advice}", file=sys.stderr)
     return _NOTHING
 
 

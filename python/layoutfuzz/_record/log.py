@@ -23,6 +23,7 @@ class Log:
         self.features: set[str] = set()
         self.reason: str | None = None  # Why a call was first left out.
         self.lost: str | None = None  # Why a call that may have had a new form was not stored.
+        self.error: str | None = None  # What the first call that raised said.
         self.idle_calls = 0  # Those that launched or computed nothing.
 
     def leave_out(self, reason: str) -> None:
@@ -33,6 +34,11 @@ class Log:
     def lose(self, reason: str) -> None:
         if self.lost is None:
             self.lost = reason
+            self.save()
+
+    def note_error(self, error: str) -> None:
+        if self.error is None and not self.calls:
+            self.error = error
             self.save()
 
     def note_sizes(self, form: forms.Form, flat: Arguments) -> bool:
@@ -59,6 +65,7 @@ class Log:
             "sightings": self.sightings,
             "reason": self.reason,
             "lost": self.lost,
+            "error": self.error,
             "inside": inside,
         }
         with contextlib.suppress(OSError):  # A full disk must not fail the user's tests.

@@ -145,7 +145,8 @@ def _why_left_out(parts: list[Json]) -> Json:
     outer = sorted(part["inside"] for part in parts if part["inside"])
     if outer and not reasons:
         return {"reason": f"it runs inside {outer[0]}", "inside": outer[0]}
-    return {"reason": reasons[0] if reasons else "no call of it returned"}
+    errors = sorted(f"it raised {part['error']}" for part in parts if part.get("error"))
+    return {"reason": next(iter(reasons + errors), "no call of it returned")}
 
 
 def _files_of(entries: list[Json]) -> set[str]:

@@ -17,6 +17,7 @@ from layoutfuzz._record import effects, forms
 from layoutfuzz._record.arguments import Arguments, flatten
 from layoutfuzz._record.entry_points import EntryPoint, Kind
 from layoutfuzz._record.folder import Folder
+from layoutfuzz._record.interpreter import is_interpreted
 from layoutfuzz._record.launches import LaunchCounter
 from layoutfuzz._record.log import Log
 from layoutfuzz._record.recordable import UnrecordableError
@@ -106,6 +107,11 @@ class Recorder:
             thread.outer = frame
         try:
             returned = function(*args, **kwargs)
+        except Exception as error:
+            if capture is not None:
+                with self._working(entry):
+                    self._log(entry).note_error(self._describe(error, capture))
+            raise
         finally:
             thread.outer = outer
         if outer is not None:
@@ -131,6 +137,13 @@ class Recorder:
         finally:
             self._thread.is_busy = False
             self._spent += time.perf_counter() - started
+
+    def _describe(self, error: Exception, capture: _Capture) -> str:
+        text = f"{type(error).__name__}: {error}".partition("\n")[0][:160]
+        has_launched = self._launches.count > capture.earlier_launches
+        if has_launched and capture.flat.device.type == "cpu" and not is_interpreted():
+            return f"{text} (on CPU tensors, Triton needs TRITON_INTERPRET=1)"
+        return text
 
     def _log(self, entry: EntryPoint) -> Log:
         return self._logs.get(entry) or self._logs.setdefault(entry, Log(entry, self._folder))

@@ -13,6 +13,7 @@ from layoutfuzz._import_hooks import after_import
 from layoutfuzz._record.entry_points import EntryPoint
 from layoutfuzz._record.folder import Folder
 from layoutfuzz._record.interception import Interceptor
+from layoutfuzz._record.interpreter import prepare_interpreter
 
 VARIABLE = "LAYOUTFUZZ_RECORD"
 
@@ -29,11 +30,16 @@ class Recording:
     def start(self) -> None:
         self._interceptor.install()
         after_import("torch", self._watch_torch)
+        after_import("triton", self._prepare_triton)
 
     def stop(self) -> None:
         self._interceptor.remove()
         if self._operators is not None:
             self._operators.remove()
+
+    def _prepare_triton(self) -> None:
+        if self._interceptor.is_active:
+            prepare_interpreter()
 
     def _watch_torch(self) -> None:
         if not self._interceptor.is_active:

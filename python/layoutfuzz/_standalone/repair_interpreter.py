@@ -103,16 +103,20 @@ def _patch_language_once_per_launch() -> None:
     interpreter.InterpretedFunction.__call__ = call_device_function
 
 
-def repair_interpreter() -> None:
-    np.seterr(all="ignore")
+def repair_language() -> None:
     # A rewritten kernel's globals receive the interpreter's own.
     interpreter.layoutfuzz_combine, interpreter.layoutfuzz_negate = _combine, _negate
     interpreter.layoutfuzz_iterate = _iterate
     interpreter.FunctionRewriter.ast_transformer = _Transformer()
-    interpreter.GridExecutor._init_args_hst = _use_arguments_in_place
-    interpreter.GridExecutor._restore_args_dev = lambda *_: None
     repair_loop_bounds()
     repair_old_interpreter()
     _repair_scalars()
     _patch_language_once_per_launch()
     provide_libdevice()
+
+
+def repair_interpreter() -> None:
+    np.seterr(all="ignore")
+    interpreter.GridExecutor._init_args_hst = _use_arguments_in_place
+    interpreter.GridExecutor._restore_args_dev = lambda *_: None
+    repair_language()
