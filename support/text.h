@@ -36,4 +36,9 @@ std::string did_you_mean(std::string_view name, const std::vector<std::string>& 
 // FNV-1a. Stored finding ids and seeded cases depend on it, so it never changes.
 std::uint64_t stable_hash(std::string_view text);
 
+// "1 case", "2 cases"
+std::string plural(std::int64_t count, std::string_view noun);
+
+std::string first_line(std::string_view text);
+
 }  // namespace layoutfuzz

@@ -1,4 +1,4 @@
-#include "generators/spec/catalog.h"
+#include "generators/domain/catalog.h"
 
 #include <fnmatch.h>
 
@@ -35,11 +35,6 @@ bool is_out_form(const Schema& schema) {
     return parameter.is_out() && !parameter.is_list();
   };
   return std::ranges::any_of(schema.parameters, is_single_out);
-}
-
-std::string without_namespace(const std::string& name) {
-  const std::size_t colons = name.find("::");
-  return colons == std::string::npos ? name : name.substr(colons + 2);
 }
 
 std::vector<std::string> names_in(const Json& spec) {
@@ -88,6 +83,11 @@ std::vector<Json> one_for_each_rank(Json spec) {
 }
 
 }  // namespace
+
+std::string without_namespace(const std::string& name) {
+  const std::size_t colons = name.find("::");
+  return colons == std::string::npos ? name : name.substr(colons + 2);
+}
 
 bool matches_operator(const std::string& pattern, const std::string& name) {
   return name == pattern || fnmatch(qualified_name(pattern).c_str(), name.c_str(), 0) == 0 ||

@@ -22,8 +22,7 @@ CommitVerdict standing_of(const Verdict& verdict, const Reproducer& finding) {
     return {Standing::kBad, name_of(own->kind)};
   if (!verdict.symptoms.empty())
     return {Standing::kSkipped, "it fails in another way: " + summary_of(verdict.symptoms[0])};
-  if (verdict.outcome == Outcome::kInvalid || verdict.could_not_run())
-    return {Standing::kSkipped, reason_with_origin(verdict)};
+  if (!verdict.has_reached_kernel()) return {Standing::kSkipped, reason_with_origin(verdict)};
   return {Standing::kGood, name_of(verdict.outcome)};
 }
 

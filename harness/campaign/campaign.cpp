@@ -8,6 +8,7 @@
 #include "harness/process/deadline.h"
 #include "harness/process/interruption.h"
 #include "harness/process/memory.h"
+#include "support/text.h"
 
 namespace layoutfuzz {
 namespace {
@@ -233,8 +234,7 @@ bool Campaign::has_failed_fast() const {
 void Campaign::note_harness_error(std::size_t op, const std::exception& error) {
   if (!harness_error_) harness_error_ = std::current_exception();
   const std::string reason = error.what();
-  const Note note =
-      note_of(subjects_[op].name(), Incident::kHarnessError, {reason.substr(0, reason.find('\n'))});
+  const Note note = note_of(subjects_[op].name(), Incident::kHarnessError, {first_line(reason)});
   summary_.add_note(note);
   if (++operators_[op].harness_errors == 1 && subjects_.size() > 1 && events_.troubled &&
       told_errors_.insert(note.reason).second)

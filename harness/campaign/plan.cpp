@@ -4,7 +4,6 @@
 #include <set>
 
 #include "reports/formats/environment.h"
-#include "reports/render/digest.h"
 #include "support/text.h"
 
 namespace layoutfuzz {

@@ -61,9 +61,7 @@ Gate::EntryState Gate::replay_entry(const Subject& subject, const Reproducer& kn
   const Json input = within("the baseline's " + known.id(),
                             [&] { return subject.domain().normalise(known.input); });
   const Verdict verdict = check_again(runner_, subject, input, known, false);
-  if (verdict.symptoms.empty())
-    return {verdict, std::nullopt,
-            verdict.outcome != Outcome::kInvalid && !verdict.could_not_run()};
+  if (verdict.symptoms.empty()) return {verdict, std::nullopt, verdict.has_reached_kernel()};
   const bool fails_alike = verdict.in_family(family_of(known.kind)) != nullptr;
   // Only an upgrade may rename an entry: otherwise a bug that grew would pass as the old one.
   const bool is_upgraded = known.environment.value("layoutfuzz", Json()) != layoutfuzz_version();

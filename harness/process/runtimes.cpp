@@ -23,7 +23,7 @@ constexpr const char* kSanitizerOptions =
 // Empty when clang does not have it.
 std::string clang_file(const std::string& name) {
   const std::string line = output_of({"clang", "-print-file-name=" + name}).value_or("");
-  return line.starts_with('/') ? line.substr(0, line.find('\n')) : "";
+  return line.starts_with('/') ? first_line(line) : "";
 }
 
 // A library from g++ names its runtime. One from clang leaves that to the program.

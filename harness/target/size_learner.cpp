@@ -11,8 +11,7 @@ Reception reception_in(const Verdict& verdict) {
     return Reception::kStrays;
   if (verdict.outcome == Outcome::kFailed)
     return verdict.in_family(Family::kError) != nullptr ? Reception::kRefused : Reception::kStrays;
-  const bool has_run = verdict.outcome != Outcome::kDeclined &&
-                       verdict.outcome != Outcome::kInvalid && !verdict.could_not_run();
+  const bool has_run = verdict.outcome != Outcome::kDeclined && verdict.has_reached_kernel();
   return has_run ? Reception::kClean : Reception::kRefused;
 }
 

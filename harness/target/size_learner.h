@@ -5,7 +5,7 @@
 #include <map>
 #include <mutex>
 
-#include "generators/spec/catalog.h"
+#include "generators/domain/catalog.h"
 #include "harness/process/case_runner.h"
 
 namespace layoutfuzz {

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "generators/spec/catalog.h"
+#include "generators/domain/catalog.h"
 #include "harness/process/loaded_code.h"
 #include "harness/process/runner.h"
 #include "reports/formats/summary.h"

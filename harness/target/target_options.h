@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <optional>
 
+#include "generators/domain/catalog.h"
 #include "generators/recorded/recording.h"
-#include "generators/spec/catalog.h"
 #include "reports/formats/operator_list.h"
 #include "reports/formats/settings.h"
 

@@ -4,7 +4,7 @@
 
 #include <mutex>
 
-#include "generators/spec/catalog.h"
+#include "generators/domain/catalog.h"
 #include "harness/process/case_runner.h"
 #include "harness/triage/known_faults.h"
 

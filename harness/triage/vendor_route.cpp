@@ -1,5 +1,6 @@
 #include "harness/triage/vendor_route.h"
 
+#include "generators/spec/backward.h"
 #include "reports/formats/verdict_text.h"
 
 namespace layoutfuzz {
@@ -21,7 +22,7 @@ Opinion opinion_of_vendor(const Verdict& vendors, const Symptom& candidates) {
 IsolationResult ask_vendor_route(CaseRunner& runner, const Subject& subject,
                                  IsolationResult result) {
   if (!result.finding || result.finding->symptom() == nullptr ||
-      !subject.name().starts_with("aten::") || subject.name().ends_with(".backward"))
+      !subject.name().starts_with("aten::") || is_backward_name(subject.name()))
     return result;
   Reproducer& finding = *result.finding;
   const std::optional<Verdict> vendors = runner.check_on_vendor_route(subject, finding.input);

@@ -2,8 +2,8 @@
 
 #include <malloc.h>
 
+#include "generators/domain/catalog.h"
 #include "generators/domain/domain.h"
-#include "generators/spec/catalog.h"
 #include "harness/worker/guided_tester.h"
 #include "harness/worker/tensor_tester.h"
 #include "harness/worker/tile_tester.h"

@@ -13,7 +13,7 @@ namespace {
 // It returned, kept to its tensors, and gives the same whatever surrounds them.
 bool is_clean(const Verdict& packed) {
   return packed.symptoms.empty() && packed.outcome != Outcome::kDeclined &&
-         packed.outcome != Outcome::kInvalid && !packed.could_not_run();
+         packed.has_reached_kernel();
 }
 
 bool has_integers(const Call& call) {

@@ -145,6 +145,8 @@ struct Verdict {
   }
   // The kernel never returned, as against one that ran but proved nothing.
   bool could_not_run() const { return why == Reason::kCouldNotRun || why == Reason::kCompilerDied; }
+  // The kernel was given a valid input and answered, if only by refusing it.
+  bool has_reached_kernel() const { return outcome != Outcome::kInvalid && !could_not_run(); }
   bool is_shared_with_native() const { return opinions.native == Opinion::kSameAnswer; }
 };
 

@@ -69,7 +69,7 @@ def run(config: dict[str, Any], out: Path) -> Report:
             raise
     if process.returncode in (_CLEAN, _FINDINGS):
         return Report.load(out, results.strip())
-    message = notices.partition("error: ")[2] or notices
+    message = notices.partition("layoutfuzz: error: ")[2] or notices
     if process.returncode == _BAD_INPUT:
         raise UsageError(message.strip().removeprefix("standard input: "))
     raise CannotTestError(f"{message.strip()}\n{results.strip()}".strip())

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "generators/draw/problem.h"
+#include "generators/spec/backward.h"
 #include "generators/spec/evaluator.h"
 #include "reports/export/inputs.h"
 #include "reports/export/literals.h"
@@ -75,7 +76,7 @@ class CheckWriter {
     if (op_.reference == "self") return "kernel";
     if (!op_.reference.empty()) {
       std::string own = kernel_expression(op_.reference, op_, call_, needs_);
-      if (!op_.name().ends_with(".backward")) return own;
+      if (!is_backward_name(op_.name())) return own;
       return fmt::format("{}(kernel, {}, DEVICE)", needs_.use("gradients_like"), own);
     }
     std::string native = kernel_expression("aten", op_, call_, needs_);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "generators/spec/backward.h"
 #include "generators/spec/target_name.h"
 #include "reports/export/literals.h"
 #include "reports/formats/environment.h"
@@ -37,7 +38,7 @@ std::string callable_expression(std::string function, const Operator& op, const 
                                 Dependencies& needs) {
   std::vector<std::string> forward;
   for (const Parameter& parameter : op.schema.parameters) {
-    if (parameter.name == "wrt" && op.name().ends_with(".backward")) break;
+    if (parameter.name == kWrt && is_backward_name(op.name())) break;
     if (!parameter.keyword_only) forward.push_back(python_string(parameter.name));
   }
   if (!op.binding.empty())
@@ -56,7 +57,7 @@ std::string callable_expression(std::string function, const Operator& op, const 
   if (has_default_value)
     function =
         fmt::format("{}({}, {{{}}})", needs.use("defaults_optional"), function, join(defaults));
-  if (!op.name().ends_with(".backward")) return function;
+  if (!is_backward_name(op.name())) return function;
   return fmt::format("{}({}, [{}])", needs.use("with_backward"), function, join(forward));
 }
 
@@ -112,7 +113,7 @@ std::vector<std::string> registering_modules(const Operator& op, const Settings&
 
 std::string dispatcher_expression(const Operator& op) {
   std::vector<std::string> path = split(op.name(), ":.");
-  if (op.name().ends_with(".backward")) path.pop_back();
+  if (is_backward_name(op.name())) path.pop_back();
   if (path.size() == 2) path.emplace_back("default");
   return with_members("torch.ops", path);
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "generators/spec/backward.h"
 #include "generators/spec/target_name.h"
 #include "reports/export/literals.h"
 #include "reports/export/loading.h"
@@ -121,8 +122,7 @@ std::string ShortCall::text(const Operands& operands) const {
   for (std::size_t i = 0; i < op_.schema.parameters.size(); ++i) {
     const Parameter& parameter = op_.schema.parameters[i];
     const Value& value = call_.arguments.at(i).value;
-    is_of_backward =
-        is_of_backward || (parameter.name == "wrt" && op_.name().ends_with(".backward"));
+    is_of_backward = is_of_backward || (parameter.name == kWrt && is_backward_name(op_.name()));
     if ((is_of_backward && !is_as_in_worker_ && !parameter.keyword_only) ||
         is_listed("hidden", parameter.name) ||
         (value.is_none() && is_listed("optional", parameter.name)))

@@ -6,6 +6,7 @@
 #include "generators/case/layout_class.h"
 #include "generators/draw/problem.h"
 #include "generators/draw/values.h"
+#include "generators/spec/backward.h"
 #include "generators/spec/evaluator.h"
 #include "reports/export/literals.h"
 #include "reports/export/short_inputs.h"
@@ -132,13 +133,13 @@ class ShortCheckWriter {
   }
 
   bool is_plain_backward(const ShortCall& callee) const {
-    return op_.name().ends_with(".backward") && !callee.is_as_in_worker();
+    return is_backward_name(op_.name()) && !callee.is_as_in_worker();
   }
 
   // Differentiates with respect to every tensor that the case names, as the kernel was asked to.
   std::string gradients(const ShortCall& callee, const ShortCall::Operands& operands) {
     std::vector<std::string> leaves;
-    const Value& wrt = *call_.find("wrt");
+    const Value& wrt = *call_.find(kWrt);
     for (const Value& name : wrt.list()) {
       const std::size_t tensor = tensor_labelled(name.text());
       style_.differentiated.insert(tensor);
@@ -150,7 +151,7 @@ class ShortCheckWriter {
     bool is_after_wrt = false;
     for (std::size_t i = 0; i < call_.arguments.size(); ++i) {
       const Argument& argument = call_.arguments[i];
-      if (!std::exchange(is_after_wrt, is_after_wrt || argument.name == "wrt") ||
+      if (!std::exchange(is_after_wrt, is_after_wrt || argument.name == kWrt) ||
           op_.schema.parameters[i].keyword_only)
         continue;
       if (const auto* grad = argument.value.get_if<TensorRef>()) {

@@ -98,7 +98,8 @@ std::string table_of_arguments(const Summary& summary) {
   for (const ArgumentRow& row : argument_table(summary)) {
     rows.push_back(fmt::format("| {} | {} | {} | {} | {} | {} | {} |\n", cell(row.op),
                                cell(row.argument), code(join(row.wrong)), code(row.guard),
-                               code(row.contract), code(join(row.refused)), code(describe_right(row))));
+                               code(row.contract), code(join(row.refused)),
+                               code(describe_right(row))));
   }
   if (rows.empty()) return "";
   return markdown_folded(

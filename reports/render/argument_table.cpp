@@ -4,6 +4,7 @@
 #include <functional>
 #include <set>
 
+#include "generators/spec/backward.h"
 #include "generators/spec/operator.h"
 #include "reports/render/digest.h"
 #include "support/escape.h"
@@ -134,10 +135,10 @@ std::string contract_for(const std::vector<Blame>& blames) {
 }
 
 bool is_gradient(const Reproducer& finding, const std::string& argument) {
-  if (!finding.op.ends_with(".backward") || !finding.definition.is_object()) return false;
+  if (!is_backward_name(finding.op) || !finding.definition.is_object()) return false;
   const std::vector<Parameter> parameters = make_operator(finding.definition).schema.parameters;
   return std::ranges::find(parameters, argument, &Parameter::name) >
-         std::ranges::find(parameters, "wrt", &Parameter::name);
+         std::ranges::find(parameters, kWrt, &Parameter::name);
 }
 
 // As in `.weight` or `["scales"][0]`, from an object's description to one of its tensors.

@@ -37,9 +37,8 @@ std::string remarks_on(const Json& row, const std::string& against) {
     const std::string who = role == kContenders[0] ? "" : against + " ";
     const std::string detail = entry["detail"];
     if (!is_timed(row, role)) {
-      remarks.push_back(
-          fmt::format("{}{}: {}", who, entry["outcome"].get<std::string>(),
-                      markdown_cell(shortened(detail.substr(0, detail.find('\n')), 100))));
+      remarks.push_back(fmt::format("{}{}: {}", who, entry["outcome"].get<std::string>(),
+                                    markdown_cell(shortened(first_line(detail), 100))));
     } else if (entry.value("cliff", false)) {
       remarks.push_back(fmt::format("{}cliff: {}x packed", who, fixed(entry["times_packed"], 1)));
     }

@@ -152,13 +152,13 @@ std::string count_untested(const Summary& summary) {
 std::string describe_search(const Summary& summary, NoteDetail detail) {
   const Tally total = summary.total();
   const std::size_t limit = detail == NoteDetail::kMain ? kShownOperators : SIZE_MAX;
-  return printable(fmt::format(
-      "{}\n{}{}{}{}{}", describe_counts(summary),
-      total.generic_cases == 0
-          ? ""
-          : fmt::format("{} of them ran on generic kernels.\n", total.generic_cases),
-      describe_untested(summary, limit), describe_barely_tested(summary, limit),
-      describe_notes(summary, detail), describe_untested_dtypes(total)));
+  return printable(
+      fmt::format("{}\n{}{}{}{}{}", describe_counts(summary),
+                  total.generic_cases == 0
+                      ? ""
+                      : fmt::format("{} of them ran on generic kernels.\n", total.generic_cases),
+                  describe_untested(summary, limit), describe_barely_tested(summary, limit),
+                  describe_notes(summary, detail), describe_untested_dtypes(total)));
 }
 
 std::string describe_causes(const Report& report) {

@@ -102,8 +102,4 @@ std::vector<NoteGroup> group_notes(const Summary& summary) {
   return groups;
 }
 
-std::string plural(std::int64_t count, const std::string& noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 }  // namespace layoutfuzz

@@ -57,7 +57,4 @@ struct NoteGroup {
 // Trouble first, then by count; the routine ones last.
 std::vector<NoteGroup> group_notes(const Summary& summary);
 
-// "1 case", "2 cases"
-std::string plural(std::int64_t count, const std::string& noun);
-
 }  // namespace layoutfuzz

@@ -150,7 +150,7 @@ class DlpackKernel final : public Kernel {
       return self.allocate(type, rank, shape, strides);
     } catch (const std::exception& error) {
       const std::string_view cause = error.what();
-      self.misuse_ = fmt::format("lf_result failed: {}", cause.substr(0, cause.find('\n')));
+      self.misuse_ = fmt::format("lf_result failed: {}", first_line(cause));
       std::fprintf(stderr, "%s\n", self.misuse_.c_str());  // In case the kernel now crashes.
       return nullptr;
     }

@@ -1,6 +1,7 @@
 #include "targets/torch/runtime.h"
 
 #include "support/errors.h"
+#include "support/text.h"
 #include "targets/torch/torch_table.h"
 
 namespace layoutfuzz {
@@ -15,7 +16,7 @@ Device open_torch_device(const std::string& name) {
   } catch (const TorchError& error) {
     const std::string message = error.what();
     throw CannotTest("the device '" + name +
-                     "' is not available: " + message.substr(0, message.find('\n')).substr(0, 200));
+                     "' is not available: " + first_line(message).substr(0, 200));
   }
 }
 

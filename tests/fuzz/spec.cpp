@@ -1,7 +1,7 @@
 // Reads a spec file, and draws and repairs calls of the operators that it defines.
+#include "generators/domain/catalog.h"
 #include "generators/draw/group.h"
 #include "generators/draw/spec_source.h"
-#include "generators/spec/catalog.h"
 #include "tests/fuzz/harness.h"
 
 namespace layoutfuzz {

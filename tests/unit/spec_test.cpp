@@ -1,9 +1,9 @@
 // The spec language: what its expressions mean, what it draws, and how it reports mistakes.
 #include <gtest/gtest.h>
 
+#include "generators/domain/catalog.h"
 #include "generators/draw/group.h"
 #include "generators/draw/spec_source.h"
-#include "generators/spec/catalog.h"
 #include "support/text.h"
 
 namespace layoutfuzz {

@@ -36,7 +36,7 @@ ExitStatus replay_command(const RunConfig& config) {
     }
     const std::string reason = reason_with_origin(finding.verdict);
     if (outcome == Outcome::kDeclined) ++declined;
-    if (outcome == Outcome::kInvalid || finding.verdict.could_not_run()) ++untested;
+    if (!finding.verdict.has_reached_kernel()) ++untested;
     print(printable(fmt::format("{}  {}{}{}\n",
                                 outcome == Outcome::kPassed ? "passes" : name_of(outcome),
                                 stored.file.string(), reason.empty() ? "" : ": ",

@@ -19,8 +19,7 @@ std::string describe_status(const Status& status) {
   const double rate =
       status.search_seconds > 0 ? static_cast<double>(status.cases) / status.search_seconds : 0;
   return fmt::format("{:.0f}%  {} cases  {:.0f}/s  findings: {}{}", 100 * status.progress,
-                     status.cases, rate, status.findings,
-                     describe_shrinking(status.shrinking));
+                     status.cases, rate, status.findings, describe_shrinking(status.shrinking));
 }
 
 void print_finding(const Reproducer& finding, const std::filesystem::path& file) {

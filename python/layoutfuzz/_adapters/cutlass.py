@@ -20,6 +20,7 @@ from typing import Any
 import torch
 
 from layoutfuzz._adapters.protocol import Context
+from layoutfuzz._cache import cache_root
 from layoutfuzz._standalone.cutlass_source import (
     PRELUDE,
     compiler_command,
@@ -56,8 +57,7 @@ class CutlassAdapter:
         files += sorted(f for part in ("cute", "cutlass") for f in (headers / part).rglob("*.h*"))
         stamps = [(str(file), file.stat().st_mtime_ns, file.stat().st_size) for file in files]
         key = hashlib.sha256(repr((self._command, PRELUDE, stamps)).encode()).hexdigest()[:16]
-        caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-        self._cache = caches.resolve() / "layoutfuzz" / f"cutlass-{self.version}-{key}"
+        self._cache = cache_root() / f"cutlass-{self.version}-{key}"
         try:
             self._precompile()
         except (OSError, CompilerError) as error:

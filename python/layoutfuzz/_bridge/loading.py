@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import ctypes
 import fcntl
-import os
 import platform
 import shutil
 from collections.abc import Callable
@@ -14,6 +13,7 @@ from typing import NamedTuple
 
 from layoutfuzz._bridge.compiler import compile_bridge, find_compiler, sources_in
 from layoutfuzz._bridge.libtorch import LibTorch, digest_of
+from layoutfuzz._cache import cache_root
 
 _PACKAGE = Path(__file__).parent.parent
 _SOURCES = _PACKAGE / "bridge-sources"
@@ -33,10 +33,8 @@ def _table_in(library: Path) -> int:
 
 def _cache_folder() -> Path:
     """Machines that share a home share it only where a library of one would load on the other."""
-    usual = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "layoutfuzz")
-    root = os.path.expanduser(os.environ.get("LAYOUTFUZZ_CACHE_DIR") or usual)
     system = "-".join([platform.machine(), *platform.libc_ver()])
-    return Path(root, f"bridges-{digest_of(sources_in(_SOURCES))}-{system}").absolute()
+    return cache_root() / f"bridges-{digest_of(sources_in(_SOURCES))}-{system}"
 
 
 def _compile_once(torch: LibTorch, library: Path, notify: Callable[[str], None]) -> int:

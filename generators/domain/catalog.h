@@ -65,4 +65,7 @@ class Catalog {
 
 bool matches_operator(const std::string& pattern, const std::string& name);
 
+// "add.Tensor" for "aten::add.Tensor".
+std::string without_namespace(const std::string& name);
+
 }  // namespace layoutfuzz
