@@ -1,8 +1,10 @@
 """A finding names the line that strayed or raised, and never another."""
 
 import json
+import os
 import re
 import subprocess
+import sys
 
 import pytest
 from conftest import BUILD, DEVICES, KERNELS, ROOT, layoutfuzz
@@ -50,6 +52,48 @@ def test_a_harmless_over_read_is_not_blamed(run, device):
     assert "site" not in finding
     assert finding["verdict"]["kernels"] == ["dot_kernel"]
     assert "launches `dot_kernel`" in layoutfuzz("export", campaign.files[0], "--as=issue").stdout
+
+
+UNCOMPILABLE = """
+import triton
+import triton.language as tl
+from triton.backends.compiler import GPUTarget
+
+from layoutfuzz._worker.refusal import classify
+
+@triton.jit
+def halve(values):
+    return values // 2  # helper
+
+@triton.heuristics({})
+@triton.jit
+def kernel(x, FAULT: tl.constexpr):
+    values = tl.load(x + tl.arange(0, 4))
+    if FAULT == "helper":
+        halve(values)
+    elif FAULT == "builtin":
+        tl.arange(0, 3)  # builtin
+    else:
+        tl.sum(values, axis=1)  # library
+
+types = {"x": "*fp32", "FAULT": "constexpr"}
+for fault in "helper", "builtin", "library":
+    try:
+        source = triton.compiler.ASTSource(kernel.fn, types, {"FAULT": fault})
+        triton.compile(source, target=GPUTarget("cuda", 90, 32))
+    except triton.CompilationError as error:
+        site = classify(error, lambda: None, "cuda").frame
+        print(site.function, open(site.file).readlines()[site.line - 1].split()[-1])
+"""
+
+
+def test_a_compile_error_is_on_the_kernel_s_line_and_not_on_its_launch(tmp_path):
+    (tmp_path / "kernels.py").write_text(UNCOMPILABLE)
+    variables = os.environ | {"PYTHONPATH": str(BUILD / "python"), "TRITON_INTERPRET": "0"}
+    done = subprocess.run(
+        [sys.executable, tmp_path / "kernels.py"], capture_output=True, text=True, env=variables
+    )
+    assert done.stdout == "halve helper\nkernel builtin\nkernel library\n", done.stderr
 
 
 def test_every_report_shows_the_line(run):

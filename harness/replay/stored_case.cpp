@@ -23,7 +23,8 @@ std::vector<fs::path> reproducer_files(const fs::path& path) {
     const bool is_index = has_summary(file.parent_path()) || file.filename() == kTargetsFile;
     if (entry.is_regular_file() && file.extension() == ".json" && !is_index) files.push_back(file);
   }
-  if (files.empty() && !has_summary(path)) throw InputError(path.string() + " holds no reproducer");
+  const bool is_clean_run = has_summary(path) || fs::exists(path / kTargetsFile);
+  if (files.empty() && !is_clean_run) throw InputError(path.string() + " holds no reproducer");
   std::ranges::sort(files);
   return files;
 }

@@ -39,10 +39,13 @@ def _line(entry: dict[str, Any]) -> str:
     return f"  {entry['op']}  ({'; '.join(facts)})"
 
 
-def _lines_of_reasons(left_out: dict[str, str], inner: list[str]) -> list[str]:
+def _lines_of_reasons(left_out: dict[str, str], outer_of: dict[str, str]) -> list[str]:
     groups = collections.defaultdict(list)
     for name, reason in left_out.items():
-        groups["it runs inside one that was recorded" if name in inner else reason].append(name)
+        if name in outer_of:
+            fate = "is left out" if outer_of[name] in left_out.keys() - outer_of else "was recorded"
+            reason = f"it runs inside one that {fate}"
+        groups[reason].append(name)
     return [
         f"  {reason}: {', '.join(names[:_SHOWN_NAMES])}"
         + (f" and {len(names) - _SHOWN_NAMES} more" if len(names) > _SHOWN_NAMES else "")
@@ -53,11 +56,11 @@ def _lines_of_reasons(left_out: dict[str, str], inner: list[str]) -> list[str]:
 def finish(folder: Folder, packages: Sequence[str]) -> Recorded:
     entries, omitted = merge(folder, packages)
     left_out = {each["op"]: each["reason"] for each in omitted}
-    inner = [each["op"] for each in omitted if each.get("inside")]
+    outer_of = {each["op"]: each["inside"] for each in omitted if each.get("inside")}
     for entry in entries:
         if "inside" in entry:
             left_out[entry["op"]] = f"it runs inside {entry['inside']}"
-            inner.append(entry["op"])
+            outer_of[entry["op"]] = entry["inside"]
     outermost = [entry for entry in entries if "inside" not in entry]
     megabytes = (folder.budget - folder.bytes_left()) / (1 << 20)
     count = len(outermost)
@@ -66,7 +69,7 @@ def finish(folder: Folder, packages: Sequence[str]) -> Recorded:
     ]
     lines += map(_line, outermost)
     if left_out:
-        lines += [f"Left out {len(left_out)}:", *_lines_of_reasons(left_out, inner)]
+        lines += [f"Left out {len(left_out)}:", *_lines_of_reasons(left_out, outer_of)]
     if outermost:
         lines.append(f"Next: layoutfuzz run --target {shlex.quote(f'recorded:{folder.root}')}")
     printable = ("".join(c if c.isprintable() else "?" for c in line) for line in lines)

@@ -16,6 +16,7 @@ import torch
 
 from layoutfuzz._loading import CPP_STACK
 from layoutfuzz._standalone.interpreter_limit import InterpreterLimitError
+from layoutfuzz._worker.compile_error import line_being_compiled
 from layoutfuzz._worker.error_text import describe, place_of, site_of, text_of, user_traceback
 from layoutfuzz._worker.reply import Ending, Form, Reply, Site
 
@@ -137,9 +138,10 @@ def _is_missing_from_framework(error: BaseException) -> bool:
 def classify(error: BaseException, call_again: Callable[[], Any], device: str) -> Reply:
     causes = list(itertools.islice(_causes(error), _MAX_CAUSES))
     root, names = causes[-1], {type(cause).__name__ for cause in causes}
+    in_kernel = next(filter(None, map(line_being_compiled, causes)), None)
     if "InterpreterError" in names or "CompilationError" in names:
         causes.reverse()  # Triton only wraps what the kernel raised.
-    raised, frame = causes[0], _own_frame_of(causes)
+    raised, frame = causes[0], in_kernel or _own_frame_of(causes)
     origin = place_of(frame)
     if isinstance(root, (InterpreterLimitError, SpecMismatchError)):
         return Reply(Ending.CANNOT_RUN, [], str(root))
