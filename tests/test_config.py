@@ -75,6 +75,12 @@ def test_replay_keeps_the_recorded_target_unless_one_is_named(suite):
     layoutfuzz(*replay, "--target", "good", status=0)
 
 
+def test_replaying_a_clean_suite_is_no_error(suite, tmp_path):
+    flags = ["--config", suite[0] / "suite.json", "--target", "good", "--out", tmp_path]
+    layoutfuzz("run", *flags, status=0)
+    assert "0 of 0 still failing" in layoutfuzz("replay", tmp_path, status=0).stdout
+
+
 def test_ops_lists_a_suites_operators(suite):
     done = layoutfuzz("ops", "--config", suite[0] / "suite.json", "--target", "good", status=0)
     assert "custom::twice" in done.stdout
