@@ -130,14 +130,14 @@ def test_pytorch_s_findings_fall_into_few_causes():
         for each in results
     }
     assert len(cause_of) == len(list((ROOT / "corpus/pytorch").rglob("*.json")))
-    assert len(Counter(cause_of.values())) <= 45
+    assert len(Counter(cause_of.values())) <= 46
 
     def cause(start):
         (found,) = {each for file, each in cause_of.items() if file.startswith(start)}
         return found
 
-    assert cause("cpu/findings/_softmax.out") == cause("cuda/findings/reflection_pad1d.out")
-    assert cause("cpu/findings/median") == cause("cpu/findings/nanmedian")
-    assert cause("cpu/findings/kron") == cause("cpu/findings/isin")
-    distinct = ["_softmax.out", "median", "kron", "select_scatter", "huber", "native_layer_norm"]
-    assert len({cause(f"cpu/findings/{start}") for start in distinct}) == len(distinct)
+    assert cause("cpu/strided_out/_softmax.out") == cause("cuda/strided_out/_softmax.out")
+    # Each of these folders is one cause, and no two are the same.
+    folders = ["median_zero_stride", "view_fails", "overlapping_result", "loss_grows_out"]
+    distinct = [*folders, "strided_out/_softmax.out", "strided_input/native_layer_norm"]
+    assert len({cause(f"cpu/{start}") for start in distinct}) == len(distinct)

@@ -6,7 +6,7 @@ import subprocess
 from importlib.metadata import version
 
 import pytest
-from conftest import BUILD, ROOT, Campaign, layoutfuzz, needs_libfuzzer
+from conftest import BUILD, ROOT, Campaign, confirm, layoutfuzz, needs_libfuzzer
 
 OFFSET = "neg-stray_read-11c4c685"
 # As e712420 names the faults that config.json leads to.
@@ -63,6 +63,25 @@ def test_a_campaign_is_reported_merged_replayed_and_exported(tmp_path):
     (tmp_path / "script.py").write_text(script.stdout)
     done = subprocess.run([BUILD / "python3", "script.py"], capture_output=True, text=True)
     assert "AssertionError" in done.stderr
+
+
+def test_bugs_of_pytorch_still_replay_and_so_do_their_scripts(tmp_path):
+    if not version("torch").startswith("2.11."):
+        pytest.skip("they were found in PyTorch 2.11")
+    count = len(list((tmp_path / "reproducers/cpu").iterdir()))
+    assert f"{count} of {count} still" in layoutfuzz("replay", "reproducers/cpu", status=1).stdout
+    confirm(tmp_path / "reproducers/cpu")
+
+
+@pytest.mark.parametrize("form", ["python", "pytest", "issue"])
+def test_bugs_from_a_gpu_are_exported_without_one(tmp_path, form):
+    files = sorted((tmp_path / "reproducers/cuda").iterdir())
+    assert len(files) > 20
+    for file in files:
+        text = layoutfuzz("export", file, "--as", form, status=0).stdout
+        script = text.partition("```python\n")[2].partition("```")[0] if form == "issue" else text
+        assert "def check(" in script
+        compile(script, file.name, "exec")
 
 
 def test_a_baseline_accepts_its_findings_and_loses_no_coverage():

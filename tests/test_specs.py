@@ -119,18 +119,28 @@ def test_a_reference_that_leaves_output_unwritten_blames_no_one(run, tmp_path):
 
 
 def test_every_cpu_bug_in_the_corpus_still_fails():
-    files = sorted((CORPUS / "cpu/findings").glob("*.json"))
+    files = sorted(CORPUS.glob("cpu/*/*.json"))
     found_in = json.loads(files[0].read_text())["environment"]["packages"]["torch"]["version"]
     if found_in.partition("+")[0] != importlib.metadata.version("torch").partition("+")[0]:
         pytest.skip(f"the corpus was found in PyTorch {found_in}")
-    # Which kernel oneDNN picks, and so whether it is wrong, depends on the processor.
-    files = [file for file in files if not file.name.startswith(("conv", "gelu", "_int_mm"))]
+    # Which kernel PyTorch picks, and so whether it is wrong, depends on the processor.
+    files = [
+        file
+        for file in files
+        if not file.name.startswith(("conv", "gelu", "_int_mm", "_weight_int8"))
+    ]
     assert f"{len(files)} of {len(files)} still" in layoutfuzz("replay", *files, status=1).stdout
 
 
-def test_the_corpus_table_names_every_operator_in_it():
+def test_each_cause_in_the_table_has_a_few_reproducers_of_its_own_operators():
     table = (ROOT / "docs/bugs.md").read_text().partition("| Cause |")[2].partition("\n\n")[0]
-    patterns = " ".join(re.findall("`([^`]+)`", table)).split()
-    for file in CORPUS.glob("*/findings/*.json"):
-        op = json.loads(file.read_text())["op"].removeprefix("aten::").partition(".")[0]
-        assert any(fnmatch(op, pattern) for pattern in patterns), op
+    rows = [line.split("|")[2:] for line in table.splitlines()[2:]]
+    causes = {folder.strip("` "): {"cpu": cpu, "cuda": cuda} for folder, cpu, cuda, *_ in rows}
+    assert causes.keys() == {folder.name for folder in CORPUS.glob("*/*")}
+    for folder in CORPUS.glob("*/*"):
+        patterns = " ".join(re.findall("`([^`]+)`", causes[folder.name][folder.parent.name]))
+        files = list(folder.iterdir())
+        assert len(files) <= 3
+        for file in files:
+            op = json.loads(file.read_text())["op"].removeprefix("aten::").partition(".")[0]
+            assert any(fnmatch(op, pattern) for pattern in patterns.split()), file

@@ -18,13 +18,14 @@ namespace fs = std::filesystem;
 std::vector<fs::path> reproducer_files(const fs::path& path) {
   if (!fs::is_directory(path)) return {path};
   std::vector<fs::path> files;
+  bool has_campaign = false;
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path)) {
     const fs::path& file = entry.path();
+    has_campaign = has_campaign || has_summary(file.parent_path());
     const bool is_index = has_summary(file.parent_path()) || file.filename() == kTargetsFile;
     if (entry.is_regular_file() && file.extension() == ".json" && !is_index) files.push_back(file);
   }
-  const bool is_clean_run = has_summary(path) || fs::exists(path / kTargetsFile);
-  if (files.empty() && !is_clean_run) throw InputError(path.string() + " holds no reproducer");
+  if (files.empty() && !has_campaign) throw InputError(path.string() + " holds no reproducer");
   std::ranges::sort(files);
   return files;
 }

@@ -286,7 +286,7 @@ TEST(Triggers, OfTheCorpusAreKnownAndPrintBack) {
     EXPECT_EQ(std::ranges::count(trigger.conditions(), Property::kUnknown, &Condition::property),
               0);
   }
-  EXPECT_GE(count, 400);
+  EXPECT_GE(count, 200);
 }
 
 TEST(Triggers, KeepTextThatThisVersionDoesNotKnow) {

@@ -175,14 +175,14 @@ TEST(VerdictJson, RefusesMalformedEvidence) {
   EXPECT_THROW(verdict_from_json(json), InputError);
 }
 
-TEST(VerdictJson, RecoversTheEvidenceOfTheWholeCorpusAndWritesTheSameWords) {
-  const auto corpus = std::filesystem::path(__FILE__).parent_path() / "../../corpus";
+TEST(VerdictJson, RecoversTheEvidenceOfFormat1AndWritesTheSameWords) {
+  const auto folder =
+      std::filesystem::path(__FILE__).parent_path() / "../fixtures/format1/reproducers";
   int verdicts = 0;
   int autotuned = 0;
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(corpus)) {
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
     if (entry.path().extension() != ".json") continue;
     const Json file = read_json_file(entry.path());
-    if (!file.contains("verdict")) continue;
     SCOPED_TRACE(entry.path().string());
     const Json stored = only_sentences(file["verdict"]);
     const Verdict verdict = verdict_from_json(stored);
@@ -194,7 +194,7 @@ TEST(VerdictJson, RecoversTheEvidenceOfTheWholeCorpusAndWritesTheSameWords) {
     ++verdicts;
     autotuned += verdict.launch.is_autotuned ? 1 : 0;
   }
-  EXPECT_GT(verdicts, 400);
+  EXPECT_GT(verdicts, 30);
   EXPECT_GT(autotuned, 0);
 }
 
