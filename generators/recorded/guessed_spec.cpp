@@ -299,7 +299,7 @@ void add_calling_convention(const EntryPoint& entry, Json& spec) {
   }
   if (described.contains("may_hold_indices"))
     spec["guessed"] = {{"may_hold_indices", described["may_hold_indices"]}};
-  spec.update(described.value("context", Json::object()));
+  within("context", [&] { spec.update(described.value("context", Json::object())); });
   if (described.contains("backward"))
     spec["backward"] = {{"wrt", required(described["backward"], "wrt")}};
   // Nothing says which further results of PyTorch's own operator are workspaces.

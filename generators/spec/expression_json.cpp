@@ -13,9 +13,15 @@ Expression expression_from(const Json& json) {
     return Expression::constant(value_from_json(json));
   Expression list{.kind = Expression::Kind::kList};
   for (const Json& item : json) {
-    list.operands.push_back(
-        item.is_string() ? parse_expression("[" + item.get<std::string>() + "]").operands.at(0)
-                         : expression_from(item));
+    if (!item.is_string()) {
+      list.operands.push_back(expression_from(item));
+      continue;
+    }
+    // In brackets, since a splat is an expression only there.
+    const Expression items = parse_expression("[" + item.get<std::string>() + "]");
+    if (items.kind != Expression::Kind::kList || items.operands.empty())
+      throw InputError(dump_json(item) + " is no item of a list");
+    std::ranges::copy(items.operands, std::back_inserter(list.operands));
   }
   return list;
 }

@@ -129,6 +129,16 @@ TEST(SpecFiles, TakeAnySpellingOfADTypeAndFilesFromWindows) {
   }
 }
 
+TEST(SpecFiles, AStringInAListHoldsItsItemsAndNothingElse) {
+  const auto spec_with = [](const std::string& item) {
+    return R"({"ops": "f", "args": {"x": {"shape": [2, ")" + item + R"("]}}})";
+  };
+  EXPECT_EQ(calls_of(operator_of(spec_with("3, 4"))).at(0).tensors[0].layout.sizes,
+            (Dims{2, 3, 4}));
+  for (const char* item : {"", "3] + [4", "n for n in [3]"})
+    EXPECT_NE(mistake_in(spec_with(item)).find("is no item of a list"), std::string::npos) << item;
+}
+
 TEST(SpecFiles, AMistakeNamesTheFileTheKeyAndTheFix) {
   struct Mistake {
     std::string members, key, fix;
