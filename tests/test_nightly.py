@@ -291,6 +291,15 @@ def test_a_worker_that_a_kernel_corrupts_is_replaced(run):
     assert any("broke down" in note["reason"] for note in summary["notes"])
 
 
+def test_the_reference_is_not_blamed_for_what_earlier_calls_corrupted(run, tmp_path):
+    spec = {"ops": "neg", "args": {"self": "shape()"}, "reference": f"{UNRULY}:fragile_reference"}
+    (tmp_path / "spec.json").write_text(json.dumps(spec))
+    flags = ["--spec", tmp_path / "spec.json", "--cases", 64, "--dtypes", "fp32"]
+    summary = run(f"{UNRULY}:corrupts_the_reference", "neg", *flags, status=0).summary
+    assert (summary["cases"], summary["finished"]) == (64, True)
+    assert "invalid" not in summary["outcomes"]
+
+
 def test_one_operators_trouble_does_not_stop_the_others(tmp_path):
     specs = [{"ops": name, "args": {"x": "shape()"}} for name in ("broken", "sound")]
     specs[0]["reference"] = "py:no_such_module:neg"

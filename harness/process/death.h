@@ -35,7 +35,7 @@ struct Death {
   // Unless its worker was fresh, it then says nothing about the case at hand.
   bool may_be_aftermath() const {
     return kind == DeathKind::kOutOfMemory ||
-           (kind == DeathKind::kDied && phase == Phase::kHarness);
+           (kind == DeathKind::kDied && (phase == Phase::kHarness || phase == Phase::kReference));
   }
 };
 

@@ -192,7 +192,7 @@ void Runner::account_for_death(const Exchange& ended, const Subject& subject,
       note(Incident::kBreakdown);
     } else if (death.kind == DeathKind::kOutOfMemory) {
       note(Incident::kLeak);
-    } else if (death.kind == DeathKind::kDied) {
+    } else if (death.kind == DeathKind::kDied && death.phase == Phase::kHarness) {
       result.notes.push_back(
           note_of(subject.name(), Incident::kDiedBetweenCalls, {describe_death(death)}));
     } else if (result.leaves_doubt) {
@@ -253,7 +253,6 @@ std::optional<Json> Runner::complete(const Subject& subject, const Json& input) 
 
 std::vector<bool> Runner::differentiable_results(const Subject& subject) {
   const Exchange done = ask(subject, DifferentiateRequest(), timeout());
-  defined_.erase(subject.key());  // The answer is about to change its definition.
   const auto* json = std::get_if<Json>(&done.reply);
   return json == nullptr ? std::vector<bool>() : json->get<std::vector<bool>>();
 }

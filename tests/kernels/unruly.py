@@ -60,6 +60,16 @@ def corrupts_its_worker(x):
     return -x
 
 
+def corrupts_the_reference(x):
+    if next(_calls) == 20:
+        os.environ["IS_CORRUPTED"] = "1"
+    return -x
+
+
+def fragile_reference(x):
+    return os.abort() if "IS_CORRUPTED" in os.environ else -x
+
+
 def three_bugs(x):
     """Rare enough that they are found far apart, and slow enough to be killed in between."""
     time.sleep(0.001)
