@@ -138,7 +138,10 @@ def test_shards_find_what_one_run_does(calls, campaign, tmp_path):
     for shard in 1, 2:
         layoutfuzz(*run, "--shard", f"{shard}/2", "--out", tmp_path / str(shard))
     layoutfuzz("merge", tmp_path / "1", tmp_path / "2", "--out", tmp_path / "all", status=1)
-    assert faults_of(Campaign(tmp_path / "all")) == FAULTS
+    merged = Campaign(tmp_path / "all")
+    assert faults_of(merged) == FAULTS
+    # Studying a failure must not change which cases come after it.
+    assert merged.summary["outcomes"] == campaign.summary["outcomes"]
 
 
 def test_a_damaged_recording_is_refused_with_its_cause(calls, tmp_path):

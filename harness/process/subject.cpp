@@ -11,6 +11,7 @@ struct Subject::Shared {
   OperatorSetup setup;
   std::mutex mutex;
   std::unique_ptr<const Domain> domain;
+  std::optional<std::uint64_t> digest;  // Of the definition.
 };
 
 Subject::Subject(OperatorSetup setup) : shared_(std::make_shared<Shared>()) {
@@ -24,10 +25,11 @@ const OperatorSetup& Subject::setup() const { return shared_->setup; }
 
 std::string Subject::key() const {
   const std::optional<Guide>& guide = setup().guide;
-  // Reproducers of one recorded entry point may each have a spec of their own.
-  const bool is_guessed = definition().contains("spec") && definition()["spec"].contains("guessed");
+  const std::scoped_lock lock(shared_->mutex);
+  // A reproducer's definition may draw other cases than the campaign's, even with the same spec.
+  if (!shared_->digest) shared_->digest = stable_hash(dump_json(definition()));
   return fmt::format("{}\n{}\n{}\n{}", name(), setup().target, guide ? guide->corpus : "",
-                     is_guessed ? stable_hash(dump_json(definition()["spec"])) : 0);
+                     *shared_->digest);
 }
 
 Json Subject::stored_definition() const {

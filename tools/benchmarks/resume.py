@@ -18,11 +18,11 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
-# Native kernels with layout faults of several kinds, among sound ones. The last four have findings
-# that are special cases of others.
+# Native kernels with layout faults of several kinds, among sound ones. The last two have findings
+# that are special cases of others. None makes wild writes, whose effects differ in every run.
 OPERATORS = (
     "_weight_norm_interface,native_group_norm,gelu.out,median.dim,kron,sum,argmin,"
-    "_softmax_backward_data.out,_embedding_bag_forward_only,adaptive_max_pool3d_backward,triu_"
+    "_softmax_backward_data.out,triu_,_embedding_bag_forward_only,_fused_moving_avg_obs_fq_helper"
 )
 NATIVE = ["--target", "aten", "--op", OPERATORS, "--cases", "10000", "--max-elements", "4096"]
 # Each shard shrinks its own failures, so its special cases and their notes are its own.
@@ -31,6 +31,8 @@ SURVIVES_SHARDING = ("finished", "cases", "coverage", "findings", "files", "caus
 
 def outcome(out: Path) -> dict[str, Any]:
     summary = json.loads((out / "summary.json").read_text())
+    # A worker that dies takes its unsent notes with it, so only their kinds can be compared there.
+    crashing = {finding["op"] for finding in summary["findings"] if finding["kind"] == "crash"}
     return {
         "finished": summary["finished"],
         "cases": summary["cases"],
@@ -38,7 +40,10 @@ def outcome(out: Path) -> dict[str, Any]:
         "files": {file.stem for file in out.glob("findings/*")},
         "special cases": {file.stem for file in out.glob("special_cases/*")},
         "causes": {frozenset(cause["findings"]) for cause in summary["causes"]},
-        "notes": {json.dumps(note) for note in summary["notes"]},
+        "notes": {
+            json.dumps([note["op"], note["kind"]] if note["op"] in crashing else note)
+            for note in summary["notes"]
+        },
         "coverage": {op: record["coverage"] for op, record in summary["operators"].items()},
     }
 
