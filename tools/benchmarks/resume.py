@@ -27,12 +27,13 @@ OPERATORS = (
 NATIVE = ["--target", "aten", "--op", OPERATORS, "--cases", "10000", "--max-elements", "4096"]
 # Each shard shrinks its own failures, so its special cases and their notes are its own.
 SURVIVES_SHARDING = ("finished", "cases", "coverage", "findings", "files", "causes")
+MAY_KILL = ("crash", "stray_read", "stray_write")  # The last two at a guard page.
 
 
 def outcome(out: Path) -> dict[str, Any]:
     summary = json.loads((out / "summary.json").read_text())
-    # A worker that dies takes its unsent notes with it, so only their kinds can be compared there.
-    crashing = {finding["op"] for finding in summary["findings"] if finding["kind"] == "crash"}
+    # A worker that dies takes its unsent notes with it.
+    lossy = {finding["op"] for finding in summary["findings"] if finding["kind"] in MAY_KILL}
     return {
         "finished": summary["finished"],
         "cases": summary["cases"],
@@ -40,10 +41,7 @@ def outcome(out: Path) -> dict[str, Any]:
         "files": {file.stem for file in out.glob("findings/*")},
         "special cases": {file.stem for file in out.glob("special_cases/*")},
         "causes": {frozenset(cause["findings"]) for cause in summary["causes"]},
-        "notes": {
-            json.dumps([note["op"], note["kind"]] if note["op"] in crashing else note)
-            for note in summary["notes"]
-        },
+        "notes": {json.dumps(note) for note in summary["notes"] if note["op"] not in lossy},
         "coverage": {op: record["coverage"] for op, record in summary["operators"].items()},
     }
 
