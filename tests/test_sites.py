@@ -137,6 +137,7 @@ def find_in_library(run, folder, command, source, fault, *flags):
         ("IGNORES_STRIDE", ["-O2"], "element"),
         ("IGNORES_STRIDE", ["-O1", "-fsanitize=address"], "element"),
         ("STORES_PAST_END", ["-O2"], "neg"),
+        ("STORES_WHOLE_VECTORS", ["-O2"], "neg"),
         ("COPIES_TOO_MUCH", ["-O0"], "neg"),
         ("CRASHES", ["-O2"], "element"),
         ("OVERFLOWS_HEAP", ["-O1", "-fsanitize=address"], "neg"),

@@ -12,6 +12,8 @@
 #include <csetjmp>
 #include <csignal>
 #include <map>
+#include <span>
+#include <utility>
 
 #include "oracles/watch/line_info.h"
 
@@ -20,6 +22,7 @@ namespace {
 
 constexpr Address kPageBytes = 4096;
 constexpr Address kWatchedMargin = 256;  // Every storage has at least this much room around it.
+constexpr Address kVectorBytes = 64;
 constexpr greg_t kTrapFlag = 0x100;
 constexpr greg_t kWriteFault = 2;
 constexpr std::size_t kMostSteps = 50'000;  // Each takes two signals.
@@ -31,6 +34,35 @@ struct Pages {
   void protect(int access) const {
     mprotect(reinterpret_cast<void*>(begin), end - begin, access);  // NOLINT(*-int-to-ptr)
   }
+};
+
+// The bytes past a storage's end that a vector store may reach, as they were before it.
+class Overhang {
+ public:
+  Overhang(Address store, Address end)
+      : begin_(end),
+        // The next page is still protected, and would fault by itself.
+        size_(std::min(store + kVectorBytes, (store & -kPageBytes) + kPageBytes) - end) {
+    std::ranges::copy(now(), before_.begin());
+  }
+
+  static bool exists(Address store, Address end) {
+    return store < end && end < store + kVectorBytes && (store ^ end) < kPageBytes;
+  }
+
+  std::optional<Address> first_change() const {
+    const std::int64_t same = std::ranges::mismatch(now(), before_).in2 - before_.begin();
+    return same == size_ ? std::nullopt : std::optional(begin_ + same);
+  }
+
+ private:
+  std::span<const std::byte> now() const {
+    return std::span(reinterpret_cast<const std::byte*>(begin_), size_);  // NOLINT(*-int-to-ptr)
+  }
+
+  Address begin_;
+  std::int64_t size_;
+  std::array<std::byte, kVectorBytes> before_{};
 };
 
 // Returns the handler that it replaces.
@@ -56,6 +88,8 @@ class SteppingWatch final : public Watch, private Allocator {
                  Trace& trace) override {
     count_ = 0;
     watched_.clear();
+    ends_.clear();
+    overhang_.reset();
     allocated_.clear();
     for (const TracedTensor& tensor : trace.arguments) include(tensor);
     executor_.framework().use_allocator(this);
@@ -111,6 +145,7 @@ class SteppingWatch final : public Watch, private Allocator {
     if (tensor.storage_bytes == 0) return;
     const Address end = tensor.storage + tensor.storage_bytes + kWatchedMargin + kPageBytes - 1;
     watched_.push_back({tensor.storage & -kPageBytes, end & -kPageBytes});
+    ends_.push_back(tensor.storage + tensor.storage_bytes);
   }
 
   void protect_all(int access) const {
@@ -190,18 +225,36 @@ class SteppingWatch final : public Watch, private Allocator {
     if (watch.count_ >= kMostSteps) return watch.protect_all(PROT_READ | PROT_WRITE);
     Pages{address & -kPageBytes, (address & -kPageBytes) + kPageBytes}.protect(PROT_READ |
                                                                                PROT_WRITE);
+    if ((registers[REG_ERR] & kWriteFault) != 0) watch.remember_overhang(address);
     registers[REG_EFL] |= kTrapFlag;
   }
 
   static void on_trap(int /*signal*/, siginfo_t* /*info*/, void* context) {
     static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_EFL] &= ~kTrapFlag;
-    if (current->count_ < kMostSteps) current->protect_all(PROT_NONE);
+    if (current->count_ >= kMostSteps) return;
+    current->blame_overhang();
+    current->protect_all(PROT_NONE);
+  }
+
+  void remember_overhang(Address store) {
+    for (const Address end : ends_) {
+      if (Overhang::exists(store, end)) overhang_.emplace(store, end);
+    }
+  }
+
+  // A store that has run past its storage counts as one to the first byte that it changed there.
+  void blame_overhang() {
+    const std::optional<Overhang> overhang = std::exchange(overhang_, std::nullopt);
+    if (const auto changed = overhang ? overhang->first_change() : std::nullopt)
+      steps_[count_ - 1].address = *changed;
   }
 
   static inline SteppingWatch* current = nullptr;
   Executor& executor_;
   std::vector<LoadedLibrary> libraries_;
   std::vector<Pages> watched_;
+  std::vector<Address> ends_;         // Of the watched storages.
+  std::optional<Overhang> overhang_;  // Of the store that is being stepped through.
   std::vector<TracedTensor> allocated_;
   std::vector<Step> steps_{kMostSteps};
   std::atomic<std::size_t> count_ = 0;

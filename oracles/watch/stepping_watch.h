@@ -1,5 +1,6 @@
 // Watches machine code on the CPU. The tensors' pages are protected, so each access faults; it is
-// noted, and then runs as a single step. Only the first address of a vector access is seen.
+// noted, and then runs as a single step. Only the first address of a vector access is seen, unless
+// it is a store that changes bytes past its storage.
 #pragma once
 
 #include <memory>

@@ -23,8 +23,13 @@ static LfStatus neg(LfCall* call) {
   for (int64_t i = 0; i < count; ++i) scratch[i] = element(self, i);
 #if defined(OVERFLOWS_HEAP)
   if (count > 2) scratch[count + 1] = 0; /* OVERFLOWS_HEAP */
+#elif defined(STORES_WHOLE_VECTORS)
+  typedef float Four __attribute__((vector_size(16), aligned(4)));
+  for (int64_t i = 0; i < count; i += 4) {
+    *(volatile Four*)(out + i) = (Four){0}; /* STORES_WHOLE_VECTORS */
+  }
 #elif defined(COPIES_TOO_MUCH)
-  memset(out, 0, (count + 15) / 16 * 64);                                    /* COPIES_TOO_MUCH */
+  memset(out, 0, (count + 15) / 16 * 64); /* COPIES_TOO_MUCH */
 #endif
   for (int64_t i = 0; i < count; ++i) out[i] = -scratch[i];
 #if defined(STORES_PAST_END)
