@@ -159,7 +159,7 @@ std::optional<std::string> path_to(const std::string& argument, const Json& node
     const std::string& key = field.key();
     const bool is_registry =
         is_instance && (key == "_parameters" || key == "_buffers" || key == "_modules");
-    const auto rest = path_to(argument, field.value(), is_registry);
+    auto rest = path_to(argument, field.value(), is_registry);
     if (!rest) continue;
     if (is_registry) return rest;
     if (!is_instance && !has_attributes) return fmt::format("[{}]{}", dump_json(key), *rest);
