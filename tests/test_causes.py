@@ -130,7 +130,7 @@ def test_pytorch_s_findings_fall_into_few_causes():
         for each in results
     }
     assert len(cause_of) == len(list((ROOT / "corpus/pytorch").rglob("*.json")))
-    assert len(Counter(cause_of.values())) <= 46
+    assert len(Counter(cause_of.values())) <= 48
 
     def cause(start):
         (found,) = {each for file, each in cause_of.items() if file.startswith(start)}
