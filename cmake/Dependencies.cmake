@@ -68,11 +68,12 @@ else()
                       9791cf17f1fd23168c0a0803170b3cbf863d7e819adeeb25e224f242e3f9ecef --no-binary spdlog)
   set(headers "${folder}/spdlog-2.0.6/spdlog/include")
   file(CREATE_LINK "${headers}/spdlog/fmt/bundled" "${headers}/fmt" SYMBOLIC)
+  # The prefix that holds the other libraries may hold another fmt.
+  include_directories(BEFORE SYSTEM "${headers}")
   layoutfuzz_header_library(layoutfuzz::spdlog "${headers}")
   target_compile_definitions(layoutfuzz::spdlog INTERFACE SPDLOG_FMT_EXTERNAL)
   # As headers alone, fmt would add two seconds to every file.
   add_library(layoutfuzz_fmt STATIC "${CMAKE_CURRENT_LIST_DIR}/fmt_library.cc")
-  target_include_directories(layoutfuzz_fmt SYSTEM PUBLIC "${headers}")
   target_compile_options(layoutfuzz_fmt PRIVATE -O2)
   add_library(fmt::fmt ALIAS layoutfuzz_fmt)
 endif()

@@ -18,14 +18,14 @@ constexpr std::int64_t kMaxRecordedSize = std::int64_t{1} << 36;
 constexpr std::size_t kMaxRecordedCalls = 32;
 constexpr std::size_t kMaxRecordedTensors = 56;
 
-const Json& list_at(const Json& object, const std::string& key, std::size_t most) {
+const Json& list_at(const Json& object, const char* key, std::size_t most) {
   const Json& list = required(object, key);
   if (!list.is_array() || list.size() > most)
     throw InputError(fmt::format("{}: expected a list of at most {}", key, most));
   return list;
 }
 
-Dims dims_at(const Json& object, const std::string& key) {
+Dims dims_at(const Json& object, const char* key) {
   Dims dims;
   for (const Json& item : list_at(object, key, kMaxRank))
     dims.push_back(within(key, [&] { return integer_between(item, 0, kMaxRecordedSize); }));
