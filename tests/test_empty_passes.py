@@ -45,6 +45,12 @@ def test_a_named_operator_that_was_not_tested_is_status_3(kernel_file, tmp_path,
     assert "one tensor is enough (kernels.py:4)" in error
 
 
+def test_it_is_named_beside_the_findings_of_others(kernel_file, tmp_path):
+    flags = ["--target", kernel_file(ONLY_ONE_ARGUMENT), "--op", "abs,mul.Tensor", "--cases", 16]
+    notice = layoutfuzz("run", *flags, cwd=tmp_path, status=1).stderr.splitlines()[-1]
+    assert "mul.Tensor was asked for and not tested" in notice
+
+
 def test_in_a_whole_library_such_operators_are_counted_in_the_last_line(tmp_path):
     flags = ["--target", f"lib:{BUILD}/tests/libtorch_library.so", "--dtypes", "fp64"]
     done = layoutfuzz("run", *flags, "--env", "COMPLAINT=", "--cases", 16, cwd=tmp_path, status=0)

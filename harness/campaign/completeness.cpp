@@ -54,6 +54,20 @@ void require_working_tools(const Summary& summary) {
     throw CannotTest("nothing was tested: " + one_line(worst->first, 400));
 }
 
+std::optional<std::string> describe_untested_names(const Summary& summary) {
+  const Digests digests = digest_operators(summary);
+  std::vector<std::string> untested;
+  std::string first_obstacle;
+  for (const auto& [name, operators] : summary.named) {
+    const auto obstacle = obstacle_to(operators, summary, digests);
+    if (obstacle && untested.empty()) first_obstacle = *obstacle;
+    if (obstacle) untested.push_back(name);
+  }
+  if (untested.empty()) return std::nullopt;
+  return fmt::format("{}{} asked for and not tested: {}", shortened(join(untested), 200),
+                     untested.size() == 1 ? " was" : " were", first_obstacle);
+}
+
 void require_tested(const Summary& summary) {
   if (interruption() != 0) throw Interrupted();
   if (!summary.finished) {
@@ -69,16 +83,7 @@ void require_tested(const Summary& summary) {
   const auto example = std::ranges::find(summary.notes, NoteKind::kExampleRefused, &Note::kind);
   if (example != summary.notes.end())
     throw CannotTest("the example itself was refused: " + one_line(example->reason, 400));
-  std::vector<std::string> untested;
-  std::string first_obstacle;
-  for (const auto& [name, operators] : summary.named) {
-    const auto obstacle = obstacle_to(operators, summary, digests);
-    if (obstacle && untested.empty()) first_obstacle = *obstacle;
-    if (obstacle) untested.push_back(name);
-  }
-  if (untested.empty()) return;
-  throw CannotTest(fmt::format("{}{} asked for and not tested: {}", shortened(join(untested), 200),
-                               untested.size() == 1 ? " was" : " were", first_obstacle));
+  if (const auto untested = describe_untested_names(summary)) throw CannotTest(*untested);
 }
 
 }  // namespace layoutfuzz
