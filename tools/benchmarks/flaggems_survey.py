@@ -40,7 +40,7 @@ def run_layoutfuzz(options: argparse.Namespace) -> tuple[float, set[str]]:
     faulty = {finding["op"].removeprefix("aten::") for finding in summary["findings"]}
     print(
         f"layoutfuzz: {seconds:.0f} s, {summary['cases']} cases, {len(summary['findings'])} "
-        f"findings confirmed and shrunk, in {len(faulty)} of {len(OPERATORS)} operators",
+        f"findings confirmed and shrunk, in {len(faulty)} of {len(summary['operators'])} operators",
         flush=True,
     )
     return seconds, faulty
